@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(lastbit VERSION 0.1.0 LANGUAGES CXX)
+
+option(LASTBIT_TESTS "Build the tests and the benchmarks" OFF)
+option(LASTBIT_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr>=4)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+
+add_library(lastbit_settings INTERFACE)
+target_include_directories(lastbit_settings INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(lastbit_settings INTERFACE fmt::fmt)
+target_compile_options(lastbit_settings INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+  # GCC 12 reports overlaps that cannot happen inside std::string (GCC bug 105329).
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  $<$<BOOL:${LASTBIT_WERROR}>:-Werror>)
+
+include(cmake/Folders.cmake)
+
+# Each folder uses only those before it.
+add_subdirectory(support)
+add_subdirectory(semantics)
+add_subdirectory(reports)
+add_subdirectory(targets)
+add_subdirectory(probes)
+add_subdirectory(cli)
+
+if(LASTBIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

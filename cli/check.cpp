@@ -1,0 +1,28 @@
+#include "cli/session.h"
+#include "reports/text_report.h"
+
+namespace lastbit::cli {
+
+Command check_command() {
+  struct Given {
+    std::string function;
+    std::string id;
+    Preprocessing preprocessing;
+  };
+  const auto given = std::make_shared<Given>();
+  std::vector<Argument> arguments = given->preprocessing.arguments();
+  arguments.insert(arguments.begin(),
+                   {{"FUNCTION", "FILE:FUNCTION", "The function to check, such as convert.h:to_bf16",
+                     &given->function, true},
+                    {"--as", "ID", "What it should compute, such as cast.f32.bf16", &given->id, true}});
+  return {"check", "Run your own function against MPFR", arguments, [given](Session& session) {
+            const Selection selection = user_probe(given->function, given->id);
+            SweepOptions options = session.sweep_options();
+            append(options.flags, given->preprocessing.flags());
+            for (const TargetChoice& target : session.targets())
+              sweep(target, {selection}, options, session.report());
+            session.finish(to_text);
+          }};
+}
+
+}  // namespace lastbit::cli

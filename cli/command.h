@@ -1,0 +1,58 @@
+// How a command declares itself. Only arguments.cpp sees the parser, whose header is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "support/text.h"
+
+namespace lastbit::cli {
+
+struct Argument {
+  std::string names;  // "--as", "-I,--include", or a word without dashes for a positional argument.
+  std::string value_name;
+  std::string help;
+  std::variant<std::string*, Strings*, bool*> place;
+  bool required = false;
+};
+
+// What the user gave for the options that commands share.
+struct SharedOptions {
+  Strings targets;
+  Strings compilers;
+  Strings inputs;
+  Strings flags;
+  std::string seed = "1";
+  std::string jobs;
+  std::string timeout = "10";
+  std::string json;
+};
+
+class Session;
+
+struct Command {
+  std::string name;
+  std::string help;
+  std::vector<Argument> arguments;
+  std::function<void(Session&)> run;
+};
+
+Command survey_command();
+Command targets_command();
+Command list_command();
+Command sweep_command();
+Command check_command();
+
+struct Invocation {
+  const Command* command = nullptr;  // Null if help or the version was printed.
+  SharedOptions options;
+};
+
+// Throws InputError.
+Invocation parse_arguments(const std::vector<Command>& commands, Strings words);
+
+}  // namespace lastbit::cli

@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "cli/command.h"
+#include "cli/session.h"
+#include "support/errors.h"
+
+namespace {
+
+int complain(const char* prefix, const std::exception& error, lastbit::cli::ExitStatus status) {
+  static_cast<void>(std::fprintf(stderr, "lastbit: %s%s\n", prefix, error.what()));
+  return static_cast<int>(status);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace lastbit;
+  using cli::ExitStatus;
+  try {
+    const std::vector commands{cli::survey_command(), cli::targets_command(), cli::list_command(),
+                               cli::sweep_command(), cli::check_command()};
+    const Strings words(argv + 1, argv + argc);
+    const cli::Invocation invocation = cli::parse_arguments(commands, words);
+    if (invocation.command == nullptr) return 0;
+    cli::Session session(invocation.options, words);
+    invocation.command->run(session);
+    return static_cast<int>(session.status());
+  } catch (const InputError& error) {
+    return complain("", error, ExitStatus::bad_input);
+  } catch (const Unavailable& error) {
+    return complain("", error, ExitStatus::undecided);
+  } catch (const std::exception& error) {
+    return complain("internal error: ", error, ExitStatus::undecided);
+  }
+}

@@ -1,0 +1,134 @@
+#include "cli/session.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <ctime>
+
+#include "reports/json.h"
+#include "support/parallel.h"
+
+namespace lastbit::cli {
+namespace {
+
+Seconds parse_timeout(const std::string& text) {
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+  if (error != std::errc() || end != text.data() + text.size() || !(seconds > 0 && seconds <= 1e6)) {
+    throw InputError(
+        fmt::format("--timeout takes a number of seconds above 0 and up to 1000000, not '{}'", text));
+  }
+  return Seconds(seconds);
+}
+
+std::vector<TargetChoice> parse_targets(const SharedOptions& options) {
+  const auto threads = options.jobs.empty()
+                           ? std::min(available_cores(), 256U)
+                           : static_cast<unsigned>(whole_number("--jobs", options.jobs, 1, 256));
+  Strings names;
+  for (const std::string& name : options.targets) append_once(names, name);
+  std::vector<TargetChoice> named;
+  for (const std::string& name : names) named.push_back(parse_target(name));
+  if (named.empty()) named.emplace_back();
+  std::vector<TargetChoice> choices;
+  for (TargetChoice& choice : named) {
+    choice.threads = threads;
+    for (const std::string& compiler : options.compilers.empty() ? Strings{""} : options.compilers) {
+      choice.compiler = compiler;
+      choices.push_back(choice);
+    }
+  }
+  return choices;
+}
+
+std::string now_in_utc() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
+}
+
+TextStyle style_for_output() {
+  const std::size_t width = terminal_width(STDOUT_FILENO);
+  if (width == 0) return {};
+  return {environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb",
+          std::min<std::size_t>(width, 130)};
+}
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw InputError("cannot write to standard output");
+  }
+}
+
+}  // namespace
+
+std::uint64_t whole_number(const std::string& option, const std::string& text, std::uint64_t least,
+                           std::uint64_t most) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || number < least || number > most) {
+    throw InputError(
+        fmt::format("{} takes a whole number from {} to {}, not '{}'", option, least, most, text));
+  }
+  return number;
+}
+
+Session::Session(const SharedOptions& options, const Strings& words)
+    : options_(options), targets_(parse_targets(options)) {
+  sweep_options_.inputs = options.inputs;
+  for (const std::string& flags : options.flags) append(sweep_options_.flags, split_words(flags));
+  sweep_options_.seed = whole_number("--seed", options.seed, 0, UINT64_MAX);
+  sweep_options_.supervision = {
+      parse_timeout(options.timeout),
+      [this](const std::string& label, double fraction) { progress_.show(label, fraction); }};
+  if (!options.json.empty() && options.json != "-") require_writable(options.json);
+  report_.command = "lastbit " + join_words(words);
+  report_.environment = {.version = LASTBIT_VERSION, .date = now_in_utc(), .seed = sweep_options_.seed};
+}
+
+void Session::finish_listing(const Renderer& render) {
+  progress_.clear();
+  report_.environment.seconds =
+      std::round(Seconds(std::chrono::steady_clock::now() - started_).count() * 1000) / 1000;
+  // The file comes first: a reader that closes the pipe early must not cost the report.
+  std::exception_ptr failure;
+  try {
+    if (!options_.json.empty() && options_.json != "-") write_file(options_.json, to_json(report_));
+  } catch (const InputError&) {
+    failure = std::current_exception();
+  }
+  print(options_.json == "-" ? to_json(report_) : render(report_, style_for_output()));
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Session::finish(const Renderer& render) {
+  finish_listing(render);
+  Verdict worst = Verdict::pass;
+  for (const Result& result : report_.results) worst = std::max(worst, result.verdict);
+  if (worst > Verdict::allowed) status_ = worst == Verdict::fail ? ExitStatus::failed : ExitStatus::undecided;
+}
+
+std::vector<Argument> Preprocessing::arguments() {
+  return {{"-I", "DIR", "Search this folder for headers", &folders},
+          {"-D", "NAME[=VALUE]", "Define a macro", &macros}};
+}
+
+Strings Preprocessing::flags() const {
+  Strings flags;
+  for (const std::string& folder : folders) {
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(folder, ignored))
+      throw InputError(fmt::format("-I '{}' is not a folder", folder));
+    flags.push_back("-I" + folder);
+  }
+  for (const std::string& macro : macros) flags.push_back("-D" + macro);
+  return flags;
+}
+
+}  // namespace lastbit::cli

@@ -1,0 +1,63 @@
+// What every command shares: checked options on the way in, and the report and exit status on the way out.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "probes/sweep.h"
+#include "reports/result.h"
+#include "reports/text_layout.h"
+#include "targets/jobs.h"
+
+namespace lastbit::cli {
+
+enum class ExitStatus : std::uint8_t { success, failed, bad_input, undecided };
+
+class Session {
+ public:
+  using Renderer = std::function<std::string(const Report&, const TextStyle&)>;
+
+  // Throws InputError before any work is done, if an option is bad or an output cannot be written.
+  Session(const SharedOptions& options, const Strings& words);
+
+  // One for each target and compiler.
+  [[nodiscard]] const std::vector<TargetChoice>& targets() const { return targets_; }
+  [[nodiscard]] const SweepOptions& sweep_options() const { return sweep_options_; }
+  Report& report() { return report_; }
+
+  // Writes the report wherever it was asked for, and settles the exit status from its verdicts.
+  void finish(const Renderer& render);
+  // The same for a report that only informs: an unavailable result is no failure.
+  void finish_listing(const Renderer& render);
+
+  [[nodiscard]] ExitStatus status() const { return status_; }
+
+ private:
+  SharedOptions options_;
+  std::vector<TargetChoice> targets_;
+  SweepOptions sweep_options_;
+  Report report_;
+  ProgressBar progress_;
+  ExitStatus status_ = ExitStatus::success;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+};
+
+// Throws InputError naming the option.
+std::uint64_t whole_number(const std::string& option, const std::string& text, std::uint64_t least,
+                           std::uint64_t most);
+
+// The options -I and -D, for a command that compiles the user's files.
+struct Preprocessing {
+  Strings folders;
+  Strings macros;
+
+  std::vector<Argument> arguments();
+  // Throws InputError for a folder that is not one.
+  [[nodiscard]] Strings flags() const;
+};
+
+}  // namespace lastbit::cli

@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include "cli/session.h"
+#include "targets/cuda/cuda.h"
+
+namespace lastbit::cli {
+namespace {
+
+// A target is usable if it compiles and runs a kernel that writes a word.
+Result try_target(Target& target) {
+  const std::string binary = target.compiler->compile(
+      {.text = "struct Place { unsigned* word; };\nLASTBIT_KERNEL(ready, Place) { *p.word = 1; }\n"});
+  const std::unique_ptr<Module> module = target.device->load(binary);
+  const Buffer word = target.device->upload(std::vector<unsigned>{0});
+  module->kernel("ready").launch({}, word.get());
+  const bool ran = target.device->download<unsigned>(word.get(), 1).front() == 1;
+
+  const DeviceInfo& device = target.device->info();
+  const Features features = target.compiler->features({});
+  return {.id = "target",
+          .target = target.name,
+          .evidence = Evidence::measured,
+          .verdict = ran ? Verdict::pass : Verdict::fail,
+          .summary = fmt::format("{}, {}; {}. Features: {}.", device.name,
+                                 plural(device.units, device.is_host ? "thread" : "multiprocessor"),
+                                 target.compiler->name(), join({features.begin(), features.end()}, ", "))};
+}
+
+std::vector<TargetChoice> every_target(const TargetChoice& defaults) {
+  int gpus = 0;
+  run_in_worker([](WorkerLink& link) { link.send(std::to_string(cuda_device_count())); },
+                {.on_message = [&](std::string_view count) { gpus = std::stoi(std::string(count)); }});
+  Strings names{"cpu", "cuda"};
+  for (int index = 1; index < gpus; ++index) names.push_back(fmt::format("cuda:{}", index));
+  std::vector<TargetChoice> choices;
+  for (const std::string& name : names) {
+    choices.push_back(parse_target(name));
+    choices.back().threads = defaults.threads;
+    choices.back().compiler = defaults.compiler;
+  }
+  return choices;
+}
+
+std::string targets_text(const Report& report, const TextStyle& style) {
+  std::string text;
+  for (const Result& result : report.results) {
+    const std::string lead =
+        fmt::format("{:<8}{:<13}", result.target, result.verdict == Verdict::pass ? "usable" : "unavailable");
+    text += wrap(lead, lead.size(), replaced(result.summary, "Not run: ", ""), style);
+  }
+  return text;
+}
+
+}  // namespace
+
+Command targets_command() {
+  return {"targets", "What is usable here, and why the rest is not", {}, [](Session& session) {
+            const bool named = session.targets().front().kind != TargetKind::automatic;
+            const JobPlan plan{[](Target& target, Pulse&) {
+              return std::vector<Job>{{{.id = "target", .target = target.name},
+                                       [&target] { return std::vector{try_target(target)}; }}};
+            }};
+            for (const TargetChoice& target :
+                 named ? session.targets() : every_target(session.targets().front())) {
+              run_jobs(target, plan, session.sweep_options().supervision, {{.id = "target"}},
+                       session.report());
+            }
+            if (named) {
+              session.finish(targets_text);
+            } else {
+              session.finish_listing(targets_text);
+            }
+          }};
+}
+
+}  // namespace lastbit::cli

@@ -1,0 +1,57 @@
+// What can be learned from a sweep's cells: the rule that the subject follows, and why each wrong cell is
+// wrong.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "probes/kernels/words.h"
+#include "reports/result.h"
+#include "semantics/specification.h"
+
+namespace lastbit {
+
+// The least member of a cell, which stands for all `count` of them.
+struct Sample {
+  kernels::Cell cell = 0;
+  std::uint64_t count = 0;
+  std::vector<Value> inputs;
+  Value got;
+  // From MPFR.
+  Value expected;
+  bool right = true;
+  bool out_of_range = false;
+};
+using Samples = std::vector<Sample>;
+
+// Fills in the fields that come from MPFR.
+Sample judged(const Specification& specification, Sample sample);
+
+template <class Predicate>
+std::uint64_t inputs_where(const Samples& samples, Predicate predicate) {
+  std::uint64_t count = 0;
+  for (const Sample& sample : samples) count += predicate(sample) ? sample.count : 0;
+  return count;
+}
+
+// Samples with equal `kind` and `fault` are reported as one cause, with their phrases joined.
+struct Diagnosis {
+  CauseKind kind = CauseKind::unknown;
+  std::string fault;
+  std::string phrase;
+  std::string remedy;
+};
+
+// One for each sample; those of right samples mean nothing.
+std::vector<Diagnosis> diagnose(const CastRule& rule, const Samples& samples);
+std::vector<Diagnosis> diagnose(const MinMaxRule& rule, const Samples& samples);
+
+// Why no standard fixes this result; empty if one does.
+std::string left_open(const CastRule& rule, const Sample& sample);
+
+// The rule that all the samples follow and its policies, in clauses separated by "; ". It may be empty.
+std::string behaviour_of(const CastRule& rule, const Samples& samples);
+std::string behaviour_of(const MinMaxRule& rule, const Samples& samples);
+
+}  // namespace lastbit

@@ -1,0 +1,44 @@
+// The named sets of inputs. docs/sweeps.md says what each holds.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "probes/kernels/inputs.h"
+#include "semantics/specification.h"
+#include "support/text.h"
+
+namespace lastbit {
+
+struct InputSet {
+  std::string name;
+  bool exhaustive = false;
+  std::uint32_t tile = 0;  // A power of two, if the last operand runs through whole aligned tiles.
+  std::vector<kernels::Segment> segments;
+  std::vector<kernels::U64> offsets;
+  kernels::Axis a{};
+  kernels::Axis b{};
+  kernels::Pairing pairing = kernels::Pairing::none;
+  std::uint64_t seed = 0;
+
+  [[nodiscard]] std::uint64_t size() const {
+    return pairing == kernels::Pairing::crossed ? a.size * b.size : a.size;
+  }
+  // Points into this object.
+  [[nodiscard]] kernels::Inputs view() const {
+    return {segments.data(), offsets.data(), a, b, pairing, seed};
+  }
+};
+
+// The sets that run unless --inputs names one, and all that it may name.
+Strings default_input_sets(const Specification& specification);
+Strings all_input_sets(const Specification& specification);
+
+// Besides those, "constants" and "nan-same" serve the subjects that are made for them.
+InputSet make_input_set(const Specification& specification, const std::string& name, std::uint64_t seed);
+
+// The operands of the set "constants".
+std::vector<std::uint64_t> folding_constants(const Format& format);
+
+}  // namespace lastbit

@@ -1,0 +1,124 @@
+#include "probes/judge.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace lastbit {
+namespace {
+
+bool is_in(Situation situation, const Sample& sample, CauseKind kind) {
+  const auto any = [&](bool (Value::*test)() const) { return std::ranges::any_of(sample.inputs, test); };
+  switch (situation) {
+    case Situation::nan: return any(&Value::is_nan);
+    case Situation::signalling: return any(&Value::is_signalling);
+    case Situation::infinite: return any(&Value::is_infinite) || sample.expected.is_infinite();
+    case Situation::zero_sign: return sample.got.is_zero() && sample.expected.is_zero();
+    case Situation::subnormal:
+      return kind == CauseKind::flush_to_zero || any(&Value::is_subnormal) ||
+             (sample.expected.is_subnormal() && sample.got.is_zero());
+  }
+  return false;
+}
+
+std::string allowance(const Specification& specification, const Sample& sample, CauseKind kind,
+                      const std::vector<Permit>& permits) {
+  if (const auto* cast = std::get_if<CastRule>(&specification)) {
+    if (std::string open = left_open(*cast, sample); !open.empty()) return open;
+  }
+  for (const Permit& permit : permits) {
+    if (is_in(permit.situation, sample, kind)) return permit.reason;
+  }
+  return "";
+}
+
+std::vector<Cause> group_causes(const Specification& specification, const Samples& samples,
+                                const std::vector<Permit>& permits) {
+  struct Group {
+    std::string fault;
+    Strings phrases;
+    Cause cause;
+  };
+  std::vector<Group> groups;
+  const std::vector<Diagnosis> diagnoses =
+      std::visit([&](const auto& rule) { return diagnose(rule, samples); }, specification);
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const Sample& sample = samples[i];
+    if (sample.right) continue;
+    const Diagnosis& diagnosis = diagnoses[i];
+    const std::string allowed_by = allowance(specification, sample, diagnosis.kind, permits);
+    auto group = std::ranges::find_if(groups, [&](const Group& other) {
+      return other.cause.kind == diagnosis.kind && other.fault == diagnosis.fault &&
+             other.cause.allowed_by == allowed_by;
+    });
+    if (group == groups.end()) {
+      Cause cause{.kind = diagnosis.kind,
+                  .remedy = allowed_by.empty() ? diagnosis.remedy : "",
+                  .allowed_by = allowed_by,
+                  .witness = make_witness(sample.inputs, sample.got, sample.expected)};
+      if (cause.kind != CauseKind::unknown) cause.basis = Basis::matched;
+      group = groups.insert(groups.end(), {diagnosis.fault, {}, cause});
+    }
+    group->cause.count = group->cause.count.value_or(0) + sample.count;
+    append_once(group->phrases, diagnosis.phrase);
+  }
+  std::vector<Cause> causes;
+  for (Group& group : groups) {
+    group.cause.detail = join(group.phrases, "; ");
+    causes.push_back(group.cause);
+  }
+  return causes;
+}
+
+std::string summary_of(const Result& result) {
+  const bool exhaustive = result.exhaustive.value_or(false);
+  const std::string inputs =
+      count_text(result.checked.value_or(0)) + (exhaustive ? " inputs" : " sampled inputs");
+  if (result.causes.empty()) return fmt::format("Right on {}{}.", exhaustive ? "all " : "", inputs);
+  const std::string count = fmt::format("{} of {}", with_commas(result.mismatches.value_or(0)), inputs);
+  if (result.verdict == Verdict::allowed) return fmt::format("Differs on {}, as it may.", count);
+  const std::string rule = split(result.behaviour, ';').front();
+  if (rule.starts_with("cast.") && rule != result.id) {
+    return fmt::format(
+        "Wrong on {}: {} {}.", count,
+        contains(rule, "except") ? "it is" : (exhaustive ? "it is exactly" : "on these it is exactly"), rule);
+  }
+  Strings kinds;
+  for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
+  return fmt::format("Wrong on {}, from {} ({}).", count, plural(result.causes.size(), "cause"),
+                     join(kinds, ", "));
+}
+
+}  // namespace
+
+Sample judged(const Specification& specification, Sample sample) {
+  if (const auto* cast = std::get_if<CastRule>(&specification)) {
+    const Rounded expected = evaluate(*cast, sample.inputs[0]);
+    sample.expected = expected.value;
+    sample.out_of_range = expected.out_of_range;
+    sample.right = acceptable(sample.got, sample.expected);
+  } else {
+    const auto& rule = std::get<MinMaxRule>(specification);
+    sample.expected = evaluate(rule, sample.inputs[0], sample.inputs[1]);
+    sample.right = acceptable(rule, sample.inputs[0], sample.inputs[1], sample.got);
+  }
+  return sample;
+}
+
+void judge(Result& result, const Specification& specification, const Samples& samples, const Samples& context,
+           const std::vector<Permit>& permits) {
+  result.checked = inputs_where(samples, [](const Sample&) { return true; });
+  result.mismatches = inputs_where(samples, [](const Sample& sample) { return !sample.right; });
+  Samples all = samples;
+  all.insert(all.end(), context.begin(), context.end());
+  result.behaviour = std::visit([&](const auto& rule) { return behaviour_of(rule, all); }, specification);
+  result.verdict = Verdict::pass;
+  if (result.mismatches != 0) result.causes = group_causes(specification, samples, permits);
+  for (const Cause& cause : result.causes) {
+    result.verdict = std::max(result.verdict, cause.allowed_by.empty() ? Verdict::fail : Verdict::allowed);
+    if (cause.witness) result.witnesses.push_back(*cause.witness);
+  }
+  result.summary = summary_of(result);
+}
+
+}  // namespace lastbit

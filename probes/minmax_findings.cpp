@@ -1,0 +1,187 @@
+// Names the family, payload rule and order of zeros that a min or max follows, and the causes of its faults.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "probes/findings.h"
+#include "probes/kernels/minmax_cells.h"
+
+namespace lastbit {
+namespace {
+
+int nan_count(const Sample& sample) {
+  return static_cast<int>(std::ranges::count_if(sample.inputs, &Value::is_nan));
+}
+bool has_signalling(const Sample& sample) {
+  return std::ranges::any_of(sample.inputs, &Value::is_signalling);
+}
+bool has_opposite_zeros(const Sample& sample) {
+  return std::ranges::all_of(sample.inputs, &Value::is_zero) && sample.inputs[0] != sample.inputs[1];
+}
+
+template <class Predicate>
+Samples those(Samples samples, Predicate keep) {
+  std::erase_if(samples, [&](const Sample& sample) { return !keep(sample); });
+  return samples;
+}
+
+struct Choice {
+  const char* words;
+  bool (*picks_first)(Value a, Value b);
+};
+
+constexpr std::array<Choice, 7> choices{{
+    {"the first operand", [](Value, Value) { return true; }},
+    {"the second operand", [](Value, Value) { return false; }},
+    {"the number", [](Value a, Value) { return !a.is_nan(); }},
+    {"the NaN", [](Value a, Value) { return a.is_nan(); }},
+    {"a signalling one, else the first",
+     [](Value a, Value b) { return a.is_signalling() || !b.is_signalling(); }},
+    {"a signalling one, else the second",
+     [](Value a, Value b) { return a.is_signalling() && !b.is_signalling(); }},
+    {"a quiet one, else the first", [](Value a, Value b) { return !a.is_signalling() || b.is_signalling(); }},
+}};
+
+// What all the samples return, in words; empty if no one rule says.
+std::string common_choice(const Samples& samples) {
+  const auto all = [&](auto holds) { return std::ranges::all_of(samples, holds); };
+  if (all([&](const Sample& s) { return kernels::is_fixed_nan(s.cell) && s.got == samples.front().got; })) {
+    return bits_text(samples.front().got);
+  }
+  for (const bool quieted : {false, true}) {
+    for (const Choice& choice : choices) {
+      const bool fits = all([&](const Sample& sample) {
+        Value picked = sample.inputs[choice.picks_first(sample.inputs[0], sample.inputs[1]) ? 0 : 1];
+        if (quieted && picked.is_nan()) picked.bits |= picked.format->quiet_bit();
+        return picked == sample.got;
+      });
+      if (fits) return std::string(choice.words) + (quieted ? " quieted" : "");
+    }
+  }
+  return "";
+}
+
+std::string choice_or_mixed(const Samples& samples) {
+  const std::string choice = common_choice(samples);
+  if (!choice.empty()) return choice;
+  return std::ranges::all_of(samples, [](const Sample& s) { return s.got.is_nan(); })
+             ? "a NaN by no known rule"
+             : "mixed results";
+}
+
+Strings nan_clauses(const Samples& samples, bool has_family) {
+  const Samples any = those(samples, [](const Sample& s) { return nan_count(s) > 0; });
+  const Samples one = those(any, [](const Sample& s) { return nan_count(s) == 1; });
+  const Samples two = those(any, [](const Sample& s) { return nan_count(s) == 2; });
+  if (any.empty()) return {};
+  if (!one.empty() && !two.empty()) {
+    const std::string choice = common_choice(any);
+    if (!choice.empty() && !choice.starts_with("the n") && !choice.starts_with("the N"))
+      return {"any NaN gives " + choice};
+  }
+  Strings clauses;
+  const auto add = [&](const char* who, const Samples& some) {
+    const std::string choice = some.empty() ? "" : choice_or_mixed(some);
+    // A family's name already says when the number wins.
+    if (!choice.empty() && !(has_family && choice == "the number")) clauses.push_back(who + choice);
+  };
+  if (one.empty() || !common_choice(one).empty()) {
+    add("one NaN gives ", one);
+  } else {
+    add("a quiet NaN gives ", those(one, [](const Sample& s) { return !has_signalling(s); }));
+    add("a signalling NaN gives ", those(one, has_signalling));
+  }
+  add("two NaNs give ", two);
+  return clauses;
+}
+
+std::string zeros_clause(const MinMaxRule& rule, const Samples& samples) {
+  const Samples zeros = those(samples, has_opposite_zeros);
+  if (zeros.empty()) return "";
+  for (const bool negative : {false, true}) {
+    if (std::ranges::all_of(zeros, [&](const Sample& s) { return s.got == zero(*rule.format, negative); })) {
+      return negative != rule.is_max ? "-0 < +0" : "+0 < -0";
+    }
+  }
+  return "two zeros give " + choice_or_mixed(zeros);
+}
+
+bool follows(const MinMaxRule& rule, const Samples& samples) {
+  return std::ranges::all_of(
+      samples, [&](const Sample& s) { return acceptable(rule, s.inputs[0], s.inputs[1], s.got); });
+}
+
+// The result of comparing with subnormals taken as zero: a zero, or either of two operands that both count as
+// one.
+bool looks_flushed(const Sample& sample) {
+  const auto is_small = [](Value value) { return value.is_zero() || value.is_subnormal(); };
+  if (!std::ranges::any_of(sample.inputs, &Value::is_subnormal) || !is_small(sample.expected)) return false;
+  const bool picked = sample.got == sample.inputs[0] || sample.got == sample.inputs[1];
+  return sample.got.is_zero() || (picked && std::ranges::all_of(sample.inputs, is_small));
+}
+
+}  // namespace
+
+std::string behaviour_of(const MinMaxRule& rule, const Samples& samples) {
+  const bool same_twice =
+      std::ranges::all_of(samples, [](const Sample& s) { return s.inputs[0] == s.inputs[1]; });
+  if (same_twice) {
+    const std::string choice =
+        choice_or_mixed(those(samples, [](const Sample& s) { return nan_count(s) > 0; }));
+    return "a NaN gives " + replaced(choice, choices[0].words, "itself") +
+           (choice == choices[0].words ? ", unchanged" : "");
+  }
+  MinMaxRule found = rule;
+  Strings clauses;
+  for (const bool is_max : {rule.is_max, !rule.is_max}) {
+    for (const MinMaxFamily& family : minmax_families) {
+      if (!clauses.empty() || !follows({&family, is_max, rule.format}, samples)) continue;
+      found = {&family, is_max, rule.format};
+      clauses.push_back(fmt::format("{} ({})", found.name(), family.source));
+    }
+  }
+  const bool has_family = !clauses.empty();
+  if (!has_family) clauses.emplace_back("no standard family");
+  append(clauses, nan_clauses(samples, has_family));
+  clauses.push_back(zeros_clause(found, samples));
+  std::erase(clauses, "");
+  return join(clauses, "; ");
+}
+
+std::vector<Diagnosis> diagnose(const MinMaxRule& /*rule*/, const Samples& samples) {
+  const auto is_plain = [](const Sample& s) {
+    return nan_count(s) == 0 && !std::ranges::any_of(s.inputs, &Value::is_subnormal) &&
+           !has_opposite_zeros(s);
+  };
+  const bool compares = 4 * inputs_where(samples, [&](const Sample& s) { return is_plain(s) && !s.right; }) <=
+                        inputs_where(samples, is_plain);
+  const std::string zeros = common_choice(those(samples, has_opposite_zeros));
+  std::vector<Diagnosis> diagnoses;
+  for (const Sample& sample : samples) {
+    const char* nan = has_signalling(sample) ? "a signalling NaN" : "a quiet NaN";
+    if (compares && looks_flushed(sample)) {
+      diagnoses.push_back({CauseKind::flush_to_zero, "", "subnormal operands count as zero"});
+    } else if (nan_count(sample) > 0) {
+      diagnoses.push_back(
+          {CauseKind::nan_handling, "",
+           fmt::format("{} gives {}", nan,
+                       sample.got.is_nan()        ? "NaN, not the number"
+                       : sample.expected.is_nan() ? "a number, not NaN"
+                                                  : "a number other than the other operand")});
+    } else if (sample.got.is_zero() && sample.expected.is_zero()) {
+      diagnoses.push_back({CauseKind::signed_zero, "",
+                           zeros.ends_with("operand") ? "the sign of zero depends on operand order"
+                                                      : "zeros get the wrong sign",
+                           "when the operands compare equal, choose by their sign bits"});
+    } else {
+      const bool picked = sample.got == sample.inputs[0] || sample.got == sample.inputs[1];
+      const std::string phrase = fmt::format("it returns {}; NaNs, zeros and flushing do not account for it",
+                                             picked ? "the wrong operand" : "neither operand");
+      diagnoses.push_back({CauseKind::unknown, phrase, phrase});
+    }
+  }
+  return diagnoses;
+}
+
+}  // namespace lastbit

@@ -1,0 +1,28 @@
+// Legal is not wrong: the situations in which a language, a vendor or a flag lets a built-in subject differ.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/text.h"
+
+namespace lastbit {
+
+enum class Situation : std::uint8_t {
+  nan,         // An operand is a NaN.
+  signalling,  // An operand is a signalling NaN.
+  infinite,    // An operand or the right answer is infinite.
+  zero_sign,   // Only the sign of a zero is at stake.
+  subnormal,   // An operand or the right answer is subnormal.
+};
+
+struct Permit {
+  Situation situation;
+  std::string reason;
+};
+
+// What the flags permit, as their compilers' manuals have it. A later flag can undo an earlier one.
+std::vector<Permit> permits_of(const Strings& flags);
+
+}  // namespace lastbit

@@ -1,0 +1,35 @@
+// A probe is a subject to sweep, with the rule that it should follow and the liberties that it may take.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "probes/permits.h"
+#include "semantics/specification.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace lastbit {
+
+struct Probe {
+  Specification specification;
+  std::string subject;
+
+  // A built-in subject is an expression in `a`, and `b` if it is mentioned, which have this type.
+  std::string type;
+  std::string expression;
+  Strings headers;
+  Strings needs;  // Features of the compiler.
+
+  // The user's subject is a function in a file.
+  Path file;
+  std::string function;
+
+  std::vector<Permit> permits;
+  std::string only_inputs;  // For a subject that is made for one input set.
+  bool in_survey = false;
+
+  [[nodiscard]] bool is_built_in() const { return file.empty(); }
+};
+
+}  // namespace lastbit

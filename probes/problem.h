@@ -1,0 +1,18 @@
+// Restates a specification for the integer checker.
+#pragma once
+
+#include <vector>
+
+#include "probes/kernels/cells.h"
+#include "semantics/specification.h"
+
+namespace lastbit {
+
+kernels::Problem problem_of(const Specification& specification);
+
+std::vector<Value> values_of(const Specification& specification, kernels::Operands operands);
+
+// One result's cell, on the host.
+kernels::Cell cell_of(const kernels::Problem& problem, kernels::Operands operands, std::uint64_t got);
+
+}  // namespace lastbit

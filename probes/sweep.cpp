@@ -1,0 +1,220 @@
+#include "probes/sweep.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "probes/catalogue.h"
+#include "probes/judge.h"
+#include "probes/lost_input.h"
+#include "probes/problem.h"
+#include "probes/sweeper.h"
+
+namespace lastbit {
+namespace {
+
+// A subject gave two different results for one input.
+struct Unrepeatable {
+  std::vector<Value> inputs;
+};
+
+Strings input_sets_for(const Probe& probe, const Strings& wanted) {
+  if (!probe.only_inputs.empty()) {
+    return wanted.empty() || contains(wanted, probe.only_inputs) ? Strings{probe.only_inputs} : Strings{};
+  }
+  if (wanted.empty()) return default_input_sets(probe.specification);
+  Strings names = all_input_sets(probe.specification);
+  std::erase_if(names, [&](const std::string& name) { return !contains(wanted, name); });
+  return names;
+}
+
+void require_input_sets(const std::vector<Selection>& selections, const Strings& wanted) {
+  Strings known;
+  for (const Selection& selection : selections) {
+    for (const Probe& probe : selection.probes) {
+      const Strings own =
+          probe.only_inputs.empty() ? all_input_sets(probe.specification) : Strings{probe.only_inputs};
+      for (const std::string& name : own) append_once(known, name);
+    }
+  }
+  for (const std::string& name : wanted) {
+    if (!known.empty() && !contains(known, name)) {
+      throw InputError(
+          fmt::format("there is no input set '{}' here; choose from {}", name, join(known, ", ")));
+    }
+  }
+}
+
+Result unswept(const std::string& id, const std::string& subject, const std::string& target) {
+  return {.id = id, .subject = subject, .target = target, .checked = 0, .exhaustive = false, .mismatches = 0};
+}
+
+// The state that a worker's jobs share.
+class Bench {
+ public:
+  Bench(Target& target, const SweepOptions& options, Pulse& pulse)
+      : target_(target), options_(options), pulse_(pulse), sweeper_(make_sweeper(target)) {}
+
+  std::vector<Result> run(const Probe& probe, const CompiledProbe& compiled, const Result& label) {
+    const InputSet inputs = make_input_set(probe.specification, label.inputs, options_.seed);
+    const TimedStretch timed(pulse_);
+    Subject subject = load_subject(*target_.device, compiled);
+    pulse_.start(inputs.size() * subject.lane_count);
+    std::vector<Result> results;
+    for (; subject.lane < subject.lane_count; ++subject.lane)
+      results.push_back(run_lane(probe, subject, inputs, label));
+    if (std::ranges::count(results, results.front()) == std::ssize(results)) {
+      if (results.size() > 1)
+        results[0].summary += fmt::format(" The same in each of {} lanes.", results.size());
+      return {results.front()};
+    }
+    for (std::size_t lane = 0; lane < results.size(); ++lane) results[lane].lane = lane;
+    return results;
+  }
+
+ private:
+  Result run_lane(const Probe& probe, const Subject& subject, const InputSet& inputs, Result result) {
+    const Specification& specification = probe.specification;
+    std::vector<Permit> permits = probe.permits;
+    if (probe.is_built_in()) std::ranges::move(permits_of(options_.flags), std::back_inserter(permits));
+    try {
+      const Samples samples = sample(specification, subject, inputs);
+      // One input set shows only part of a min or max. The edges show the rest.
+      const bool needs_edges = operand_count(specification) == 2 && probe.only_inputs.empty();
+      const Samples context =
+          needs_edges ? sample(specification, subject, make_input_set(specification, "edges", 0)) : Samples{};
+      result.exhaustive = inputs.exhaustive;
+      judge(result, specification, samples, context, permits);
+    } catch (const Unrepeatable& unrepeatable) {
+      result.verdict = Verdict::inconclusive;
+      result.summary = fmt::format(
+          "It gave two different results for {}, so it keeps state or reads memory that "
+          "nothing wrote.",
+          inputs_text(unrepeatable.inputs));
+    }
+    return result;
+  }
+
+  // Sweeps, then runs the least member of each cell again and has MPFR judge it.
+  Samples sample(const Specification& specification, const Subject& subject, const InputSet& inputs) {
+    const kernels::Problem problem = problem_of(specification);
+    const std::vector<CellCount> cells =
+        sweeper_->sweep(subject, problem, inputs, {0, inputs.size()}, pulse_);
+    const kernels::Inputs view = inputs.view();
+    kernels::InputReader reader(view, problem.in);
+    std::vector<kernels::Operands> members;
+    members.reserve(cells.size());
+    for (const CellCount& cell : cells) members.push_back(reader(cell.least_index));
+    const std::vector<std::uint64_t> got = run_subject(*target_.device, subject, problem, members);
+
+    Samples samples;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::vector<Value> values = values_of(specification, members[i]);
+      if (cell_of(problem, members[i], got[i]) != cells[i].cell) throw Unrepeatable{values};
+      samples.push_back(judged(
+          specification, {cells[i].cell, cells[i].count, values, {&output_format(specification), got[i]}}));
+    }
+    if (inputs_where(samples, [](const Sample&) { return true; }) != inputs.size()) {
+      throw std::logic_error("the checker's counts do not add up to the size of the input set");
+    }
+    return samples;
+  }
+
+  Target& target_;
+  const SweepOptions& options_;
+  Pulse& pulse_;
+  std::unique_ptr<Sweeper> sweeper_;
+};
+
+Job unavailable_job(Result result, const std::string& summary) {
+  result.evidence.reset();
+  result.verdict = Verdict::unavailable;
+  result.summary = summary;
+  return {result, [result] { return std::vector{result}; }};
+}
+
+std::string why_not_offered(const Selection& selection, const Features& features) {
+  Strings needs;
+  for (const Probe& probe : selection.probes) {
+    for (const std::string& need : probe.needs) {
+      if (!features.contains(need)) append_once(needs, need);
+    }
+  }
+  return fmt::format(
+      "Not run: this target has no built-in subject for it{}; 'lastbit check' sweeps a function of your own.",
+      needs.empty() ? "" : " (they need " + join(needs, ", ") + ")");
+}
+
+std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& selections,
+                            const SweepOptions& options, Pulse& pulse) {
+  const Features features = target.compiler->features(options.flags);
+  std::vector<Probe> probes;
+  std::vector<Job> missing;
+  std::set<std::pair<std::string, std::string>> taken;
+  for (const Selection& selection : selections) {
+    bool offered = false;
+    for (const Probe& probe : selection.probes) {
+      if (!is_offered(probe, features)) continue;
+      offered = true;
+      if (input_sets_for(probe, options.inputs).empty()) continue;
+      if (taken.emplace(id_of(probe.specification), probe.subject).second) probes.push_back(probe);
+    }
+    if (!offered) {
+      missing.push_back(
+          unavailable_job(unswept(selection.name, "", target.name), why_not_offered(selection, features)));
+    }
+  }
+  if (probes.empty() && missing.empty()) {
+    missing.push_back(unavailable_job(unswept(selections.front().name, "", target.name),
+                                      "Not run: no subject on this target has those inputs."));
+  }
+
+  const std::vector<CompiledProbe> compiled =
+      compile_probes(*target.compiler, probes, options.flags, target.threads, pulse);
+  const auto bench = std::make_shared<Bench>(target, options, pulse);
+  std::vector<Job> jobs;
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    for (const std::string& inputs : input_sets_for(probes[i], options.inputs)) {
+      Result label = unswept(id_of(probes[i].specification), probes[i].subject, target.name);
+      label.flags = target.flags_text(options.flags);
+      label.inputs = inputs;
+      label.evidence = Evidence::measured;
+      if (compiled[i].binary) {
+        jobs.push_back({label, [bench, probe = probes[i], own = compiled[i], label] {
+                          return bench->run(probe, own, label);
+                        }});
+      } else {
+        jobs.push_back(unavailable_job(label, "Not run: it does not compile here: " + compiled[i].failure));
+      }
+    }
+  }
+  std::ranges::move(missing, std::back_inserter(jobs));
+  return jobs;
+}
+
+}  // namespace
+
+void sweep(const TargetChoice& choice, const std::vector<Selection>& selections, const SweepOptions& options,
+           Report& report) {
+  require_input_sets(selections, options.inputs);
+  std::vector<Result> if_unavailable;
+  for (const Selection& selection : selections) {
+    const bool single = selection.probes.size() == 1;
+    if_unavailable.push_back(unswept(selection.name, single ? selection.probes[0].subject : "", ""));
+  }
+  const auto investigate = [&](Result& result, const WorkerEnd& end) {
+    for (const Selection& selection : selections) {
+      // Only the user's code is expected to crash, and only there is the input worth the reruns.
+      if (selection.probes.size() == 1 && !selection.probes[0].is_built_in()) {
+        find_lost_input(result, end, choice, selection.probes[0], options);
+      }
+    }
+  };
+  run_jobs(choice,
+           {[&](Target& target, Pulse& pulse) { return plan_sweep(target, selections, options, pulse); },
+            investigate},
+           options.supervision, if_unavailable, report);
+}
+
+}  // namespace lastbit

@@ -1,0 +1,4 @@
+lastbit_library(reports
+  SOURCES json.cpp result.cpp survey_text.cpp text_layout.cpp text_report.cpp
+  USES lastbit_semantics)
+target_link_libraries(lastbit_reports PRIVATE nlohmann_json::nlohmann_json)

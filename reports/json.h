@@ -1,0 +1,16 @@
+// Reports as JSON, schema 1.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "reports/result.h"
+
+namespace lastbit {
+
+std::string to_json(const Report& report);
+
+// `source` names the text in errors. Throws InputError.
+Report report_from_json(std::string_view text, std::string_view source);
+
+}  // namespace lastbit

@@ -1,0 +1,27 @@
+#include "reports/result.h"
+
+#include <fmt/core.h>
+
+namespace lastbit {
+
+std::string inputs_text(const std::vector<Value>& inputs) {
+  Strings parts;
+  for (const Value input : inputs) parts.push_back(full_text(input));
+  return join(parts, ", ");
+}
+
+Witness make_witness(const std::vector<Value>& inputs, Value got, Value expected) {
+  Witness witness{.got = bits_text(got), .expected = bits_text(expected)};
+  for (const Value input : inputs) witness.inputs.push_back(bits_text(input));
+  witness.text =
+      fmt::format("{} gave {}, expected {}", inputs_text(inputs), full_text(got), full_text(expected));
+  return witness;
+}
+
+std::map<Verdict, std::uint64_t> count_verdicts(const std::vector<Result>& results) {
+  std::map<Verdict, std::uint64_t> counts;
+  for (const Result& result : results) ++counts[result.verdict];
+  return counts;
+}
+
+}  // namespace lastbit

@@ -1,0 +1,139 @@
+// What every command returns. docs/reports.md describes each field.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "semantics/format.h"
+#include "support/text.h"
+
+namespace lastbit {
+
+// From best to worst.
+enum class Verdict : std::uint8_t { pass, allowed, unavailable, inconclusive, fail };
+inline constexpr auto verdict_names =
+    std::to_array<std::string_view>({"pass", "allowed", "unavailable", "inconclusive", "fail"});
+
+enum class Evidence : std::uint8_t { measured, modelled, read_from_code };
+inline constexpr auto evidence_names = std::to_array<std::string_view>({"measured", "modelled", "static"});
+
+enum class Basis : std::uint8_t { removed, replayed, matched, read_from_code };
+inline constexpr auto basis_names =
+    std::to_array<std::string_view>({"removed", "replayed", "matched", "static"});
+
+enum class CauseKind : std::uint8_t {
+  contraction,
+  reassociation,
+  flush_to_zero,
+  approximate_division,
+  approximate_function,
+  double_rounding,
+  excess_precision,
+  rounding_mode,
+  overflow,
+  underflow,
+  nan_handling,
+  signed_zero,
+  atomic_order,
+  launch_shape,
+  uninitialised_memory,
+  data_race,
+  changed_input,
+  changed_source,
+  unknown,
+};
+inline constexpr auto cause_names = std::to_array<std::string_view>(
+    {"contraction", "reassociation", "flush-to-zero", "approximate-division", "approximate-function",
+     "double-rounding", "excess-precision", "rounding-mode", "overflow", "underflow", "nan-handling",
+     "signed-zero", "atomic-order", "launch-shape", "uninitialised-memory", "data-race", "changed-input",
+     "changed-source", "unknown"});
+
+inline std::string name_of(Verdict value) {
+  return std::string(verdict_names.at(static_cast<unsigned>(value)));
+}
+inline std::string name_of(CauseKind value) {
+  return std::string(cause_names.at(static_cast<unsigned>(value)));
+}
+inline std::string name_of(Basis value) { return std::string(basis_names.at(static_cast<unsigned>(value))); }
+
+struct Witness {
+  Strings inputs;
+  std::string got;
+  std::string expected;
+  std::string text;  // The same for a person, with hex floats.
+
+  bool operator==(const Witness&) const = default;
+};
+
+Witness make_witness(const std::vector<Value>& inputs, Value got, Value expected);
+// "0x3f800000 (0x1p+0), 0x00000000 (0x0p+0)"
+std::string inputs_text(const std::vector<Value>& inputs);
+
+struct Cause {
+  CauseKind kind = CauseKind::unknown;
+  std::optional<Basis> basis;  // Absent for an unknown cause.
+  std::optional<std::uint64_t> count;
+  std::string detail;
+  std::string location;
+  std::string remedy;
+  std::string allowed_by;  // Why the difference is permitted; empty if it is not.
+  std::optional<Witness> witness;
+
+  bool operator==(const Cause&) const = default;
+};
+
+struct Result {
+  std::string id;
+  std::string subject;
+  std::string target;
+  std::optional<std::string> flags;
+  std::string inputs;
+  std::optional<std::uint64_t> lane;  // Only where the lanes of a packed subject disagree.
+  std::optional<Evidence> evidence;
+  Verdict verdict = Verdict::inconclusive;
+  std::string summary;
+  std::optional<std::uint64_t> checked;
+  std::optional<bool> exhaustive;
+  std::optional<std::uint64_t> mismatches;
+  std::string behaviour;
+  std::vector<Cause> causes;
+  std::vector<Witness> witnesses;
+
+  bool operator==(const Result&) const = default;
+};
+
+struct TargetRecord {
+  std::string name;  // "cpu", "cuda:1"
+  std::string device;
+  std::string driver;
+  std::string compiler;
+
+  bool operator==(const TargetRecord&) const = default;
+};
+
+struct Environment {
+  std::string version;
+  std::string date;
+  std::uint64_t seed = 0;
+  double seconds = 0;
+  std::vector<TargetRecord> targets;
+
+  bool operator==(const Environment&) const = default;
+};
+
+struct Report {
+  std::string command;
+  Environment environment;
+  std::vector<Result> results;
+
+  bool operator==(const Report&) const = default;
+};
+
+std::map<Verdict, std::uint64_t> count_verdicts(const std::vector<Result>& results);
+
+}  // namespace lastbit

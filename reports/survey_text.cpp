@@ -1,0 +1,90 @@
+#include "reports/survey_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/text_report.h"
+
+namespace lastbit {
+namespace {
+
+// Subjects that behave alike.
+struct Finding {
+  std::string topic;
+  std::string statement;
+  Verdict verdict = Verdict::pass;
+  Strings subjects;
+};
+
+Finding cast_finding(const Result& result) {
+  const Strings parts = split(result.id, '.');
+  const std::string rest = replaced(result.behaviour, result.id, "");
+  const std::string coverage =
+      result.exhaustive.value_or(false) ? "all " + count_text(result.checked.value_or(0)) : "sampled inputs";
+  const std::string right = result.verdict == Verdict::pass ? "right on " + coverage : "right in range";
+  return {
+      "Casts",
+      right + rest,
+      result.verdict,
+      {fmt::format("{} ({} to {})", result.subject, parts.at(1), result.id.substr(6 + parts.at(1).size()))}};
+}
+
+// A min and its max mirror each other, so they are told as one.
+Finding minmax_finding(const Result& result) {
+  std::string statement = result.behaviour;
+  for (const auto& [max, min] : {std::pair{"maximum", "minimum"}, {"maxnum", "minnum"}, {"fmax", "fmin"}}) {
+    statement = replaced(statement, max, min);
+  }
+  return {"Min and max", statement, result.verdict, {result.subject}};
+}
+
+void add(std::vector<Finding>& findings, const Finding& finding) {
+  const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
+    return other.topic == finding.topic && other.statement == finding.statement;
+  });
+  if (same == findings.end()) {
+    findings.push_back(finding);
+    return;
+  }
+  same->verdict = std::max(same->verdict, finding.verdict);
+  append_once(same->subjects, finding.subjects.front());
+}
+
+std::string target_text(const std::vector<Result>& results, const TextStyle& style) {
+  std::vector<Finding> findings;
+  std::string troubles;
+  for (const Result& result : results) {
+    if (result.verdict > Verdict::allowed || result.behaviour.empty()) {
+      troubles += result_text(result, style);
+    } else {
+      add(findings, result.id.starts_with("cast.") ? cast_finding(result) : minmax_finding(result));
+    }
+  }
+  std::string text;
+  std::string topic;
+  for (const Finding& finding : findings) {
+    if (finding.topic != topic) text += finding.topic + "\n";
+    topic = finding.topic;
+    text += verdict_line(finding.verdict, join(finding.subjects, ", ") + ": " + finding.statement, style);
+  }
+  return troubles.empty() ? text : text + "To look into\n" + troubles;
+}
+
+}  // namespace
+
+std::string survey_text(const Report& report, const TextStyle& style) {
+  Strings names;
+  for (const Result& result : report.results) append_once(names, result.target);
+  std::string text;
+  for (const std::string& name : names) {
+    const auto record = std::ranges::find(report.environment.targets, name, &TargetRecord::name);
+    if (record != report.environment.targets.end()) text += target_heading(*record, style);
+    std::vector<Result> results = report.results;
+    std::erase_if(results, [&](const Result& result) { return result.target != name; });
+    text += target_text(results, style);
+  }
+  return text + closing_line(report);
+}
+
+}  // namespace lastbit

@@ -1,0 +1,62 @@
+#include "reports/text_report.h"
+
+#include <fmt/core.h>
+
+namespace lastbit {
+namespace {
+
+std::string indented(std::size_t depth, std::string_view text, const TextStyle& style) {
+  const std::size_t indent = verdict_column + (2 * depth);
+  return wrap(std::string(indent, ' '), indent, text, style);
+}
+
+std::string title(const Result& result) {
+  Strings parts{result.id};
+  if (!result.subject.empty()) parts.push_back(result.subject);
+  Strings conditions;
+  if (!result.target.empty()) conditions.push_back(result.target);
+  if (!result.inputs.empty()) conditions.push_back(result.inputs);
+  if (result.lane) conditions.push_back(fmt::format("lane {}", *result.lane));
+  if (!conditions.empty()) parts.push_back("[" + join(conditions, ", ") + "]");
+  return join(parts, "  ");
+}
+
+}  // namespace
+
+std::string cause_text(const Cause& cause, const TextStyle& style) {
+  Strings notes;
+  if (cause.count) notes.push_back(with_commas(*cause.count));
+  if (cause.basis) notes.push_back(name_of(*cause.basis));
+  const std::string aside = notes.empty() ? "" : " (" + join(notes, ", ") + ")";
+  const std::string place = cause.location.empty() ? "" : " at " + cause.location;
+  std::string text =
+      indented(0, fmt::format("- {}{}{}: {}", name_of(cause.kind), aside, place, cause.detail), style);
+  if (cause.witness) text += indented(1, cause.witness->text, style);
+  if (!cause.allowed_by.empty()) text += indented(1, "allowed: " + cause.allowed_by, style);
+  if (!cause.remedy.empty()) text += indented(1, "remedy: " + cause.remedy, style);
+  return text;
+}
+
+std::string result_text(const Result& result, const TextStyle& style) {
+  std::string text = verdict_line(result.verdict, title(result), style) + indented(0, result.summary, style);
+  if (!result.behaviour.empty() && result.behaviour != result.id &&
+      !contains(result.summary, result.behaviour)) {
+    text += indented(0, "behaviour: " + result.behaviour, style);
+  }
+  for (const Cause& cause : result.causes) text += cause_text(cause, style);
+  return text;
+}
+
+std::string target_headings(const Report& report, const TextStyle& style) {
+  std::string text;
+  for (const TargetRecord& target : report.environment.targets) text += target_heading(target, style);
+  return text;
+}
+
+std::string to_text(const Report& report, const TextStyle& style) {
+  std::string text = target_headings(report, style);
+  for (const Result& result : report.results) text += result_text(result, style);
+  return text + closing_line(report);
+}
+
+}  // namespace lastbit

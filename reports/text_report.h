@@ -1,0 +1,20 @@
+// A report as text, result by result.
+#pragma once
+
+#include <string>
+
+#include "reports/result.h"
+#include "reports/text_layout.h"
+
+namespace lastbit {
+
+std::string to_text(const Report& report, const TextStyle& style);
+
+// One result with its causes and witnesses.
+std::string result_text(const Result& result, const TextStyle& style);
+std::string cause_text(const Cause& cause, const TextStyle& style);
+
+// The headings of the targets that ran.
+std::string target_headings(const Report& report, const TextStyle& style);
+
+}  // namespace lastbit

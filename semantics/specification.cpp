@@ -1,0 +1,135 @@
+#include "semantics/specification.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "support/errors.h"
+#include "support/text.h"
+
+namespace lastbit {
+namespace {
+
+constexpr std::array minmax_formats{&formats::f32, &formats::f64, &formats::f16, &formats::bf16};
+
+bool is_cast(const Format& from, const Format& to) {
+  return from != to && !(from.is_integer() && to.is_integer());
+}
+
+std::optional<Specification> parse_cast(const Strings& parts) {
+  if (parts.size() < 3) return std::nullopt;
+  CastRule rule{find_format(parts[1]), find_format(parts[2])};
+  if (rule.from == nullptr || rule.to == nullptr || !is_cast(*rule.from, *rule.to)) return std::nullopt;
+  bool has_rounding = false;
+  for (const std::string& modifier : std::span(parts).subspan(3)) {
+    const auto* rounding = std::ranges::find(rounding_names, modifier, &RoundingName::modifier);
+    if (modifier == "sat" && rule.overflow == Overflow::ieee) {
+      rule.overflow = Overflow::saturate;
+    } else if (!modifier.empty() && rounding != rounding_names.end() && !has_rounding) {
+      rule.rounding = rounding->mode;
+      has_rounding = true;
+    } else {
+      return std::nullopt;
+    }
+  }
+  // fp6 and fp4 saturate whatever the id says.
+  if (!rule.to->has_nan() && !rule.to->is_integer()) rule.overflow = Overflow::ieee;
+  return rule;
+}
+
+std::vector<MinMaxRule> all_minmax_rules() {
+  std::vector<MinMaxRule> rules;
+  for (const MinMaxFamily& family : minmax_families) {
+    for (const Format* format : minmax_formats) {
+      rules.insert(rules.end(), {{&family, false, format}, {&family, true, format}});
+    }
+  }
+  return rules;
+}
+
+Strings all_ids() {
+  Strings ids;
+  for (const MinMaxRule& rule : all_minmax_rules()) ids.push_back(describe(rule));
+  for (const Format* from : all_formats()) {
+    for (const Format* to : all_formats()) {
+      for (const RoundingName& rounding : rounding_names) {
+        if (!is_cast(*from, *to) || rounding.modifier.empty()) continue;
+        ids.push_back(describe(CastRule{from, to, rounding.mode}));
+        ids.push_back(ids.back() + ".sat");
+      }
+    }
+  }
+  return ids;
+}
+
+}  // namespace
+
+std::optional<Specification> try_parse_id(std::string_view id) {
+  const Strings parts = split(id, '.');
+  if (parts[0] == "cast") return parse_cast(parts);
+  for (const MinMaxRule& rule : all_minmax_rules()) {
+    if (describe(rule) == id) return rule;
+  }
+  return std::nullopt;
+}
+
+Specification parse_id(std::string_view id) {
+  if (const std::optional<Specification> parsed = try_parse_id(id)) return *parsed;
+  throw InputError(fmt::format(
+      "unknown id '{}'; did you mean '{}'? An id is OP.FORMAT, or cast.FROM.TO for two different formats of "
+      "which one or both are floating point, then .rz, .ru, .rd or .rna, and .sat",
+      id, nearest(with_usual_names(id.substr(0, 64)), all_ids())));
+}
+
+std::string id_of(const Specification& specification) {
+  return std::visit([](const auto& rule) { return describe(rule); }, specification);
+}
+
+const Format& input_format(const Specification& specification) {
+  const auto* cast = std::get_if<CastRule>(&specification);
+  return cast != nullptr ? *cast->from : *std::get<MinMaxRule>(specification).format;
+}
+
+const Format& output_format(const Specification& specification) {
+  const auto* cast = std::get_if<CastRule>(&specification);
+  return cast != nullptr ? *cast->to : input_format(specification);
+}
+
+int operand_count(const Specification& specification) {
+  return std::holds_alternative<CastRule>(specification) ? 1 : 2;
+}
+
+std::string with_usual_names(std::string_view id) {
+  static constexpr std::array<std::array<std::string_view, 2>, 18> other_names{{
+      {"fp64", "f64"},
+      {"double", "f64"},
+      {"float64", "f64"},
+      {"fp32", "f32"},
+      {"float", "f32"},
+      {"float32", "f32"},
+      {"fp16", "f16"},
+      {"half", "f16"},
+      {"float16", "f16"},
+      {"bfloat16", "bf16"},
+      {"e4m3", "e4m3fn"},
+      {"fp8", "e4m3fn"},
+      {"fp4", "e2m1"},
+      {"int", "i32"},
+      {"int32", "i32"},
+      {"int64", "i64"},
+      {"satfinite", "sat"},
+      {"rne", "rn"},
+  }};
+  std::string lower(id);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  Strings parts = split(lower, '.');
+  for (std::string& part : parts) {
+    for (const auto& [other, usual] : other_names) {
+      if (part == other) part = usual;
+    }
+  }
+  return join(parts, ".");
+}
+
+}  // namespace lastbit

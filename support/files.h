@@ -1,0 +1,62 @@
+// Reading files, replacing them atomically, and owning descriptors and temporary folders.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace lastbit {
+
+using Path = std::filesystem::path;
+
+// Throws InputError naming the file and the reason.
+std::string read_file(const Path& path);
+// Throws InputError unless read_file could open the path.
+void require_readable(const Path& path);
+
+// A reader sees the old contents or the new, never a part. Devices and pipes are written in place.
+void write_file(const Path& path, std::string_view contents);
+// Throws InputError now if write_file would fail for want of a folder or a permission.
+void require_writable(const Path& path);
+
+// The variable's value; empty if it is unset.
+std::string environment_variable(const char* name);
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor() { close(); }
+
+  [[nodiscard]] int get() const { return number_; }
+  void close();
+  [[nodiscard]] bool write_all(std::string_view bytes) const;
+  // Appends one read's worth. False at the end of the file or on an error.
+  bool read_some(std::string& into) const;
+
+ private:
+  int number_;
+};
+
+struct Pipe {
+  Pipe();
+  Descriptor reader;
+  Descriptor writer;
+};
+
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
+}  // namespace lastbit

@@ -1,0 +1,18 @@
+// A parallel loop whose threads end with it. A pool that outlived the loop (OpenMP's, oneTBB's) would not
+// survive the fork that starts a worker.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace lastbit {
+
+// The cores that this process may use.
+unsigned available_cores();
+
+// Calls body(item, thread) for each item below `count`, with thread < `threads`. Each thread takes its items
+// in rising order. The first exception stops the loop and is thrown again here.
+void parallel_for(std::uint64_t count, unsigned threads,
+                  const std::function<void(std::uint64_t item, unsigned thread)>& body);
+
+}  // namespace lastbit

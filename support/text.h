@@ -1,0 +1,40 @@
+// Small string helpers: splitting, matching, and numbers as people read them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lastbit {
+
+using Strings = std::vector<std::string>;
+
+Strings split(std::string_view text, char separator);
+Strings lines_of(std::string_view text);
+std::string join(const Strings& parts, std::string_view separator);
+std::string_view trim(std::string_view text);
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+bool contains(std::string_view text, std::string_view part);
+bool contains(const Strings& list, std::string_view item);
+void append(Strings& list, const Strings& more);
+void append_once(Strings& list, const std::string& item);
+
+// Splits as a shell would, honouring quotes and backslashes, but expands nothing.
+Strings split_words(std::string_view text);
+// Quotes a word, where needed, so that a shell or split_words reads it back unchanged.
+std::string quote_word(std::string_view word);
+std::string join_words(const Strings& words);
+
+bool glob_matches(const std::string& pattern, const std::string& text);
+// The candidate with the least edit distance from the word; empty if there are no candidates.
+std::string nearest(std::string_view word, const Strings& candidates);
+
+// 1234567 as "1,234,567".
+std::string with_commas(std::uint64_t number);
+// As with_commas, but a large power of two reads "2^32".
+std::string count_text(std::uint64_t number);
+// "1 input", "2 inputs".
+std::string plural(std::uint64_t number, std::string_view noun);
+
+}  // namespace lastbit

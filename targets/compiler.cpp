@@ -1,0 +1,44 @@
+#include "targets/compiler.h"
+
+#include <fmt/core.h>
+
+#include "support/embedded.h"
+#include "support/process.h"
+
+namespace lastbit {
+
+std::span<const EmbeddedFile> target_sources_text();
+
+const Path& shims_root() {
+  static const Path root = unpack(target_sources_text());
+  return root;
+}
+
+Strings with_includes(const Source& source, const std::vector<Path>& more) {
+  // Ours come first, so that no folder of the user's can hide them.
+  Strings flags;
+  for (const Path& folder : source.include_folders) flags.push_back("-I" + folder.string());
+  flags.push_back("-I" + shims_root().string());
+  append(flags, source.flags);
+  for (const Path& folder : more) flags.push_back("-I" + folder.string());
+  return flags;
+}
+
+std::string run_compiler(const Strings& words, const std::string& input) {
+  const Command command{.words = words, .input = input, .environment = {"LC_ALL=C"}, .limit = Seconds(300)};
+  Finished finished = run(command);
+  if (finished.succeeded()) return std::move(finished.output);
+  if (finished.overran) throw CompileError(fmt::format("{} did not finish in 300 s", words[0]));
+  const std::string log(trim(finished.errors));
+  throw CompileError(log.empty() ? fmt::format("{} {}", words[0], describe_status(finished.status)) : log);
+}
+
+std::string first_error(const std::string& log) {
+  const Strings lines = lines_of(log);
+  for (const std::string& line : lines) {
+    if (contains(line, "error") || contains(line, "fatal")) return line;
+  }
+  return lines.empty() ? "" : lines.front();
+}
+
+}  // namespace lastbit

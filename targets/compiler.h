@@ -1,0 +1,53 @@
+// Something that turns source into a binary for a Device. Compiling needs no device, and is cached.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace lastbit {
+
+struct Source {
+  std::string text;  // Compiled after shims/prelude.h.
+  Strings flags;     // After the compiler's default flags.
+  std::vector<Path> include_folders;
+};
+
+// The message is the compiler's own log.
+struct CompileError : InputError {
+  using InputError::InputError;
+};
+
+// Names of things that a subject may need, such as "f16c" or "sm_89". docs/targets.md lists them.
+using Features = std::set<std::string, std::less<>>;
+
+// Any thread may call any function.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+  // With its version: "NVRTC 13.0".
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual Strings default_flags() const = 0;
+  // Throws InputError if the compiler rejects the flags.
+  virtual Features features(const Strings& flags) = 0;
+  // Throws CompileError.
+  virtual std::string compile(const Source& source) = 0;
+};
+
+// The folder from which "targets/shims/prelude.h" can be included.
+const Path& shims_root();
+
+// The flags with the source's include folders and ours added.
+Strings with_includes(const Source& source, const std::vector<Path>& more);
+
+// Runs a compiler's driver and returns what it printed. Throws CompileError with its log.
+std::string run_compiler(const Strings& words, const std::string& input = "");
+
+// The line of a log that best says what went wrong.
+std::string first_error(const std::string& log);
+
+}  // namespace lastbit

@@ -1,0 +1,118 @@
+#include <cstdlib>
+#include <cstring>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+#include "support/parallel.h"
+#include "support/shared_library.h"
+#include "targets/cpu/cpu.h"
+
+namespace lastbit {
+namespace {
+
+// The thread's floating-point control register, which holds the rounding mode and flush-to-zero.
+#if defined(__x86_64__)
+constexpr std::uint64_t flushing = 0x8040;  // MXCSR's FTZ and DAZ.
+std::uint64_t read_control() { return _mm_getcsr(); }
+void write_control(std::uint64_t value) { _mm_setcsr(static_cast<unsigned>(value)); }
+#elif defined(__aarch64__)
+constexpr std::uint64_t flushing = 1U << 24;  // FPCR's FZ.
+std::uint64_t read_control() {
+  std::uint64_t value = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(value));
+  return value;
+}
+void write_control(std::uint64_t value) { asm volatile("msr fpcr, %0" : : "r"(value)); }
+#else
+#error "the cpu target needs x86-64 or AArch64"
+#endif
+
+// Whatever a subject does to the register is undone, so that it never reaches the reference.
+class ControlScope {
+ public:
+  explicit ControlScope(std::uint64_t value) { write_control(value); }
+  ControlScope(const ControlScope&) = delete;
+  ControlScope& operator=(const ControlScope&) = delete;
+  ~ControlScope() { write_control(outer_); }
+
+ private:
+  std::uint64_t outer_ = read_control();
+};
+
+class CpuModule final : public Module {
+ public:
+  CpuModule(const std::string& binary, unsigned threads) : threads_(threads) {
+    const ScratchFolder scratch;
+    write_file(scratch.path() / "module.so", binary);
+    const ControlScope scope(read_control());
+    library_ = std::make_unique<SharedLibrary>(scratch.path() / "module.so");
+    // Kernels run in the mode that the library's start-up left, as the main thread of a program would.
+    int (*starts_flushing)() = (*library_)["lastbit_starts_flushing"];
+    control_ = read_control() | (starts_flushing() != 0 ? flushing : 0);
+  }
+
+  [[nodiscard]] Kernel kernel(const std::string& name) const override {
+    void (*entry)(const void*, std::uint32_t) = (*library_)[name];
+    return Kernel([this, entry](Grid grid, const void* parameters) {
+      const auto run_block = [&](std::uint64_t block, unsigned) {
+        const ControlScope scope(control_);
+        entry(parameters, static_cast<std::uint32_t>(block));
+      };
+      if (grid.blocks == 1) {
+        run_block(0, 0);
+      } else {
+        parallel_for(grid.blocks, threads_, run_block);
+      }
+    });
+  }
+
+ private:
+  unsigned threads_;
+  std::unique_ptr<SharedLibrary> library_;
+  std::uint64_t control_ = 0;
+};
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(unsigned threads) : info_{.name = cpu_model(), .units = threads, .is_host = true} {}
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<Module> load(const std::string& binary) override {
+    return std::make_unique<CpuModule>(binary, info_.units);
+  }
+
+  Buffer allocate(std::size_t bytes) override {
+    constexpr std::size_t line = 64;
+    Buffer buffer(std::aligned_alloc(line, ((bytes / line) + 1) * line), std::free);
+    if (!buffer) throw Unavailable("the host has no room for " + plural(bytes, "byte"));
+    return buffer;
+  }
+
+  void copy_in(void* to, const void* from, std::size_t bytes) override {
+    if (bytes != 0) std::memcpy(to, from, bytes);
+  }
+  void copy_out(void* to, const void* from, std::size_t bytes) override { copy_in(to, from, bytes); }
+  void fill(void* to, std::uint8_t byte, std::size_t bytes) override { std::memset(to, byte, bytes); }
+  void wait() override {}
+
+ private:
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+std::string cpu_model() {
+  if (std::filesystem::exists("/proc/cpuinfo")) {
+    for (const std::string& line : lines_of(read_file("/proc/cpuinfo"))) {
+      if (line.starts_with("model name")) return std::string(trim(line.substr(line.find(':') + 1)));
+    }
+  }
+  return "unnamed processor";
+}
+
+std::unique_ptr<Device> open_cpu(unsigned threads) { return std::make_unique<CpuDevice>(threads); }
+
+}  // namespace lastbit

@@ -1,0 +1,22 @@
+// The cuda back end. The driver and NVRTC are loaded at run time, so building needs no CUDA.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "targets/compiler.h"
+#include "targets/device.h"
+
+namespace lastbit {
+
+// Zero if there is no working driver.
+int cuda_device_count();
+// Makes the device's primary context current on the calling thread.
+std::unique_ptr<Device> open_cuda(int index);
+
+// `library` is empty or "nvrtc" for the installed one, else the path of a libnvrtc.so.
+std::unique_ptr<Compiler> open_nvrtc(const std::string& library, const std::string& architecture);
+// nvcc or Clang.
+std::unique_ptr<Compiler> open_offline_compiler(const std::string& program, const std::string& architecture);
+
+}  // namespace lastbit

@@ -1,0 +1,178 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "support/cache.h"
+#include "support/hash.h"
+#include "support/shared_library.h"
+#include "targets/cuda/cuda.h"
+#include "targets/cuda/toolkit.h"
+#include "targets/include_scan.h"
+
+namespace lastbit {
+namespace {
+
+// The few declarations of nvrtc.h that are needed.
+using Status = int;
+using Program = void*;
+constexpr Status invalid_option = 5;
+
+struct Nvrtc {
+  SharedLibrary library;
+  Status (*version)(int*, int*) = library["nvrtcVersion"];
+  Status (*create)(Program*, const char*, const char*, int, const char* const*,
+                   const char* const*) = library["nvrtcCreateProgram"];
+  Status (*destroy)(Program*) = library["nvrtcDestroyProgram"];
+  Status (*compile)(Program, int, const char* const*) = library["nvrtcCompileProgram"];
+  Status (*log_size)(Program, std::size_t*) = library["nvrtcGetProgramLogSize"];
+  Status (*log)(Program, char*) = library["nvrtcGetProgramLog"];
+  Status (*cubin_size)(Program, std::size_t*) = library["nvrtcGetCUBINSize"];
+  Status (*cubin)(Program, char*) = library["nvrtcGetCUBIN"];
+};
+
+// NVRTC has no standard library. These headers stand in for the parts that arithmetic code uses.
+struct StandIn {
+  const char* name;
+  const char* text;
+};
+#define LASTBIT_C_HEADER "#include <targets/shims/nvrtc_c.h>\n"
+#define LASTBIT_STD_HEADER(name) "#include <cuda/std/" name ">\n#include <targets/shims/nvrtc_std.h>\n"
+constexpr auto stand_ins = std::to_array<StandIn>({
+    {"cstdint", LASTBIT_C_HEADER},
+    {"stdint.h", LASTBIT_C_HEADER},
+    {"cinttypes", LASTBIT_C_HEADER},
+    {"inttypes.h", LASTBIT_C_HEADER},
+    {"cstddef", LASTBIT_C_HEADER},
+    {"stddef.h", LASTBIT_C_HEADER},
+    {"cstring", LASTBIT_C_HEADER},
+    {"string.h", LASTBIT_C_HEADER},
+    {"cmath", LASTBIT_C_HEADER},
+    {"math.h", LASTBIT_C_HEADER},
+    {"cfloat", LASTBIT_C_HEADER},
+    {"float.h", LASTBIT_C_HEADER},
+    {"climits", LASTBIT_C_HEADER},
+    {"limits.h", LASTBIT_C_HEADER},
+    {"cstdlib", LASTBIT_C_HEADER},
+    {"stdlib.h", LASTBIT_C_HEADER},
+    {"cstdio", LASTBIT_C_HEADER},
+    {"stdio.h", LASTBIT_C_HEADER},
+    {"cassert", LASTBIT_C_HEADER},
+    {"assert.h", LASTBIT_C_HEADER},
+    {"stdbool.h", LASTBIT_C_HEADER},
+    {"algorithm", LASTBIT_C_HEADER},
+    {"cuda_runtime.h", LASTBIT_C_HEADER},
+    {"cuda.h", LASTBIT_C_HEADER},
+    {"limits", LASTBIT_STD_HEADER("limits")},
+    {"bit", LASTBIT_STD_HEADER("bit")},
+    {"type_traits", LASTBIT_STD_HEADER("type_traits")},
+    {"utility", LASTBIT_STD_HEADER("utility")},
+    {"array", LASTBIT_STD_HEADER("array")},
+    {"concepts", LASTBIT_STD_HEADER("concepts")},
+});
+
+SharedLibrary load_nvrtc(const std::string& library) {
+  if (!library.empty() && library != "nvrtc") return SharedLibrary(library);
+  return SharedLibrary::first_of(
+      toolkit_library_names("libnvrtc"),
+      "NVRTC was not found; install the CUDA Toolkit, or set CUDA_HOME to where it is");
+}
+
+class NvrtcCompiler final : public Compiler {
+ public:
+  NvrtcCompiler(const std::string& library, std::string architecture)
+      : api_{load_nvrtc(library)}, architecture_(std::move(architecture)) {
+    int major = 0;
+    int minor = 0;
+    api_.version(&major, &minor);
+    name_ = fmt::format("NVRTC {}.{}", major, minor);
+    const Path file = std::filesystem::canonical(api_.library.path());
+    identity_ = fmt::format("{} {} {}", name_, file.string(), std::filesystem::file_size(file));
+    for (const StandIn& header : stand_ins) identity_ += fmt::format(" {} {}", header.name, header.text);
+    // Headers from the library's own toolkit suit it best.
+    std::vector<Path> roots = toolkit_roots();
+    roots.insert(roots.begin(), file.parent_path().parent_path());
+    headers_ = toolkit_include_folders(roots);
+    preload_builtins(file.parent_path() / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
+  }
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] Strings default_flags() const override { return {}; }
+
+  Features features(const Strings& flags) override {
+    if (!flags.empty()) compile({.flags = flags});
+    Features found = gpu_features(headers_, architecture_);
+    found.insert("default-device");
+    return found;
+  }
+
+  std::string compile(const Source& source) override {
+    const std::string text = "#include <targets/shims/prelude.h>\n" + source.text;
+    Strings options = with_includes(source, headers_);
+    const auto add_unless_given = [&](const std::string& option, std::string_view spelling) {
+      if (!contains(join(source.flags, " "), spelling)) options.push_back(option);
+    };
+    add_unless_given("-arch=" + architecture_, "-arch");
+    add_unless_given("-std=c++20", "-std");
+    append(options, {"-default-device", "-w"});
+
+    const std::optional<std::string> contents = hash_with_includes(text, options);
+    if (!contents) return build(text, options, source.flags);
+    return cached(hash_of_all({identity_, join_words(options), *contents}),
+                  [&] { return build(text, options, source.flags); });
+  }
+
+ private:
+  // NVRTC loads this library by bare name, which fails for a toolkit that is not on the search path.
+  static void preload_builtins(const Path& path) {
+    if (std::filesystem::exists(path)) const SharedLibrary kept_until_exit(path);
+  }
+
+  [[nodiscard]] std::string build(const std::string& text, const Strings& options,
+                                  const Strings& given) const {
+    std::vector<const char*> names;
+    std::vector<const char*> texts;
+    for (const StandIn& header : stand_ins) {
+      names.push_back(header.name);
+      texts.push_back(header.text);
+    }
+    Program program = nullptr;
+    if (api_.create(&program, text.c_str(), "lastbit.cu", static_cast<int>(names.size()), texts.data(),
+                    names.data()) != 0) {
+      throw Unavailable(name_ + " could not start a compilation");
+    }
+    const std::unique_ptr<Program, Status (*)(Program*)> owner(&program, api_.destroy);
+    const auto fetch = [&](auto size_of, auto copy) {
+      std::size_t size = 0;
+      size_of(program, &size);
+      std::string bytes(size, '\0');
+      copy(program, bytes.data());
+      return bytes;
+    };
+
+    std::vector<const char*> arguments;
+    for (const std::string& option : options) arguments.push_back(option.c_str());
+    const Status status = api_.compile(program, static_cast<int>(arguments.size()), arguments.data());
+    if (status == 0) return fetch(api_.cubin_size, api_.cubin);
+    const std::string raw_log = fetch(api_.log_size, api_.log);
+    const std::string log(trim(raw_log.substr(0, raw_log.find('\0'))));
+    if (status != invalid_option) throw CompileError(log);
+    if (given.empty())
+      throw Unavailable(fmt::format("{} cannot compile for {}: {}", name_, architecture_, log));
+    throw InputError(
+        fmt::format("{} rejects the flags '{}': {}", name_, join_words(given), first_error(log)));
+  }
+
+  Nvrtc api_;
+  std::string architecture_;
+  std::string name_;
+  std::string identity_;
+  std::vector<Path> headers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> open_nvrtc(const std::string& library, const std::string& architecture) {
+  return std::make_unique<NvrtcCompiler>(library, architecture);
+}
+
+}  // namespace lastbit

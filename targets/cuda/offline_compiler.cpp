@@ -1,0 +1,103 @@
+// nvcc and Clang as compilers of cubins.
+#include <fmt/core.h>
+
+#include "support/cache.h"
+#include "support/hash.h"
+#include "support/process.h"
+#include "targets/cuda/cuda.h"
+#include "targets/cuda/toolkit.h"
+
+namespace lastbit {
+namespace {
+
+class OfflineCompiler final : public Compiler {
+ public:
+  OfflineCompiler(const Path& program, std::string architecture)
+      : program_(program), architecture_(std::move(architecture)) {
+    for (const std::string& line : lines_of(run({.words = {program_, "--version"}}).output)) {
+      if (contains(line, "clang version")) name_ = line;
+      if (line.starts_with("Cuda compilation tools")) name_ = "nvcc " + line.substr(line.rfind('V') + 1);
+    }
+    if (name_.empty()) {
+      throw InputError(
+          fmt::format("'{}' cannot compile for cuda; name nvcc, Clang or a libnvrtc.so, or add "
+                      "--target cpu",
+                      program_));
+    }
+    roots_ = toolkit_roots();
+    if (is_nvcc())
+      roots_.insert(roots_.begin(), std::filesystem::canonical(program).parent_path().parent_path());
+    if (toolkit_include_folders(roots_).empty()) {
+      throw Unavailable(name_ + " needs the CUDA Toolkit's headers; install them, or set CUDA_HOME");
+    }
+  }
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] Strings default_flags() const override { return is_nvcc() ? Strings{} : Strings{"-O2"}; }
+
+  Features features(const Strings& flags) override {
+    try {
+      compile({.flags = flags});
+    } catch (const CompileError& error) {
+      const std::string reason = first_error(error.what());
+      if (flags.empty())
+        throw Unavailable(fmt::format("{} cannot compile for {}: {}", name_, architecture_, reason));
+      throw InputError(fmt::format("{} rejects the flags '{}': {}", name_, join_words(flags), reason));
+    }
+    return gpu_features(toolkit_include_folders(roots_), architecture_);
+  }
+
+  std::string compile(const Source& source) override {
+    const ScratchFolder scratch;
+    const Path input = scratch.path() / "lastbit.cu";
+    write_file(input, "#include <targets/shims/prelude.h>\n#line 1 \"lastbit.cu\"\n" + source.text);
+    Strings words = is_nvcc() ? nvcc_command() : clang_command();
+    append(words, default_flags());
+    append(words, with_includes(source, {}));
+
+    Strings preprocess = words;
+    append(preprocess, {"-E", input});
+    Strings key{name_, join_words(words)};
+    for (const std::string& line : lines_of(run_compiler(preprocess))) {
+      if (!contains(line, scratch.path().string())) key.push_back(line);
+    }
+    return cached(hash_of_all(key), [&] {
+      const Path output = scratch.path() / "module.cubin";
+      append(words, {is_nvcc() ? "-cubin" : "-c", input, "-o", output});
+      run_compiler(words);
+      return read_file(output);
+    });
+  }
+
+ private:
+  [[nodiscard]] bool is_nvcc() const { return name_.starts_with("nvcc"); }
+
+  [[nodiscard]] Strings nvcc_command() const {
+    return {program_, "-std=c++20", "-w", "--expt-relaxed-constexpr", "-arch=" + architecture_};
+  }
+
+  [[nodiscard]] Strings clang_command() const {
+    Strings words{
+        program_, "-x", "cuda", "-std=c++20", "-w", "--cuda-device-only", "--cuda-gpu-arch=" + architecture_};
+    append(words, clang_toolkit_flags());
+    return words;
+  }
+
+  std::string program_;
+  std::string architecture_;
+  std::string name_;
+  std::vector<Path> roots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> open_offline_compiler(const std::string& program, const std::string& architecture) {
+  const std::optional<Path> found = find_toolkit_program(program);
+  if (!found) {
+    throw Unavailable(
+        fmt::format("the compiler '{}' was not found; install it, or name another with --compiler", program));
+  }
+  return std::make_unique<OfflineCompiler>(*found, architecture);
+}
+
+}  // namespace lastbit

@@ -1,0 +1,89 @@
+#include "targets/include_scan.h"
+
+#include <cctype>
+#include <set>
+
+#include "support/files.h"
+#include "support/hash.h"
+
+namespace lastbit {
+namespace {
+
+// The values of an option that may be spelled "-Ivalue", "-I value", "-I=value" or "--long=value".
+Strings option_values(const Strings& flags, std::initializer_list<std::string_view> spellings) {
+  Strings values;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    for (const std::string_view spelling : spellings) {
+      if (!flags[i].starts_with(spelling)) continue;
+      const std::string rest = flags[i].substr(spelling.size());
+      if (!rest.empty()) values.push_back(rest.starts_with('=') ? rest.substr(1) : rest);
+      if (rest.empty() && i + 1 < flags.size()) values.push_back(flags[i + 1]);
+    }
+  }
+  return values;
+}
+
+class Scan {
+ public:
+  explicit Scan(Strings folders) : folders_(std::move(folders)) {}
+
+  void text(std::string_view contents, const Path& folder) {
+    constexpr std::string_view keyword = "include";
+    hashes_.push_back(hash_of(contents));
+    for (std::size_t at = contents.find(keyword); at != std::string_view::npos;
+         at = contents.find(keyword, at + 1)) {
+      const std::size_t line = contents.rfind('\n', at) + 1;
+      const std::string_view before = trim(contents.substr(line, at - line));
+      const bool is_test = before.ends_with("__has_");
+      const bool is_directive = before == "#" || before == "\xef\xbb\xbf#";
+      if (!is_test && !is_directive) continue;
+      std::string_view rest = contents.substr(at + keyword.size());
+      if (rest.starts_with("_next")) rest.remove_prefix(5);
+      rest = trim(rest.substr(0, rest.find('\n')));
+      if (is_test && !rest.starts_with('(')) continue;
+      if (is_test) rest = trim(rest.substr(1));
+      if (rest.starts_with('"') || rest.starts_with('<')) {
+        header(rest.substr(1, rest.find(rest[0] == '"' ? '"' : '>', 1) - 1), folder);
+      } else if (is_directive) {
+        complete_ = false;
+      }
+    }
+  }
+
+  // Every file of that name counts, so no search order needs to be mirrored.
+  void header(const Path& name, const Path& beside) {
+    file(beside / name);
+    file(name);
+    for (const std::string& folder : folders_) file(folder / name);
+  }
+
+  [[nodiscard]] std::optional<std::string> hash() const {
+    return complete_ ? std::optional(hash_of_all(hashes_)) : std::nullopt;
+  }
+
+ private:
+  void file(const Path& path) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) return;
+    const Path real = std::filesystem::canonical(path.has_parent_path() ? path.parent_path() : ".");
+    if (!seen_.insert(real / path.filename()).second) return;
+    hashes_.push_back(real / path.filename());
+    text(read_file(path), real);
+  }
+
+  Strings folders_;
+  Strings hashes_;
+  std::set<Path> seen_;
+  bool complete_ = true;
+};
+
+}  // namespace
+
+std::optional<std::string> hash_with_includes(const std::string& text, const Strings& flags) {
+  Scan scan(option_values(flags, {"-I", "--include-path"}));
+  scan.text(text, ".");
+  for (const std::string& name : option_values(flags, {"-include", "--pre-include"})) scan.header(name, ".");
+  return scan.hash();
+}
+
+}  // namespace lastbit

@@ -1,0 +1,116 @@
+#include "targets/jobs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/json.h"
+
+namespace lastbit {
+namespace {
+
+// A worker's first message holds its target and every job's label; each later one, a job's results.
+void work(const TargetChoice& choice, const JobPlan& plan, std::size_t first, WorkerLink& link) {
+  // Never freed: taking a GPU context down in order is slow, and the process is about to end.
+  static Target* const target = new Target(open_target(choice));
+  static auto* const jobs = new std::vector<Job>(plan.jobs(*target, link.pulse));
+  Report opening{.environment = {.targets = {target->record()}}};
+  for (const Job& job : *jobs) opening.results.push_back(job.label);
+  link.send(to_json(opening));
+  for (std::size_t i = first; i < jobs->size(); ++i) {
+    link.pulse.start(0);
+    link.send(to_json({.results = (*jobs)[i].run()}));
+  }
+}
+
+Result lost(Result label, const WorkerEnd& end, Seconds timeout) {
+  const bool hung = end.kind == WorkerEnd::Kind::hung;
+  label.verdict = hung ? Verdict::inconclusive : Verdict::fail;
+  label.summary = hung ? fmt::format(
+                             "It did not return within the timeout of {:g} s and was stopped; if it is only "
+                             "slow, raise --timeout.",
+                             timeout.count())
+                       : fmt::format("It crashed: the process {}.", end.detail);
+  return label;
+}
+
+class Supervisor {
+ public:
+  Supervisor(const Supervision& supervision, Report& report) : supervision_(supervision), report_(report) {}
+
+  void run(const TargetChoice& choice, const JobPlan& plan) {
+    const WorkerWatch watch{supervision_.timeout, [&](std::string_view text) { receive(text); },
+                            [&](const Pulse& pulse) { show(pulse); }};
+    do {
+      planned_ = false;
+      const WorkerEnd end = run_in_worker([&](WorkerLink& link) { work(choice, plan, next_, link); }, watch);
+      if (end.kind == WorkerEnd::Kind::finished) return;
+      if (!planned_) {
+        throw Unavailable("while opening the target and compiling, the worker process " +
+                          (end.detail.empty() ? "stopped answering" : end.detail));
+      }
+      if (next_ == labels_.size()) return;
+      Result result = lost(labels_[next_++], end, supervision_.timeout);
+      if (plan.investigate) plan.investigate(result, end);
+      report_.results.push_back(result);
+    } while (next_ < labels_.size());
+  }
+
+  // The jobs that are known and have no result.
+  [[nodiscard]] std::vector<Result> remaining() const {
+    return {labels_.begin() + static_cast<std::ptrdiff_t>(next_), labels_.end()};
+  }
+
+ private:
+  void receive(std::string_view text) {
+    Report message = report_from_json(text, "the worker's message");
+    if (std::exchange(planned_, true)) {
+      std::ranges::move(message.results, std::back_inserter(report_.results));
+      ++next_;
+      return;
+    }
+    labels_ = std::move(message.results);
+    std::vector<TargetRecord>& targets = report_.environment.targets;
+    const TargetRecord& record = message.environment.targets.at(0);
+    if (std::ranges::find(targets, record) == targets.end()) targets.push_back(record);
+  }
+
+  void show(const Pulse& pulse) const {
+    if (!supervision_.on_progress) return;
+    const double total = std::max(1.0, static_cast<double>(pulse.total));
+    const double part = std::min(1.0, static_cast<double>(pulse.done) / total);
+    if (!planned_) {
+      supervision_.on_progress("compiling", part);
+    } else if (next_ < labels_.size()) {
+      supervision_.on_progress(labels_[next_].id + " " + labels_[next_].subject,
+                               (static_cast<double>(next_) + part) / static_cast<double>(labels_.size()));
+    }
+  }
+
+  const Supervision& supervision_;
+  Report& report_;
+  std::vector<Result> labels_;
+  std::size_t next_ = 0;
+  bool planned_ = false;
+};
+
+}  // namespace
+
+void run_jobs(const TargetChoice& choice, const JobPlan& plan, const Supervision& supervision,
+              std::vector<Result> if_unavailable, Report& report) {
+  Supervisor supervisor(supervision, report);
+  try {
+    supervisor.run(choice, plan);
+  } catch (const Unavailable& error) {
+    if (!supervisor.remaining().empty()) if_unavailable = supervisor.remaining();
+    for (Result& result : if_unavailable) {
+      if (result.target.empty()) result.target = choice.name;
+      result.evidence.reset();
+      result.verdict = Verdict::unavailable;
+      result.summary = fmt::format("Not run: {}.", error.what());
+      report.results.push_back(result);
+    }
+  }
+}
+
+}  // namespace lastbit

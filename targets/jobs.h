@@ -1,0 +1,53 @@
+// Runs a command's work on a target, in a worker process. A job that crashes or hangs becomes a result, and
+// a new worker carries on with the next.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "reports/result.h"
+#include "support/worker.h"
+#include "targets/target.h"
+
+namespace lastbit {
+
+struct Job {
+  Result label;  // Says what the job is about, should it be lost.
+  std::function<std::vector<Result>()> run;
+};
+
+struct Supervision {
+  Seconds timeout{10};  // The longest that running code may go without finishing a step.
+  // What is under way, and the fraction of all the work that is done.
+  std::function<void(const std::string&, double)> on_progress;
+};
+
+struct JobPlan {
+  // Called in each new worker, and must give the same jobs each time.
+  std::function<std::vector<Job>(Target&, Pulse&)> jobs;
+  // Called outside the worker, to add what can be learned about a lost job. Optional.
+  std::function<void(Result&, const WorkerEnd&)> investigate;
+};
+
+// Adds the target and its results to the report. A target that cannot be used adds `if_unavailable` with the
+// reason filled in.
+void run_jobs(const TargetChoice& choice, const JobPlan& plan, const Supervision& supervision,
+              std::vector<Result> if_unavailable, Report& report);
+
+// Marks the time during which the user's code may run, so that the timeout applies.
+class TimedStretch {
+ public:
+  explicit TimedStretch(Pulse& pulse) : pulse_(pulse) {
+    ++pulse_.beats;
+    pulse_.timed = true;
+  }
+  TimedStretch(const TimedStretch&) = delete;
+  TimedStretch& operator=(const TimedStretch&) = delete;
+  ~TimedStretch() { pulse_.timed = false; }
+
+ private:
+  Pulse& pulse_;
+};
+
+}  // namespace lastbit

@@ -1,0 +1,21 @@
+// Comes just before a file of the user's, so that it compiles for any target whether or not it has CUDA's
+// qualifiers. NVRTC does the same with -default-device; nvcc has no way to.
+#pragma once
+
+#include "targets/shims/host_intrinsics.h"
+
+#if defined(__clang__) && defined(__CUDA__)
+// The standard library must be read first, outside the pragma.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <limits>
+#pragma clang force_cuda_host_device begin
+#endif
+
+// The file may be a whole program.
+#define main lastbit_unused_main

@@ -1,0 +1,46 @@
+// A target is a device with a compiler for it. Open one only inside a worker process.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "reports/result.h"
+#include "targets/compiler.h"
+#include "targets/device.h"
+
+namespace lastbit {
+
+enum class TargetKind : std::uint8_t { automatic, cpu, cuda, hip, amdgpu };
+
+struct TargetChoice {
+  TargetKind kind = TargetKind::automatic;  // The first GPU, else the CPU.
+  std::string name;                         // As the user wrote it.
+  int device = 0;
+  std::string architecture;  // "cuda:sm_90" names one to compile for, with no device.
+  std::string compiler;      // Empty for the default.
+  unsigned threads = 1;
+};
+
+// Throws InputError.
+TargetChoice parse_target(std::string_view text);
+
+struct Target {
+  TargetKind kind = TargetKind::cpu;
+  std::string name;
+  unsigned threads = 1;  // Of the host.
+  std::unique_ptr<Device> device;
+  std::unique_ptr<Compiler> compiler;
+
+  [[nodiscard]] TargetRecord record() const;
+  // The compiler's default flags and then these, as a report shows them.
+  [[nodiscard]] std::string flags_text(const Strings& flags) const;
+};
+
+// Throws Unavailable, saying what to install.
+Target open_target(const TargetChoice& choice);
+
+// The compiler alone, for a choice that is not automatic.
+std::unique_ptr<Compiler> open_compiler(const TargetChoice& choice);
+
+}  // namespace lastbit
