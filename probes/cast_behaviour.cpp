@@ -43,7 +43,9 @@ std::string nan_clause(const Samples& samples) {
   if (rule <= 2) return "NaN gives " + bits_text(example->got);
   if (rule <= 4) return "NaN gives " + bits_text(positive) + " with its sign";
   if (rule == 5) return "NaN keeps its sign and payload, quieted";
-  return rule == 6 ? "NaN keeps its sign and payload, unquieted" : "NaN payloads follow no known rule";
+  if (rule == 6) return "NaN keeps its sign and payload, unquieted";
+  return fmt::format("NaN {} gives {}, by no known rule", bits_text(example->inputs[0]),
+                     bits_text(example->got));
 }
 
 std::string range_clause(const Samples& samples) {
@@ -90,6 +92,13 @@ std::string behaviour_of(const CastRule& rule, const Samples& samples) {
     Samples under_found;
     for (const Sample& sample : samples) under_found.push_back(judged(*found, sample));
     clauses.push_back(range_clause(under_found));
+  } else if (*found == rule &&
+             inputs_where(samples, [](const Sample& s) { return !s.right && !is_nan_input(s); }) != 0) {
+    clauses.push_back(range_clause(samples));
+  } else if (!rule.to->has_infinity() || found->overflow == Overflow::saturate) {
+    const std::string result = common_result(
+        samples, [&](const Sample& s) { return s.inputs[0].is_infinite() && !s.inputs[0].is_negative(); });
+    if (!result.empty()) clauses.push_back("infinity gives " + result);
   }
   clauses.push_back(nan_clause(samples));
   std::erase(clauses, "");

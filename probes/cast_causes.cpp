@@ -242,6 +242,12 @@ std::vector<Diagnosis> diagnose(const CastRule& rule, const Samples& samples) {
 
 std::string left_open(const CastRule& rule, const Sample& sample) {
   const bool is_nan = sample.inputs[0].is_nan();
+  const bool truncates = rule.rounding == Rounding::toward_zero || rule.rounding == Rounding::downward;
+  if (!rule.to->has_zero() && truncates && range(sample) == Range::beyond &&
+      sample.got == largest(*rule.to)) {
+    return "NVIDIA's manual gives NaN here, but IEEE 754 stops at the largest value when rounding toward "
+           "zero";
+  }
   if (!rule.to->is_integer()) {
     return is_nan && !rule.to->has_nan() ? "OCP's MX specification leaves the conversion of a NaN open" : "";
   }

@@ -106,12 +106,21 @@ class Bench {
     std::vector<kernels::Operands> members;
     members.reserve(cells.size());
     for (const CellCount& cell : cells) members.push_back(reader(cell.least_index));
-    const std::vector<std::uint64_t> got = run_subject(*target_.device, subject, problem, members);
+    std::vector<std::uint64_t> got = run_subject(*target_.device, subject, problem, members);
 
     Samples samples;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const std::vector<Value> values = values_of(specification, members[i]);
-      if (cell_of(problem, members[i], got[i]) != cells[i].cell) throw Unrepeatable{values};
+      const auto in_cell = [&](std::uint64_t bits) {
+        return cell_of(problem, members[i], bits) == cells[i].cell;
+      };
+      if (!in_cell(got[i])) {
+        // The copies of an unrolled loop may be compiled differently, so try each place in a block.
+        const auto again = run_subject(*target_.device, subject, problem, {kernels::map_block, members[i]});
+        const auto found = std::ranges::find_if(again, in_cell);
+        if (found == again.end()) throw Unrepeatable{values};
+        got[i] = *found;
+      }
       samples.push_back(judged(
           specification, {cells[i].cell, cells[i].count, values, {&output_format(specification), got[i]}}));
     }
@@ -176,6 +185,8 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
   std::vector<Job> jobs;
   for (std::size_t i = 0; i < probes.size(); ++i) {
     for (const std::string& inputs : input_sets_for(probes[i], options.inputs)) {
+      const bool all_pairs = inputs == "all" && operand_count(probes[i].specification) == 2;
+      if (options.brief && options.inputs.empty() && all_pairs && target.device->info().is_host) continue;
       Result label = unswept(id_of(probes[i].specification), probes[i].subject, target.name);
       label.flags = target.flags_text(options.flags);
       label.inputs = inputs;

@@ -17,6 +17,7 @@ struct SweepOptions {
   Strings flags;
   std::uint64_t seed = 1;
   Supervision supervision;
+  bool brief = false;  // On the host, leave out the 2^32 pairs of a 16-bit min or max.
 };
 
 // Probes that were asked for together. If the target offers none of them, that is a result.

@@ -86,6 +86,9 @@ std::vector<CastRule> variations(const CastRule& rule) {
     for (const Flush flush : flushes) {
       for (const RoundingName& rounding : rounding_names) {
         for (const Overflow overflow : overflows) {
+          // An intermediate's own overflow would pass for an infinite input, which the checker cannot tell
+          // apart.
+          if (through != nullptr && overflow == Overflow::saturate_finite) continue;
           rules.push_back({rule.from, rule.to, rounding.mode, overflow, flush, through});
         }
       }

@@ -10,6 +10,8 @@ namespace lastbit {
 
 using Strings = std::vector<std::string>;
 
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 Strings split(std::string_view text, char separator);
 Strings lines_of(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);

@@ -1,6 +1,5 @@
 #include "targets/include_scan.h"
 
-#include <cctype>
 #include <set>
 
 #include "support/files.h"
@@ -35,7 +34,7 @@ class Scan {
       const std::size_t line = contents.rfind('\n', at) + 1;
       const std::string_view before = trim(contents.substr(line, at - line));
       const bool is_test = before.ends_with("__has_");
-      const bool is_directive = before == "#" || before == "\xef\xbb\xbf#";
+      const bool is_directive = before == "#";
       if (!is_test && !is_directive) continue;
       std::string_view rest = contents.substr(at + keyword.size());
       if (rest.starts_with("_next")) rest.remove_prefix(5);
@@ -52,25 +51,31 @@ class Scan {
 
   // Every file of that name counts, so no search order needs to be mirrored.
   void header(const Path& name, const Path& beside) {
-    file(beside / name);
-    file(name);
-    for (const std::string& folder : folders_) file(folder / name);
+    file(name, beside / name);
+    for (const std::string& folder : folders_) file(name, folder / name);
+    file(name, name);
   }
 
-  [[nodiscard]] std::optional<std::string> hash() const {
-    return complete_ ? std::optional(hash_of_all(hashes_)) : std::nullopt;
+  [[nodiscard]] IncludeScan result() const {
+    return {complete_ ? std::optional(hash_of_all(hashes_)) : std::nullopt, marked_};
   }
 
  private:
-  void file(const Path& path) {
+  void file(const std::string& name, const Path& path) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(path, ignored)) return;
     const Path real = std::filesystem::canonical(path.has_parent_path() ? path.parent_path() : ".");
     if (!seen_.insert(real / path.filename()).second) return;
     hashes_.push_back(real / path.filename());
-    text(read_file(path), real);
+    std::string contents = read_file(path);
+    if (contents.starts_with(byte_order_mark)) {
+      marked_.emplace(name, real / path.filename());
+      contents.erase(0, byte_order_mark.size());
+    }
+    text(contents, real);
   }
 
+  std::map<std::string, Path> marked_;
   Strings folders_;
   Strings hashes_;
   std::set<Path> seen_;
@@ -79,11 +84,11 @@ class Scan {
 
 }  // namespace
 
-std::optional<std::string> hash_with_includes(const std::string& text, const Strings& flags) {
+IncludeScan scan_includes(const std::string& text, const Strings& flags) {
   Scan scan(option_values(flags, {"-I", "--include-path"}));
   scan.text(text, ".");
   for (const std::string& name : option_values(flags, {"-include", "--pre-include"})) scan.header(name, ".");
-  return scan.hash();
+  return scan.result();
 }
 
 }  // namespace lastbit

@@ -176,18 +176,21 @@ struct Adapter {
   }
 
   LASTBIT_INLINE static Result invoke(const In* a, const In* b) {
-    Parameter first = from_bytes<Parameter>(a);
     if constexpr (arguments == 1) {
+      Parameter first = from_bytes<Parameter>(a);
       return Subject::call(first);
     } else {
       Parameter second = from_bytes<Parameter>(Subject::operands == 2 ? b : a + (lanes / 2));
+      Parameter first = from_bytes<Parameter>(a);
       return Subject::call(first, second);
     }
   }
 
   template <int lane>
   LASTBIT_INLINE static Out one(In a, In b) {
-    const Result result = invoke(pack<lane>(a).lane, pack<lane>(b).lane);
+    const Packed second = pack<lane>(b);
+    const Packed first = pack<lane>(a);
+    const Result result = invoke(first.lane, second.lane);
     Out out[sizeof(Result) / sizeof(Out)];
     copy_bytes(out, &result, sizeof result);
     if constexpr (out_step == 4 && lanes > 1) {
@@ -197,15 +200,21 @@ struct Adapter {
     }
   }
 
+#if LASTBIT_ON_GPU
+  // The operands are loaded last first, as NVRTC loads them for a plain fmin(a[i], b[i]). The order of loads
+  // decides whether it swaps them, and so which of two NaNs an f64 fmin returns.
+  template <int lane>
+  LASTBIT_INLINE static void map_lane(const In* a, const In* b, Out* out, U32 count) {
+#pragma unroll 1
+    for (U32 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+      const In second = Subject::operands == 2 ? b[i] : 0;
+      out[i] = one<lane>(a[i], second);
+    }
+  }
+#else
   template <int lane>
   LASTBIT_INLINE static void map_lane(const In* __restrict a, const In* __restrict b, Out* __restrict out,
                                       U32 count) {
-#if LASTBIT_ON_GPU
-#pragma unroll 1
-    for (U32 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-      out[i] = one<lane>(a[i], Subject::operands == 2 ? b[i] : 0);
-    }
-#else
     for (U64 start = 0; start < count; start += map_block) {
       if constexpr (is_vector) {
 #pragma GCC unroll 8
@@ -219,8 +228,8 @@ struct Adapter {
         }
       }
     }
-#endif
   }
+#endif
 
   template <int lane = 0>
   LASTBIT_INLINE static void map(const MapParameters& p) {

@@ -151,7 +151,7 @@ struct Landmarks {
   }
 
   [[nodiscard]] LASTBIT_INLINE Word encode(Word steps) const {
-    return steps == 0 ? zero : ((((steps - offset) << padding ^ flip) - flip) & mask) | sign;
+    return choose<Word>(steps == 0, zero, ((((steps - offset) << padding ^ flip) - flip) & mask) | sign);
   }
 };
 
@@ -164,7 +164,6 @@ struct Place {
   Word has_down, has_up;
 };
 
-// Conditions below are written as selections, without branches, so that the host's loops vectorise.
 template <class Word>
 LASTBIT_INLINE Place<Word> place_of(const Problem& problem, const Binade<Word>& binade,
                                     const Landmarks<Word>& to, Word x) {
@@ -177,24 +176,24 @@ LASTBIT_INLINE Place<Word> place_of(const Problem& problem, const Binade<Word>& 
   const Word quarter = half >> 1U;
 
   Word position = 1 + Word{rest > quarter} + (2 * Word{rest > half}) + Word{rest > half + quarter};
-  position = rest == half ? tie_position : position;
+  position = choose<Word>(rest == half, tie_position, position);
   position |= (whole & 1U) << 3U;
   const Word past_half_step = rest & (half - 1);
   const Word distance = lesser<Word>(past_half_step, half - past_half_step);
-  for (U32 i = 0; i < 3; ++i) position |= distance <= binade.near[i] ? Word{16} << i : 0;
-  position = rest == 0 ? 0 : position;
+  for (U32 i = 0; i < 3; ++i) position |= choose<Word>(distance <= binade.near[i], Word{16} << i, 0);
+  position = choose<Word>(rest == 0, 0, position);
 
   const auto number = [](Range range) { return static_cast<Word>(range); };
-  Word range = steps == 0 ? number(Range::below_least) : number(Range::subnormal);
-  range = steps + 1 == to.least_normal ? number(Range::last_subnormal) : range;
-  range = steps >= to.least_normal ? number(Range::normal) : range;
+  Word range = choose<Word>(steps == 0, number(Range::below_least), number(Range::subnormal));
+  range = choose<Word>(steps + 1 == to.least_normal, number(Range::last_subnormal), range);
+  range = choose<Word>(steps >= to.least_normal, number(Range::normal), range);
   range += binade.range_shift;
-  range = steps >= to.top_binade ? number(Range::top_binade) : range;
-  range = steps + 1 == to.limit ? number(Range::last_step) : range;
-  range = steps == to.limit ? number(Range::last_step) + Word{rest != 0} : range;
-  range = steps > to.limit ? number(Range::beyond) : range;
-  range = binade.is_fixed != 0 ? binade.fixed_range : range;
-  position = range >= number(Range::beyond) ? 0 : position;
+  range = choose<Word>(steps >= to.top_binade, number(Range::top_binade), range);
+  range = choose<Word>(steps + 1 == to.limit, number(Range::last_step), range);
+  range = choose<Word>(steps == to.limit, number(Range::last_step) + Word{rest != 0}, range);
+  range = choose<Word>(steps > to.limit, number(Range::beyond), range);
+  range = choose<Word>(binade.is_fixed != 0, binade.fixed_range, range);
+  position = choose<Word>(range >= number(Range::beyond), 0, position);
 
   return {static_cast<U32>(position << 4U | range << 11U) | binade.negative << 15U,
           steps,
@@ -211,16 +210,16 @@ LASTBIT_INLINE Cell cell_at(const Layout& out, const Landmarks<Word>& to, const 
   const auto is_down = [&](Word x) { return Word{x == place.down} & place.has_down; };
   const auto is_up = [&](Word x) { return Word{x == place.up} & place.has_up; };
   Word outcome = number(Outcome::other);
-  outcome =
-      (is_down(got ^ to.sign_bit) | is_up(got ^ to.sign_bit)) != 0 ? number(Outcome::opposite_sign) : outcome;
-  outcome = got == to.infinity ? number(Outcome::infinity) : outcome;
-  outcome = got == to.opposite_largest ? number(Outcome::opposite_largest) : outcome;
-  outcome = got == to.opposite_zero ? number(Outcome::opposite_zero) : outcome;
-  outcome = got == to.zero ? number(Outcome::zero) : outcome;
-  outcome = got == to.largest ? number(Outcome::largest) : outcome;
-  outcome = out.is_nan(got) ? number(Outcome::nan) : outcome;
-  outcome = is_up(got) != 0 ? number(Outcome::up) : outcome;
-  outcome = is_down(got) != 0 ? number(Outcome::down) : outcome;
+  outcome = choose<Word>((is_down(got ^ to.sign_bit) | is_up(got ^ to.sign_bit)) != 0,
+                         number(Outcome::opposite_sign), outcome);
+  outcome = choose<Word>(got == to.infinity, number(Outcome::infinity), outcome);
+  outcome = choose<Word>(got == to.opposite_largest, number(Outcome::opposite_largest), outcome);
+  outcome = choose<Word>(got == to.opposite_zero, number(Outcome::opposite_zero), outcome);
+  outcome = choose<Word>(got == to.zero, number(Outcome::zero), outcome);
+  outcome = choose<Word>(got == to.largest, number(Outcome::largest), outcome);
+  outcome = choose<Word>(out.is_nan(got), number(Outcome::nan), outcome);
+  outcome = choose<Word>(is_up(got) != 0, number(Outcome::up), outcome);
+  outcome = choose<Word>(is_down(got) != 0, number(Outcome::down), outcome);
   return static_cast<Cell>(place.cell | outcome);
 }
 

@@ -6,8 +6,8 @@
 
 namespace lastbit::kernels {
 
-// Stands in a list of usual types for one that was not declared.
-struct Undeclared {};
+// Raw bits stand in for a 16-bit type that was not declared.
+using Undeclared = U16;
 
 #if defined(__CUDACC__) || defined(__VECTOR_TYPES_H__)
 LASTBIT_HOLDS(float2, "f32")

@@ -30,6 +30,16 @@ LASTBIT_INLINE T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+// `condition ? a : b`. On the host it is spelled without a branch, which would stop the vectoriser.
+template <class Word>
+LASTBIT_INLINE Word choose(bool condition, Word a, Word b) {
+#if LASTBIT_ON_GPU
+  return condition ? a : b;
+#else
+  return b ^ ((a ^ b) & -Word{condition});
+#endif
+}
+
 // Element i of an array whose element size is known only at run time.
 LASTBIT_INLINE U64 load(const void* array, U32 bytes, U64 i) {
   if (bytes == 4) return static_cast<const U32*>(array)[i];

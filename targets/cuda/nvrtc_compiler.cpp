@@ -115,10 +115,16 @@ class NvrtcCompiler final : public Compiler {
     add_unless_given("-std=c++20", "-std");
     append(options, {"-default-device", "-w"});
 
-    const std::optional<std::string> contents = hash_with_includes(text, options);
-    if (!contents) return build(text, options, source.flags);
-    return cached(hash_of_all({identity_, join_words(options), *contents}),
-                  [&] { return build(text, options, source.flags); });
+    // NVRTC rejects a byte order mark, so it gets such a file from memory, without one.
+    const IncludeScan scan = scan_includes(text, options);
+    std::map<std::string, std::string> headers;
+    for (const auto& [name, path] : scan.marked) {
+      headers[name] = read_file(path).substr(byte_order_mark.size());
+      options.push_back("-I" + path.parent_path().string());
+    }
+    for (const StandIn& header : stand_ins) headers.emplace(header.name, header.text);
+    const auto make = [&] { return build(text, headers, options, source.flags); };
+    return scan.hash ? cached(hash_of_all({identity_, join_words(options), *scan.hash}), make) : make();
   }
 
  private:
@@ -127,13 +133,13 @@ class NvrtcCompiler final : public Compiler {
     if (std::filesystem::exists(path)) const SharedLibrary kept_until_exit(path);
   }
 
-  [[nodiscard]] std::string build(const std::string& text, const Strings& options,
-                                  const Strings& given) const {
+  [[nodiscard]] std::string build(const std::string& text, const std::map<std::string, std::string>& headers,
+                                  const Strings& options, const Strings& given) const {
     std::vector<const char*> names;
     std::vector<const char*> texts;
-    for (const StandIn& header : stand_ins) {
-      names.push_back(header.name);
-      texts.push_back(header.text);
+    for (const auto& [name, contents] : headers) {
+      names.push_back(name.c_str());
+      texts.push_back(contents.c_str());
     }
     Program program = nullptr;
     if (api_.create(&program, text.c_str(), "lastbit.cu", static_cast<int>(names.size()), texts.data(),

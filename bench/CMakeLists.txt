@@ -1,0 +1,2 @@
+add_executable(lastbit_bench sweep_bench.cpp)
+target_link_libraries(lastbit_bench PRIVATE lastbit_probes)

@@ -1,0 +1,201 @@
+// Times lastbit beside its baselines, in one run. Usage, from the project's root: lastbit_bench [cpu|cuda]
+// [--nan-pairs]
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+
+#include "probes/problem.h"
+#include "probes/sweep.h"
+#include "probes/sweeper.h"
+#include "reports/json.h"
+#include "semantics/real.h"
+#include "support/parallel.h"
+
+namespace lastbit {
+namespace {
+
+constexpr std::uint64_t all_inputs = std::uint64_t{1} << 32U;
+
+template <class Work>
+double median_seconds(int runs, Work work) {
+  std::vector<double> times;
+  for (int i = 0; i < runs; ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    times.push_back(Seconds(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+void show(const std::string& what, double seconds, const std::string& note = "") {
+  const std::string time =
+      seconds < 0.1 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
+  fmt::print("{:<66}{:>10}  {}\n", what, time, note);
+  static_cast<void>(std::fflush(stdout));
+}
+
+Path beside_us(const std::string& name) {
+  return std::filesystem::canonical("/proc/self/exe").parent_path() / name;
+}
+
+// The usual way to round to f16 with MPFR, on every 256th input.
+double mpfr_loop(unsigned threads) {
+  constexpr std::uint64_t share = 256;
+  std::atomic<std::uint64_t> finite = 0;
+  const double seconds = median_seconds(1, [&] {
+    parallel_for(256, threads, [&](std::uint64_t part, unsigned) {
+      const mpfr_exp_t emin = mpfr_get_emin();
+      const mpfr_exp_t emax = mpfr_get_emax();
+      mpfr_set_emin(-23);
+      mpfr_set_emax(16);
+      Real x(11);
+      std::uint64_t count = 0;
+      for (std::uint64_t bits = (part << 24U) + 77; bits < (part + 1) << 24U; bits += share) {
+        const int inexact =
+            mpfr_set_flt(x.get(), std::bit_cast<float>(static_cast<std::uint32_t>(bits)), MPFR_RNDN);
+        mpfr_subnormalize(x.get(), inexact, MPFR_RNDN);
+        count += mpfr_get_flt(x.get(), MPFR_RNDN) < 65536 ? 1 : 0;
+      }
+      finite += count;
+      mpfr_set_emin(emin);
+      mpfr_set_emax(emax);
+    });
+  });
+  if (finite == 0) throw std::logic_error("the MPFR loop computed nothing");
+  return seconds * share;
+}
+
+class Commands {
+ public:
+  explicit Commands(std::string target) : target_(std::move(target)) {}
+
+  // Returns the warm time. The first run of each command starts from an empty cache.
+  double time(const Strings& arguments, int warm_runs, bool show_cold = false) {
+    const ScratchFolder cache;
+    Command command{.words = {beside_us("lastbit")},
+                    .environment = {"LASTBIT_CACHE=" + cache.path().string()}};
+    append(command.words, arguments);
+    append(command.words, {"--target", target_, "--json", "-"});
+    std::string output;
+    const auto once = [&] { output = run(command).output; };
+    const double cold = median_seconds(1, once);
+    const double warm = warm_runs == 0 ? cold : median_seconds(warm_runs, once);
+    std::uint64_t checked = 0;
+    std::uint64_t wrong = 0;
+    const Report report = report_from_json(output, join_words(arguments));
+    for (const Result& result : report.results) {
+      if (result.verdict == Verdict::unavailable) throw Unavailable(result.summary);
+      checked += result.checked.value_or(0);
+      wrong += result.mismatches.value_or(0);
+    }
+    const std::string note = fmt::format("{}, {} checked, {} differ", plural(report.results.size(), "result"),
+                                         count_text(checked), with_commas(wrong));
+    if (show_cold || warm_runs == 0) show(join_words(arguments) + ", cold", cold, note);
+    if (warm_runs > 0) show(join_words(arguments) + ", warm", warm, note);
+    return warm;
+  }
+
+ private:
+  std::string target_;
+};
+
+// From the first launch until the counts are on the host, which is more than the kernels' own time.
+void time_sweep(Target& target, Sweeper& sweeper, const Probe& probe) {
+  Pulse pulse;
+  const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, pulse).front();
+  const Subject subject = load_subject(*target.device, compiled);
+  const InputSet inputs = make_input_set(probe.specification, "all", 1);
+  const auto once = [&] {
+    sweeper.sweep(subject, problem_of(probe.specification), inputs, {0, all_inputs}, pulse);
+  };
+  once();
+  show(fmt::format("sweep alone: {} {}", id_of(probe.specification), probe.subject), median_seconds(5, once));
+}
+
+void time_kernels(const TargetChoice& choice) {
+  Target target = open_target(choice);
+  fmt::print("{}; {}; {} host threads\n", target.device->info().name, target.compiler->name(),
+             target.threads);
+  const bool on_host = target.device->info().is_host;
+  const std::unique_ptr<Module> module =
+      target.device->load(target.compiler->compile({read_file("bench/ceiling.h")}));
+  const Buffer folded = target.device->allocate(sizeof(unsigned));
+  const struct {
+    void* folded;
+    unsigned start;
+  } parameters{folded.get(), 0};
+  const Kernel ceiling = module->kernel("ceiling");
+  show("ceiling: f32 to f16 alone, unchecked", median_seconds(5, [&] {
+         ceiling.launch({1U << 13U, 256}, parameters);
+         target.device->wait();
+       }));
+
+  const std::unique_ptr<Sweeper> sweeper = make_sweeper(target);
+  using Named = std::vector<std::pair<const char*, const char*>>;
+  for (const auto& [id, subject] : on_host ? Named{{"cast.f32.f16", "f16c"}}
+                                           : Named{{"cast.f32.f16", "__float2half_rn"},
+                                                   {"cast.f32.f16.ru", "__float2half_ru"},
+                                                   {"cast.f32.bf16", "__float2bfloat16_rn"},
+                                                   {"cast.f32.e4m3fn.sat", "__nv_cvt_float_to_fp8"},
+                                                   {"cast.i32.bf16", "__int2bfloat16_rn"}}) {
+    time_sweep(target, *sweeper, select_probes({id}, subject).at(0).probes.at(0));
+  }
+  for (const std::string name : {"clean", "unsaturated", "noisy"}) {
+    if (!on_host)
+      time_sweep(target, *sweeper,
+                 user_probe("bench/subjects.h:" + name, "cast.f32.e4m3fn.sat").probes.at(0));
+  }
+}
+
+void benchmark(const Strings& arguments) {
+  TargetChoice choice = parse_target(contains(arguments, "cuda") ? "cuda" : "cpu");
+  choice.threads = available_cores();
+  const bool on_gpu = choice.kind == TargetKind::cuda;
+  time_kernels(choice);
+
+  const double mpfr = mpfr_loop(choice.threads);
+  show("MPFR loop: f32 to f16, all host threads", mpfr, "scaled up from 1/256");
+  const Path python = std::filesystem::exists(beside_us("venv")) ? beside_us("venv/bin/python") : "python3";
+  const Finished script = run({.words = {python, "bench/numpy_sweep.py"}});
+  if (!script.succeeded())
+    throw Unavailable("bench/numpy_sweep.py needs NumPy and ml_dtypes: " + script.errors);
+  show("NumPy and ml_dtypes script: f32 to bf16, one thread", std::stod(script.output),
+       "scaled up from 1/64");
+
+  Commands commands(choice.name);
+  const double cast =
+      commands.time({"sweep", "cast.f32.f16", "--subject", on_gpu ? "__float2half_rn" : "f16c"}, 5);
+  fmt::print("  {:.0f} times the MPFR loop\n", mpfr / cast);
+  if (!on_gpu) commands.time({"sweep", "cast.f32.bf16", "--subject", "shift-and-round"}, 3);
+  const auto check = [&](const std::string& name) {
+    return commands.time({"check", "bench/subjects.h:" + name, "--as", "cast.f32.e4m3fn.sat"}, 3);
+  };
+  const double clean = check("clean");
+  for (const char* faulty : {"unsaturated", "noisy"})
+    fmt::print("  {:.2f} times the clean one\n", check(faulty) / clean);
+  commands.time({"survey"}, 1, true);
+  if (on_gpu) commands.time({"sweep", "cast.*"}, 1, true);
+  if (contains(arguments, "--nan-pairs"))
+    commands.time({"sweep", "fmin.f32", "--subject", "fminf", "--inputs", "nan-pairs"}, 0);
+
+  rusage children{};
+  getrusage(RUSAGE_CHILDREN, &children);
+  fmt::print("Largest process that any command started: {} MiB\n", children.ru_maxrss / 1024);
+}
+
+}  // namespace
+}  // namespace lastbit
+
+int main(int argc, char** argv) {
+  try {
+    lastbit::benchmark({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "lastbit_bench: %s\n", error.what()));
+    return 1;
+  }
+}

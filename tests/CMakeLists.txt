@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(lastbit_tests
+  harness.cpp
+  support/support_test.cpp
+  semantics/oracle_test.cpp semantics/rules_test.cpp
+  reports/json_test.cpp
+  targets/compiler_test.cpp
+  probes/cells_test.cpp probes/check_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
+  cli/usage_test.cpp)
+target_link_libraries(lastbit_tests PRIVATE lastbit_probes GTest::gmock GTest::gtest_main)
+# Most tests wait on the program, and compile three times faster unoptimised.
+target_compile_options(lastbit_tests PRIVATE -O0)
+set_source_files_properties(probes/cells_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+add_dependencies(lastbit_tests lastbit)
+gtest_discover_tests(lastbit_tests
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 600 ENVIRONMENT "LASTBIT_CACHE=${PROJECT_BINARY_DIR}/test-cache")

@@ -1,0 +1,80 @@
+#include "tests/harness.h"
+
+#include <sys/wait.h>
+
+#include "reports/json.h"
+#include "targets/target.h"
+
+namespace lastbit::test {
+
+const Result& Ran::result(const std::string& inputs) const {
+  const Result* found = nullptr;
+  for (const Result& candidate : report.results) {
+    if (!inputs.empty() && candidate.inputs != inputs) continue;
+    if (found != nullptr) throw std::runtime_error("more than one result in: " + output);
+    found = &candidate;
+  }
+  if (found == nullptr) throw std::runtime_error("no such result in: " + output + errors);
+  return *found;
+}
+
+Path built(const std::string& name) {
+  return std::filesystem::canonical("/proc/self/exe").parent_path() / name;
+}
+
+Ran lastbit(const Strings& arguments, const Strings& environment) {
+  Command command{.words = {built("lastbit")}, .environment = environment};
+  append(command.words, arguments);
+  const Finished finished = run(command);
+  return {WIFEXITED(finished.status) ? WEXITSTATUS(finished.status) : -1, finished.output, finished.errors};
+}
+
+Ran lastbit_json(Strings arguments, const Strings& environment) {
+  append(arguments, {"--json", "-"});
+  Ran ran = lastbit(arguments, environment);
+  if (!ran.output.empty()) ran.report = report_from_json(ran.output, "standard output");
+  return ran;
+}
+
+Path shared(const std::string& name) {
+  const std::string folder = environment_variable("LASTBIT_SHARED");
+  return Path(folder.empty() ? "../shared" : folder) / name;
+}
+
+bool has_gpu() {
+  static const bool usable = lastbit({"targets", "--target", "cuda"}).status == 0;
+  return usable;
+}
+
+bool has_nvrtc() {
+  return message_of<Unavailable>([] { open_compiler(parse_target("cuda:sm_90")); }).empty();
+}
+
+Strings causes_of(const Result& result) {
+  Strings causes;
+  for (const Cause& cause : result.causes) {
+    causes.push_back(name_of(cause.kind) + (cause.count ? ":" + std::to_string(*cause.count) : ""));
+  }
+  return causes;
+}
+
+std::string WithFiles::file(const std::string& name, const std::string& contents) {
+  std::filesystem::create_directories(Path(path(name)).parent_path());
+  write_file(path(name), contents);
+  return path(name);
+}
+
+void OnEachTarget::SetUp() { SKIP_UNLESS(GetParam() == "cpu" || has_gpu(), "a GPU"); }
+
+Ran OnEachTarget::check(const std::string& source, const std::string& id, const Strings& more) {
+  Strings arguments{"check", file("subject.h", source) + ":f", "--as", id};
+  append(arguments, more);
+  return on_target(arguments);
+}
+
+Ran OnEachTarget::on_target(Strings arguments) {
+  append(arguments, {"--target", GetParam()});
+  return lastbit_json(arguments);
+}
+
+}  // namespace lastbit::test

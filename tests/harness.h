@@ -1,0 +1,80 @@
+// What the tests share: running the program, and finding what a test needs or skipping it.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "reports/result.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace lastbit::test {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+struct Ran {
+  int status = 0;
+  std::string output;
+  std::string errors;
+  Report report;  // From lastbit_json.
+
+  // The one result with these inputs, or the only result.
+  [[nodiscard]] const Result& result(const std::string& inputs = "") const;
+};
+
+// Beside the test program.
+Path built(const std::string& name);
+Ran lastbit(const Strings& arguments, const Strings& environment = {});
+Ran lastbit_json(Strings arguments, const Strings& environment = {});
+
+// The folder of worked cases: $LASTBIT_SHARED, else ../shared.
+Path shared(const std::string& name);
+bool has_gpu();
+bool has_nvrtc();
+
+// "kind:count" for each cause; the kind alone if it has no count.
+Strings causes_of(const Result& result);
+
+// The message of the exception of this type that `body` throws; empty if it throws none.
+template <class Error, class Body>
+std::string message_of(Body body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
+class WithFiles : public ::testing::Test {
+ protected:
+  // Writes a file in a scratch folder, and returns its path.
+  std::string file(const std::string& name, const std::string& contents);
+  [[nodiscard]] std::string path(const std::string& name) const { return scratch_.path() / name; }
+
+ private:
+  ScratchFolder scratch_;
+};
+
+// A test that runs on cpu and, where there is a GPU, on cuda.
+class OnEachTarget : public WithFiles, public ::testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override;
+  // Checks the function f of a header with this text.
+  Ran check(const std::string& source, const std::string& id, const Strings& more = {});
+  static Ran on_target(Strings arguments);
+};
+
+}  // namespace lastbit::test
+
+#define LASTBIT_ON_EACH_TARGET(Suite)                                       \
+  INSTANTIATE_TEST_SUITE_P(Target, Suite, ::testing::Values("cpu", "cuda"), \
+                           [](const auto& instance) { return instance.param; })
+
+#define SKIP_UNLESS(condition, what) \
+  if (!(condition)) GTEST_SKIP() << "needs " << (what)
