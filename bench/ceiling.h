@@ -1,7 +1,7 @@
 // The subject alone on all 2^32 inputs: nothing is checked, and the results are only folded together.
 #pragma once
 
-#include "targets/shims/prelude.h"
+#include <targets/shims/prelude.h>
 
 struct Ceiling {
   unsigned* folded;

@@ -19,7 +19,8 @@ namespace {
 Seconds parse_timeout(const std::string& text) {
   double seconds = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
-  if (error != std::errc() || end != text.data() + text.size() || !(seconds > 0 && seconds <= 1e6)) {
+  if (error != std::errc() || end != text.data() + text.size() || std::isnan(seconds) || seconds <= 0 ||
+      seconds > 1e6) {
     throw InputError(
         fmt::format("--timeout takes a number of seconds above 0 and up to 1000000, not '{}'", text));
   }

@@ -63,7 +63,7 @@ std::string common_choice(const Samples& samples) {
 }
 
 std::string choice_or_mixed(const Samples& samples) {
-  const std::string choice = common_choice(samples);
+  std::string choice = common_choice(samples);
   if (!choice.empty()) return choice;
   return std::ranges::all_of(samples, [](const Sample& s) { return s.got.is_nan(); })
              ? "a NaN by no known rule"

@@ -23,7 +23,7 @@ class Kernel {
 
   template <class Parameters>
   void launch(Grid grid, const Parameters& parameters) const {
-    launcher_(grid, &parameters);
+    launcher_(grid, static_cast<const void*>(&parameters));
   }
 
  private:
