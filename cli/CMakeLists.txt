@@ -1,7 +1,11 @@
 add_executable(lastbit
-  arguments.cpp check.cpp list.cpp main.cpp progress.cpp session.cpp survey.cpp sweep.cpp targets.cpp)
-target_link_libraries(lastbit PRIVATE lastbit_probes CLI11::CLI11)
+  arguments.cpp check.cpp diff.cpp explain.cpp flags.cpp inspect.cpp list.cpp
+  main.cpp progress.cpp session.cpp survey.cpp sweep.cpp targets.cpp)
+target_link_libraries(lastbit PRIVATE lastbit_compiler_checks CLI11::CLI11)
 target_compile_definitions(lastbit PRIVATE LASTBIT_VERSION="${PROJECT_VERSION}")
+if(TARGET lastbit-llvm)
+  add_dependencies(lastbit lastbit-llvm)
+endif()
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS lastbit)

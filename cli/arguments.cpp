@@ -17,19 +17,22 @@ std::vector<Argument> shared_arguments(SharedOptions& options) {
        &options.compilers},
       {"--inputs", "SET", "Run only this input set; may be repeated", &options.inputs},
       {"--flags", "'FLAGS'", "Compiler flags, after the target's default ones", &options.flags},
-      {"--seed", "N", "Seed of all sampled inputs. Default: 1", &options.seed},
+      {"--flag-set", "NAME[=FLAGS]", "Run under this flag set, or define one; may be repeated",
+       &options.flag_sets},
+      {"--flag-sets", "FILE", "Define flag sets, from lines of NAME = FLAGS", &options.flag_set_files},
+      {"--seed", "N", "Seed of all sampled inputs. Default: the baseline's, else 1", &options.seed},
       {"--jobs", "N", "Host threads. Default: all cores", &options.jobs},
       {"--timeout", "SECONDS", "How long code under test may go without progress. Default: 10",
        &options.timeout},
       {"--json", "FILE", "Write the report as JSON; - writes it alone to standard output", &options.json},
+      {"--baseline", "FILE", "Compare with this report, and exit 1 only if something changed",
+       &options.baseline},
   };
 }
 
 void add(CLI::App& app, const Argument& argument, const std::string& group) {
   CLI::Option* option = nullptr;
-  if (auto* const* flag = std::get_if<bool*>(&argument.place)) {
-    option = app.add_flag(argument.names, **flag, argument.help);
-  } else if (auto* const* one = std::get_if<std::string*>(&argument.place)) {
+  if (auto* const* one = std::get_if<std::string*>(&argument.place)) {
     option = app.add_option(argument.names, **one, argument.help);
   } else {
     // Taken raw: CLI11's own lists would read "[a,b]" as two values.
@@ -47,6 +50,41 @@ void add(CLI::App& app, const Argument& argument, const std::string& group) {
   option->type_name(argument.value_name)->required(argument.required)->group(group);
 }
 
+// Values that start with a dash (-inf, '-a*b', --flags -O3) would pass for options, so each value is joined
+// to its option and the positional arguments go last, after "--".
+Strings disambiguated(const Strings& words, const std::vector<Argument>& arguments) {
+  Strings options{words.front()};
+  Strings positional;
+  const Argument* open_list = nullptr;
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    if (*word == "--") {
+      positional.insert(positional.end(), word + 1, words.end());
+      break;
+    }
+    const auto named = std::ranges::find(arguments, word->substr(0, word->find('=')), &Argument::names);
+    const bool is_option =
+        word->starts_with("--") || *word == "-h" ||
+        std::ranges::any_of(arguments, [&](const Argument& argument) {
+          return argument.names.size() == 2 && argument.names[0] == '-' && word->starts_with(argument.names);
+        });
+    if (!is_option) {
+      const bool continues = open_list != nullptr && !contains(*word, "=");
+      (continues ? options : positional).push_back(continues ? open_list->names + "=" + *word : *word);
+      continue;
+    }
+    open_list = named != arguments.end() && named->value_name.ends_with("...") ? &*named : nullptr;
+    const bool takes_next = named != arguments.end() && *word == named->names && word + 1 != words.end();
+    if (takes_next && (word + 1)->empty()) {
+      ++word;
+    } else {
+      options.push_back(takes_next ? named->names + (named->names.size() == 2 ? "" : "=") + *++word : *word);
+    }
+  }
+  if (!positional.empty()) options.emplace_back("--");
+  append(options, positional);
+  return options;
+}
+
 }  // namespace
 
 Invocation parse_arguments(const std::vector<Command>& commands, Strings words) {
@@ -54,7 +92,8 @@ Invocation parse_arguments(const std::vector<Command>& commands, Strings words) 
   CLI::App app("What your floating-point code really computes, and why its bits changed.", "lastbit");
   app.set_version_flag("--version", "lastbit " LASTBIT_VERSION);
   app.footer(
-      "Exit status: 0 nothing failed; 1 a result failed; 2 bad usage or input; 3 could not be run or "
+      "Exit status: 0 nothing failed; 1 a result failed or changed; 2 bad usage or input; 3 could not be run "
+      "or "
       "decided.");
   app.require_subcommand(1);
   Strings names;
@@ -71,6 +110,11 @@ Invocation parse_arguments(const std::vector<Command>& commands, Strings words) 
   if (!first.starts_with('-') && !contains(names, first)) {
     throw InputError(
         fmt::format("unknown command '{}'; did you mean '{}'?", first, nearest(first.substr(0, 64), names)));
+  }
+  if (const auto command = std::ranges::find(commands, first, &Command::name); command != commands.end()) {
+    std::vector<Argument> arguments = shared_arguments(invocation.options);
+    arguments.insert(arguments.end(), command->arguments.begin(), command->arguments.end());
+    words = disambiguated(words, arguments);
   }
   try {
     std::ranges::reverse(words);

@@ -17,10 +17,11 @@ Command check_command() {
                     {"--as", "ID", "What it should compute, such as cast.f32.bf16", &given->id, true}});
   return {"check", "Run your own function against MPFR", arguments, [given](Session& session) {
             const Selection selection = user_probe(given->function, given->id);
-            SweepOptions options = session.sweep_options();
-            append(options.flags, given->preprocessing.flags());
-            for (const TargetChoice& target : session.targets())
+            const Strings preprocessing = given->preprocessing.flags();
+            session.for_each_run([&](const TargetChoice& target, SweepOptions options) {
+              append(options.flags, preprocessing);
               sweep(target, {selection}, options, session.report());
+            });
             session.finish(to_text);
           }};
 }

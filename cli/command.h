@@ -13,10 +13,10 @@
 namespace lastbit::cli {
 
 struct Argument {
-  std::string names;  // "--as", "-I,--include", or a word without dashes for a positional argument.
-  std::string value_name;
+  std::string names;       // "--as", "-I,--include", or a word without dashes for a positional argument.
+  std::string value_name;  // An option whose value name ends in "..." takes every value that follows it.
   std::string help;
-  std::variant<std::string*, Strings*, bool*> place;
+  std::variant<std::string*, Strings*> place;
   bool required = false;
 };
 
@@ -26,10 +26,13 @@ struct SharedOptions {
   Strings compilers;
   Strings inputs;
   Strings flags;
-  std::string seed = "1";
+  Strings flag_sets;
+  Strings flag_set_files;
+  std::string seed;
   std::string jobs;
-  std::string timeout = "10";
+  std::string timeout;
   std::string json;
+  std::string baseline;
 };
 
 class Session;
@@ -46,6 +49,10 @@ Command targets_command();
 Command list_command();
 Command sweep_command();
 Command check_command();
+Command explain_command();
+Command flags_command();
+Command inspect_command();
+Command diff_command();
 
 struct Invocation {
   const Command* command = nullptr;  // Null if help or the version was printed.

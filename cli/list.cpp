@@ -2,21 +2,44 @@
 
 #include "cli/session.h"
 #include "probes/catalogue.h"
+#include "probes/formula.h"
 #include "probes/input_sets.h"
 
 namespace lastbit::cli {
 namespace {
 
-Result entry(const Probe& probe) {
-  const Strings& needs = probe.needs;
-  const Strings sets =
-      probe.only_inputs.empty() ? all_input_sets(probe.specification) : Strings{probe.only_inputs};
-  return {.id = id_of(probe.specification),
-          .subject = probe.subject,
-          .inputs = join(sets, " "),
+Result entry(const std::string& id, const std::string& subject, const std::string& inputs,
+             const std::string& summary) {
+  return {.id = id,
+          .subject = subject,
+          .inputs = inputs,
           .evidence = Evidence::read_from_code,
           .verdict = Verdict::pass,
-          .summary = needs.empty() ? "any target" : "needs " + join(needs, ", ")};
+          .summary = summary};
+}
+
+std::string needs_text(const Strings& needs) {
+  return needs.empty() ? "any target" : "needs " + join(needs, ", ");
+}
+
+std::vector<Result> entries(const FlagSetChoice& flag_sets) {
+  std::vector<Result> all;
+  for (const Probe& probe : catalogue()) {
+    const Strings sets =
+        probe.only_inputs.empty() ? all_input_sets(probe.specification) : Strings{probe.only_inputs};
+    all.push_back(entry(id_of(probe.specification), probe.subject, join(sets, " "), needs_text(probe.needs)));
+  }
+  for (const Formula& formula : select_formulas("*", "*"))
+    all.push_back(entry(formula.id, formula.subject, "random", needs_text(formula.needs)));
+  using enum CompilerFamily;
+  for (const auto& [family, name] :
+       {std::pair{gcc, "GCC"}, {clang, "Clang"}, {nvidia, "NVRTC, nvcc"}, {clang_cuda, "Clang for cuda"}}) {
+    for (const FlagSet& set : FlagSetChoice{{}, flag_sets.own}.resolve(family)) {
+      all.push_back(
+          entry("flags." + set.name, name, "", set.flags.empty() ? "no more flags" : join_words(set.flags)));
+    }
+  }
+  return all;
 }
 
 std::string list_text(const Report& report, const TextStyle& /*style*/) {
@@ -31,11 +54,10 @@ std::string list_text(const Report& report, const TextStyle& /*style*/) {
 Command list_command() {
   const auto pattern = std::make_shared<std::string>("*");
   return {"list",
-          "The built-in probes of every target",
+          "The built-in probes and flag sets of every target",
           {{"PATTERN", "", "A glob over ids, or a part of an id or a subject", pattern.get()}},
           [pattern](Session& session) {
-            std::vector<Result> all;
-            for (const Probe& probe : catalogue()) all.push_back(entry(probe));
+            const std::vector<Result> all = entries(session.sweep_options().flag_sets);
             const std::optional<Specification> exact = try_parse_id(*pattern);
             const std::string glob = exact ? id_of(*exact) : *pattern;
             Strings ids;

@@ -10,7 +10,10 @@
 #include <cstdio>
 #include <ctime>
 
+#include "reports/changes_text.h"
+#include "reports/comparison.h"
 #include "reports/json.h"
+#include "reports/text_report.h"
 #include "support/parallel.h"
 
 namespace lastbit::cli {
@@ -61,6 +64,13 @@ TextStyle style_for_output() {
           std::min<std::size_t>(width, 130)};
 }
 
+std::string not_run_text(const Report& report, const TextStyle& style) {
+  std::string text;
+  for (const Result& result : report.results)
+    text += result.verdict == Verdict::unavailable ? result_text(result, style) : "";
+  return text;
+}
+
 void print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw InputError("cannot write to standard output");
@@ -84,17 +94,38 @@ Session::Session(const SharedOptions& options, const Strings& words)
     : options_(options), targets_(parse_targets(options)) {
   sweep_options_.inputs = options.inputs;
   for (const std::string& flags : options.flags) append(sweep_options_.flags, split_words(flags));
-  sweep_options_.seed = whole_number("--seed", options.seed, 0, UINT64_MAX);
-  sweep_options_.supervision = {
-      parse_timeout(options.timeout),
-      [this](const std::string& label, double fraction) { progress_.show(label, fraction); }};
+  for (const std::string& file : options.flag_set_files)
+    sweep_options_.flag_sets.define(read_file(file), file);
+  for (const std::string& set : options.flag_sets) sweep_options_.flag_sets.choose(set);
+  if (!options.baseline.empty()) {
+    baseline_ = read_report(options.baseline);
+    sweep_options_.seed = baseline_->environment.seed;
+  }
+  if (!options.seed.empty()) sweep_options_.seed = whole_number("--seed", options.seed, 0, UINT64_MAX);
+  sweep_options_.supervision = {timeout_or(Seconds(10)), [this](const std::string& label, double fraction) {
+                                  progress_.show(label, fraction);
+                                }};
   if (!options.json.empty() && options.json != "-") require_writable(options.json);
   report_.command = "lastbit " + join_words(words);
   report_.environment = {.version = LASTBIT_VERSION, .date = now_in_utc(), .seed = sweep_options_.seed};
 }
 
+Seconds Session::timeout_or(Seconds usual) const {
+  return options_.timeout.empty() ? usual : parse_timeout(options_.timeout);
+}
+
+void Session::for_each_run(const std::function<void(const TargetChoice&, const SweepOptions&)>& run) const {
+  for (const TargetChoice& target : targets_) {
+    for (const SweepOptions& options : one_for_each_flag_set(sweep_options_)) run(target, options);
+  }
+}
+
 void Session::finish_listing(const Renderer& render) {
   progress_.clear();
+  if (baseline_) {
+    report_.changes = changes_between(*baseline_, report_);
+    if (!report_.changes->empty()) status_ = ExitStatus::failed;
+  }
   report_.environment.seconds =
       std::round(Seconds(std::chrono::steady_clock::now() - started_).count() * 1000) / 1000;
   // The file comes first: a reader that closes the pipe early must not cost the report.
@@ -104,15 +135,27 @@ void Session::finish_listing(const Renderer& render) {
   } catch (const InputError&) {
     failure = std::current_exception();
   }
-  print(options_.json == "-" ? to_json(report_) : render(report_, style_for_output()));
+  const TextStyle style = style_for_output();
+  if (options_.json == "-") {
+    print(to_json(report_));
+  } else if (report_.changes) {
+    print(target_headings(report_, style) + not_run_text(report_, style) + closing_line(report_, style) +
+          changes_text(*report_.changes, style));
+  } else {
+    print(render(report_, style));
+  }
   if (failure) std::rethrow_exception(failure);
 }
 
 void Session::finish(const Renderer& render) {
   finish_listing(render);
   Verdict worst = Verdict::pass;
-  for (const Result& result : report_.results) worst = std::max(worst, result.verdict);
-  if (worst > Verdict::allowed) status_ = worst == Verdict::fail ? ExitStatus::failed : ExitStatus::undecided;
+  for (const Result& result : report_.results) {
+    // A baseline accepts the verdicts that it holds, but cannot vouch for what was not run.
+    if (!baseline_ || result.verdict == Verdict::unavailable) worst = std::max(worst, result.verdict);
+  }
+  if (worst > Verdict::allowed && status_ == ExitStatus::success)
+    status_ = worst == Verdict::fail ? ExitStatus::failed : ExitStatus::undecided;
 }
 
 std::vector<Argument> Preprocessing::arguments() {

@@ -27,9 +27,13 @@ class Session {
   // One for each target and compiler.
   [[nodiscard]] const std::vector<TargetChoice>& targets() const { return targets_; }
   [[nodiscard]] const SweepOptions& sweep_options() const { return sweep_options_; }
+  [[nodiscard]] Seconds timeout_or(Seconds usual) const;
+  // Calls `run` for each target, compiler and named flag set.
+  void for_each_run(const std::function<void(const TargetChoice&, const SweepOptions&)>& run) const;
   Report& report() { return report_; }
 
-  // Writes the report wherever it was asked for, and settles the exit status from its verdicts.
+  // Writes the report wherever it was asked for, and settles the exit status from its verdicts, or
+  // if there is a baseline, from its changes.
   void finish(const Renderer& render);
   // The same for a report that only informs: an unavailable result is no failure.
   void finish_listing(const Renderer& render);
@@ -41,6 +45,7 @@ class Session {
   std::vector<TargetChoice> targets_;
   SweepOptions sweep_options_;
   Report report_;
+  std::optional<Report> baseline_;
   ProgressBar progress_;
   ExitStatus status_ = ExitStatus::success;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();

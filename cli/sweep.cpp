@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "cli/session.h"
+#include "probes/contraction.h"
 #include "reports/text_report.h"
 
 namespace lastbit::cli {
@@ -15,9 +18,23 @@ Command sweep_command() {
            {"--subject", "GLOB", "Only the subjects with this name, such as fminf", &given->subject}},
           [given](Session& session) {
             const std::vector<Selection> selections = select_probes(given->patterns, given->subject);
-            for (const TargetChoice& target : session.targets()) {
-              sweep(target, selections, session.sweep_options(), session.report());
+            std::vector<Formula> formulas;
+            for (const std::string& pattern : given->patterns) {
+              for (const Formula& formula : select_formulas(pattern, given->subject)) {
+                const auto same = [&](const Formula& other) {
+                  return other.code == formula.code && other.type == formula.type &&
+                         other.needs == formula.needs;
+                };
+                if (std::ranges::none_of(formulas, same)) formulas.push_back(formula);
+              }
             }
+            const Strings& inputs = session.sweep_options().inputs;
+            if (selections.empty() && !inputs.empty() && inputs != Strings{"random"})
+              throw InputError("the only input set of contract.* is random");
+            session.for_each_run([&](const TargetChoice& target, const SweepOptions& options) {
+              sweep(target, selections, options, session.report());
+              sweep_contractions(target, formulas, options, session.report());
+            });
             session.finish(to_text);
           }};
 }

@@ -1,11 +1,14 @@
 lastbit_library(probes
   SOURCES cast_behaviour.cpp cast_causes.cpp catalogue.cpp catalogue_casts.cpp catalogue_minmax.cpp
-          device_sweeper.cpp host_sweeper.cpp input_sets.cpp judge.cpp lost_input.cpp minmax_findings.cpp
+          contraction.cpp device_sweeper.cpp formula_catalogue.cpp formula_finding.cpp formula_inputs.cpp
+          formula_program.cpp formula_subject.cpp
+          host_sweeper.cpp input_sets.cpp judge.cpp lost_input.cpp minmax_findings.cpp
           permits.cpp problem.cpp selection.cpp subject.cpp sweep.cpp user_function.cpp
-  USES lastbit_targets)
+  USES lastbit_causes)
 # The host checker's loops are written for the vectoriser.
 set_source_files_properties(host_sweeper.cpp PROPERTIES COMPILE_OPTIONS -O3)
 lastbit_embed(lastbit_probes probe_sources_text
   kernels/adapter.h kernels/cast_cells.h kernels/cells.h kernels/checker.cu kernels/inputs.h
+  kernels/formula_adapter.h kernels/formula_checker.h kernels/formula_parameters.h
   kernels/minmax_cells.h kernels/parameters.h kernels/vendor_types.h kernels/words.h
   subjects/common.h subjects/cuda_halves.h subjects/ptx.h)

@@ -19,10 +19,6 @@ const std::vector<Probe>& catalogue() {
   return probes;
 }
 
-bool is_offered(const Probe& probe, const Features& features) {
-  return std::ranges::all_of(probe.needs, [&](const std::string& need) { return features.contains(need); });
-}
-
 bool id_matches(const std::string& pattern, const Probe& probe) {
   if (pattern.find_first_of("*?[") != std::string::npos)
     return glob_matches(pattern, id_of(probe.specification));

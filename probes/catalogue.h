@@ -5,14 +5,11 @@
 #include <vector>
 
 #include "probes/probe.h"
-#include "targets/compiler.h"
 
 namespace lastbit {
 
 // Min and max first, then the casts, each in the order of their ids.
 const std::vector<Probe>& catalogue();
-
-bool is_offered(const Probe& probe, const Features& features);
 
 // Whether the glob matches the probe's id, in any of its spellings.
 bool id_matches(const std::string& pattern, const Probe& probe);

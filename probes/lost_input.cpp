@@ -32,7 +32,9 @@ IndexRange first_lost_part(IndexRange range, WorkerEnd::Kind kind, const TargetC
       [&](WorkerLink& link) {
         Target target = open_target(choice);
         const CompiledProbe compiled =
-            compile_probes(*target.compiler, {probe}, options.flags, 1, link.pulse).front();
+            compile_probes(*target.compiler, {probe}, flags_in_force(options, target.compiler->family()), 1,
+                           link.pulse)
+                .front();
         if (!compiled.binary) return;
         const std::unique_ptr<Sweeper> sweeper = make_sweeper(target);
         const TimedStretch timed(link.pulse);

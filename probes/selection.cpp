@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "probes/catalogue.h"
+#include "probes/formula.h"
 #include "probes/sweep.h"
 #include "probes/user_function.h"
 
@@ -11,6 +12,7 @@ namespace {
 [[noreturn]] void refuse_pattern(const std::string& pattern) {
   Strings ids;
   for (const Probe& probe : catalogue()) ids.push_back(id_of(probe.specification));
+  for (const Formula& formula : select_formulas("*", "*")) ids.push_back(formula.id);
   throw InputError(fmt::format("unknown id '{}'; did you mean '{}'? 'lastbit list' shows them all", pattern,
                                nearest(with_usual_names(pattern.substr(0, 64)), ids)));
 }
@@ -30,9 +32,12 @@ std::vector<Selection> select_probes(const Strings& patterns, const std::string&
       append_once(subjects, probe.subject);
       if (glob_matches(subject_pattern, probe.subject)) selection.probes.push_back(probe);
     }
-    if (!known) refuse_pattern(pattern);
-    any = any || !selection.probes.empty();
-    selections.push_back(selection);
+    const std::vector<Formula> formulas = select_formulas(pattern, "*");
+    if (!known && formulas.empty()) refuse_pattern(pattern);
+    for (const Formula& formula : formulas) append_once(subjects, formula.subject);
+    const bool has_formulas = !select_formulas(pattern, subject_pattern).empty();
+    any = any || has_formulas || !selection.probes.empty();
+    if (!selection.probes.empty() || (known && !has_formulas)) selections.push_back(selection);
   }
   if (!any && !subjects.empty()) {
     throw InputError(

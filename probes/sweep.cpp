@@ -77,7 +77,9 @@ class Bench {
   Result run_lane(const Probe& probe, const Subject& subject, const InputSet& inputs, Result result) {
     const Specification& specification = probe.specification;
     std::vector<Permit> permits = probe.permits;
-    if (probe.is_built_in()) std::ranges::move(permits_of(options_.flags), std::back_inserter(permits));
+    if (probe.is_built_in())
+      std::ranges::move(permits_of(flags_in_force(options_, target_.compiler->family())),
+                        std::back_inserter(permits));
     try {
       const Samples samples = sample(specification, subject, inputs);
       // One input set shows only part of a min or max. The edges show the rest.
@@ -157,14 +159,15 @@ std::string why_not_offered(const Selection& selection, const Features& features
 
 std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& selections,
                             const SweepOptions& options, Pulse& pulse) {
-  const Features features = target.compiler->features(options.flags);
+  const Strings flags = flags_in_force(options, target.compiler->family());
+  const Features features = target.compiler->features(flags);
   std::vector<Probe> probes;
   std::vector<Job> missing;
   std::set<std::pair<std::string, std::string>> taken;
   for (const Selection& selection : selections) {
     bool offered = false;
     for (const Probe& probe : selection.probes) {
-      if (!is_offered(probe, features)) continue;
+      if (!has_all(features, probe.needs)) continue;
       offered = true;
       if (input_sets_for(probe, options.inputs).empty()) continue;
       if (taken.emplace(id_of(probe.specification), probe.subject).second) probes.push_back(probe);
@@ -180,7 +183,7 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
   }
 
   const std::vector<CompiledProbe> compiled =
-      compile_probes(*target.compiler, probes, options.flags, target.threads, pulse);
+      compile_probes(*target.compiler, probes, flags, target.threads, pulse);
   const auto bench = std::make_shared<Bench>(target, options, pulse);
   std::vector<Job> jobs;
   for (std::size_t i = 0; i < probes.size(); ++i) {
@@ -188,9 +191,8 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
       const bool all_pairs = inputs == "all" && operand_count(probes[i].specification) == 2;
       if (options.brief && options.inputs.empty() && all_pairs && target.device->info().is_host) continue;
       Result label = unswept(id_of(probes[i].specification), probes[i].subject, target.name);
-      label.flags = target.flags_text(options.flags);
       label.inputs = inputs;
-      label.evidence = Evidence::measured;
+      mark_as_run(label, target, options);
       if (compiled[i].binary) {
         jobs.push_back({label, [bench, probe = probes[i], own = compiled[i], label] {
                           return bench->run(probe, own, label);
@@ -206,8 +208,30 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
 
 }  // namespace
 
+Strings flags_in_force(const SweepOptions& options, CompilerFamily family) {
+  Strings flags = options.flags;
+  if (!options.flag_sets.names.empty()) append(flags, options.flag_sets.resolve(family).front().flags);
+  return flags;
+}
+
+void mark_as_run(Result& result, const Target& target, const SweepOptions& options) {
+  result.target = target.name;
+  result.compiler = target.chosen_compiler;
+  result.flags = flags_text(*target.compiler, flags_in_force(options, target.compiler->family()));
+  result.flag_set = join(options.flag_sets.names, "");
+  result.evidence = Evidence::measured;
+}
+
+std::vector<SweepOptions> one_for_each_flag_set(const SweepOptions& options) {
+  std::vector<SweepOptions> runs(std::max<std::size_t>(options.flag_sets.names.size(), 1), options);
+  for (std::size_t i = 0; i < options.flag_sets.names.size(); ++i)
+    runs[i].flag_sets.names = {options.flag_sets.names[i]};
+  return runs;
+}
+
 void sweep(const TargetChoice& choice, const std::vector<Selection>& selections, const SweepOptions& options,
            Report& report) {
+  if (selections.empty()) return;
   require_input_sets(selections, options.inputs);
   std::vector<Result> if_unavailable;
   for (const Selection& selection : selections) {

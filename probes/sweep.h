@@ -8,6 +8,7 @@
 
 #include "probes/probe.h"
 #include "reports/result.h"
+#include "targets/flag_sets.h"
 #include "targets/jobs.h"
 
 namespace lastbit {
@@ -15,10 +16,18 @@ namespace lastbit {
 struct SweepOptions {
   Strings inputs;  // The input sets to run; empty for each probe's usual ones.
   Strings flags;
+  FlagSetChoice flag_sets;  // A sweep runs under each that is named, after `flags`.
   std::uint64_t seed = 1;
   Supervision supervision;
   bool brief = false;  // On the host, leave out the 2^32 pairs of a 16-bit min or max.
 };
+
+// The flags of one run of a sweep, which is under at most one named set.
+Strings flags_in_force(const SweepOptions& options, CompilerFamily family);
+// Says in the result where and how it was run.
+void mark_as_run(Result& result, const Target& target, const SweepOptions& options);
+// The options of each run: one for each named flag set, or else just these.
+std::vector<SweepOptions> one_for_each_flag_set(const SweepOptions& options);
 
 // Probes that were asked for together. If the target offers none of them, that is a result.
 struct Selection {

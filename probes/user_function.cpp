@@ -50,22 +50,14 @@ UserFunction parse_user_function(const std::string& text) {
     throw InputError(
         fmt::format("'{}' is saved as UTF-16, which compilers do not read; save it as UTF-8", file));
   }
-  const std::string absolute = std::filesystem::absolute(file);
-  if (absolute.find_first_of("\r\n") != std::string::npos ||
-      (contains(absolute, "\"") && contains(absolute, ">"))) {
-    throw InputError(fmt::format("no #include line can name '{}'; rename it", absolute));
-  }
-  return {absolute, name};
+  return {std::filesystem::absolute(file), name};
 }
 
 std::string user_function_text(const UserFunction& function) {
-  const std::string path = function.file;
   return fmt::format(
-      "#include <targets/shims/before_user.h>\n"
-      "#include {}\n"
-      "#include <targets/shims/after_user.h>\n"
-      "#define LASTBIT_FUNCTION {}\n",
-      contains(path, "\"") ? "<" + path + ">" : "\"" + path + "\"", function.name);
+      "#include <targets/shims/before_user.h>\n{}#include <targets/shims/after_user.h>\n#define "
+      "LASTBIT_FUNCTION {}\n",
+      include_line(function.file), function.name);
 }
 
 void refuse_with_log(const UserFunction& function, const std::string& subject, const std::string& log) {

@@ -1,4 +1,5 @@
 lastbit_library(reports
-  SOURCES json.cpp result.cpp survey_text.cpp text_layout.cpp text_report.cpp
+  SOURCES changes_text.cpp comparison.cpp json.cpp listing_text.cpp matrix_text.cpp result.cpp
+          survey_text.cpp text_layout.cpp text_report.cpp
   USES lastbit_semantics)
 target_link_libraries(lastbit_reports PRIVATE nlohmann_json::nlohmann_json)

@@ -35,12 +35,18 @@ void fields(Either<Cause> auto& cause, auto&& field) {
   field("remedy", cause.remedy);
   field("allowed_by", cause.allowed_by);
   field("witness", cause.witness);
+  field("flags", cause.flags);
 }
 
 void fields(Either<Result> auto& result, auto&& field) {
   field("id", result.id);
   field("subject", result.subject);
+  field("format", result.format);
+  field("kernel", result.kernel);
+  field("location", result.location);
   field("target", result.target);
+  field("compiler", result.compiler);
+  field("flag_set", result.flag_set);
   field("flags", result.flags);
   field("inputs", result.inputs);
   field("lane", result.lane);
@@ -51,8 +57,21 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("exhaustive", result.exhaustive);
   field("mismatches", result.mismatches);
   field("behaviour", result.behaviour);
+  field("confirmed", result.confirmed);
+  field("digest", result.digest);
+  field("first", result.first);
+  field("inlined_at", result.inlined_at);
+  field("instructions", result.instructions);
+  field("got", result.got);
+  field("exact", result.exact);
+  field("steps", result.steps);
+  field("closest", result.closest);
+  field("matches", result.matches);
+  field("others", result.others);
+  field("pin", result.pin);
   field("causes", result.causes);
   field("witnesses", result.witnesses);
+  field("warnings", result.warnings);
 }
 
 void fields(Either<TargetRecord> auto& target, auto&& field) {
@@ -74,6 +93,8 @@ void fields(Either<Report> auto& report, auto&& field) {
   field("command", report.command);
   field("environment", report.environment);
   field("results", report.results);
+  field("warnings", report.warnings);
+  field("changes", report.changes);
 }
 
 const auto& names_of(Verdict) { return verdict_names; }
@@ -184,7 +205,7 @@ std::string to_json(const Report& report) {
 Report report_from_json(std::string_view text, std::string_view source) {
   Report report;
   try {
-    const Json json = parse(text);
+    const Json json = parse(as_utf8(text));
     if (!json.contains("schema") || !json.contains("results")) {
       throw InputError(R"(it lacks "schema" or "results"; write one with --json FILE)");
     }
@@ -199,5 +220,7 @@ Report report_from_json(std::string_view text, std::string_view source) {
   }
   return report;
 }
+
+Report read_report(const Path& path) { return report_from_json(read_file(path), path.string()); }
 
 }  // namespace lastbit

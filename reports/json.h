@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "reports/result.h"
+#include "support/files.h"
 
 namespace lastbit {
 
@@ -12,5 +13,7 @@ std::string to_json(const Report& report);
 
 // `source` names the text in errors. Throws InputError.
 Report report_from_json(std::string_view text, std::string_view source);
+
+Report read_report(const Path& path);
 
 }  // namespace lastbit

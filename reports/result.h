@@ -83,6 +83,7 @@ struct Cause {
   std::string remedy;
   std::string allowed_by;  // Why the difference is permitted; empty if it is not.
   std::optional<Witness> witness;
+  std::string flags;  // The fewest flags that bring the difference about.
 
   bool operator==(const Cause&) const = default;
 };
@@ -103,6 +104,30 @@ struct Result {
   std::string behaviour;
   std::vector<Cause> causes;
   std::vector<Witness> witnesses;
+  Strings warnings;
+  std::string format;
+  std::optional<std::uint64_t> confirmed;  // Further random inputs on which `behaviour` held.
+
+  // Of `flags`.
+  std::string flag_set;
+  std::string compiler;
+  std::string digest;  // Of all the results' bits.
+  std::optional<std::uint64_t> first;
+
+  // Of `inspect`.
+  std::string kernel;
+  std::string location;
+  Strings inlined_at;
+  Strings instructions;
+
+  // Of `explain`.
+  std::string got;
+  std::string exact;
+  std::optional<std::uint64_t> steps;
+  std::optional<bool> closest;
+  std::optional<Strings> matches;
+  Strings others;
+  std::string pin;
 
   bool operator==(const Result&) const = default;
 };
@@ -130,6 +155,8 @@ struct Report {
   std::string command;
   Environment environment;
   std::vector<Result> results;
+  Strings warnings;
+  std::optional<std::vector<Result>> changes;  // From the baseline, if there is one.
 
   bool operator==(const Report&) const = default;
 };

@@ -39,6 +39,38 @@ Finding minmax_finding(const Result& result) {
   return {"Min and max", statement, result.verdict, {result.subject}};
 }
 
+Finding contraction_finding(const Result& result) {
+  const std::string format = split(result.id, '.').back();
+  const bool pinned = !contains(result.subject, " (");
+  const std::string subject = format == "f32" ? result.subject : format + " " + result.subject;
+  if (pinned) return {"Contraction (f32 unless named)", "stay as written", result.verdict, {subject}};
+  const bool fused = contains(result.behaviour, "fma");
+  return {"Contraction (f32 unless named)",
+          fused ? result.behaviour
+                : "not fused" + (result.verdict == Verdict::pass ? "" : ", but " + result.behaviour),
+          result.verdict,
+          {subject}};
+}
+
+// One line for a flag set, from all of its results.
+Finding flag_set_finding(const std::vector<Result>& results, const std::string& name) {
+  Finding finding{"Flags"};
+  Strings kinds;
+  int probes = 0;
+  int changed = 0;
+  for (const Result& result : results) {
+    if (result.flag_set != name || result.inputs != "sample") continue;
+    finding.subjects = {fmt::format("{} ({})", name, result.flags.value_or(""))};
+    ++probes;
+    changed += result.verdict == Verdict::pass ? 0 : 1;
+    for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
+  }
+  finding.verdict = changed == 0 ? Verdict::pass : Verdict::allowed;
+  finding.statement = fmt::format("{} of {} probes change{}{}", changed, probes, kinds.empty() ? "" : ", by ",
+                                  join(kinds, ", "));
+  return finding;
+}
+
 void add(std::vector<Finding>& findings, const Finding& finding) {
   const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
     return other.topic == finding.topic && other.statement == finding.statement;
@@ -55,8 +87,13 @@ std::string target_text(const std::vector<Result>& results, const TextStyle& sty
   std::vector<Finding> findings;
   std::string troubles;
   for (const Result& result : results) {
-    if (result.verdict > Verdict::allowed || result.behaviour.empty()) {
+    const bool in_matrix = result.inputs == "sample";
+    if (result.verdict > Verdict::allowed || (result.behaviour.empty() && !in_matrix)) {
       troubles += result_text(result, style);
+    } else if (in_matrix) {
+      if (result.flag_set != "default") add(findings, flag_set_finding(results, result.flag_set));
+    } else if (result.id.starts_with("contract.")) {
+      add(findings, contraction_finding(result));
     } else {
       add(findings, result.id.starts_with("cast.") ? cast_finding(result) : minmax_finding(result));
     }
@@ -84,7 +121,7 @@ std::string survey_text(const Report& report, const TextStyle& style) {
     std::erase_if(results, [&](const Result& result) { return result.target != name; });
     text += target_text(results, style);
   }
-  return text + closing_line(report);
+  return text + closing_line(report, style);
 }
 
 }  // namespace lastbit

@@ -67,13 +67,16 @@ std::string target_heading(const TargetRecord& target, const TextStyle& style) {
   return painted(printable(fmt::format("{}: {}", target.name, join(parts, "; "))), "1", style) + "\n";
 }
 
-std::string closing_line(const Report& report) {
+std::string closing_line(const Report& report, const TextStyle& style) {
+  std::string warnings;
+  for (const std::string& warning : report.warnings)
+    warnings += wrap("warning: ", verdict_column, warning, style);
   Strings parts;
   for (const auto& [verdict, count] : count_verdicts(report.results)) {
     parts.push_back(fmt::format("{} {}", with_commas(count), name_of(verdict)));
   }
-  return fmt::format("{} in {:.1f} s{}{}.\n", plural(report.results.size(), "result"),
-                     report.environment.seconds, parts.empty() ? "" : ": ", join(parts, ", "));
+  return warnings + fmt::format("{} in {:.1f} s{}{}.\n", plural(report.results.size(), "result"),
+                                report.environment.seconds, parts.empty() ? "" : ": ", join(parts, ", "));
 }
 
 }  // namespace lastbit

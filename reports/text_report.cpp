@@ -13,8 +13,11 @@ std::string indented(std::size_t depth, std::string_view text, const TextStyle& 
 std::string title(const Result& result) {
   Strings parts{result.id};
   if (!result.subject.empty()) parts.push_back(result.subject);
+  if (!result.kernel.empty()) parts.push_back(result.kernel);
   Strings conditions;
   if (!result.target.empty()) conditions.push_back(result.target);
+  if (!result.compiler.empty()) conditions.push_back(result.compiler);
+  if (!result.flag_set.empty()) conditions.push_back(result.flag_set);
   if (!result.inputs.empty()) conditions.push_back(result.inputs);
   if (result.lane) conditions.push_back(fmt::format("lane {}", *result.lane));
   if (!conditions.empty()) parts.push_back("[" + join(conditions, ", ") + "]");
@@ -39,11 +42,21 @@ std::string cause_text(const Cause& cause, const TextStyle& style) {
 
 std::string result_text(const Result& result, const TextStyle& style) {
   std::string text = verdict_line(result.verdict, title(result), style) + indented(0, result.summary, style);
-  if (!result.behaviour.empty() && result.behaviour != result.id &&
+  if (!result.behaviour.empty() && result.behaviour != result.id && !result.matches &&
       !contains(result.summary, result.behaviour)) {
     text += indented(0, "behaviour: " + result.behaviour, style);
   }
-  for (const Cause& cause : result.causes) text += cause_text(cause, style);
+  constexpr std::size_t matches_shown = 8;
+  const Strings matches = result.matches.value_or(Strings{});
+  for (std::size_t i = 0; i < std::min(matches.size(), matches_shown); ++i)
+    text += indented(0, "match: " + matches[i], style);
+  for (const std::string& other : result.others) text += indented(0, "other: " + other, style);
+  for (Cause cause : result.causes) {
+    if (result.matches) cause.witness.reset();  // It would repeat the question.
+    text += cause_text(cause, style);
+  }
+  if (!result.pin.empty()) text += indented(0, "to pin these bits: " + result.pin, style);
+  for (const std::string& warning : result.warnings) text += indented(0, "warning: " + warning, style);
   return text;
 }
 
@@ -56,7 +69,7 @@ std::string target_headings(const Report& report, const TextStyle& style) {
 std::string to_text(const Report& report, const TextStyle& style) {
   std::string text = target_headings(report, style);
   for (const Result& result : report.results) text += result_text(result, style);
-  return text + closing_line(report);
+  return text + closing_line(report, style);
 }
 
 }  // namespace lastbit

@@ -1,7 +1,7 @@
 # Sourced by the other scripts: installs what is missing from Debian's or Ubuntu's packages.
 
 build_packages=(g++ cmake ninja-build pkg-config libmpfr-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-  libxxhash-dev)
+  libxxhash-dev llvm-19-dev libclang-19-dev)
 
 # Everything goes to standard error, so that `scripts/run ... --json -` prints JSON alone.
 install_packages() {
@@ -26,4 +26,19 @@ install_python_packages() {
   install_packages python3 python3-venv
   [[ -x build/venv/bin/pip ]] || /usr/bin/python3 -m venv build/venv
   build/venv/bin/pip install --quiet --disable-pip-version-check --requirement "$1" >&2
+}
+
+# Some CUDA installations lack the two tools that read SASS. NVIDIA publishes both on PyPI.
+install_sass_tools() {
+  local cuda=${CUDA_HOME:-/usr/local/cuda} tool
+  command -v nvcc >/dev/null || [[ -d $cuda ]] || return 0
+  for tool in nvdisasm cuobjdump; do
+    command -v "$tool" >/dev/null || [[ -x $cuda/bin/$tool || -x build/tools/$tool ]] && continue
+    if install_python_packages <(echo "nvidia-cuda-$tool"); then
+      mkdir -p build/tools
+      ln -sfr "$(find build/venv -type f -name "$tool" | head -n 1)" "build/tools/$tool"
+    else
+      echo "Could not install $tool; without it, lastbit inspect cannot read SASS." >&2
+    fi
+  done
 }

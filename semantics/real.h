@@ -11,7 +11,8 @@ namespace lastbit {
 class Real {
  public:
   // NaN, with room for any value of any format.
-  explicit Real(mpfr_prec_t precision = 64) { mpfr_init2(&value_, precision); }
+  Real() : Real(64) {}
+  explicit Real(mpfr_prec_t precision) { mpfr_init2(&value_, precision); }
   Real(const Real& other) : Real(mpfr_get_prec(other.get())) { mpfr_set(get(), other.get(), MPFR_RNDN); }
   Real(Real&& other) noexcept : Real(MPFR_PREC_MIN) { mpfr_swap(get(), other.get()); }
   Real& operator=(Real other) noexcept {

@@ -12,6 +12,9 @@ using Strings = std::vector<std::string>;
 
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
+// Text as editors and Windows shells save it, UTF-16 included, as UTF-8 with no byte order mark.
+std::string as_utf8(std::string_view text);
+
 Strings split(std::string_view text, char separator);
 Strings lines_of(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);

@@ -1,5 +1,5 @@
 lastbit_library(targets
-  SOURCES compiler.cpp include_scan.cpp jobs.cpp target.cpp
+  SOURCES compiler.cpp flag_sets.cpp include_scan.cpp jobs.cpp target.cpp
           cpu/cpu_device.cpp cpu/host_compiler.cpp
           cuda/cuda_device.cpp cuda/nvrtc_compiler.cpp cuda/offline_compiler.cpp cuda/toolkit.cpp
   USES lastbit_reports)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/embedded.h"
 #include "support/process.h"
 
@@ -12,6 +14,24 @@ std::span<const EmbeddedFile> target_sources_text();
 const Path& shims_root() {
   static const Path root = unpack(target_sources_text());
   return root;
+}
+
+bool has_all(const Features& features, const Strings& needs) {
+  return std::ranges::all_of(needs, [&](const std::string& need) { return features.contains(need); });
+}
+
+std::string flags_text(const Compiler& compiler, const Strings& flags) {
+  Strings all = compiler.default_flags();
+  append(all, flags);
+  return join_words(all);
+}
+
+std::string include_line(const Path& file) {
+  const std::string path = std::filesystem::absolute(file);
+  if (path.find_first_of("\r\n") != std::string::npos || (contains(path, "\"") && contains(path, ">"))) {
+    throw InputError(fmt::format("no #include line can name '{}'; rename it", path));
+  }
+  return contains(path, "\"") ? "#include <" + path + ">\n" : "#include \"" + path + "\"\n";
 }
 
 Strings with_includes(const Source& source, const std::vector<Path>& more) {

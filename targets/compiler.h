@@ -25,12 +25,18 @@ struct CompileError : InputError {
 // Names of things that a subject may need, such as "f16c" or "sm_89". docs/targets.md lists them.
 using Features = std::set<std::string, std::less<>>;
 
+bool has_all(const Features& features, const Strings& needs);
+
+// Compilers of one family take the same flags. `nvidia` is NVRTC and nvcc.
+enum class CompilerFamily : std::uint8_t { gcc, clang, nvidia, clang_cuda };
+
 // Any thread may call any function.
 class Compiler {
  public:
   virtual ~Compiler() = default;
   // With its version: "NVRTC 13.0".
   [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual CompilerFamily family() const = 0;
   [[nodiscard]] virtual Strings default_flags() const = 0;
   // Throws InputError if the compiler rejects the flags.
   virtual Features features(const Strings& flags) = 0;
@@ -38,8 +44,14 @@ class Compiler {
   virtual std::string compile(const Source& source) = 0;
 };
 
+// The compiler's default flags and then these, as a report shows them.
+std::string flags_text(const Compiler& compiler, const Strings& flags);
+
 // The folder from which "targets/shims/prelude.h" can be included.
 const Path& shims_root();
+
+// An #include of a file of the user's. Throws InputError if no such line can name it.
+std::string include_line(const Path& file);
 
 // The flags with the source's include folders and ours added.
 Strings with_includes(const Source& source, const std::vector<Path>& more);

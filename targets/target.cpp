@@ -50,12 +50,6 @@ TargetRecord Target::record() const {
   return {name, device->info().name, device->info().driver, compiler->name()};
 }
 
-std::string Target::flags_text(const Strings& flags) const {
-  Strings all = compiler->default_flags();
-  append(all, flags);
-  return join_words(all);
-}
-
 std::unique_ptr<Compiler> open_compiler(const TargetChoice& choice) {
   if (choice.kind == TargetKind::cpu) return open_host_compiler(choice.compiler);
   if (choice.kind != TargetKind::cuda) refuse_amd(choice);
@@ -72,7 +66,8 @@ Target open_target(const TargetChoice& choice) {
     exact.kind = has_gpu ? TargetKind::cuda : TargetKind::cpu;
     exact.name = has_gpu ? "cuda" : "cpu";
   }
-  Target target{.kind = exact.kind, .name = exact.name, .threads = exact.threads};
+  Target target{
+      .kind = exact.kind, .name = exact.name, .threads = exact.threads, .chosen_compiler = exact.compiler};
   if (exact.kind == TargetKind::cpu) {
     target.device = open_cpu(exact.threads);
   } else if (exact.kind != TargetKind::cuda) {

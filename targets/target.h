@@ -28,13 +28,12 @@ TargetChoice parse_target(std::string_view text);
 struct Target {
   TargetKind kind = TargetKind::cpu;
   std::string name;
-  unsigned threads = 1;  // Of the host.
+  unsigned threads = 1;         // Of the host.
+  std::string chosen_compiler;  // As --compiler named it; empty for the default.
   std::unique_ptr<Device> device;
   std::unique_ptr<Compiler> compiler;
 
   [[nodiscard]] TargetRecord record() const;
-  // The compiler's default flags and then these, as a report shows them.
-  [[nodiscard]] std::string flags_text(const Strings& flags) const;
 };
 
 // Throws Unavailable, saying what to install.

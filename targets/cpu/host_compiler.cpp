@@ -34,6 +34,9 @@ class HostCompiler final : public Compiler {
   }
 
   [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] CompilerFamily family() const override {
+    return contains(name_, "clang") ? CompilerFamily::clang : CompilerFamily::gcc;
+  }
   [[nodiscard]] Strings default_flags() const override { return {"-O2", "-march=native"}; }
 
   Features features(const Strings& flags) override {

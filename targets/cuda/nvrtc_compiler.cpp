@@ -96,13 +96,12 @@ class NvrtcCompiler final : public Compiler {
   }
 
   [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] CompilerFamily family() const override { return CompilerFamily::nvidia; }
   [[nodiscard]] Strings default_flags() const override { return {}; }
 
   Features features(const Strings& flags) override {
     if (!flags.empty()) compile({.flags = flags});
-    Features found = gpu_features(headers_, architecture_);
-    found.insert("default-device");
-    return found;
+    return gpu_features(headers_, architecture_);
   }
 
   std::string compile(const Source& source) override {

@@ -33,6 +33,9 @@ class OfflineCompiler final : public Compiler {
   }
 
   [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] CompilerFamily family() const override {
+    return is_nvcc() ? CompilerFamily::nvidia : CompilerFamily::clang_cuda;
+  }
   [[nodiscard]] Strings default_flags() const override { return is_nvcc() ? Strings{} : Strings{"-O2"}; }
 
   Features features(const Strings& flags) override {

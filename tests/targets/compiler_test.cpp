@@ -29,7 +29,7 @@ void expect_catalogue_compiles(const TargetChoice& choice, std::size_t at_least)
   const std::unique_ptr<Compiler> compiler = open_compiler(choice);
   std::vector<Probe> probes = catalogue();
   const Features features = compiler->features({});
-  std::erase_if(probes, [&](const Probe& probe) { return !is_offered(probe, features); });
+  std::erase_if(probes, [&](const Probe& probe) { return !has_all(features, probe.needs); });
   EXPECT_GE(probes.size(), at_least);
   Pulse pulse;
   const std::vector<CompiledProbe> compiled = compile_probes(*compiler, probes, {}, 2, pulse);

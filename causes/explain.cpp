@@ -1,0 +1,260 @@
+#include "causes/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "causes/liberties.h"
+#include "semantics/expression_parser.h"
+#include "semantics/pasted_value.h"
+#include "semantics/reference.h"
+#include "semantics/specification.h"
+#include "support/errors.h"
+
+namespace lastbit {
+namespace {
+
+constexpr std::size_t most_matches_listed = 100;
+constexpr std::size_t most_others_listed = 6;
+
+std::pair<std::string, std::string> split_assignment(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || trim(text.substr(0, equals)).empty()) {
+    throw InputError(
+        fmt::format("'{}' is not NAME=VALUE; quote the expression, and put observed values after --got",
+                    text.substr(0, 60)));
+  }
+  return {std::string(trim(text.substr(0, equals))), text.substr(equals + 1)};
+}
+
+const Format& type_of(const Question& question) {
+  if (question.type.empty()) {
+    const bool wide = std::ranges::any_of(question.observed, is_wide_bits) ||
+                      std::ranges::any_of(question.assignments, [](const std::string& a) {
+                        return is_wide_bits(split_assignment(a).second);
+                      });
+    return wide ? formats::f64 : formats::f32;
+  }
+  const Format* type = find_format(with_usual_names(question.type));
+  if (type == nullptr || !type->has_infinity()) {
+    throw InputError(fmt::format("--type takes f16, bf16, f32 or f64, not '{}'", question.type));
+  }
+  return *type;
+}
+
+PastedValue read_value(const std::string& name, const std::string& text, const Format& type,
+                       Strings& warnings) {
+  try {
+    const PastedValue pasted = parse_value(text, type);
+    if (pasted.is_ambiguous()) {
+      warnings.push_back(
+          fmt::format("{} {} is too short to fix the bits: {} values of {} print that way. Print it with "
+                      "%a, or give its bits.",
+                      name, trim(text), with_commas(steps_between(pasted.low, pasted.high) + 1), type.name));
+    } else if (!pasted.is_exact &&
+               (!pasted.is_decimal || pasted.value.is_infinite() || pasted.value.is_zero())) {
+      warnings.push_back(fmt::format("{} {} is not a value of {}, and was rounded to {}. Check --type.", name,
+                                     trim(text), type.name, number_text(pasted.value)));
+    }
+    return pasted;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} {}", name, error.what()));
+  }
+}
+
+bool has_double_literal(const Expression& expression) {
+  return (expression->op == Op::literal && *expression->type == formats::f64) ||
+         std::ranges::any_of(expression->operands, has_double_literal);
+}
+
+class Explainer {
+ public:
+  explicit Explainer(const Question& question) {
+    const Format& type = type_of(question);
+    Bindings variables;
+    for (const std::string& assignment : question.assignments) {
+      const auto [name, text] = split_assignment(assignment);
+      const Value value = read_value(name + " =", text, type, warnings_).value;
+      if (!variables.emplace(name, value).second)
+        throw InputError(fmt::format("'{}' is given two values", name));
+      inputs_.push_back(value);
+    }
+    expression_ = parse_expression(question.expression, variables);
+    // An outer cast says what was observed. Otherwise the result was stored in the variables' type.
+    const bool own_type =
+        expression_->op == Op::cast && !expression_->type->is_integer() && *expression_->type != long_double;
+    format_ = own_type ? expression_->type : &type;
+    if (type.precision() < formats::f64.precision() && has_double_literal(expression_)) {
+      warnings_.emplace_back(
+          "A literal without an f is a double, as in C, so the operations on it are done in double.");
+    }
+    exact_ = exact_value(expression_);
+    evaluations_ = enumerate_evaluations(expression_);
+    if (evaluations_.cut) {
+      warnings_.push_back(fmt::format("The search was cut at its bounds, after {}; others may match too.",
+                                      plural(evaluations_.all.size(), "evaluation")));
+    }
+  }
+
+  [[nodiscard]] std::vector<Result> answer(const Question& question) const {
+    std::vector<Result> results;
+    std::vector<Real> errors;
+    for (const std::string& text : question.observed) {
+      Result result{.id = "explain",
+                    .subject = to_text(expression_),
+                    .evidence = Evidence::modelled,
+                    .warnings = warnings_};
+      result.format = format_->name;
+      const PastedValue got = read_value("--got", text, *format_, result.warnings);
+      describe(result, got);
+      Real& error = errors.emplace_back(exact_);
+      mpfr_sub(error.get(), error.get(), decode(got.value).get(), MPFR_RNDN);
+      mpfr_abs(error.get(), error.get(), MPFR_RNDN);
+      if (got.admits(rounded_exact()) && mpfr_number_p(error.get()) == 0) mpfr_set_zero(error.get(), 1);
+      if (mpfr_nan_p(error.get()) != 0) mpfr_set_inf(error.get(), 1);
+      results.push_back(result);
+    }
+    for (std::size_t i = 0; results.size() > 1 && i < results.size(); ++i) {
+      const auto others = [&](auto compare) {
+        return std::ranges::count_if(
+            errors, [&](const Real& other) { return compare(other.get(), errors[i].get()) != 0; });
+      };
+      results[i].closest = others(mpfr_less_p) == 0;
+      if (others(mpfr_less_p) != 0) continue;
+      results[i].summary +=
+          others(mpfr_equal_p) > 1 ? " No observation is closer." : " It is the closest observation.";
+    }
+    return results;
+  }
+
+ private:
+  [[nodiscard]] Value rounded_exact() const { return round_to(*format_, exact_).value; }
+  [[nodiscard]] Value result_of(const Evaluation& evaluation) const {
+    return round_to(*format_, evaluation.tree->value).value;
+  }
+
+  [[nodiscard]] std::string distance(Value value) const {
+    if (value.is_nan() || rounded_exact().is_nan())
+      return "the exact result is " + full_text(rounded_exact());
+    const std::uint64_t steps = steps_between(value, rounded_exact());
+    return steps == 0 ? "the exact result, correctly rounded"
+                      : plural(steps, "step") + " from the exact " + full_text(rounded_exact());
+  }
+
+  [[nodiscard]] std::vector<Evaluation> matching(const Evaluations& evaluations,
+                                                 const PastedValue& got) const {
+    std::vector<Evaluation> matches = evaluations.all;
+    std::erase_if(matches, [&](const Evaluation& evaluation) { return !got.admits(result_of(evaluation)); });
+    return matches;
+  }
+
+  // The liberties of each match, unless a simpler match needs only some of them.
+  [[nodiscard]] std::vector<Cause> causes_of(const std::vector<Evaluation>& matches,
+                                             const Witness& witness) const {
+    std::vector<Cause> causes;
+    std::vector<Liberties> needed;
+    for (const Evaluation& match : matches) {
+      if (match.taken == Liberties{} ||
+          std::ranges::any_of(needed, [&](Liberties some) { return match.taken.includes(some); }))
+        continue;
+      needed.push_back(match.taken);
+      for (const Liberty liberty : match.taken.list()) {
+        if (std::ranges::find(causes, kind_of(liberty), &Cause::kind) != causes.end()) continue;
+        causes.push_back(cause_of(liberty, match));
+        causes.back().witness = witness;
+      }
+    }
+    return causes;
+  }
+
+  void describe(Result& result, const PastedValue& got) const {
+    const std::vector<Evaluation> matches = matching(evaluations_, got);
+    std::set<std::uint64_t> distinct;
+    for (const Evaluation& match : matches) distinct.insert(result_of(match).bits);
+    const Value value = got.is_ambiguous() && distinct.size() == 1 ? result_of(matches[0]) : got.value;
+    result.got = bits_text(value);
+    result.exact = bits_text(rounded_exact());
+    if (!value.is_nan() && !rounded_exact().is_nan()) result.steps = steps_between(value, rounded_exact());
+    result.witnesses = {make_witness(inputs_, value, rounded_exact())};
+    result.matches.emplace();
+    for (const Evaluation& match : matches) {
+      if (result.matches->size() < most_matches_listed) result.matches->push_back(match.text());
+    }
+    if (matches.size() > most_matches_listed) {
+      result.warnings.push_back(fmt::format("The list of matches was cut to the simplest {} of {}.",
+                                            most_matches_listed, matches.size()));
+    }
+    for (const Evaluation& other : evaluations_.all) {
+      if (result.others.size() == most_others_listed || got.admits(result_of(other))) continue;
+      result.others.push_back(fmt::format("{} gives {}, {}", other.text(), bits_text(result_of(other)),
+                                          split(distance(result_of(other)), '(')
+                                              .front()
+                                              .substr(0, distance(result_of(other)).find(" from"))));
+    }
+    if (matches.empty()) return describe_unmatched(result, got);
+
+    const Evaluation& simplest = matches.front();
+    const bool as_written = simplest.taken == Liberties{};
+    result.behaviour = simplest.text();
+    result.causes = causes_of(matches, result.witnesses[0]);
+    result.verdict = as_written ? Verdict::pass : Verdict::allowed;
+    std::string account = as_written ? "the expression as written, with no fusion" : simplest.text();
+    if (matches.size() > 1) account += ", and also " + matches[1].text();
+    if (matches.size() > 2) account += fmt::format(" and {} more", matches.size() - 2);
+    result.summary = fmt::format("{} is {}: {}.", full_text(value), account, distance(value));
+    if (distinct.size() > 1 && !value.is_nan()) {
+      result.verdict = Verdict::inconclusive;
+      result.behaviour.clear();
+      result.causes.clear();
+      result.summary =
+          fmt::format("Those digits fit {} different results, so they cannot tell the evaluations apart.",
+                      distinct.size());
+    }
+    if (result.verdict != Verdict::inconclusive) result.pin = pin_for(simplest);
+  }
+
+  void describe_unmatched(Result& result, const PastedValue& got) const {
+    result.verdict = Verdict::inconclusive;
+    result.summary = fmt::format("{} matches none of the {} tried: {}.", full_text(got.value),
+                                 plural(evaluations_.all.size(), "evaluation"), distance(got.value));
+    const std::vector<Evaluation> near = matching(enumerate_approximations(expression_), got);
+    if (near.empty()) {
+      result.causes = {
+          {.detail =
+               "contraction, reassociation, flushing, reciprocals and wider intermediates do not give it; "
+               "check the inputs, their digits and --type",
+           .witness = result.witnesses[0]}};
+      return;
+    }
+    result.causes = causes_of({near.front()}, result.witnesses[0]);
+    for (Cause& cause : result.causes) cause.basis = Basis::read_from_code;
+    result.summary +=
+        near.front().taken.has(Liberty::approximate_function)
+            ? fmt::format(" A function that is off by up to {} steps could give it", function_steps)
+            : " It is within the documented error of approximate division";
+    result.summary += "; only a run on that device can confirm it.";
+  }
+
+  static std::string pin_for(const Evaluation& evaluation) {
+    if (evaluation.taken.has(Liberty::flush)) {
+      return fmt::format("write {}, and build with -ftz=true -fmad=false, or set FTZ and DAZ on the host",
+                         to_text(evaluation.tree));
+    }
+    return fmt::format("write {}, and build with -fmad=false or -ffp-contract=off and without fast-math",
+                       evaluation.text());
+  }
+
+  Strings warnings_;
+  std::vector<Value> inputs_;
+  Expression expression_;
+  const Format* format_ = nullptr;
+  Real exact_;
+  Evaluations evaluations_;
+};
+
+}  // namespace
+
+std::vector<Result> explain(const Question& question) { return Explainer(question).answer(question); }
+
+}  // namespace lastbit

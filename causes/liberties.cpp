@@ -1,0 +1,58 @@
+#include "causes/liberties.h"
+
+#include <fmt/core.h>
+
+namespace lastbit {
+namespace {
+
+struct Words {
+  CauseKind kind;
+  const char* detail;
+};
+
+// In the order of Liberty.
+constexpr std::array<Words, 7> words{{
+    {CauseKind::contraction, "a product is fused into a sum, and so not rounded"},
+    {CauseKind::flush_to_zero, "subnormal values are flushed to zero"},
+    {CauseKind::approximate_division, "it multiplies by a rounded reciprocal instead of dividing"},
+    {CauseKind::excess_precision, "intermediate results are kept in a wider format"},
+    {CauseKind::reassociation, "the operations are done in another order"},
+    {CauseKind::approximate_division, "a quotient is within the documented error of approximate division"},
+    {CauseKind::approximate_function, "a function's result is not correctly rounded"},
+}};
+
+}  // namespace
+
+CauseKind kind_of(Liberty liberty) { return words.at(static_cast<unsigned>(liberty)).kind; }
+
+std::string remedy_for(CauseKind kind) {
+  switch (kind) {
+    case CauseKind::contraction:
+      return "call fma() where you want a fusion, and stop the rest with __fmul_rn or __dmul_rn, "
+             "-fmad=false, or "
+             "-ffp-contract=off";
+    case CauseKind::flush_to_zero: return "use -ftz=false; on a host, do not link with -ffast-math";
+    case CauseKind::approximate_division:
+      return "use __fdiv_rn or -prec-div=true; on a host, -fno-reciprocal-math";
+    case CauseKind::approximate_function:
+      return "use -prec-sqrt=true and drop fast-math; other functions differ between libraries, so ship your "
+             "own";
+    case CauseKind::excess_precision:
+      return "cast each intermediate result, or use -fexcess-precision=standard or =16";
+    case CauseKind::reassociation:
+      return "use -fno-associative-math, or __fadd_rn, and fix the order in the source";
+    case CauseKind::nan_handling: return "use -fno-finite-math-only";
+    case CauseKind::signed_zero: return "use -fsigned-zeros";
+    default: return "";
+  }
+}
+
+Cause cause_of(Liberty liberty, const Evaluation& evaluation) {
+  const Words& own = words.at(static_cast<unsigned>(liberty));
+  return {.kind = own.kind,
+          .basis = Basis::matched,
+          .detail = fmt::format("{}: {}", own.detail, evaluation.text()),
+          .remedy = remedy_for(own.kind)};
+}
+
+}  // namespace lastbit

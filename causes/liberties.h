@@ -1,0 +1,19 @@
+// What to tell a user about each liberty that an evaluation takes.
+#pragma once
+
+#include <string>
+
+#include "reports/result.h"
+#include "semantics/evaluations.h"
+
+namespace lastbit {
+
+CauseKind kind_of(Liberty liberty);
+
+// How to stop a cause of this kind from changing a result; empty if there is no general way.
+std::string remedy_for(CauseKind kind);
+
+// A cause whose basis is `matched`, with the evaluation that shows it.
+Cause cause_of(Liberty liberty, const Evaluation& evaluation);
+
+}  // namespace lastbit

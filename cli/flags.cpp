@@ -1,0 +1,60 @@
+#include "cli/session.h"
+#include "compiler_checks/flag_matrix.h"
+#include "compiler_checks/program_matrix.h"
+#include "reports/matrix_text.h"
+
+namespace lastbit::cli {
+namespace {
+
+struct Given {
+  std::string function;
+  std::string build;
+  std::string run;
+  Preprocessing preprocessing;
+};
+
+void run_formulas(Session& session, const Given& given) {
+  MatrixRequest request{formula_catalogue(), {}, session.sweep_options(), given.preprocessing.flags()};
+  std::erase_if(request.formulas, [](const Formula& formula) { return !formula.in_matrix; });
+  if (!given.function.empty()) request.formulas = {user_formula(given.function)};
+  // A target's compilers share one matrix.
+  const std::vector<TargetChoice>& choices = session.targets();
+  for (auto first = choices.begin(); first != choices.end();) {
+    request.more_compilers.clear();
+    auto next = first + 1;
+    for (; next != choices.end() && next->name == first->name; ++next)
+      request.more_compilers.push_back(next->compiler);
+    run_flag_matrix(*first, request, session.report());
+    first = next;
+  }
+}
+
+}  // namespace
+
+Command flags_command() {
+  const auto given = std::make_shared<Given>();
+  std::vector<Argument> arguments = given->preprocessing.arguments();
+  arguments.insert(
+      arguments.begin(),
+      {{"FUNCTION", "FILE:FUNCTION", "Your own function, instead of the built-in probes", &given->function},
+       {"--build", "CMD", "A shell command that builds a program; it holds {flags}", &given->build},
+       {"--run", "CMD", "A shell command that runs it; its output is compared", &given->run}});
+  return {"flags", "What each set of compiler flags changes", arguments, [given](Session& session) {
+            if (given->build.empty() != given->run.empty() ||
+                (!given->build.empty() && !given->function.empty())) {
+              throw InputError("give FILE:FUNCTION, or both --build and --run, or neither");
+            }
+            if (given->build.empty()) {
+              run_formulas(session, *given);
+            } else {
+              ProgramRequest request{given->build, given->run, session.timeout_or(Seconds(600)),
+                                     session.sweep_options()};
+              append(request.options.flags, given->preprocessing.flags());
+              run_program_matrix(session.targets().front(), request, session.report());
+            }
+            warn_of_idle_flag_sets(session.report());
+            session.finish(matrix_text);
+          }};
+}
+
+}  // namespace lastbit::cli

@@ -1,0 +1,48 @@
+#include "compiler_checks/inspect.h"
+
+#include "cli/session.h"
+#include "reports/listing_text.h"
+#include "reports/text_report.h"
+
+namespace lastbit::cli {
+
+Command inspect_command() {
+  struct Given {
+    std::string file;
+    std::string other;
+    std::string other_flags;
+    std::string kernel = "*";
+    Preprocessing preprocessing;
+  };
+  const auto given = std::make_shared<Given>();
+  std::vector<Argument> arguments = given->preprocessing.arguments();
+  arguments.insert(
+      arguments.begin(),
+      {{"FILE", "", "Source, PTX, LLVM IR, a cubin, an object, an executable or a library", &given->file,
+        true},
+       {"OTHER", "", "A second build to compare with the first", &given->other},
+       {"--other-flags", "'FLAGS'", "More flags for the second build of a source; OTHER defaults to FILE",
+        &given->other_flags},
+       {"--kernel", "GLOB", "Only the kernels or functions with this in their name", &given->kernel}});
+  return {"inspect", "Floating-point instructions by source line, or how two builds differ", arguments,
+          [given](Session& session) {
+            const std::vector<TargetChoice>& targets = session.targets();
+            const SweepOptions& options = session.sweep_options();
+            if (targets.size() > 2 || !options.flag_sets.names.empty()) {
+              throw InputError(
+                  "inspect compares at most two targets or compilers, and takes --flags and --other-flags, "
+                  "not --flag-set");
+            }
+            Inspected first{given->file, targets.front(), options.flags};
+            append(first.flags, given->preprocessing.flags());
+            std::optional<Inspected> second;
+            if (!given->other.empty() || !given->other_flags.empty() || targets.size() == 2) {
+              second = {given->other.empty() ? given->file : given->other, targets.back(), first.flags};
+              append(second->flags, split_words(given->other_flags));
+            }
+            inspect(first, second, given->kernel, session.report());
+            session.finish(second ? to_text : listing_text);
+          }};
+}
+
+}  // namespace lastbit::cli

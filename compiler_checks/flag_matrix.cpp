@@ -1,0 +1,325 @@
+#include "compiler_checks/flag_matrix.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "causes/flag_search.h"
+#include "causes/liberties.h"
+#include "probes/formula_finding.h"
+#include "probes/formula_inputs.h"
+#include "support/hash.h"
+#include "support/parallel.h"
+
+namespace lastbit {
+namespace {
+
+Positions differing_rows(const Rows& a, const Rows& b) {
+  Positions rows;
+  for (std::size_t row = 0; row < a.count; ++row) {
+    for (std::size_t at = row; at < a.bits.size(); at += a.count) {
+      if (a.bits[at] == b.bits.at(at)) continue;
+      rows.push_back(row);
+      break;
+    }
+  }
+  return rows;
+}
+
+Witness witness_at(const Rows& inputs, const Rows& before, const Rows& after, std::size_t row) {
+  std::size_t column = 0;
+  while (before.at(row, column) == after.at(row, column)) ++column;
+  Witness witness = make_witness(inputs.row(row), after.at(row, column), before.at(row, column));
+  witness.text = replaced(witness.text, ", expected ", ", not ");
+  if (after.formats.size() > 1) witness.text += fmt::format(", in member {}", column);
+  return witness;
+}
+
+std::string digest_of(const Rows& rows) {
+  return hash_of({reinterpret_cast<const char*>(rows.bits.data()), rows.bits.size() * sizeof(kernels::U64)})
+      .substr(0, 16);
+}
+
+// The formulas' results under one compiler, remembered for each list of flags.
+class Builds {
+ public:
+  Builds(Device& device, Compiler& compiler, const MatrixRequest& request, std::vector<Formula> chosen,
+         Pulse& pulse)
+      : formulas(std::move(chosen)), compiler_(compiler), device_(device), request_(request), pulse_(pulse) {}
+
+  [[nodiscard]] Compiler& compiler() const { return compiler_; }
+
+  // The user's --flags, then these.
+  [[nodiscard]] Strings with_given(const Strings& flags) const {
+    Strings all = request_.options.flags;
+    append(all, flags);
+    return all;
+  }
+
+  [[nodiscard]] std::string compile(Strings flags) const {
+    append(flags, request_.preprocessing);
+    return compile_formulas(compiler_, formulas, flags);
+  }
+
+  // Throws InputError if the compiler rejects the flags.
+  const Rows& outputs(const Strings& flags, std::size_t formula) {
+    if (const auto known = outputs_.find(flags); known != outputs_.end()) return known->second.at(formula);
+    const std::string binary = compile(flags);
+    const TimedStretch timed(pulse_);
+    const std::unique_ptr<Module> module = device_.load(binary);
+    std::vector<Rows> all;
+    for (std::size_t i = 0; i < formulas.size(); ++i) {
+      const FormulaSubject subject(device_, *module, i);
+      if (inputs.size() == i)
+        inputs.push_back(make_rows(formulas[i], subject.input_formats(), request_.options.seed));
+      if (subject.input_formats() != inputs[i].formats)
+        throw CompileError("these flags change the function's signature");
+      all.push_back(subject.run(inputs[i]));
+      ++pulse_.beats;
+    }
+    return (outputs_[flags] = std::move(all)).at(formula);
+  }
+
+  Difference difference(std::size_t formula) {
+    return [this, formula](const Strings& before, const Strings& after) -> std::optional<Positions> {
+      if (contains(rejected_, join_words(after))) return std::nullopt;
+      try {
+        return differing_rows(outputs(with_given(before), formula), outputs(with_given(after), formula));
+      } catch (const InputError&) {
+        rejected_.push_back(join_words(after));
+        return std::nullopt;
+      }
+    };
+  }
+
+  std::vector<Formula> formulas;
+  std::vector<Rows> inputs;
+
+ private:
+  Compiler& compiler_;
+  Device& device_;
+  const MatrixRequest& request_;
+  Pulse& pulse_;
+  std::map<Strings, std::vector<Rows>> outputs_;
+  Strings rejected_;
+};
+
+// A cause that one evaluation has and the other lacks.
+CauseKind kind_between(const Result& before, const Result& after) {
+  for (const auto& [one, other] : {std::pair{&after, &before}, {&before, &after}}) {
+    for (const Cause& cause : one->causes) {
+      if (std::ranges::find(other->causes, cause.kind, &Cause::kind) == other->causes.end())
+        return cause.kind;
+    }
+  }
+  return CauseKind::unknown;
+}
+
+class Matrix {
+ public:
+  Matrix(Target& target, const TargetChoice& choice, const MatrixRequest& request, Pulse& pulse)
+      : target_(target), request_(request), names_{choice.compiler} {
+    std::vector<Compiler*> compilers{target.compiler.get()};
+    for (const std::string& name : request.more_compilers) {
+      others_.push_back(open_compiler(
+          {.kind = target.kind, .architecture = target.device->info().architecture, .compiler = name}));
+      compilers.push_back(others_.back().get());
+      names_.push_back(name);
+    }
+    std::vector<Formula> formulas = request.formulas;
+    for (Compiler* compiler : compilers)
+      formulas = offered(formulas, compiler->features(request.options.flags));
+    for (Compiler* compiler : compilers)
+      builds_.emplace_back(*target.device, *compiler, request, formulas, pulse);
+    for (std::size_t which = 0; which < compilers.size(); ++which) {
+      columns_.emplace_back(which, FlagSet{"default"});
+      for (const FlagSet& set : request.options.flag_sets.resolve(compilers[which]->family())) {
+        if (set.name != "default") columns_.emplace_back(which, set);
+      }
+    }
+    pulse.start(columns_.size());
+    parallel_for(columns_.size(), target.threads, [&](std::uint64_t item, unsigned) {
+      const auto& [which, set] = columns_[item];
+      try {
+        static_cast<void>(builds_[which].compile(builds_[which].with_given(set.flags)));
+      } catch (const InputError&) {
+        if (set.flags.empty()) throw;  // For any other set, its own job reports this.
+      }
+      pulse.advance(1);
+    });
+  }
+
+  [[nodiscard]] std::size_t size() const { return columns_.size(); }
+
+  [[nodiscard]] Result label(std::size_t column, const Formula& formula) const {
+    const auto& [which, set] = columns_[column];
+    return {.id = formula.id,
+            .subject = formula.subject,
+            .target = target_.name,
+            .flags = flags_text(builds_[which].compiler(), builds_[which].with_given(set.flags)),
+            .inputs = "sample",
+            .evidence = Evidence::measured,
+            .flag_set = set.name,
+            .compiler = names_[which]};
+  }
+
+  [[nodiscard]] Result label(std::size_t column) const {
+    const std::vector<Formula>& formulas = builds_.front().formulas;
+    return label(column, formulas.size() == 1 ? formulas.front() : Formula{.id = "flags"});
+  }
+
+  std::vector<Result> run(std::size_t column) {
+    std::vector<Result> results;
+    try {
+      for (std::size_t formula = 0; formula < builds_.front().formulas.size(); ++formula)
+        results.push_back(cell(column, formula));
+      if (column == 0 && !request_.options.flags.empty() && !given_flags_act()) {
+        results.front().warnings.push_back(
+            fmt::format("--flags {} had no effect on any result.", join_words(request_.options.flags)));
+      }
+    } catch (const InputError& error) {
+      results = {label(column)};
+      results[0].evidence.reset();
+      results[0].verdict = Verdict::unavailable;
+      results[0].summary = "Not run: it does not build with these flags: " + first_error(error.what());
+    }
+    return results;
+  }
+
+ private:
+  bool given_flags_act() {
+    Builds& builds = builds_.front();
+    try {
+      for (std::size_t i = 0; i < builds.formulas.size(); ++i) {
+        if (builds.outputs({}, i).bits != builds.outputs(request_.options.flags, i).bits) return true;
+      }
+      return false;
+    } catch (const InputError&) {
+      return true;  // It does not even build without them.
+    }
+  }
+
+  Result as_written(std::size_t column, std::size_t index, const Strings& extra) {
+    Builds& builds = builds_[columns_[column].first];
+    const Formula& formula = builds.formulas[index];
+    const Strings flags = builds.with_given(extra);
+    const Rows& outputs = builds.outputs(flags, index);
+    Result result = label(column, formula);
+    result.digest = digest_of(outputs);
+    if (formula.meanings.empty()) {
+      result.verdict = Verdict::pass;
+      result.summary = "These are the bits that the other flag sets are compared with.";
+      result.checked = outputs.count;
+      result.exhaustive = false;
+    } else {
+      const Rows& inputs = builds.inputs[index];
+      judge_formula(result, formula, identify(formula, inputs, outputs), inputs, outputs,
+                    builds.compiler().family(), flags);
+    }
+    return result;
+  }
+
+  Result cell(std::size_t column, std::size_t index) {
+    const auto& [which, set] = columns_[column];
+    const Result own = as_written(column, index, set.flags);
+    if (column == 0) return own;
+    Builds& builds = builds_[which];
+    const bool across_compilers = set.name == "default";
+    const Rows& before = (across_compilers ? builds_.front() : builds).outputs(builds.with_given({}), index);
+    const Rows& after = builds.outputs(builds.with_given(set.flags), index);
+    const Positions changed = differing_rows(before, after);
+
+    Result result = own;
+    result.causes.clear();
+    result.witnesses.clear();
+    result.checked = after.count;
+    result.mismatches = changed.size();
+    result.verdict =
+        own.verdict == Verdict::fail ? own.verdict : (changed.empty() ? Verdict::pass : Verdict::allowed);
+    if (own.verdict == Verdict::fail) result.causes = own.causes;
+    const std::string other = across_compilers ? builds_.front().compiler().name() : "the default flags";
+    result.summary =
+        changed.empty()
+            ? fmt::format("The same bits as with {}, on {} sampled inputs.", other, count_text(after.count))
+            : fmt::format("Other bits than with {}, on {} of {} sampled inputs.", other,
+                          with_commas(changed.size()), count_text(after.count));
+    if (changed.empty()) return result;
+
+    std::vector<FlagFinding> findings;
+    if (across_compilers) {
+      findings = between_compilers(builds, index, changed);
+    } else {
+      findings = trace_flags(builds.compiler().family(), set.flags, changed, builds.difference(index));
+    }
+    for (FlagFinding& finding : findings) {
+      const bool named_by_bits =
+          finding.kind == CauseKind::unknown && !builds.formulas[index].meanings.empty();
+      if (named_by_bits)
+        finding.kind = kind_between(as_written(across_compilers ? 0 : column, index, {}), own);
+      Cause& cause = result.causes.emplace_back(cause_of(finding));
+      if (across_compilers) {
+        cause.detail = finding.kind == CauseKind::contraction
+                           ? "the two compilers agree once contraction is off"
+                           : "the two compilers differ even with contraction off";
+        if (finding.kind != CauseKind::contraction)
+          cause.basis = finding.kind == CauseKind::unknown ? std::nullopt : std::optional(Basis::matched);
+      }
+      cause.witness = witness_at(builds.inputs[index], before, after, finding.positions.front());
+      result.witnesses.push_back(*cause.witness);
+    }
+    return result;
+  }
+
+  std::vector<FlagFinding> between_compilers(Builds& builds, std::size_t index, const Positions& changed) {
+    const auto unfused = [&](Builds& some) -> const Rows& {
+      return some.outputs(some.with_given({no_contraction_flag(some.compiler().family())}), index);
+    };
+    const Positions still = differing_rows(unfused(builds_.front()), unfused(builds));
+    std::vector<FlagFinding> findings{{.kind = CauseKind::contraction}, {}};
+    for (const std::size_t row : changed)
+      findings[std::ranges::binary_search(still, row) ? 1 : 0].positions.push_back(row);
+    std::erase_if(findings, [](const FlagFinding& finding) { return finding.positions.empty(); });
+    return findings;
+  }
+
+  Target& target_;
+  const MatrixRequest& request_;
+  Strings names_;
+  std::vector<std::unique_ptr<Compiler>> others_;
+  std::vector<Builds> builds_;
+  std::vector<std::pair<std::size_t, FlagSet>> columns_;
+};
+
+}  // namespace
+
+void run_flag_matrix(const TargetChoice& choice, const MatrixRequest& request, Report& report) {
+  const auto jobs = [&](Target& target, Pulse& pulse) {
+    const auto matrix = std::make_shared<Matrix>(target, choice, request, pulse);
+    std::vector<Job> columns;
+    columns.reserve(matrix->size());
+    for (std::size_t column = 0; column < matrix->size(); ++column) {
+      columns.push_back({matrix->label(column), [matrix, column] { return matrix->run(column); }});
+    }
+    return columns;
+  };
+  run_jobs(choice, {jobs}, request.options.supervision, {{.id = "flags"}}, report);
+}
+
+void warn_of_idle_flag_sets(Report& report) {
+  Strings sets;
+  Strings acting;
+  for (Result& result : report.results) {
+    append(report.warnings, std::exchange(result.warnings, {}));
+    if (result.flag_set.empty() || result.flag_set == "default") continue;
+    const std::string name = result.flag_set + (result.compiler.empty() ? "" : " with " + result.compiler);
+    append_once(sets, name);
+    if (result.verdict != Verdict::pass) append_once(acting, name);
+  }
+  std::erase_if(sets, [&](const std::string& name) { return contains(acting, name); });
+  if (!sets.empty())
+    report.warnings.push_back(
+        fmt::format("These flag sets had no effect on any result: {}.", join(sets, ", ")));
+}
+
+}  // namespace lastbit

@@ -1,0 +1,24 @@
+// Runs formulas under each flag set and compiler, and traces each change in their bits to its flags.
+#pragma once
+
+#include <vector>
+
+#include "probes/formula.h"
+#include "probes/sweep.h"
+
+namespace lastbit {
+
+struct MatrixRequest {
+  std::vector<Formula> formulas;
+  Strings more_compilers;  // Each is compared with the target's own, and then with itself under each set.
+  SweepOptions options;
+  Strings preprocessing;  // -I and -D: needed by every build, and not under test.
+};
+
+// One result for each formula, compiler and flag set.
+void run_flag_matrix(const TargetChoice& choice, const MatrixRequest& request, Report& report);
+
+// Adds a warning for each flag set whose results all passed.
+void warn_of_idle_flag_sets(Report& report);
+
+}  // namespace lastbit

@@ -1,0 +1,293 @@
+#include "compiler_checks/listing_source.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "support/process.h"
+#include "support/worker.h"
+#include "targets/cuda/toolkit.h"
+
+namespace lastbit {
+namespace {
+
+constexpr std::uintmax_t largest_file = std::uintmax_t{512} << 20U;
+
+// Beside this program or in the `tools` folder there, else on PATH or in the toolkit.
+std::string tool(const std::string& name, std::string_view advice) {
+  const Path home = std::filesystem::canonical("/proc/self/exe").parent_path();
+  for (const auto& found :
+       {find_program(home / name), find_toolkit_program(name), find_program(home / "tools" / name)}) {
+    if (found) return *found;
+  }
+  throw Unavailable(fmt::format("{} was not found; {}", name, advice));
+}
+
+std::string nvidia_tool(const std::string& name) {
+  return tool(
+      name,
+      fmt::format("it is part of the CUDA Toolkit, and of the packages cuda-{0} and nvidia-cuda-{0}", name));
+}
+
+std::string llvm_tool() {
+  return tool("lastbit-llvm", "install llvm-19-dev and libclang-19-dev, and build again");
+}
+
+std::string output_of(const Strings& words, const Path& folder = {}) {
+  Finished finished = run({.words = words, .folder = folder});
+  if (finished.succeeded()) return std::move(finished.output);
+  const std::string program = Path(words[0]).filename();
+  if (finished.overran) throw InputError(program + " ran past 600 s or printed over 256 MiB");
+  throw InputError(
+      fmt::format("{} {}: {}", program, describe_status(finished.status), first_error(finished.errors)));
+}
+
+bool is_cuda_source(const Inspected& inspected) {
+  const Path ending = inspected.file.extension();
+  return inspected.target.kind == TargetKind::cuda ||
+         (inspected.target.kind != TargetKind::cpu && (ending == ".cu" || ending == ".cuh"));
+}
+
+bool is_source(const Path& file) {
+  return contains(Strings{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"},
+                  file.extension().string());
+}
+
+// Throws InputError unless the header and every section lie within the file.
+Elf64_Ehdr checked_elf_header(const std::string& bytes) {
+  const auto require = [&](std::uint64_t offset, std::uint64_t size) {
+    if (offset > bytes.size() || size > bytes.size() - offset) {
+      throw InputError(fmt::format("it is truncated or damaged: its headers describe more than its {}",
+                                   plural(bytes.size(), "byte")));
+    }
+  };
+  Elf64_Ehdr header{};
+  require(0, sizeof header);
+  std::memcpy(&header, bytes.data(), sizeof header);
+  if (header.e_ident[EI_CLASS] != ELFCLASS64) throw InputError("it is not a 64-bit ELF file");
+  require(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+  require(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  for (std::size_t i = 0; i < header.e_shnum; ++i) {
+    Elf64_Shdr section{};
+    std::memcpy(&section, &bytes[header.e_shoff + (i * sizeof section)], sizeof section);
+    if (section.sh_type == SHT_PROGBITS) require(section.sh_offset, section.sh_size);
+  }
+  return header;
+}
+
+// The compiler's own choice would be its oldest architecture, so ask the GPU if there is one.
+std::string architecture_for(TargetChoice choice) {
+  if (!choice.architecture.empty()) return choice.architecture;
+  std::string found = "sm_90";
+  choice.kind = TargetKind::cuda;
+  choice.compiler.clear();
+  try {
+    run_in_worker([&](WorkerLink& link) { link.send(open_target(choice).device->info().architecture); },
+                  {.on_message = [&](std::string_view architecture) { found = architecture; }});
+  } catch (const Unavailable&) {
+    return found;
+  }
+  return found;
+}
+
+class Loader {
+ public:
+  explicit Loader(const Inspected& inspected)
+      : inspected_(inspected), path_(std::filesystem::absolute(inspected.file)) {}
+
+  LoadedListing load(const std::string& bytes) {
+    const Path ending = path_.extension();
+    if (bytes.empty()) throw InputError("it is empty");
+    if (bytes.starts_with(ELFMAG)) {
+      const bool has_kernels = contains(bytes, ".nv_fatbin") || contains(bytes, "__nv_relfatbin");
+      if (checked_elf_header(bytes).e_machine == EM_CUDA) {
+        add_cubin(path_);
+      } else if (has_kernels && inspected_.target.kind != TargetKind::cpu) {
+        add_embedded();
+      } else {
+        add_object(path_);
+      }
+    } else if (bytes.starts_with("\x50\xed\x55\xba") ||
+               (bytes.starts_with("!<arch>") && contains(bytes, ".nv_fatbin"))) {
+      add_embedded();
+    } else if (bytes.starts_with("BC\xc0\xde") || ending == ".ll") {
+      loaded_ = {read_ir(output_of({llvm_tool(), "ir", path_})), {.name = "ir", .device = "LLVM IR"}};
+    } else if (is_source(path_)) {
+      is_cuda_source(inspected_) ? compile_cuda() : compile_host();
+    } else if (contains(as_utf8(bytes), ".version") && contains(as_utf8(bytes), ".target")) {
+      add_ptx(as_utf8(bytes));
+    } else {
+      throw InputError(
+          "it is not C++ or CUDA source, PTX, LLVM IR, a cubin, a fatbin or an ELF file, or it is truncated");
+    }
+    return loaded_;
+  }
+
+ private:
+  void add_cubin(const Path& cubin, const std::string& suffix = "") {
+    const std::string text = output_of({nvidia_tool("nvdisasm"), "-c", "-gi", cubin});
+    for (Routine& routine : read_sass(text)) {
+      routine.name += suffix;
+      loaded_.listing.push_back(routine);
+    }
+    const std::size_t at = std::min(text.find("sm_"), text.size());
+    loaded_.target.name = "cuda";
+    loaded_.target.device =
+        "SASS" + (suffix.empty() ? " for " + text.substr(at, text.find_first_of(" \n\",", at) - at) : "");
+  }
+
+  void add_object(const Path& object) {
+    loaded_.listing = read_x86(output_of({llvm_tool(), "object", object}));
+    loaded_.target.name = "cpu";
+    loaded_.target.device = "x86-64";
+  }
+
+  // Given an architecture, ptxas has its turn, since it contracts too.
+  void add_ptx(const std::string& text) {
+    const Listing listing = read_ptx(text);
+    if (inspected_.target.architecture.empty()) {
+      loaded_.listing.insert(loaded_.listing.end(), listing.begin(), listing.end());
+      loaded_.target = {.name = "cuda", .device = "PTX"};
+      append_once(loaded_.warnings,
+                  "PTX does not settle contraction; add --target cuda:sm_90, or the like, to see what ptxas "
+                  "makes of it.");
+      return;
+    }
+    const Path cubin = scratch_.path() / "assembled.out";
+    write_file(scratch_.path() / "assembled.in", text);
+    Strings words{nvidia_tool("ptxas"),
+                  "-arch=" + inspected_.target.architecture,
+                  "-lineinfo",
+                  scratch_.path() / "assembled.in",
+                  "-o",
+                  cubin};
+    append(words, inspected_.flags);
+    output_of(words);
+    add_cubin(cubin);
+  }
+
+  Strings extracted(const char* option, const char* ending) {
+    // cuobjdump fails where there is nothing of that kind to extract.
+    run({.words = {nvidia_tool("cuobjdump"), option, "all", path_}, .folder = scratch_.path()});
+    Strings files;
+    for (const auto& entry : std::filesystem::directory_iterator(scratch_.path())) {
+      if (entry.path().extension() == ending) files.push_back(entry.path());
+    }
+    std::ranges::sort(files);
+    return files;
+  }
+
+  void add_embedded() {
+    const auto architecture_of = [](const Path& cubin) {
+      return cubin.stem().extension().string().erase(0, 1);
+    };
+    const std::string& wanted = inspected_.target.architecture;
+    Strings cubins = extracted("-xelf", ".cubin");
+    std::erase_if(cubins, [&](const std::string& cubin) {
+      return !wanted.empty() && architecture_of(cubin) != wanted;
+    });
+    // The device linker adds a cubin of its own, which has no kernels.
+    std::erase_if(cubins, [](const std::string& cubin) { return !contains(read_file(cubin), ".text."); });
+    Strings architectures;
+    for (const std::string& cubin : cubins) append_once(architectures, architecture_of(cubin));
+    for (const std::string& cubin : cubins)
+      add_cubin(cubin, architectures.size() > 1 ? " [" + architecture_of(cubin) + "]" : "");
+    if (!cubins.empty()) return;
+    const Strings programs = extracted("-xptx", ".ptx");
+    for (const std::string& program : programs) add_ptx(read_file(program));
+    if (programs.empty())
+      throw InputError("cuobjdump finds no kernels in it" +
+                       (wanted.empty() ? "; it may be truncated" : " for " + wanted));
+  }
+
+  // A source is often a whole program, which only nvcc and Clang can read; NVRTC is the last resort.
+  void compile_cuda() {
+    nvidia_tool("nvdisasm");
+    TargetChoice choice = inspected_.target;
+    choice.architecture = architecture_for(choice);
+    choice.kind = TargetKind::cuda;
+    if (choice.compiler.empty() && find_toolkit_program("nvcc")) choice.compiler = "nvcc";
+    const std::unique_ptr<Compiler> compiler = open_compiler(choice);
+    Source source{include_line(path_), inspected_.flags};
+    if (!contains(source.flags, "-G"))
+      source.flags.emplace_back(compiler->family() == CompilerFamily::nvidia ? "-lineinfo"
+                                                                             : "-gline-tables-only");
+    write_file(scratch_.path() / "source.cubin", compiler->compile(source));
+    add_cubin(scratch_.path() / "source.cubin");
+    loaded_.target.compiler = compiler->name();
+  }
+
+  void compile_host() {
+    llvm_tool();
+    TargetChoice choice = inspected_.target;
+    choice.kind = TargetKind::cpu;
+    const std::unique_ptr<Compiler> compiler = open_compiler(choice);
+    Strings words{choice.compiler.empty() ? "c++" : choice.compiler, "-g", "-w"};
+    if (path_.extension() != ".c") words.emplace_back("-std=gnu++20");
+    append(words, compiler->default_flags());
+    append(words, inspected_.flags);
+    append(words,
+           {"-c", "-x", path_.extension() == ".c" ? "c" : "c++", path_, "-o", scratch_.path() / "source.o"});
+    run_compiler(words);
+    add_object(scratch_.path() / "source.o");
+    loaded_.target.compiler = compiler->name();
+  }
+
+  const Inspected& inspected_;
+  Path path_;
+  ScratchFolder scratch_;
+  LoadedListing loaded_;
+};
+
+}  // namespace
+
+LoadedListing load_listing(const Inspected& inspected) {
+  require_readable(inspected.file);
+  try {
+    if (!std::filesystem::is_regular_file(inspected.file) ||
+        std::filesystem::file_size(inspected.file) > largest_file) {
+      throw InputError("it is not a plain file of at most 512 MiB");
+    }
+    return Loader(inspected).load(read_file(inspected.file));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot inspect '{}': {}", inspected.file.string(), error.what()));
+  }
+}
+
+std::vector<ContractionSite> contraction_sites(const Inspected& inspected, Strings& warnings) {
+  std::vector<ContractionSite> sites;
+  if (!is_source(inspected.file)) return sites;
+  try {
+    const bool is_c = inspected.file.extension() == ".c";
+    Strings words{llvm_tool(), "sites", std::filesystem::absolute(inspected.file), "-w"};
+    if (is_cuda_source(inspected)) {
+      append(words,
+             {"-x", "cuda", "-std=c++20", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudalib"});
+      append(words, clang_toolkit_flags());
+    } else if (!is_c) {
+      append(words, {"-x", "c++", "-std=gnu++20", "-march=native"});
+    }
+    for (std::size_t i = 0; i < inspected.flags.size(); ++i) {
+      const std::string& flag = inspected.flags[i];
+      if (flag.starts_with("-I") || flag.starts_with("-D") || flag.starts_with("-std="))
+        words.push_back(flag);
+      if ((flag == "-I" || flag == "-D") && i + 1 < inspected.flags.size())
+        words.push_back(inspected.flags[++i]);
+    }
+    for (const std::string& line : lines_of(output_of(words))) {
+      const Strings fields = split(line, '\t');
+      if (fields[0] == "site" && fields.size() == 4) sites.push_back({fields[1], fields[2], fields[3]});
+      if (fields[0] == "note")
+        warnings.push_back(
+            "Clang could not read all of the source, so sums of two products may be missing: " +
+            fields.back());
+    }
+  } catch (const std::runtime_error& error) {
+    warnings.push_back(fmt::format("Sums of two products were not looked for: {}.", error.what()));
+  }
+  return sites;
+}
+
+}  // namespace lastbit

@@ -1,0 +1,39 @@
+// Gets a listing from whatever the user has: source, PTX, IR, a cubin, an object, an executable or a library.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "listings/listing.h"
+#include "reports/result.h"
+#include "targets/target.h"
+
+namespace lastbit {
+
+struct Inspected {
+  Path file;
+  TargetChoice target;
+  Strings flags;  // For a source.
+};
+
+struct LoadedListing {
+  Listing listing;
+  TargetRecord target;
+  Strings warnings;
+};
+
+// The kind of file comes from its contents, or for a source from its ending. Throws InputError for a file
+// that is damaged or does not compile, and Unavailable for a tool that is missing.
+LoadedListing load_listing(const Inspected& inspected);
+
+// A sum of two products, which a compiler may contract in more than one way.
+struct ContractionSite {
+  std::string location;  // "file:line:column"
+  std::string function;
+  std::string text;
+};
+
+// Empty unless the file is a source. Adds a warning if Clang is missing or cannot read all of it.
+std::vector<ContractionSite> contraction_sites(const Inspected& inspected, Strings& warnings);
+
+}  // namespace lastbit

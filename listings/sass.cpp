@@ -1,0 +1,280 @@
+// Reads nvdisasm's text. NVIDIA documents SASS only by mnemonic, so the idioms here come from ptxas 13's
+// output.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "listings/dataflow.h"
+
+namespace lastbit {
+namespace {
+
+struct Line {
+  std::string opcode;  // Empty for a label.
+  Strings modifiers;
+  Strings operands;  // Without the predicates that lead them.
+
+  std::string mnemonic;
+  Strings locations;
+
+  [[nodiscard]] bool has(std::string_view modifier) const { return contains(modifiers, modifier); }
+};
+
+struct Opcode {
+  Arithmetic kind;
+  const char* format;
+};
+
+const std::map<std::string, Opcode, std::less<>> opcodes{
+    {"FADD", {Arithmetic::add, "f32"}},       {"FMUL", {Arithmetic::multiply, "f32"}},
+    {"FFMA", {Arithmetic::fma, "f32"}},       {"FADD2", {Arithmetic::add, "f32"}},
+    {"FMUL2", {Arithmetic::multiply, "f32"}}, {"FFMA2", {Arithmetic::fma, "f32"}},
+    {"DADD", {Arithmetic::add, "f64"}},       {"DMUL", {Arithmetic::multiply, "f64"}},
+    {"DFMA", {Arithmetic::fma, "f64"}},       {"HADD2", {Arithmetic::add, "f16"}},
+    {"HMUL2", {Arithmetic::multiply, "f16"}}, {"HFMA2", {Arithmetic::fma, "f16"}},
+    {"FMNMX", {Arithmetic::minmax, "f32"}},   {"FMNMX3", {Arithmetic::minmax, "f32"}},
+    {"HMNMX2", {Arithmetic::minmax, "f16"}},  {"MUFU", {Arithmetic::function, "f32"}},
+    {"F2F", {Arithmetic::convert, ""}},       {"F2FP", {Arithmetic::convert, ""}},
+    {"F2I", {Arithmetic::convert, ""}},       {"I2F", {Arithmetic::convert, ""}},
+    {"I2FP", {Arithmetic::convert, ""}},      {"FRND", {Arithmetic::convert, ""}},
+    {"HMMA", {Arithmetic::matrix, ""}},       {"DMMA", {Arithmetic::matrix, "f64"}},
+    {"HGMMA", {Arithmetic::matrix, ""}},      {"QGMMA", {Arithmetic::matrix, ""}},
+};
+
+// "R12" from "-|R12|.reuse" or "desc[UR4][R12.64+0x8]", moved up by `next`; empty if there is none.
+std::string register_in(std::string_view operand, int next = 0) {
+  operand.remove_prefix(operand.rfind('[') + 1);
+  operand.remove_prefix(std::min(operand.find_first_not_of("-|~!"), operand.size()));
+  const std::size_t digits = operand.starts_with("UR") ? 2 : 1;
+  if (operand.size() <= digits || operand[digits - 1] != 'R' ||
+      std::isdigit(static_cast<unsigned char>(operand[digits])) == 0)
+    return "";
+  return fmt::format("{}{}", operand.substr(0, digits),
+                     std::atoi(std::string(operand.substr(digits)).c_str()) + next);
+}
+
+bool is_predicate(std::string_view operand) { return operand.starts_with('P') || operand.starts_with("UP"); }
+
+Line parse_instruction(std::string_view text) {
+  Line line;
+  text = trim(text.substr(0, text.find(';')));
+  if (text.starts_with('@')) text = trim(text.substr(std::min(text.find(' '), text.size())));
+  line.mnemonic = text.substr(0, text.find(' '));
+  line.modifiers = split(line.mnemonic, '.');
+  line.opcode = replaced(replaced(line.modifiers.front(), "_32I", ""), "32I", "");
+  line.operands = split_operands(text.substr(line.mnemonic.size()));
+  line.operands.erase(line.operands.begin(), std::ranges::find_if_not(line.operands, is_predicate));
+  return line;
+}
+
+// `//## File "a.cu", line 8 inlined at ...` gives "a.cu:8".
+std::string location_in(std::string_view comment) {
+  const std::size_t open = comment.find('"') + 1;
+  const std::size_t close = comment.find("\", line ", open);
+  if (close == std::string_view::npos) return "";
+  return fmt::format("{}:{}", comment.substr(open, close - open),
+                     std::atoi(std::string(comment.substr(close + 8)).c_str()));
+}
+
+std::optional<Instruction> classify(const Line& line) {
+  Instruction instruction{.mnemonic = line.mnemonic, .flushes = line.has("FTZ"), .locations = line.locations};
+  for (const auto& [modifier, mode] : {std::pair{"RZ", "rz"}, {"RP", "ru"}, {"RM", "rd"}}) {
+    if (line.has(modifier)) instruction.rounding = mode;
+  }
+  if (line.opcode.starts_with("RED") || line.opcode.starts_with("ATOM")) {
+    for (const auto& [modifier, format] :
+         {std::pair{".F32", "f32"}, {".F64", "f64"}, {".F16", "f16"}, {".BF16", "bf16"}}) {
+      if (contains(line.mnemonic, modifier)) instruction.format = format;
+    }
+    instruction.kind = Arithmetic::atomic;
+    return instruction.format.empty() ? std::nullopt : std::optional(instruction);
+  }
+  if (line.opcode == "DSETP" && (line.has("MIN") || line.has("MAX"))) {
+    return Instruction{Arithmetic::minmax, "f64", line.mnemonic, "", false, false, false, line.locations};
+  }
+  const auto known = opcodes.find(line.opcode);
+  if (known == opcodes.end() || line.operands.size() < 2) return std::nullopt;
+  instruction.kind = known->second.kind;
+  instruction.format = known->second.format;
+  if (instruction.format == "f16" && contains(line.mnemonic, "BF16")) instruction.format = "bf16";
+  if (line.opcode == "MUFU") {
+    instruction.approximate = true;
+    if (contains(line.mnemonic, "RCP")) instruction.kind = Arithmetic::divide;
+    if (contains(line.mnemonic, "RSQ") || line.has("SQRT")) instruction.kind = Arithmetic::sqrt;
+    if (contains(line.mnemonic, "64H")) instruction.format = "f64";
+  }
+  // The half-precision unit also serves to load a constant, to widen, and to add or multiply alone.
+  if (line.opcode == "HFMA2" && line.operands.size() >= 4) {
+    if (line.operands[1].ends_with("RZ")) return std::nullopt;
+    if (line.operands[2] == "1" && line.operands[3] == "1") instruction.kind = Arithmetic::add;
+    if (line.operands.back().starts_with("-RZ") || line.operands.back().starts_with("-0.0"))
+      instruction.kind = Arithmetic::multiply;
+  }
+  if (line.opcode == "HADD2" && line.has("F32"))
+    instruction = {Arithmetic::convert, "", line.mnemonic, "", false, false, false, line.locations};
+  return instruction;
+}
+
+class SassRoutine {
+ public:
+  SassRoutine(const std::vector<Line>& lines, long first_parameter)
+      : lines_(lines), first_parameter_(first_parameter) {}
+
+  std::vector<Instruction> read() {
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
+      const Line& line = lines_[i];
+      if (line.opcode.empty() && std::exchange(refining_, false)) seeded_.clear();
+      if (line.opcode.empty() || line.operands.empty()) continue;
+      if (std::optional<Instruction> instruction = classify(line)) add(*instruction, i);
+      write_result(line);
+    }
+    return instructions_;
+  }
+
+ private:
+  [[nodiscard]] Origin origin_of(const std::string& operand, int next = 0) const {
+    if (contains(operand, "c[0x0][")) {
+      const long offset = offset_in(operand) + (4L * next) - first_parameter_;
+      return offset < 0 ? Origin{} : Origin{fmt::format("arg{}", offset)};
+    }
+    const auto found = registers_.find(register_in(operand, next));
+    return found == registers_.end() ? Origin{} : found->second;
+  }
+
+  [[nodiscard]] std::vector<Origin> sources_of(const Line& line) const {
+    std::vector<Origin> sources;
+    for (std::size_t i = 1; i < line.operands.size(); ++i) sources.push_back(origin_of(line.operands[i]));
+    return sources;
+  }
+
+  // A correctly rounded quotient or root starts from the approximate one, and then takes a residual: an fma
+  // of the form 1 - b*r, or x - s*s.
+  [[nodiscard]] bool is_refined(std::size_t seed) const {
+    if (contains(lines_[seed].mnemonic, "64H")) return true;
+    const std::string result = register_in(lines_[seed].operands[0]);
+    const std::string argument = register_in(lines_[seed].operands[1]);
+    for (std::size_t i = seed + 1; i < std::min(seed + 48, lines_.size()); ++i) {
+      const Strings& x = lines_[i].operands;
+      if (lines_[i].opcode != "FFMA" || x.size() != 4) continue;
+      const Strings factors{register_in(x[1]), register_in(x[2])};
+      const bool residual =
+          lines_[seed].has("RCP")
+              ? (x[3] == "1" || x[3] == "-1") && contains(factors, result) && contains(factors, argument)
+              : x[1].starts_with('-') && factors[0] == factors[1] && register_in(x[3]) == argument;
+      if (residual) return true;
+    }
+    return false;
+  }
+
+  void add(Instruction instruction, std::size_t at) {
+    const Line& line = lines_[at];
+    const bool from_seed =
+        std::any_of(line.operands.begin() + 1, line.operands.end(),
+                    [&](const std::string& operand) { return seeded_.contains(register_in(operand)); });
+    // Integer division starts from a conversion that rounds up, and is no arithmetic of the user's.
+    const bool integer_division =
+        line.opcode == "I2F" && line.has("RP") && at + 1 < lines_.size() &&
+        std::any_of(&lines_[at], lines_.data() + std::min(at + 16, lines_.size()), [&](const Line& next) {
+          return next.mnemonic == "MUFU.RCP" &&
+                 register_in(next.operands.back()) == register_in(line.operands[0]);
+        });
+    const bool refined =
+        instruction.approximate && instruction.kind != Arithmetic::function && is_refined(at);
+    if (from_seed || refined || integer_division) {
+      if (line.opcode != "F2I") seeded_.insert(register_in(line.operands[0]));
+      if (instruction.format == "f64") seeded_.insert(register_in(line.operands[0], refined ? -1 : 0));
+      seeded_.erase("");
+      refining_ = refining_ || (from_seed && instruction.kind == Arithmetic::fma);
+      kept_seed_ = line.opcode != "F2I";
+      if (!refined) return;
+      instruction.approximate = false;
+    }
+    std::vector<Origin> sources = sources_of(line);
+    if (line.opcode == "HFMA2" && instruction.kind == Arithmetic::add)
+      sources = {sources.front(), sources.back()};
+    record_operands(instruction, sources);
+    instructions_.push_back(instruction);
+  }
+
+  void write_result(const Line& line) {
+    const std::string& target = line.operands[0];
+    const bool keeps_seed = std::exchange(kept_seed_, false);
+    if (contains(target, "[") || contains(line.opcode, "SETP") || line.opcode == "FCHK" ||
+        register_in(target).empty())
+      return;
+    const bool is_double =
+        line.opcode.starts_with('D') || (line.modifiers.size() > 1 && line.modifiers[1] == "F64");
+    const int words = line.has("128") ? 4 : (line.has("64") || line.has("WIDE") || is_double ? 2 : 1);
+    const bool is_constant = contains(line.opcode, "LDC");
+    const bool is_load = line.opcode.starts_with("LD") && !is_constant;
+    const Origin address = origin_of(line.operands.back());
+    const Origin computed = merged(sources_of(line));
+    const bool passes_seed = line.opcode.starts_with("IADD") || line.opcode == "VIADD";
+    if (passes_seed && line.operands.size() > 1 && seeded_.contains(register_in(line.operands[1]))) {
+      seeded_.insert(register_in(target));
+    } else if (!keeps_seed) {
+      seeded_.erase(register_in(target));
+    }
+    for (int word = 0; word < words; ++word) {
+      Origin origin = is_constant ? origin_of(line.operands.back(), word) : computed;
+      if (is_load) origin = loaded_from(address, offset_in(line.operands.back()) + (4L * word));
+      registers_[register_in(target, word)] = std::move(origin);
+    }
+  }
+
+  const std::vector<Line>& lines_;
+  long first_parameter_;
+  std::map<std::string, Origin> registers_;
+  // The registers of a division or root under way. Its steps end at the label after its first residual.
+  std::set<std::string> seeded_;
+  bool refining_ = false;
+  bool kept_seed_ = false;
+  std::vector<Instruction> instructions_;
+};
+
+}  // namespace
+
+Listing read_sass(std::string_view text) {
+  Listing listing;
+  std::vector<Line> lines;
+  Strings locations;
+  bool locations_used = false;
+  bool in_helper = false;
+  long first_parameter = 0x160;
+  const auto finish = [&] {
+    if (!listing.empty()) listing.back().instructions = SassRoutine(lines, first_parameter).read();
+    lines.clear();
+    locations.clear();
+  };
+  for (const std::string& raw : lines_of(text)) {
+    const std::string_view line = trim(raw);
+    if (line.starts_with(".target") && contains(line, "sm_")) {
+      const int level = std::atoi(raw.c_str() + raw.find("sm_") + 3);
+      if (level >= 90) first_parameter = level >= 100 ? 0x380 : 0x210;
+    } else if (line.starts_with("//## File")) {
+      if (std::exchange(locations_used, false)) locations.clear();
+      locations.push_back(location_in(line));
+    } else if (line.starts_with(".text.") && line.ends_with(':')) {
+      finish();
+      const std::string name(line.substr(6, line.size() - 7));
+      in_helper = name.starts_with("__cuda_sm") || name.starts_with("__internal");
+      listing.push_back({readable_name(name)});
+    } else if (line.ends_with(':')) {
+      // The slow paths of division and the like follow the kernel, in its own section.
+      if (line.starts_with('$')) in_helper = contains(line, "__cuda_sm") || contains(line, "__internal");
+      lines.emplace_back();
+    } else if (line.starts_with("/*") && contains(line, ";") && !in_helper) {
+      lines.push_back(parse_instruction(line.substr(line.find("*/") + 2)));
+      lines.back().locations = locations;
+      locations_used = true;
+    }
+  }
+  finish();
+  return listing;
+}
+
+}  // namespace lastbit

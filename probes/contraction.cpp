@@ -1,0 +1,142 @@
+#include "probes/contraction.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "probes/formula_finding.h"
+#include "probes/formula_inputs.h"
+#include "probes/formula_program.h"
+#include "probes/kernels/formula_checker.h"
+#include "probes/subject.h"
+#include "support/parallel.h"
+
+namespace lastbit {
+namespace {
+
+constexpr std::size_t formulas_a_binary = 24;
+constexpr std::size_t most_variables = 6;
+constexpr std::size_t most_outputs = 4;
+
+class Confirmer {
+ public:
+  explicit Confirmer(Target& target)
+      : device_(*target.device),
+        total_(device_.info().is_host ? 1U << 20U : 1U << 30U),
+        chunk_(device_.info().is_host ? 1U << 18U : 1U << 24U),
+        module_(device_.load(target.compiler->compile(
+            {"#define LASTBIT_WITH_KERNELS\n#include <probes/kernels/formula_checker.h>\n",
+             {no_contraction_flag(target.compiler->family())},
+             {probe_sources_root()}}))) {}
+
+  // Adds the random rows to the result, or makes it inconclusive if they do not bear the evaluation out.
+  void confirm(Result& result, const Formula& formula, const FormulaSubject& subject,
+               const Identified& identified, std::uint64_t seed, Pulse& pulse) {
+    std::vector<kernels::Program> programs;
+    for (const std::optional<Evaluation>& evaluation : identified) {
+      const auto program = evaluation ? program_of(evaluation->tree, formula.variables) : std::nullopt;
+      if (!program) return;
+      programs.push_back(*program);
+    }
+    const Buffer wrong = device_.upload(std::vector<kernels::U64>{0, ~0ULL});
+    kernels::ConfirmParameters p{.format = precision_of(*formula.format),
+                                 .program = programs[0],
+                                 .seed = seed + 1,
+                                 .count = chunk_,
+                                 .inputs = static_cast<kernels::U64*>(inputs_.get()),
+                                 .wrong = static_cast<kernels::U64*>(wrong.get())};
+    pulse.start(total_);
+    for (p.start = 0; p.start < total_; p.start += chunk_) {
+      make_rows_.launch(grid_for_rows(chunk_), p);
+      subject.launch(inputs_.get(), outputs_.get(), chunk_);
+      for (std::size_t meaning = 0; meaning < programs.size(); ++meaning) {
+        p.program = programs[meaning];
+        p.results = static_cast<const kernels::U64*>(outputs_.get()) + (meaning * chunk_);
+        confirm_rows_.launch(grid_for_rows(chunk_), p);
+      }
+      device_.wait();
+      pulse.advance(chunk_);
+    }
+    const std::vector<kernels::U64> counts = device_.download<kernels::U64>(wrong.get(), 2);
+    if (counts[0] == 0) {
+      result.confirmed = total_;
+      result.summary += fmt::format(" Confirmed on {} random inputs.", count_text(total_));
+      return;
+    }
+    std::vector<Value> row;
+    row.reserve(formula.variables);
+    for (unsigned k = 0; k < formula.variables; ++k)
+      row.push_back({formula.format, kernels::ordinary_number(p.format, p.seed, counts[1], k)});
+    result.verdict = std::max(result.verdict, Verdict::inconclusive);
+    result.summary =
+        fmt::format("It computes {} on the chosen inputs, but not on {} of {} random ones, such as {}.",
+                    result.behaviour, with_commas(counts[0]), count_text(total_), inputs_text(row));
+    result.behaviour.clear();
+  }
+
+ private:
+  Device& device_;
+  std::uint32_t total_;
+  std::uint32_t chunk_;
+  std::unique_ptr<Module> module_;
+  Kernel make_rows_ = module_->kernel("make_rows");
+  Kernel confirm_rows_ = module_->kernel("confirm_rows");
+  Buffer inputs_ = device_.allocate(most_variables * chunk_ * sizeof(kernels::U64));
+  Buffer outputs_ = device_.allocate(most_outputs * chunk_ * sizeof(kernels::U64));
+};
+
+Result label_for(const std::string& id) {
+  return {.id = id, .checked = 0, .exhaustive = false, .mismatches = 0};
+}
+
+std::vector<Job> plan(Target& target, const std::vector<Formula>& wanted, const SweepOptions& options,
+                      Pulse& pulse) {
+  const Strings flags = flags_in_force(options, target.compiler->family());
+  const std::vector<Formula> formulas = offered(wanted, target.compiler->features(flags));
+  if (formulas.empty())
+    throw Unavailable("this target's compiler lacks the type or the intrinsic; see 'lastbit list'");
+  const auto binaries = std::make_shared<std::vector<SharedBinary>>(
+      (formulas.size() + formulas_a_binary - 1) / formulas_a_binary);
+  pulse.start(binaries->size());
+  parallel_for(binaries->size(), target.threads, [&](std::uint64_t item, unsigned) {
+    const auto part = std::span(formulas).subspan(item * formulas_a_binary);
+    const auto own = part.first(std::min(part.size(), formulas_a_binary));
+    (*binaries)[item].bytes = compile_formulas(*target.compiler, {own.begin(), own.end()}, flags);
+    pulse.advance(1);
+  });
+
+  const auto confirmer = std::make_shared<Confirmer>(target);
+  std::vector<Job> jobs;
+  for (std::size_t i = 0; i < formulas.size(); ++i) {
+    Result label = label_for(formulas[i].id);
+    label.subject = formulas[i].subject;
+    label.inputs = "random";
+    mark_as_run(label, target, options);
+    jobs.push_back({label, [=, &target, &options, &pulse, formula = formulas[i]] {
+                      const TimedStretch timed(pulse);
+                      SharedBinary& binary = (*binaries)[i / formulas_a_binary];
+                      if (!binary.module) binary.module = target.device->load(binary.bytes);
+                      const FormulaSubject subject(*target.device, *binary.module, i % formulas_a_binary);
+                      const Rows inputs = make_rows(formula, subject.input_formats(), options.seed);
+                      const Rows outputs = subject.run(inputs);
+                      const Identified identified = identify(formula, inputs, outputs);
+                      Result result = label;
+                      judge_formula(result, formula, identified, inputs, outputs, target.compiler->family(),
+                                    flags);
+                      confirmer->confirm(result, formula, subject, identified, options.seed, pulse);
+                      return std::vector{result};
+                    }});
+  }
+  return jobs;
+}
+
+}  // namespace
+
+void sweep_contractions(const TargetChoice& choice, const std::vector<Formula>& formulas,
+                        const SweepOptions& options, Report& report) {
+  if (formulas.empty() || (!options.inputs.empty() && !contains(options.inputs, "random"))) return;
+  run_jobs(choice, {[&](Target& target, Pulse& pulse) { return plan(target, formulas, options, pulse); }},
+           options.supervision, {label_for(formulas.front().id)}, report);
+}
+
+}  // namespace lastbit

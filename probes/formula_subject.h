@@ -1,0 +1,50 @@
+// Compiles formulas, and runs one on rows of numbers.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "probes/formula.h"
+#include "probes/kernels/formula_parameters.h"
+#include "targets/device.h"
+
+namespace lastbit {
+
+// A table of numbers, stored column by column as the kernels want it.
+struct Rows {
+  std::vector<const Format*> formats;
+  std::size_t count = 0;
+  std::vector<kernels::U64> bits;
+
+  [[nodiscard]] Value at(std::size_t row, std::size_t column) const {
+    return {formats[column], bits[(column * count) + row]};
+  }
+  [[nodiscard]] std::vector<Value> row(std::size_t index) const;
+};
+
+// One binary for them all. Throws CompileError, or for the user's function InputError.
+std::string compile_formulas(Compiler& compiler, const std::vector<Formula>& formulas, const Strings& flags);
+
+class FormulaSubject {
+ public:
+  // `index` is the formula's place in the list that the module was compiled from.
+  FormulaSubject(Device& device, const Module& module, std::size_t index);
+
+  [[nodiscard]] std::vector<const Format*> input_formats() const;
+  [[nodiscard]] std::size_t output_count() const { return shape_.outputs; }
+  // Every NaN comes back as the same one.
+  [[nodiscard]] Rows run(const Rows& inputs) const;
+  // For rows that are on the device.
+  void launch(const void* inputs, void* outputs, std::uint32_t count) const;
+
+ private:
+  Device& device_;
+  Kernel kernel_;
+  kernels::FormulaShape shape_{};
+};
+
+// The grid for a kernel that uses LASTBIT_FOR_EACH.
+inline Grid grid_for_rows(std::uint32_t count) { return {count / kernels::formula_block, 256}; }
+
+}  // namespace lastbit

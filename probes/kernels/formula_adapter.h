@@ -1,0 +1,138 @@
+// Turns a function of several numbers into a kernel. A parameter or the result may be a number, or a struct
+// of floats or of doubles.
+#pragma once
+
+#include "probes/kernels/formula_parameters.h"
+#include "probes/kernels/vendor_types.h"
+
+namespace lastbit::kernels {
+
+// Two results of one type.
+template <class T>
+struct Both {
+  T first, second;
+};
+template <class T>
+constexpr const char* format_in<Both<T>> = format_in<T>;
+
+template <class T>
+constexpr bool is_whole_number = !__is_class(T) && requires(T x) { x % 2; };
+
+template <class T>
+constexpr const char* numbers_in() {
+  if constexpr (is_whole_number<T>) {
+    return "integer";
+  } else if constexpr (format_in<T> != nullptr) {
+    return format_in<T>;
+  } else if constexpr (requires(double x) { T{x}; }) {
+    return "f64";
+  } else if constexpr (requires(float x) { T{x}; }) {
+    return "f32";
+  } else {
+    return "";
+  }
+}
+
+// How a type is spread over the numbers of a row.
+template <class T>
+struct Numbers {
+  static constexpr bool is(const char* name) { return same_text(numbers_in<T>(), name); }
+  static constexpr bool usable = is("integer") || is("f64") || is("f32") || is("f16") || is("bf16");
+  using Bits = typename Unsigned<is("f64") ? 8 : (is("f32") ? 4 : 2)>::Type;
+  static constexpr U32 count = is("integer") || !usable ? 1 : size_of<T> / sizeof(Bits);
+
+  LASTBIT_INLINE static constexpr NumberKind kind() {
+    if constexpr (is_whole_number<T>) {
+      constexpr bool is_signed = static_cast<T>(-1) < T{1};
+      if (sizeof(T) == 8) return is_signed ? NumberKind::i64 : NumberKind::u64;
+      return is_signed ? NumberKind::i32 : NumberKind::u32;
+    } else {
+      constexpr NumberKind narrow = is("f16") ? NumberKind::f16 : NumberKind::bf16;
+      constexpr NumberKind own = is("f64") ? NumberKind::f64 : (is("f32") ? NumberKind::f32 : narrow);
+      return own;
+    }
+  }
+
+  LASTBIT_INLINE static T read(const U64* first, U64 stride) {
+    if constexpr (is_whole_number<T>) {
+      return static_cast<T>(*first);
+    } else {
+      Bits bits[count];
+      for (U32 k = 0; k < count; ++k) bits[k] = static_cast<Bits>(first[k * stride]);
+      return from_bytes<T>(bits);
+    }
+  }
+
+  LASTBIT_INLINE static void write(const T& value, U64* first, U64 stride) {
+    if constexpr (is_whole_number<T>) {
+      *first = sizeof(T) == 8 ? static_cast<U64>(value) : static_cast<U32>(value);
+    } else {
+      Bits bits[count];
+      copy_bytes(bits, &value, sizeof bits);
+      for (U32 k = 0; k < count; ++k) first[k * stride] = bits[k];
+    }
+  }
+};
+
+template <class Result, class... Parameters>
+struct FormulaAdapter {
+  static constexpr U32 inputs = (Numbers<Parameters>::count + ... + 0);
+  static constexpr bool usable = (Numbers<Result>::usable && ... && Numbers<Parameters>::usable) &&
+                                 inputs > 0 &&
+                                 inputs <= most_numbers&& Numbers<Result>::count <= most_numbers;
+  static_assert(usable, "lastbit-signature: formula");
+
+  LASTBIT_INLINE static void describe(FormulaShape& shape) {
+    if constexpr (usable) {
+      shape.inputs = 0;
+      const auto add = [&](NumberKind kind, U32 count) {
+        for (U32 k = 0; k < count; ++k) shape.input_kinds[shape.inputs++] = kind;
+      };
+      (add(Numbers<Parameters>::kind(), Numbers<Parameters>::count), ...);
+      shape.outputs = Numbers<Result>::count;
+      shape.output_kind = Numbers<Result>::kind();
+    }
+  }
+
+  // Reads the parameters in order, then calls.
+  template <class Next, class... Rest, class Function, class... Read>
+  LASTBIT_INLINE static Result call(Function function, const U64* row, U64 stride, Read&... read) {
+    Next next = Numbers<Next>::read(row, stride);
+    if constexpr (sizeof...(Rest) == 0) {
+      return function(read..., next);
+    } else {
+      return call<Rest...>(function, row + (Numbers<Next>::count * stride), stride, read..., next);
+    }
+  }
+
+  template <class Function>
+  LASTBIT_INLINE static void run_row(Function function, const U64* __restrict in, U64* __restrict out,
+                                     U64 stride) {
+    if constexpr (usable) Numbers<Result>::write(call<Parameters...>(function, in, stride), out, stride);
+  }
+};
+
+template <class Result, class... Parameters>
+LASTBIT_INLINE FormulaAdapter<typename Plain<Result>::Type, typename Plain<Parameters>::Type...> adapter_for(
+    Result (*)(Parameters...));
+
+}  // namespace lastbit::kernels
+
+// LASTBIT_FUNCTION names the function. It is named only outside the kernel, where `p` and `block` cannot hide
+// it.
+#define LASTBIT_FORMULA(index)                                                                    \
+  using LastbitFormula##index = decltype(lastbit::kernels::adapter_for(&LASTBIT_FUNCTION));       \
+  struct LastbitCall##index {                                                                     \
+    template <class... LastbitTypes>                                                              \
+    LASTBIT_INLINE auto operator()(LastbitTypes&... lastbit_arguments) const {                    \
+      return LASTBIT_FUNCTION(lastbit_arguments...);                                              \
+    }                                                                                             \
+  };                                                                                              \
+  LASTBIT_KERNEL(lastbit_formula_##index, lastbit::kernels::FormulaParameters) {                  \
+    const lastbit::kernels::FormulaParameters lastbit_own = p;                                    \
+    if (lastbit_own.shape != nullptr) return LastbitFormula##index::describe(*lastbit_own.shape); \
+    LASTBIT_FOR_EACH(lastbit_row, lastbit_own.count) {                                            \
+      LastbitFormula##index::run_row(LastbitCall##index{}, lastbit_own.inputs + lastbit_row,      \
+                                     lastbit_own.outputs + lastbit_row, lastbit_own.count);       \
+    }                                                                                             \
+  }

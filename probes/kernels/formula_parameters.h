@@ -1,0 +1,60 @@
+// The parameters of the kernels that run and check formulas: functions of several numbers.
+#pragma once
+
+#include "probes/kernels/words.h"
+
+namespace lastbit::kernels {
+
+// Rows come in whole blocks of this many. Number k of row i is at [k * count + i].
+constexpr U32 formula_block = 1024;
+constexpr U32 most_numbers = 24;
+
+enum class NumberKind : U8 { f64, f32, f16, bf16, i32, u32, i64, u64 };
+
+struct FormulaShape {
+  U32 inputs;
+  U32 outputs;
+  NumberKind input_kinds[most_numbers];
+  NumberKind output_kind;
+};
+
+struct FormulaParameters {
+  const U64* inputs;
+  U64* outputs;
+  U32 count;
+  FormulaShape* shape;  // If not null, the kernel only fills this in.
+};
+
+struct Precision {
+  int fraction_bits;
+  int bias;
+  int width;
+};
+
+enum class StepKind : U8 { copy, negate, add, subtract, multiply, fma };
+
+// Reads registers, and writes the one after those of the inputs and the earlier steps.
+struct Step {
+  StepKind kind;
+  U8 operands[3];
+  Precision precision;
+};
+
+struct Program {
+  U32 inputs;
+  U32 length;
+  Step steps[most_numbers];
+};
+
+struct ConfirmParameters {
+  Precision format;
+  Program program;
+  U64 seed;
+  U64 start;  // The number of the first row.
+  U32 count;
+  U64* inputs;
+  const U64* results;
+  U64* wrong;  // How many rows, then the least of their numbers.
+};
+
+}  // namespace lastbit::kernels

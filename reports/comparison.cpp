@@ -1,0 +1,125 @@
+#include "reports/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+namespace lastbit {
+namespace {
+
+Strings key_of(const Result& result) {
+  return {result.id,      result.format,
+          result.subject, split(result.target, ':').front(),
+          result.inputs,  result.flag_set.empty() ? "default" : result.flag_set,
+          result.kernel,  result.lane ? std::to_string(*result.lane) : ""};
+}
+
+Result change_to(const Result& result, const std::string& summary) {
+  return {.id = result.id,
+          .subject = result.subject,
+          .target = result.target,
+          .inputs = result.inputs,
+          .lane = result.lane,
+          .evidence = result.evidence,
+          .verdict = Verdict::fail,
+          .summary = summary,
+          .format = result.format,
+          .flag_set = result.flag_set,
+          .kernel = result.kernel,
+          .location = result.location};
+}
+
+Strings kinds_of(const Result& result) {
+  Strings kinds;
+  for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
+  std::ranges::sort(kinds);
+  return kinds;
+}
+
+// `same_samples` is false where the two runs drew different inputs, whose counts cannot be compared.
+Strings differences(const Result& before, const Result& after, bool same_samples) {
+  Strings found;
+  const auto note = [&](std::string_view what, const std::string& was, const std::string& is) {
+    if (was != is)
+      found.push_back(
+          fmt::format("{} was {}, now {}", what, was.empty() ? "none" : was, is.empty() ? "none" : is));
+  };
+  const auto quoted = [](const std::string& text) { return text.empty() ? text : '"' + text + '"'; };
+  note("behaviour", quoted(before.behaviour), quoted(after.behaviour));
+  note("verdict", name_of(before.verdict), name_of(after.verdict));
+  note("causes", join(kinds_of(before), ", "), join(kinds_of(after), ", "));
+  note("value", before.got, after.got);
+  if (!same_samples) return found;
+  if (before.mismatches && after.mismatches)
+    note("mismatches", with_commas(*before.mismatches), with_commas(*after.mismatches));
+  if (found.empty() && !before.digest.empty() && !after.digest.empty() && before.digest != after.digest) {
+    found.emplace_back("its results have other bits");
+  }
+  if (found.empty() && before.mismatches.value_or(0) != 0 && !before.witnesses.empty() &&
+      !after.witnesses.empty()) {
+    const auto brief = [](const Witness& witness) {
+      return join(witness.inputs, ", ") + " giving " + witness.got;
+    };
+    note("first witness", brief(before.witnesses[0]), brief(after.witnesses[0]));
+  }
+  return found;
+}
+
+// The causes that one result has and the other lacks, or has in another form.
+std::vector<Cause> changed_causes(const Result& before, const Result& after) {
+  std::vector<Cause> causes;
+  for (const Cause& cause : after.causes) {
+    const auto same = [&](const Cause& old) {
+      return old.kind == cause.kind && old.count == cause.count && old.detail == cause.detail;
+    };
+    if (std::ranges::none_of(before.causes, same)) causes.push_back(cause);
+  }
+  for (Cause cause : before.causes) {
+    if (contains(kinds_of(after), name_of(cause.kind))) continue;
+    cause.detail = "no longer so: " + cause.detail;
+    cause.remedy.clear();
+    causes.push_back(cause);
+  }
+  for (Cause& cause : causes) cause.allowed_by.clear();
+  return causes;
+}
+
+}  // namespace
+
+std::vector<Result> changes_between(const Report& before, const Report& after) {
+  // Results with one key, such as those of two compilers, pair up in order.
+  std::map<Strings, std::deque<const Result*>> unmatched;
+  for (const Result& result : after.results) {
+    if (result.verdict != Verdict::unavailable) unmatched[key_of(result)].push_back(&result);
+  }
+  std::vector<Result> changes;
+  for (const Result& old : before.results) {
+    if (old.verdict == Verdict::unavailable) continue;
+    std::deque<const Result*>& candidates = unmatched[key_of(old)];
+    if (candidates.empty()) {
+      changes.push_back(change_to(old, "Missing: the baseline has this result, and this run does not."));
+      continue;
+    }
+    const Result& now = *candidates.front();
+    candidates.pop_front();
+    const bool same_samples =
+        old.exhaustive.value_or(false) || before.environment.seed == after.environment.seed;
+    const Strings found = differences(old, now, same_samples);
+    if (found.empty()) continue;
+    Result& change = changes.emplace_back(change_to(now, "Changed: " + join(found, "; ") + "."));
+    change.causes = changed_causes(old, now);
+    change.witnesses = now.witnesses;
+  }
+  for (const auto& [key, added] : unmatched) {
+    for (const Result* result : added) {
+      // New arithmetic in a listing is a change in what the code computes.
+      if (result->verdict != Verdict::fail && result->kernel.empty()) continue;
+      changes.push_back(change_to(*result, "New: " + result->summary));
+      changes.back().causes = result->causes;
+    }
+  }
+  return changes;
+}
+
+}  // namespace lastbit

@@ -1,0 +1,158 @@
+#include "semantics/expression.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "semantics/reference.h"
+#include "support/text.h"
+
+namespace lastbit {
+namespace {
+
+// Rounding to odd at this precision, then to any format, is the same as rounding once.
+constexpr mpfr_prec_t working_precision = 128;
+constexpr mpfr_prec_t exact_precision = 8192;
+
+// The operation on exact operands, rounded to odd.
+Real compute(const Node& node, const std::vector<Real>& x, mpfr_prec_t precision) {
+  Real out(precision);
+  int inexact = 0;
+  switch (node.op) {
+    case Op::variable:
+    case Op::literal: return node.value;
+    case Op::cast: inexact = mpfr_set(out.get(), x[0].get(), MPFR_RNDZ); break;
+    case Op::negate: inexact = mpfr_neg(out.get(), x[0].get(), MPFR_RNDZ); break;
+    case Op::add: inexact = mpfr_add(out.get(), x[0].get(), x[1].get(), MPFR_RNDZ); break;
+    case Op::subtract: inexact = mpfr_sub(out.get(), x[0].get(), x[1].get(), MPFR_RNDZ); break;
+    case Op::multiply: inexact = mpfr_mul(out.get(), x[0].get(), x[1].get(), MPFR_RNDZ); break;
+    case Op::divide: inexact = mpfr_div(out.get(), x[0].get(), x[1].get(), MPFR_RNDZ); break;
+    case Op::fma: inexact = mpfr_fma(out.get(), x[0].get(), x[1].get(), x[2].get(), MPFR_RNDZ); break;
+    case Op::call: inexact = node.function->compute(out.get(), x[0].get(), x.back().get()); break;
+  }
+  if (inexact != 0 && mpfr_min_prec(out.get()) < precision) {
+    (mpfr_signbit(out.get()) != 0 ? mpfr_nextbelow : mpfr_nextabove)(out.get());
+  }
+  return out;
+}
+
+Real rounded(Real x, const Format& type) {
+  if (type != long_double) {
+    return decode(
+        round_to(type, x, type.is_integer() ? Rounding::toward_zero : Rounding::nearest_even).value);
+  }
+  mpfr_prec_round(x.get(), type.precision(), MPFR_RNDN);
+  if (mpfr_regular_p(x.get()) != 0 && std::abs(mpfr_get_exp(x.get())) > type.bias) {
+    return rounded(x, formats::f64);  // Beyond its range, only "infinite" or "zero" matters.
+  }
+  return x;
+}
+
+bool flush_to_zero(Real& x, const Format& type) {
+  if (type.is_integer() || mpfr_regular_p(x.get()) == 0 || mpfr_get_exp(x.get()) > type.emin()) return false;
+  mpfr_set_zero(x.get(), mpfr_signbit(x.get()) != 0 ? -1 : 1);
+  return true;
+}
+
+int binding_strength(const Node& node) {
+  if (node.pinned) return 4;
+  if (node.op == Op::add || node.op == Op::subtract) return 1;
+  if (node.op == Op::multiply || node.op == Op::divide) return 2;
+  return node.op == Op::negate || node.op == Op::cast ? 3 : 4;
+}
+
+std::string operand_text(const Expression& operand, int least_strength) {
+  return binding_strength(*operand) < least_strength ? "(" + to_text(operand) + ")" : to_text(operand);
+}
+
+std::int64_t rank(Value value) {
+  const auto magnitude = static_cast<std::int64_t>(value.magnitude());
+  return value.is_negative() ? -magnitude : magnitude;
+}
+
+}  // namespace
+
+Expression make_node(Node node, bool flush) {
+  // Negation only flips a bit, so nothing flushes there.
+  const bool flushes = flush && node.op != Op::negate && !node.operands.empty();
+  std::vector<Real> operands;
+  node.flushed = false;
+  for (const Expression& operand : node.operands) {
+    operands.push_back(operand->value);
+    const bool flushed_here = flushes && flush_to_zero(operands.back(), *operand->type);
+    node.flushed = node.flushed || operand->flushed || flushed_here;
+  }
+  node.value = rounded(compute(node, operands, working_precision), *node.type);
+  if (flushes && flush_to_zero(node.value, *node.type)) node.flushed = true;
+  return std::make_shared<const Node>(std::move(node));
+}
+
+Expression rebuilt(const Node& node, std::vector<Expression> operands, bool flush) {
+  Node copy = node;
+  copy.operands = std::move(operands);
+  return make_node(std::move(copy), flush);
+}
+
+Expression with_values(const Expression& expression, const Bindings& values, bool flush) {
+  Node copy = *expression;
+  if (copy.op == Op::variable) copy.value = decode(values.at(copy.text));
+  for (Expression& operand : copy.operands) operand = with_values(operand, values, flush);
+  return make_node(std::move(copy), flush);
+}
+
+Value value_of(const Expression& expression) { return round_to(*expression->type, expression->value).value; }
+
+Real exact_value(const Expression& expression) {
+  std::vector<Real> operands;
+  for (const Expression& operand : expression->operands) {
+    operands.push_back(exact_value(operand));
+    // A tower of exponentials would leave MPFR reducing an argument of astronomical size.
+    Real& last = operands.back();
+    if (mpfr_regular_p(last.get()) != 0 && std::abs(mpfr_get_exp(last.get())) > 65536)
+      last = rounded(last, formats::f64);
+  }
+  Real result = compute(*expression, operands, exact_precision);
+  return expression->type->is_integer() ? rounded(result, *expression->type) : result;
+}
+
+std::string type_name(const Format& format) {
+  static const std::map<std::string_view, const char*> names{
+      {"f80", "long double"}, {"f64", "double"},    {"f32", "float"},
+      {"f16", "half"},        {"bf16", "bfloat16"}, {"i32", "int"},
+      {"u32", "unsigned"},    {"i64", "long long"}, {"u64", "unsigned long long"}};
+  const auto found = names.find(format.name);
+  return found == names.end() ? std::string(format.name) : found->second;
+}
+
+std::string to_text(const Expression& expression) {
+  const Node& node = *expression;
+  const int strength = binding_strength(node);
+  if (node.operands.empty()) return node.text;
+  if (strength == 4) {
+    Strings arguments;
+    for (const Expression& operand : node.operands) arguments.push_back(to_text(operand));
+    return fmt::format("{}({})", node.text.empty() ? "fma" : node.text, join(arguments, ", "));
+  }
+  if (node.op == Op::negate) return "-" + operand_text(node.operands[0], 4);
+  if (node.op == Op::cast)
+    return fmt::format("({}){}", type_name(*node.type), operand_text(node.operands[0], 3));
+  static const std::map<Op, const char*> symbols{
+      {Op::add, " + "}, {Op::subtract, " - "}, {Op::multiply, "*"}, {Op::divide, "/"}};
+  return operand_text(node.operands[0], strength) + symbols.at(node.op) +
+         operand_text(node.operands[1], strength + 1);
+}
+
+std::uint64_t steps_between(Value a, Value b) {
+  return static_cast<std::uint64_t>(std::max(rank(a), rank(b))) -
+         static_cast<std::uint64_t>(std::min(rank(a), rank(b)));
+}
+
+Value stepped(Value value, int steps) {
+  const Format& format = *value.format;
+  const std::int64_t end = rank(format.has_infinity() ? infinity(format) : largest(format));
+  const std::int64_t place = std::clamp(rank(value) + steps, -end, end);
+  return {&format, (place < 0 ? format.sign_bit() : 0) | static_cast<std::uint64_t>(std::abs(place))
+                                                             << format.padding};
+}
+
+}  // namespace lastbit

@@ -1,0 +1,56 @@
+// A C expression as an immutable tree. Each node holds its value, rounded to its own type.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "semantics/format.h"
+#include "semantics/operations.h"
+#include "semantics/real.h"
+
+namespace lastbit {
+
+// The x87's long double. It serves only as a wider intermediate, so it has no encodings.
+inline constexpr Format long_double{"f80", 15, 63, 16383, Specials::ieee};
+
+struct Node;
+using Expression = std::shared_ptr<const Node>;
+
+struct Node {
+  Op op = Op::literal;
+  const Format* type = &formats::f32;
+  std::vector<Expression> operands;
+  std::string text;  // Of a variable or a literal, or a function's name as written.
+  const Function* function = nullptr;
+  bool pinned = false;  // An intrinsic such as __fmul_rn, which no compiler fuses or reorders.
+  Real value;
+  bool flushed = false;  // Flushing changed this node, or one below it.
+};
+
+using Bindings = std::map<std::string, Value, std::less<>>;
+
+// Computes the node's value from its operands'. With `flush`, subnormal operands and results become zero.
+Expression make_node(Node node, bool flush = false);
+// The same operation on other operands.
+Expression rebuilt(const Node& node, std::vector<Expression> operands, bool flush);
+// The same tree on other values of its variables.
+Expression with_values(const Expression& expression, const Bindings& values, bool flush);
+
+// The value as an encoding. The expression's type must have encodings.
+Value value_of(const Expression& expression);
+// With no rounding anywhere, to 8,192 bits. Conversions to an integer still truncate.
+Real exact_value(const Expression& expression);
+
+// C source, with only the parentheses that it needs.
+std::string to_text(const Expression& expression);
+// "float", "double", "half".
+std::string type_name(const Format& format);
+
+// How many representable values apart two numbers of one floating-point format are. Neither may be a NaN.
+std::uint64_t steps_between(Value a, Value b);
+// The value that many places above, stopping at the infinities.
+Value stepped(Value value, int steps);
+
+}  // namespace lastbit

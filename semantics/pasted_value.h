@@ -1,0 +1,32 @@
+// Numbers as people paste them: decimal, hex float, bits, with C's suffixes, nan and inf.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "semantics/format.h"
+
+namespace lastbit {
+
+struct PastedValue {
+  Value value;  // The nearest in the format.
+  // The least and greatest values that print as these digits. They differ if a decimal is too short.
+  Value low;
+  Value high;
+  bool is_decimal = false;
+  bool is_exact = true;  // The format holds the number as written.
+
+  [[nodiscard]] bool is_ambiguous() const { return low != high; }
+  [[nodiscard]] bool admits(Value other) const;
+};
+
+// "0x" with no point and no exponent is a bit pattern. Throws InputError.
+PastedValue parse_value(std::string_view text, const Format& format);
+
+// Whether the text is a bit pattern of more than 32 bits.
+bool is_wide_bits(std::string_view text);
+
+// Replaces the minus signs, times signs and spaces that word processors and web pages put in.
+std::string with_plain_symbols(std::string_view text);
+
+}  // namespace lastbit
