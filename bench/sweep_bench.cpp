@@ -178,6 +178,11 @@ void benchmark(const Strings& arguments) {
   for (const char* faulty : {"unsaturated", "noisy"})
     fmt::print("  {:.2f} times the clean one\n", check(faulty) / clean);
   commands.time({"survey"}, 1, true);
+  commands.time({"flags"}, 1, true);
+  commands.time({"sweep", "contract.*"}, 1);
+  commands.time({"explain", "a*b+c*d", "a=0x1.ffffdep-1", "b=0x1.02aa4ep+2", "c=0x1.46509cp-10",
+                 "d=-0x1.589246p-9", "--got", "0x1.02aa30p+2"},
+                5);
   if (on_gpu) commands.time({"sweep", "cast.*"}, 1, true);
   if (contains(arguments, "--nan-pairs"))
     commands.time({"sweep", "fmin.f32", "--subject", "fminf", "--inputs", "nan-pairs"}, 0);

@@ -187,10 +187,9 @@ class Explainer {
     }
     for (const Evaluation& other : evaluations_.all) {
       if (result.others.size() == most_others_listed || got.admits(result_of(other))) continue;
+      const std::string away = distance(result_of(other));
       result.others.push_back(fmt::format("{} gives {}, {}", other.text(), bits_text(result_of(other)),
-                                          split(distance(result_of(other)), '(')
-                                              .front()
-                                              .substr(0, distance(result_of(other)).find(" from"))));
+                                          away.substr(0, away.find(" from"))));
     }
     if (matches.empty()) return describe_unmatched(result, got);
 
@@ -216,8 +215,8 @@ class Explainer {
 
   void describe_unmatched(Result& result, const PastedValue& got) const {
     result.verdict = Verdict::inconclusive;
-    result.summary = fmt::format("{} matches none of the {} tried: {}.", full_text(got.value),
-                                 plural(evaluations_.all.size(), "evaluation"), distance(got.value));
+    result.summary = fmt::format("{} matches no evaluation, of {} tried: {}.", full_text(got.value),
+                                 with_commas(evaluations_.all.size()), distance(got.value));
     const std::vector<Evaluation> near = matching(enumerate_approximations(expression_), got);
     if (near.empty()) {
       result.causes = {
@@ -241,8 +240,10 @@ class Explainer {
       return fmt::format("write {}, and build with -ftz=true -fmad=false, or set FTZ and DAZ on the host",
                          to_text(evaluation.tree));
     }
-    return fmt::format("write {}, and build with -fmad=false or -ffp-contract=off and without fast-math",
-                       evaluation.text());
+    return fmt::format(
+        "write {}, without fast-math, and keep each * unfused with __fmul_rn or __dmul_rn, -fmad=false, or "
+        "-ffp-contract=off",
+        evaluation.text());
   }
 
   Strings warnings_;

@@ -81,15 +81,12 @@ class Builds {
     return (outputs_[flags] = std::move(all)).at(formula);
   }
 
-  Difference difference(std::size_t formula) {
-    return [this, formula](const Strings& before, const Strings& after) -> std::optional<Positions> {
-      if (contains(rejected_, join_words(after))) return std::nullopt;
-      try {
-        return differing_rows(outputs(with_given(before), formula), outputs(with_given(after), formula));
-      } catch (const InputError&) {
-        rejected_.push_back(join_words(after));
-        return std::nullopt;
-      }
+  // Both sides are built with `base` first.
+  Difference difference(std::size_t formula, const Strings& base) {
+    return [this, formula, base](const Strings& before, const Strings& after) -> std::optional<Positions> {
+      const Rows* one = outputs_if_accepted(base, before, formula);
+      const Rows* other = outputs_if_accepted(base, after, formula);
+      return one != nullptr && other != nullptr ? std::optional(differing_rows(*one, *other)) : std::nullopt;
     };
   }
 
@@ -97,6 +94,16 @@ class Builds {
   std::vector<Rows> inputs;
 
  private:
+  const Rows* outputs_if_accepted(Strings flags, const Strings& more, std::size_t formula) {
+    append(flags, more);
+    try {
+      return contains(rejected_, join_words(flags)) ? nullptr : &outputs(flags, formula);
+    } catch (const InputError&) {
+      rejected_.push_back(join_words(flags));
+      return nullptr;
+    }
+  }
+
   Compiler& compiler_;
   Device& device_;
   const MatrixRequest& request_;
@@ -200,6 +207,20 @@ class Matrix {
     }
   }
 
+  // A formula without a meaning has nothing to be judged against, except its own bits without --flags.
+  void add_effect_of_given_flags(Result& result, std::size_t index) {
+    Builds& builds = builds_.front();
+    const Strings& given = request_.options.flags;
+    const Difference difference = builds.difference(index, {});
+    const Positions changed = difference({}, given).value_or(Positions{});
+    for (const FlagFinding& finding : trace_flags(builds.compiler().family(), given, changed, difference)) {
+      result.witnesses.push_back(witness_at(builds.inputs[index], builds.outputs({}, index),
+                                            builds.outputs(given, index), finding.positions.front()));
+      result.causes.emplace_back(cause_of(finding)).witness = result.witnesses.back();
+      result.verdict = Verdict::allowed;
+    }
+  }
+
   Result as_written(std::size_t column, std::size_t index, const Strings& extra) {
     Builds& builds = builds_[columns_[column].first];
     const Formula& formula = builds.formulas[index];
@@ -222,8 +243,11 @@ class Matrix {
 
   Result cell(std::size_t column, std::size_t index) {
     const auto& [which, set] = columns_[column];
-    const Result own = as_written(column, index, set.flags);
-    if (column == 0) return own;
+    Result own = as_written(column, index, set.flags);
+    if (column == 0) {
+      if (builds_.front().formulas[index].meanings.empty()) add_effect_of_given_flags(own, index);
+      return own;
+    }
     Builds& builds = builds_[which];
     const bool across_compilers = set.name == "default";
     const Rows& before = (across_compilers ? builds_.front() : builds).outputs(builds.with_given({}), index);
@@ -250,7 +274,8 @@ class Matrix {
     if (across_compilers) {
       findings = between_compilers(builds, index, changed);
     } else {
-      findings = trace_flags(builds.compiler().family(), set.flags, changed, builds.difference(index));
+      findings = trace_flags(builds.compiler().family(), set.flags, changed,
+                             builds.difference(index, request_.options.flags));
     }
     for (FlagFinding& finding : findings) {
       const bool named_by_bits =

@@ -24,10 +24,11 @@ void add_cause(Result& result, CauseKind kind, const std::string& detail, const 
     return cause.kind == kind && cause.location == at.location() && cause.detail == detail;
   };
   if (std::ranges::any_of(result.causes, same)) return;
-  Witness witness{
-      .got = at.mnemonic,
-      .expected = was,
-      .text = was.empty() ? at.mnemonic : fmt::format("{}, where there was {}", at.mnemonic, was)};
+  Witness witness{.got = at.mnemonic,
+                  .expected = was,
+                  .text = was.empty() || was == at.mnemonic
+                              ? at.mnemonic
+                              : fmt::format("{}, where there was {}", at.mnemonic, was)};
   if (at.locations.size() > 1)
     witness.text += ", inlined at " + join({at.locations.begin() + 1, at.locations.end()}, ", then ");
   result.causes.push_back({.kind = kind,
@@ -44,12 +45,13 @@ CauseKind approximation_in(const Instruction& instruction) {
 
 // All that a routine's instructions do, as sets.
 struct Facts {
-  Names fused, unfused, sums, operations;
+  Names fused, unfused, products, sums, operations;
 
   explicit Facts(const Routine& routine) {
     for (const Instruction& instruction : routine.instructions) {
       (instruction.kind == Arithmetic::fma ? fused : unfused)
           .insert(instruction.products.begin(), instruction.products.end());
+      products.insert(instruction.products.begin(), instruction.products.end());
       sums.insert(instruction.sums.begin(), instruction.sums.end());
       operations.insert(instruction.operation());
     }
@@ -167,7 +169,7 @@ Result compare_routines(const Routine& before, const Routine& after) {
   }
   const Facts old(before);
   const Facts now(after);
-  if (old.fused == now.fused && old.unfused == now.unfused && old.sums == now.sums) {
+  if (old.fused == now.fused && old.products == now.products && old.sums == now.sums) {
     result.summary = "The same operations on the same values.";
   } else {
     result.verdict = Verdict::inconclusive;

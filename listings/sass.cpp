@@ -6,6 +6,7 @@
 #include <cctype>
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "listings/dataflow.h"
@@ -107,6 +108,8 @@ std::optional<Instruction> classify(const Line& line) {
     if (contains(line.mnemonic, "RSQ") || line.has("SQRT")) instruction.kind = Arithmetic::sqrt;
     if (contains(line.mnemonic, "64H")) instruction.format = "f64";
   }
+  // An f64 division tests its result's exponent with an fma by zero.
+  if (line.opcode == "FFMA" && line.operands[1] == "RZ") return std::nullopt;
   // The half-precision unit also serves to load a constant, to widen, and to add or multiply alone.
   if (line.opcode == "HFMA2" && line.operands.size() >= 4) {
     if (line.operands[1].ends_with("RZ")) return std::nullopt;
@@ -127,7 +130,10 @@ class SassRoutine {
   std::vector<Instruction> read() {
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       const Line& line = lines_[i];
-      if (line.opcode.empty() && std::exchange(refining_, false)) seeded_.clear();
+      if (line.opcode.empty() && std::exchange(refining_, false)) {
+        seeded_.clear();
+        awaiting_label_ = false;
+      }
       if (line.opcode.empty() || line.operands.empty()) continue;
       if (std::optional<Instruction> instruction = classify(line)) add(*instruction, i);
       write_result(line);
@@ -154,12 +160,16 @@ class SassRoutine {
   // A correctly rounded quotient or root starts from the approximate one, and then takes a residual: an fma
   // of the form 1 - b*r, or x - s*s.
   [[nodiscard]] bool is_refined(std::size_t seed) const {
-    if (contains(lines_[seed].mnemonic, "64H")) return true;
+    const auto following =
+        std::span(lines_).subspan(seed + 1, std::min<std::size_t>(48, lines_.size() - seed - 1));
+    // In f64 the sign of it is the call of a slow path.
+    if (contains(lines_[seed].mnemonic, "64H"))
+      return std::ranges::find(following, "CALL", &Line::opcode) != following.end();
     const std::string result = register_in(lines_[seed].operands[0]);
     const std::string argument = register_in(lines_[seed].operands[1]);
-    for (std::size_t i = seed + 1; i < std::min(seed + 48, lines_.size()); ++i) {
-      const Strings& x = lines_[i].operands;
-      if (lines_[i].opcode != "FFMA" || x.size() != 4) continue;
+    for (const Line& next : following) {
+      const Strings& x = next.operands;
+      if (next.opcode != "FFMA" || x.size() != 4) continue;
       const Strings factors{register_in(x[1]), register_in(x[2])};
       const bool residual =
           lines_[seed].has("RCP")
@@ -191,6 +201,7 @@ class SassRoutine {
       refining_ = refining_ || (from_seed && instruction.kind == Arithmetic::fma);
       kept_seed_ = line.opcode != "F2I";
       if (!refined) return;
+      awaiting_label_ = true;
       instruction.approximate = false;
     }
     std::vector<Origin> sources = sources_of(line);
@@ -213,10 +224,12 @@ class SassRoutine {
     const bool is_load = line.opcode.starts_with("LD") && !is_constant;
     const Origin address = origin_of(line.operands.back());
     const Origin computed = merged(sources_of(line));
-    const bool passes_seed = line.opcode.starts_with("IADD") || line.opcode == "VIADD";
-    if (passes_seed && line.operands.size() > 1 && seeded_.contains(register_in(line.operands[1]))) {
+    // Integer work on a seed passes it on, and the slow path's moves do not run when the steps do.
+    const bool is_integer_work =
+        line.opcode.starts_with('I') || line.opcode == "VIADD" || line.opcode == "MOV";
+    if (is_integer_work && line.operands.size() > 1 && seeded_.contains(register_in(line.operands[1]))) {
       seeded_.insert(register_in(target));
-    } else if (!keeps_seed) {
+    } else if (!keeps_seed && (!is_integer_work || !awaiting_label_)) {
       seeded_.erase(register_in(target));
     }
     for (int word = 0; word < words; ++word) {
@@ -232,6 +245,7 @@ class SassRoutine {
   // The registers of a division or root under way. Its steps end at the label after its first residual.
   std::set<std::string> seeded_;
   bool refining_ = false;
+  bool awaiting_label_ = false;
   bool kept_seed_ = false;
   std::vector<Instruction> instructions_;
 };

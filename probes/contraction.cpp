@@ -20,8 +20,9 @@ constexpr std::size_t most_outputs = 4;
 
 class Confirmer {
  public:
-  explicit Confirmer(Target& target)
+  Confirmer(Target& target, const std::vector<Permit>& permits)
       : device_(*target.device),
+        either_zero_(std::ranges::find(permits, Situation::zero_sign, &Permit::situation) != permits.end()),
         total_(device_.info().is_host ? 1U << 20U : 1U << 30U),
         chunk_(device_.info().is_host ? 1U << 18U : 1U << 24U),
         module_(device_.load(target.compiler->compile(
@@ -43,6 +44,7 @@ class Confirmer {
                                  .program = programs[0],
                                  .seed = seed + 1,
                                  .count = chunk_,
+                                 .either_zero = either_zero_,
                                  .inputs = static_cast<kernels::U64*>(inputs_.get()),
                                  .wrong = static_cast<kernels::U64*>(wrong.get())};
     pulse.start(total_);
@@ -76,6 +78,7 @@ class Confirmer {
 
  private:
   Device& device_;
+  bool either_zero_;
   std::uint32_t total_;
   std::uint32_t chunk_;
   std::unique_ptr<Module> module_;
@@ -105,7 +108,7 @@ std::vector<Job> plan(Target& target, const std::vector<Formula>& wanted, const 
     pulse.advance(1);
   });
 
-  const auto confirmer = std::make_shared<Confirmer>(target);
+  const auto confirmer = std::make_shared<Confirmer>(target, permits_of(flags));
   std::vector<Job> jobs;
   for (std::size_t i = 0; i < formulas.size(); ++i) {
     Result label = label_for(formulas[i].id);

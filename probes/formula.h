@@ -16,8 +16,9 @@ namespace lastbit {
 enum class RowKind : std::uint8_t {
   ordinary,  // Normal numbers of similar size, led by those that best tell the contractions apart.
   positive,
-  tiny,   // Subnormal numbers among them.
-  mixed,  // Ordinary, then tiny, huge and special numbers.
+  spread,  // In half the rows, the first number dwarfs the rest by more than any wider format can hold.
+  tiny,    // Subnormal numbers among them.
+  mixed,   // Ordinary, then tiny, huge and special numbers.
 };
 
 struct Formula {

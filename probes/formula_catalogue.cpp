@@ -137,7 +137,7 @@ void add_flag_probes(std::vector<Formula>& all, const NumberType& number) {
                                                    {"div", "a/b", 2, RowKind::ordinary, true},
                                                    {"div", "a/3", 1, RowKind::ordinary, true},
                                                    {"sqrt", "sqrt(a)", 1, RowKind::positive, true},
-                                                   {"reassociate", "a+b-a", 2, RowKind::ordinary, true},
+                                                   {"reassociate", "a+b-a", 2, RowKind::spread, true},
                                                    {"reassociate", "a+b+c+d", 4, RowKind::ordinary, false},
                                                    {"sin", "sinf(a)", 1, RowKind::mixed, false},
                                                    {"exp", "expf(a)", 1, RowKind::mixed, false},

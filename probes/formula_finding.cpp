@@ -105,7 +105,9 @@ void judge_formula(Result& result, const Formula& formula, const Identified& ide
     behaviours.push_back(evaluation ? behaviour_text(*evaluation)
                                     : "no known evaluation of " + to_text(written));
     if (!evaluation) {
-      result.verdict = std::max(result.verdict, Verdict::inconclusive);
+      const bool broke_pin =
+          formula.pinned && permission(Liberty::reassociation, formula, family, flags).empty();
+      result.verdict = std::max(result.verdict, broke_pin ? Verdict::fail : Verdict::inconclusive);
       result.causes.push_back(
           {.count = count,
            .detail = "no one contraction, order, flush or wider format gives these results",

@@ -24,6 +24,7 @@ std::uint64_t number_for(RowKind kind, const Format& format, std::uint64_t seed,
   const std::uint64_t unit = std::uint64_t{1} << format.fraction_bits;
   const std::uint64_t tiny = sign | ((random >> 4U) % (3 * unit));
   if (kind == RowKind::ordinary) return ordinary;
+  if (kind == RowKind::spread) return ordinary + (column == 0 && row % 2 == 1 ? 80 * unit : 0);
   if (kind == RowKind::positive) return ordinary ^ sign;
   if (kind == RowKind::tiny) return column == 0 || random % 2 == 0 ? tiny : ordinary;
 
@@ -58,6 +59,20 @@ std::vector<std::size_t> scores_of(const Formula& formula, const Rows& rows) {
   return scores;
 }
 
+// A lone product and sum comes out nearly always the same whether it is fused or done in a wider format. They
+// part where a*b is exactly a tie and c is too small for the wider format to keep.
+void plant_ties(Rows& rows) {
+  const Format& format = *rows.formats[0];
+  const std::uint64_t unit = std::uint64_t{1} << format.fraction_bits;
+  constexpr std::size_t ties = 16;
+  for (std::size_t i = 0; i < ties; ++i) {
+    const std::size_t row = deciding_rows - 1 - i;
+    rows.bits[row] = one(format).bits + (13 * unit) + (unit / 2);
+    rows.bits[rows.count + row] = one(format).bits + (i | 1U);
+    rows.bits[(2 * rows.count) + row] = unit | (i % 2 == 0 ? 0 : format.sign_bit());
+  }
+}
+
 }  // namespace
 
 Rows make_rows(const Formula& formula, const std::vector<const Format*>& formats, std::uint64_t seed) {
@@ -77,6 +92,7 @@ Rows make_rows(const Formula& formula, const std::vector<const Format*>& formats
   for (std::size_t column = 0; column < formats.size(); ++column) {
     for (const std::size_t row : order) sorted.bits.push_back(rows.at(row, column).bits);
   }
+  if (formula.variables == 3) plant_ties(sorted);
   return sorted;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 namespace lastbit {
 namespace {
@@ -43,12 +44,12 @@ Strings differences(const Result& before, const Result& after, bool same_samples
   const auto note = [&](std::string_view what, const std::string& was, const std::string& is) {
     if (was != is)
       found.push_back(
-          fmt::format("{} was {}, now {}", what, was.empty() ? "none" : was, is.empty() ? "none" : is));
+          fmt::format("{} from {} to {}", what, was.empty() ? "none" : was, is.empty() ? "none" : is));
   };
   const auto quoted = [](const std::string& text) { return text.empty() ? text : '"' + text + '"'; };
   note("behaviour", quoted(before.behaviour), quoted(after.behaviour));
   note("verdict", name_of(before.verdict), name_of(after.verdict));
-  note("causes", join(kinds_of(before), ", "), join(kinds_of(after), ", "));
+  if (found.empty()) note("causes", join(kinds_of(before), ", "), join(kinds_of(after), ", "));
   note("value", before.got, after.got);
   if (!same_samples) return found;
   if (before.mismatches && after.mismatches)
@@ -85,6 +86,28 @@ std::vector<Cause> changed_causes(const Result& before, const Result& after) {
   return causes;
 }
 
+// One fault shows in several results of its subject. A flag set's cell is relative to the default one, so it
+// only echoes a change there; and an input set that misses the fault still sees the behaviour change.
+void fold_echoes(std::vector<Result>& changes) {
+  const auto subject_of = [](const Result& result) {
+    return Strings{result.id, result.subject, result.target, result.kernel};
+  };
+  std::set<Strings> changed_by_default;
+  std::map<Strings, std::vector<Cause>> causes;
+  for (const Result& change : changes) {
+    if (change.flag_set == "default") changed_by_default.insert(subject_of(change));
+    if (!change.causes.empty() && change.flag_set.empty()) causes.emplace(subject_of(change), change.causes);
+  }
+  std::erase_if(changes, [&](const Result& change) {
+    return !change.flag_set.empty() && change.flag_set != "default" &&
+           change.summary.starts_with("Changed") && changed_by_default.contains(subject_of(change));
+  });
+  for (Result& change : changes) {
+    if (change.causes.empty() && change.kernel.empty() && change.summary.starts_with("Changed"))
+      change.causes = causes[subject_of(change)];
+  }
+}
+
 }  // namespace
 
 std::vector<Result> changes_between(const Report& before, const Report& after) {
@@ -119,6 +142,7 @@ std::vector<Result> changes_between(const Report& before, const Report& after) {
       changes.back().causes = result->causes;
     }
   }
+  fold_echoes(changes);
   return changes;
 }
 

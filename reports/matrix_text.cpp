@@ -34,7 +34,9 @@ std::string mark_for(const Result& result, std::map<char, CauseKind>& legend) {
 }
 
 // Each cell in full where there is one subject; otherwise a line a cell, under the flags that they share.
-std::string column_details(const std::vector<const Result*>& cells, bool in_full, const TextStyle& style) {
+// `shown` remembers the column in which each group of lines first appeared.
+std::string column_details(const std::vector<const Result*>& cells, bool in_full, std::size_t column,
+                           std::map<std::string, std::size_t>& shown, const TextStyle& style) {
   std::string text;
   std::map<std::pair<std::string, CauseKind>, std::string> groups;
   for (const Result* cell : cells) {
@@ -54,8 +56,11 @@ std::string column_details(const std::vector<const Result*>& cells, bool in_full
                style);
     }
   }
-  for (const auto& [key, lines] : groups)
-    text += wrap("  ", 2, fmt::format("{}: {}", name_of(key.second), key.first), style) + lines;
+  for (const auto& [key, lines] : groups) {
+    const auto [first, is_new] = shown.emplace(lines, column);
+    text += wrap("  ", 2, fmt::format("{}: {}", name_of(key.second), key.first), style);
+    text += is_new ? lines : fmt::format("    the same cells and witnesses as in column {}\n", first->second);
+  }
   return text;
 }
 
@@ -85,6 +90,7 @@ std::string matrix_text(const Report& report, const TextStyle& style) {
   std::vector<Strings> key;
   std::vector<Strings> grid(rows.size() + 1, Strings(columns.size() + 2));
   std::string details;
+  std::map<std::string, std::size_t> shown;
   for (std::size_t c = 0; c < columns.size(); ++c) {
     key.push_back({fmt::format("{:>2}", c), names[c], columns[c][0]->flags.value_or("")});
     grid[0][c + 1] = std::to_string(c);
@@ -100,7 +106,7 @@ std::string matrix_text(const Report& report, const TextStyle& style) {
     std::vector<const Result*> cells = columns[c];
     std::erase_if(cells,
                   [&](const Result* cell) { return is_reference(c) && cell->verdict <= Verdict::allowed; });
-    const std::string own = column_details(cells, rows.size() == 1, style);
+    const std::string own = column_details(cells, rows.size() == 1, c, shown, style);
     if (!own.empty()) details += fmt::format("{} {}\n{}", c, names[c], own);
   }
   if (rows.size() > 1) grid[0].back() = "column 0 computes";

@@ -127,8 +127,7 @@ class Search {
     if (!allowed_.has(liberty) || type.is_integer() || type == long_double ||
         mpfr_number_p(exact.tree->value.get()) == 0)
       return;
-    for (int step = -steps; step <= steps; ++step) {
-      if (step == 0) continue;
+    for (int step = -1; step >= -steps; step = step < 0 ? -step : -step - 1) {
       list.push_back(taking(exact, liberty,
                             make_node({.type = &type,
                                        .text = fmt::format("approx({}, {:+})", to_text(exact.tree), step),
@@ -215,7 +214,8 @@ class Search {
     const auto fuse = [&](const Expression& term, bool negate_term, const Expression& other,
                           bool negate_other) {
       const Node* product = fusable_product(term, type, negate_term);
-      if (product == nullptr || type == long_double) return;
+      // A wider format holds the product exactly, or (the x87) has no fma.
+      if (product == nullptr || allowed_.has(Liberty::wider) || type == long_double) return;
       const Expression& factor = product->operands[0];
       list.push_back(
           taking(base, Liberty::contraction,

@@ -65,6 +65,25 @@ std::string operand_text(const Expression& operand, int least_strength) {
   return binding_strength(*operand) < least_strength ? "(" + to_text(operand) + ")" : to_text(operand);
 }
 
+// Whether C would give the operand this type on reading its text. A whole literal only takes its neighbour's.
+bool shows_type(const Expression& operand, const Format& type) {
+  if (operand->op == Op::negate) return shows_type(operand->operands[0], type);
+  const bool is_whole =
+      operand->op == Op::literal && operand->text.find_first_not_of("-0123456789") == std::string::npos;
+  return *operand->type == type && (!is_whole || type.is_integer());
+}
+
+// The first operand, with whatever it needs for C to do the operation in the node's type.
+std::string leading_text(const Node& node, int least_strength) {
+  const Expression& first = node.operands[0];
+  const auto shows = [&](const Expression& operand) { return shows_type(operand, *node.type); };
+  if (node.pinned || node.op == Op::call || std::ranges::any_of(node.operands, shows))
+    return operand_text(first, least_strength);
+  if (first->text == "1" && *node.type == formats::f32) return "1.0f";
+  if (first->text == "1" && *node.type == formats::f64) return "1.0";
+  return fmt::format("({}){}", type_name(*node.type), operand_text(first, 3));
+}
+
 std::int64_t rank(Value value) {
   const auto magnitude = static_cast<std::int64_t>(value.magnitude());
   return value.is_negative() ? -magnitude : magnitude;
@@ -129,8 +148,8 @@ std::string to_text(const Expression& expression) {
   const int strength = binding_strength(node);
   if (node.operands.empty()) return node.text;
   if (strength == 4) {
-    Strings arguments;
-    for (const Expression& operand : node.operands) arguments.push_back(to_text(operand));
+    Strings arguments{leading_text(node, 0)};
+    for (std::size_t i = 1; i < node.operands.size(); ++i) arguments.push_back(to_text(node.operands[i]));
     return fmt::format("{}({})", node.text.empty() ? "fma" : node.text, join(arguments, ", "));
   }
   if (node.op == Op::negate) return "-" + operand_text(node.operands[0], 4);
@@ -138,8 +157,7 @@ std::string to_text(const Expression& expression) {
     return fmt::format("({}){}", type_name(*node.type), operand_text(node.operands[0], 3));
   static const std::map<Op, const char*> symbols{
       {Op::add, " + "}, {Op::subtract, " - "}, {Op::multiply, "*"}, {Op::divide, "/"}};
-  return operand_text(node.operands[0], strength) + symbols.at(node.op) +
-         operand_text(node.operands[1], strength + 1);
+  return leading_text(node, strength) + symbols.at(node.op) + operand_text(node.operands[1], strength + 1);
 }
 
 std::uint64_t steps_between(Value a, Value b) {

@@ -5,9 +5,13 @@ add_executable(lastbit_tests
   harness.cpp
   support/support_test.cpp
   semantics/oracle_test.cpp semantics/rules_test.cpp
-  reports/json_test.cpp
+  semantics/expression_test.cpp
+  reports/baseline_test.cpp reports/json_test.cpp
+  listings/inspect_test.cpp
+  causes/explain_test.cpp causes/flag_search_test.cpp
+  compiler_checks/flags_test.cpp
   targets/compiler_test.cpp
-  probes/cells_test.cpp probes/check_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
+  probes/cells_test.cpp probes/check_test.cpp probes/contraction_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
   cli/usage_test.cpp)
 target_link_libraries(lastbit_tests PRIVATE lastbit_compiler_checks GTest::gmock GTest::gtest_main)
 # Most tests wait on the program, and compile three times faster unoptimised.
@@ -18,3 +22,7 @@ gtest_discover_tests(lastbit_tests
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 600 ENVIRONMENT "LASTBIT_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+
+# Keeps the fuzz target compiling; scripts/fuzz builds it with libFuzzer.
+add_library(lastbit_fuzz_target OBJECT semantics/expression_fuzz.cpp)
+target_link_libraries(lastbit_fuzz_target PRIVATE lastbit_semantics)

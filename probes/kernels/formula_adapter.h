@@ -116,6 +116,11 @@ template <class Result, class... Parameters>
 LASTBIT_INLINE FormulaAdapter<typename Plain<Result>::Type, typename Plain<Parameters>::Type...> adapter_for(
     Result (*)(Parameters...));
 
+// Leads to the static_assert above, and not to some obscure error about void.
+template <class... Parameters>
+LASTBIT_INLINE FormulaAdapter<void*, typename Plain<Parameters>::Type...> adapter_for(
+    void (*)(Parameters...));
+
 }  // namespace lastbit::kernels
 
 // LASTBIT_FUNCTION names the function. It is named only outside the kernel, where `p` and `block` cannot hide

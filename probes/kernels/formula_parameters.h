@@ -52,6 +52,7 @@ struct ConfirmParameters {
   U64 seed;
   U64 start;  // The number of the first row.
   U32 count;
+  bool either_zero;  // The flags let the compiler ignore the sign of zero.
   U64* inputs;
   const U64* results;
   U64* wrong;  // How many rows, then the least of their numbers.

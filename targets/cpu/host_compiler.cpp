@@ -51,7 +51,8 @@ class HostCompiler final : public Compiler {
              {"avx512bf16", value("__AVX512BF16__") != 0 && value("__AVX512VL__") != 0},
              {"float16", value("__FLT16_MANT_DIG__") != 0 &&
                              (value("__clang__") == 0 || value("__clang_major__") >= 15)},
-             {"bfloat16", value("__BFLT16_MANT_DIG__") != 0 || (x86 && value("__clang_major__") >= 17)},
+             {"bfloat16", value("__BFLT16_MANT_DIG__") != 0 ||
+                              (x86 && value("__clang_major__") >= 17 && links_bfloat16(flags))},
              {"c23-minmax", value("__GLIBC__") * 100 + value("__GLIBC_MINOR__") >= 235}}) {
       if (present) found.insert(feature);
     }
@@ -84,6 +85,16 @@ class HostCompiler final : public Compiler {
   }
 
  private:
+  // Clang calls a rounding routine that libgcc has only from version 13.
+  bool links_bfloat16(const Strings& flags) {
+    try {
+      return !compile({"LASTBIT_EXPORT __bf16 narrowed(float x) { return static_cast<__bf16>(x); }", flags})
+                  .empty();
+    } catch (const CompileError&) {
+      return false;
+    }
+  }
+
   // Hidden visibility lets a user's function be inlined, as it would be in a program.
   [[nodiscard]] Strings command(const Strings& flags) const {
     Strings words{program_, "-std=gnu++20", "-fPIC", "-fvisibility=hidden", "-w"};

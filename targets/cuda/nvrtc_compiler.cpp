@@ -85,6 +85,7 @@ class NvrtcCompiler final : public Compiler {
     int minor = 0;
     api_.version(&major, &minor);
     name_ = fmt::format("NVRTC {}.{}", major, minor);
+    has_own_cache_ = std::pair(major, minor) >= std::pair(12, 9);
     const Path file = std::filesystem::canonical(api_.library.path());
     identity_ = fmt::format("{} {} {}", name_, file.string(), std::filesystem::file_size(file));
     for (const StandIn& header : stand_ins) identity_ += fmt::format(" {} {}", header.name, header.text);
@@ -113,6 +114,9 @@ class NvrtcCompiler final : public Compiler {
     add_unless_given("-arch=" + architecture_, "-arch");
     add_unless_given("-std=c++20", "-std");
     append(options, {"-default-device", "-w"});
+    // Where there is a driver, NVRTC keeps a cache of its own. In 13.0 its key leaves out -ftz, -prec-div and
+    // -prec-sqrt, so it hands back code that was built with other settings.
+    if (has_own_cache_) options.emplace_back("--no-cache");
 
     // NVRTC rejects a byte order mark, so it gets such a file from memory, without one.
     const IncludeScan scan = scan_includes(text, options);
@@ -140,6 +144,7 @@ class NvrtcCompiler final : public Compiler {
       names.push_back(name.c_str());
       texts.push_back(contents.c_str());
     }
+
     Program program = nullptr;
     if (api_.create(&program, text.c_str(), "lastbit.cu", static_cast<int>(names.size()), texts.data(),
                     names.data()) != 0) {
@@ -172,6 +177,7 @@ class NvrtcCompiler final : public Compiler {
   std::string name_;
   std::string identity_;
   std::vector<Path> headers_;
+  bool has_own_cache_ = false;
 };
 
 }  // namespace

@@ -20,8 +20,14 @@ TEST_F(Usage, AMistakeExitsWithTwoAndSaysWhatToDo) {
            {{"sweep", "fmin.f32", "--target", "cpu", "--flags", "-fnonsense"}, "rejects the flags"},
            {{"sweep", "fmin.f32", "--json", path("no/such.json")}, "cannot write"},
            {{"check", "missing.h:f", "--as", "fmin.f32"}, "cannot read 'missing.h'"},
-           {{"check", "README.md", "--as", "fmin.f32"}, "FILE:FUNCTION"},
-           {{"check", "README.md:f();", "--as", "fmin.f32"}, "not the name of a function"},
+           {{"check", "CMakeLists.txt", "--as", "fmin.f32"}, "FILE:FUNCTION"},
+           {{"check", "CMakeLists.txt:f();", "--as", "fmin.f32"}, "not the name of a function"},
+           {{"flags", "--flag-set", "fastmath"}, "did you mean 'fast-math'"},
+           {{"flags", "--target", "cpu", "--flag-set", "no-fmad"}, "another compiler"},
+           {{"flags", "--build", "make"}, "both --build and --run"},
+           {{"flags", "--build", "make", "--run", "./x"}, "{flags}"},
+           {{"diff", "CMakeLists.txt", "CMakeLists.txt"}, "as a lastbit report"},
+           {{"survey", "--baseline", "missing.json"}, "cannot read"},
            {{"list", "zzz"}, "did you mean"}}) {
     const Ran ran = lastbit(arguments);
     EXPECT_EQ(ran.status, 2) << join_words(arguments);

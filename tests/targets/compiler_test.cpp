@@ -1,6 +1,7 @@
 #include "probes/catalogue.h"
 #include "probes/sweep.h"
 #include "probes/sweeper.h"
+
 #include "targets/include_scan.h"
 #include "tests/harness.h"
 
@@ -74,6 +75,18 @@ inline std::uint16_t f(float x) {
   const auto compiled = compile_probes(*open_compiler(parse_target("cuda:sm_90")),
                                        user_probe(header + ":f", "cast.f32.bf16").probes, {}, 1, pulse);
   EXPECT_THAT(compiled.at(0).binary->bytes, HasSubstr("lastbit_summarise_0"));
+}
+
+// This can fail only where there is a driver, which gives NVRTC a cache of its own.
+TEST_F(Compilers, NvrtcGivesEachFlagItsOwnCode) {
+  SKIP_UNLESS(has_gpu(), "a GPU");
+  const std::unique_ptr<Compiler> compiler = open_compiler(parse_target("cuda:sm_90"));
+  std::set<std::string> binaries;
+  for (const char* flag : {"-fmad=true", "-ftz=true", "-prec-div=false", "-prec-sqrt=false"}) {
+    binaries.insert(
+        compiler->compile({"__global__ void k(float* x) { x[0] = sqrtf(x[1]) / x[2]; }", {flag}}));
+  }
+  EXPECT_EQ(binaries.size(), 4U);
 }
 
 TEST_F(Compilers, TheCatalogueHasEveryConversionFunctionOfCudasHeaders) {

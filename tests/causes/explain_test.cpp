@@ -1,0 +1,92 @@
+#include "tests/harness.h"
+
+namespace lastbit::test {
+namespace {
+
+Ran explain(const std::string& arguments) {
+  Strings words{"explain"};
+  append(words, split_words(arguments));
+  return lastbit_json(words);
+}
+
+const std::string rotation = "a*b+c*d a=0x1.ffffdep-1 b=0x1.02aa4ep+2 c=0x1.46509cp-10 d=-0x1.589246p-9";
+
+TEST(Explain, NamesEachFusionAndSaysWhenNoFusionMatchesToo) {
+  const Ran ran = explain(rotation + " --got 0x1.02aa30p+2 0x1.02aa2ep+2");
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_EQ(ran.report.results.at(0).matches.value().at(0), "fma(a, b, c*d)");
+  EXPECT_EQ(causes_of(ran.report.results[0]).at(0), "contraction");
+  EXPECT_THAT(ran.report.results.at(1).matches.value(), ElementsAre("a*b + c*d", "fma(c, d, a*b)"));
+  EXPECT_THAT(ran.report.results[0].pin, HasSubstr("fma(a, b, c*d)"));
+}
+
+TEST(Explain, CountsStepsFromTheExactResultAndSaysWhichIsCloser) {
+  const Ran ran = explain(
+      "a*b-c*d a=0x40e12e6da542a954 b=0xc1141d92861b0a5a c=0xc0f760213e7cb8ab d=0x40fd8249bbac28c2 "
+      "--got 0xc1770011ce05d000 --got 0xc1770011ce05cfe0");
+  const Result& unfused = ran.report.results.at(0);
+  const Result& fused = ran.report.results.at(1);
+  EXPECT_EQ(unfused.exact, "0xc1770011ce05cf06");
+  EXPECT_EQ(unfused.steps, 250U);
+  EXPECT_EQ(unfused.closest, false);
+  EXPECT_THAT(fused.matches.value(), ElementsAre("fma(a, b, -(c*d))"));
+  EXPECT_EQ(fused.steps, 218U);
+  EXPECT_EQ(fused.closest, true);
+  EXPECT_THAT(fused.others,
+              ::testing::Contains(::testing::AllOf(StartsWith("fma(-c, d"), HasSubstr(" 32 steps"))));
+}
+
+TEST(Explain, NamesEachOtherLiberty) {
+  EXPECT_THAT(causes_of(explain("a/a a=0x4545b542 --got 0x3f7fffff").result()),
+              ElementsAre("approximate-division"));
+  EXPECT_THAT(causes_of(explain("a/2 a=0x00800000 --got 0").result()), ElementsAre("flush-to-zero"));
+  EXPECT_THAT(explain("a+b+c a=1 b=0x1p60 c=-0x1p60 --got 1").result().matches.value(),
+              ElementsAre("a + (b + c)"));
+  EXPECT_THAT(causes_of(explain("(a+b)*c a=1 b=0x1p-24 c=3 --got 0x1.800002p+1").result()),
+              ElementsAre("excess-precision"));
+}
+
+TEST(Explain, DoesNotGuess) {
+  const Ran near = explain("trunc(a/b) a=148 b=37 --got 3");
+  EXPECT_EQ(near.status, 3);
+  EXPECT_THAT(near.result().matches.value(), ElementsAre());
+  EXPECT_THAT(near.result().summary, HasSubstr("within the documented error of approximate division"));
+  EXPECT_THAT(causes_of(explain("a/b a=148 b=37 --got 4.5").result()), ElementsAre("unknown"));
+}
+
+TEST(Explain, WarnsOfAShortDecimalAndDoesNotChooseBetweenItsValues) {
+  const Result result = explain(rotation + " --got 4.04164").result();
+  EXPECT_EQ(result.verdict, Verdict::inconclusive);
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("too short")));
+}
+
+TEST(Explain, TakesValuesAndExpressionsThatStartWithAMinus) {
+  const Ran ran = explain("--got -inf -nan -a*b a=2 b=inf");
+  EXPECT_EQ(ran.status, 2);  // "-a*b" can only be one more value there.
+  EXPECT_EQ(explain("-a*b --got -inf a=2 b=inf").result().verdict, Verdict::pass);
+}
+
+TEST(Explain, SaysWhenItsSearchWasCut) {
+  const Result result = explain("a*a+a*b+b*b+a*c+c*c+b*c+a/b+b/c+c/a+a*a*a a=3 b=5 c=7 --got 1").result();
+  EXPECT_THAT(result.warnings, ::testing::Contains(HasSubstr("was cut")));
+}
+
+TEST(Explain, RefusesBadExpressionsWithThePlace) {
+  for (const auto& [expression, message] : std::vector<std::pair<std::string, std::string>>{
+           {"a*", "column 3"},
+           {"(a", "expected ')'"},
+           {"a+z", "z=VALUE"},
+           {"sqr(a)", "'sqrt'"},
+           {"fma(a,a)", "3 arguments"},
+           {"a^2", "pow"},
+           {std::string(5000, '(') + "a", "more than 64 deep"},
+           {std::string(5000, '-') + "a", ""},
+           {"a" + replaced(std::string(300, 'x'), "x", "+a"), "more than 256 operations"}}) {
+    const Ran ran = lastbit({"explain", expression, "a=1", "--got", "1"});
+    EXPECT_EQ(ran.status, 2) << expression.substr(0, 20);
+    EXPECT_THAT(ran.errors, HasSubstr(message));
+  }
+}
+
+}  // namespace
+}  // namespace lastbit::test

@@ -1,0 +1,143 @@
+#include "reports/json.h"
+
+#include "targets/flag_sets.h"
+#include "tests/harness.h"
+
+namespace lastbit::test {
+namespace {
+
+// "kind by flags" for each cause of the one result with this flag set and, if given, subject.
+Strings traced(const Ran& ran, const std::string& flag_set, const std::string& id = "flags",
+               const std::string& subject = "") {
+  for (const Result& result : ran.report.results) {
+    if (result.flag_set != flag_set || result.id != id || (!subject.empty() && result.subject != subject))
+      continue;
+    Strings causes;
+    for (const Cause& cause : result.causes)
+      causes.push_back(name_of(cause.kind) + " by " + cause.flags +
+                       (cause.witness ? "" : " with no witness"));
+    return causes;
+  }
+  return {"no such result in " + ran.output + ran.errors};
+}
+
+class Flags : public OnEachTarget {
+ protected:
+  static std::string on_cpu_else(const char* cpu, const char* gpu) { return GetParam() == "cpu" ? cpu : gpu; }
+};
+
+TEST_P(Flags, FastMathIsReducedToThePartThatMakesEachChange) {
+  const Ran ran = on_target({"flags", "--flag-set", "fast-math"});
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_THAT(traced(ran, "fast-math", "flush.f32", "a*b"),
+              ElementsAre("flush-to-zero by " + on_cpu_else("-l:crtfastmath.o", "-ftz=true")));
+  EXPECT_THAT(traced(ran, "fast-math", "div.f32", "a/3"),
+              ElementsAre("approximate-division by " + on_cpu_else("-freciprocal-math", "-prec-div=false")));
+  if (GetParam() == "cpu") {
+    EXPECT_THAT(traced(ran, "fast-math", "reassociate.f32", "a+b-a"),
+                ElementsAre("reassociation by -fno-signed-zeros -fno-trapping-math -fassociative-math"));
+  } else {
+    EXPECT_THAT(traced(ran, "fast-math", "sqrt.f32"),
+                ElementsAre("approximate-function by -prec-sqrt=false"));
+    EXPECT_THAT(traced(ran, "fast-math", "sin.f32"),
+                ::testing::Contains("approximate-function by --use_fast_math"));
+  }
+}
+
+TEST_P(Flags, AUsersFunctionGetsBothOfItsCausesAndAnIdleFlagAWarning) {
+  const std::string header =
+      file("f.h", "struct V { float x, y; };\nV f(V v, int n) { return {v.x / 3, v.y * n}; }");
+  const Ran ran =
+      on_target({"flags", header + ":f", "--flag-set", "fast-math", "--flag-set", "idle=-DUNUSED"});
+  EXPECT_THAT(traced(ran, "fast-math"), ::testing::UnorderedElementsAre(StartsWith("flush-to-zero"),
+                                                                        StartsWith("approximate-division")));
+  EXPECT_THAT(ran.report.warnings, ElementsAre(HasSubstr("no effect on any result: idle")));
+  EXPECT_THAT(
+      on_target({"flags", header + ":f", "--flag-set", "default", "--flags", "-DUNUSED"}).report.warnings,
+      ElementsAre(HasSubstr("-DUNUSED had no effect")));
+}
+
+TEST_P(Flags, AFunctionThatItCannotFeedIsRefused) {
+  const Ran ran = on_target({"flags", file("f.h", "void f(float* x) { *x = 1; }") + ":f"});
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_THAT(ran.errors, HasSubstr("wrong signature"));
+}
+
+TEST_P(Flags, ABaselineFailsUnderFastMathNamingEachCauseAndPassesOnARerun) {
+  const Strings command{"flags", "--flag-set", "default", "--target", GetParam()};
+  const auto with = [&](Strings more) {
+    more.insert(more.begin(), command.begin(), command.end());
+    return more;
+  };
+  ASSERT_EQ(lastbit(with({"--json", path("lock.json")})).status, 0);
+  EXPECT_EQ(lastbit(with({"--baseline", path("lock.json")})).status, 0);
+  const Ran changed = lastbit_json(
+      with({"--baseline", path("lock.json"), "--flags", on_cpu_else("-ffast-math", "--use_fast_math")}));
+  EXPECT_EQ(changed.status, 1);
+  Strings kinds;
+  for (const Result& change : changed.report.changes.value()) {
+    EXPECT_FALSE(change.causes.empty()) << change.subject;
+    for (const Cause& cause : change.causes) append_once(kinds, name_of(cause.kind));
+  }
+  EXPECT_THAT(kinds, ::testing::IsSupersetOf(Strings{"flush-to-zero", "approximate-division",
+                                                     on_cpu_else("reassociation", "approximate-function")}));
+}
+
+LASTBIT_ON_EACH_TARGET(Flags);
+
+class HostFlags : public WithFiles {
+ protected:
+  Ran program(const std::string& source, const Strings& more) {
+    file("main.cpp", "#include <cstdio>\n#include <unistd.h>\nint main() {" + source + "}");
+    Command command{.words = {built("lastbit"), "flags", "--build", "c++ -O2 {flags} main.cpp -o main",
+                              "--run", "./main", "--json", "-"},
+                    .folder = path("")};
+    append(command.words, more);
+    const Finished finished = run(command);
+    Ran ran{finished.status / 256, finished.output, finished.errors};
+    if (!ran.output.empty()) ran.report = report_from_json(ran.output, "output");
+    return ran;
+  }
+};
+
+TEST_F(HostFlags, TwoCompilersStandSideBySide) {
+  SKIP_UNLESS(find_program("clang++-19") && __builtin_cpu_supports("fma"), "clang++-19 and FMA");
+  // GCC fuses across statements by default, and Clang does not.
+  const std::string header =
+      file("f.h", "float f(float a, float b, float c) { float p = a * b; return p + c; }");
+  const Ran ran = lastbit_json({"flags", header + ":f", "--target", "cpu", "--compiler", "g++", "--compiler",
+                                "clang++-19", "--flag-set", "default"});
+  ASSERT_EQ(ran.report.results.size(), 2U) << ran.errors;
+  EXPECT_EQ(ran.report.results[1].compiler, "clang++-19");
+  EXPECT_THAT(causes_of(ran.report.results[1]), ElementsAre(StartsWith("contraction")));
+}
+
+TEST_F(HostFlags, AProgramsLinesAreEachTracedAndItsFolderIsLeftAlone) {
+  const Ran ran =
+      program(R"(volatile float tiny = 1e-38f, five = 5; printf("same\n%a\n%a\n", tiny * 0.25f, five / 3);)",
+              {"--flag-set", "fast-math", "--flag-set", "broken=-fnonsense"});
+  EXPECT_THAT(traced(ran, "fast-math"),
+              ElementsAre("flush-to-zero by -l:crtfastmath.o", "approximate-division by -freciprocal-math"));
+  EXPECT_EQ(ran.report.results.at(1).first, 2U);
+  EXPECT_EQ(ran.report.results.at(2).verdict, Verdict::unavailable);
+  EXPECT_FALSE(std::filesystem::exists(path("main")));
+}
+
+TEST_F(HostFlags, AProgramThatVariesByItselfBlamesNoFlag) {
+  const Ran ran = program(R"(printf("%d\n", getpid());)", {});
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_THAT(ran.result().summary, HasSubstr("Two runs of one build differ"));
+  EXPECT_THAT(program("nonsense", {}).errors, HasSubstr("nonsense"));
+}
+
+TEST_F(HostFlags, AFileOfFlagSetsIsReadAsEditorsSaveIt) {
+  FlagSetChoice choice;
+  choice.define("\xef\xbb\xbf# ours\r\n\r\n strict = -O2 -DNAME='a b'  # why\r\n", "sets.txt");
+  EXPECT_EQ(choice.own.at(0).name, "strict");
+  EXPECT_THAT(choice.own[0].flags, ElementsAre("-O2", "-DNAME=a b"));
+  EXPECT_THAT(message_of<InputError>([&] { choice.define("a=-O1\n-ffp-contract=off\n", "sets.txt"); }),
+              StartsWith("sets.txt:2:"));
+}
+
+}  // namespace
+}  // namespace lastbit::test
