@@ -52,9 +52,8 @@ PastedValue read_value(const std::string& name, const std::string& text, const F
           fmt::format("{} {} is too short to fix the bits: {} values of {} print that way. Print it with "
                       "%a, or give its bits.",
                       name, trim(text), with_commas(steps_between(pasted.low, pasted.high) + 1), type.name));
-    } else if (!pasted.is_exact &&
-               (!pasted.is_decimal || pasted.value.is_infinite() || pasted.value.is_zero())) {
-      warnings.push_back(fmt::format("{} {} is not a value of {}, and was rounded to {}. Check --type.", name,
+    } else if (!pasted.is_printable) {
+      warnings.push_back(fmt::format("{} {} is not a value of {}; the nearest is {}. Check --type.", name,
                                      trim(text), type.name, number_text(pasted.value)));
     }
     return pasted;
@@ -66,6 +65,15 @@ PastedValue read_value(const std::string& name, const std::string& text, const F
 bool has_double_literal(const Expression& expression) {
   return (expression->op == Op::literal && *expression->type == formats::f64) ||
          std::ranges::any_of(expression->operands, has_double_literal);
+}
+
+bool chooses_between_zeros(const Expression& e) {
+  const bool is_choice =
+      e->op == Op::call && contains(Strings{"fmin", "fmax", "min", "max"}, e->function->name);
+  return (is_choice &&
+          std::ranges::all_of(e->operands,
+                              [](const Expression& x) { return mpfr_zero_p(x->value.get()) != 0; })) ||
+         std::ranges::any_of(e->operands, chooses_between_zeros);
 }
 
 class Explainer {
@@ -82,14 +90,19 @@ class Explainer {
     }
     expression_ = parse_expression(question.expression, variables);
     // An outer cast says what was observed. Otherwise the result was stored in the variables' type.
-    const bool own_type =
-        expression_->op == Op::cast && !expression_->type->is_integer() && *expression_->type != long_double;
+    const bool own_type = expression_->op == Op::cast && *expression_->type != long_double;
     format_ = own_type ? expression_->type : &type;
     if (type.precision() < formats::f64.precision() && has_double_literal(expression_)) {
       warnings_.emplace_back(
           "A literal without an f is a double, as in C, so the operations on it are done in double.");
     }
     exact_ = exact_value(expression_);
+    if (own_type && format_->is_integer() &&
+        round_to(*format_, expression_->operands[0]->value, Rounding::toward_zero).out_of_range) {
+      warnings_.emplace_back(
+          "The value is out of the integer's range, where C++ leaves the result undefined; it is taken to "
+          "saturate.");
+    }
     evaluations_ = enumerate_evaluations(expression_);
     if (evaluations_.cut) {
       warnings_.push_back(fmt::format("The search was cut at its bounds, after {}; others may match too.",
@@ -217,6 +230,12 @@ class Explainer {
     result.verdict = Verdict::inconclusive;
     result.summary = fmt::format("{} matches no evaluation, of {} tried: {}.", full_text(got.value),
                                  with_commas(evaluations_.all.size()), distance(got.value));
+    if (!got.is_printable) {
+      result.summary = fmt::format(
+          "No value of {} prints as those digits, so no evaluation can match; check --type.", format_->name);
+      return;
+    }
+    if (got.value.is_zero() && describe_other_zero(result, got.value)) return;
     const std::vector<Evaluation> near = matching(enumerate_approximations(expression_), got);
     if (near.empty()) {
       result.causes = {
@@ -233,6 +252,24 @@ class Explainer {
             ? fmt::format(" A function that is off by up to {} steps could give it", function_steps)
             : " It is within the documented error of approximate division";
     result.summary += "; only a run on that device can confirm it.";
+  }
+
+  // C lets fmin and fmax return either zero. Elsewhere only a flag could, and no one evaluation shows how.
+  bool describe_other_zero(Result& result, Value got) const {
+    const Value other = zero(*format_, !got.is_negative());
+    const std::vector<Evaluation> matches = matching(evaluations_, {other, other, other});
+    if (matches.empty()) return false;
+    const bool either = chooses_between_zeros(expression_);
+    result.verdict = either ? Verdict::allowed : Verdict::inconclusive;
+    result.summary =
+        fmt::format("{} differs from {} only in the sign of zero.", full_text(got), matches[0].text());
+    if (either) result.matches = {matches[0].text()};
+    result.causes = {{.kind = CauseKind::signed_zero,
+                      .basis = either ? Basis::matched : Basis::read_from_code,
+                      .detail = either ? "a min or max of two zeros may return either"
+                                       : "-fno-signed-zeros or fast-math would permit that",
+                      .witness = result.witnesses[0]}};
+    return true;
   }
 
   static std::string pin_for(const Evaluation& evaluation) {

@@ -89,7 +89,9 @@ class FlagSearch {
     FlagFinding fused{units, CauseKind::contraction};
     const auto persists = [&](std::size_t position) { return std::ranges::binary_search(still, position); };
     // Where a flag has an effect of its own, contraction may only decide which inputs show it.
-    const bool has_own_effect = other.kind != CauseKind::unknown && std::ranges::any_of(positions, persists);
+    const auto persisting = static_cast<std::size_t>(std::ranges::count_if(positions, persists));
+    const bool has_own_effect =
+        other.kind != CauseKind::unknown ? persisting > 0 : 10 * persisting >= 9 * positions.size();
     for (const std::size_t position : positions)
       (has_own_effect || persists(position) ? other : fused).positions.push_back(position);
     for (const FlagFinding& finding : {fused, other}) {

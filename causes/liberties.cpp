@@ -11,12 +11,13 @@ struct Words {
 };
 
 // In the order of Liberty.
-constexpr std::array<Words, 7> words{{
+constexpr std::array<Words, 8> words{{
     {CauseKind::contraction, "a product is fused into a sum, and so not rounded"},
     {CauseKind::flush_to_zero, "subnormal values are flushed to zero"},
     {CauseKind::approximate_division, "it multiplies by a rounded reciprocal instead of dividing"},
     {CauseKind::excess_precision, "intermediate results are kept in a wider format"},
     {CauseKind::reassociation, "the operations are done in another order"},
+    {CauseKind::double_rounding, "a conversion goes through float, and so rounds twice"},
     {CauseKind::approximate_division, "a quotient is within the documented error of approximate division"},
     {CauseKind::approximate_function, "a function's result is not correctly rounded"},
 }};
@@ -41,6 +42,7 @@ std::string remedy_for(CauseKind kind) {
       return "cast each intermediate result, or use -fexcess-precision=standard or =16";
     case CauseKind::reassociation:
       return "use -fno-associative-math, or __fadd_rn, and fix the order in the source";
+    case CauseKind::double_rounding: return "convert in one step, as __double2half does";
     case CauseKind::nan_handling: return "use -fno-finite-math-only";
     case CauseKind::signed_zero: return "use -fsigned-zeros";
     default: return "";

@@ -73,6 +73,11 @@ class Program {
     if (ran.overran) {
       outcome = {Outcome::Kind::hung,
                  fmt::format("the program ran past {:g} s or printed over 256 MiB", request_.limit.count())};
+    } else if (!ran.succeeded() && outcomes_.size() > 1) {
+      // A test program fails in this way when its numbers change, and that is worth tracing like any other
+      // line.
+      outcome.trouble = "the program " + describe_status(ran.status);
+      outcome.lines.push_back("(" + outcome.trouble + ")");
     } else if (!ran.succeeded()) {
       outcome = {Outcome::Kind::failed,
                  fmt::format("the program {}: {}", describe_status(ran.status), tail_of(ran.errors))};
@@ -122,6 +127,10 @@ void compare(Result& result, Program& program, CompilerFamily family, const Flag
   result.summary = fmt::format("{} of {} differ from the output with the default flags.",
                                with_commas(changed.size()), plural(*result.checked, "line"));
   if (set.flags.empty()) result.summary = "This is the output that the other flag sets are compared with.";
+  if (!after.trouble.empty()) {
+    result.verdict = Verdict::fail;
+    result.summary = fmt::format("With these flags {}. {}", after.trouble, result.summary);
+  }
   if (changed.empty()) return;
   result.first = changed.front() + 1;
   const Difference difference = [&](const Strings& one, const Strings& other) -> std::optional<Positions> {

@@ -45,7 +45,7 @@ CauseKind approximation_in(const Instruction& instruction) {
 
 // All that a routine's instructions do, as sets.
 struct Facts {
-  Names fused, unfused, products, sums, operations;
+  Names fused, unfused, products, sums, arguments, operations;
 
   explicit Facts(const Routine& routine) {
     for (const Instruction& instruction : routine.instructions) {
@@ -53,7 +53,8 @@ struct Facts {
           .insert(instruction.products.begin(), instruction.products.end());
       products.insert(instruction.products.begin(), instruction.products.end());
       sums.insert(instruction.sums.begin(), instruction.sums.end());
-      operations.insert(instruction.operation());
+      arguments.insert(instruction.arguments.begin(), instruction.arguments.end());
+      operations.insert(instruction.operation() + instruction.variant);
     }
   }
 };
@@ -95,60 +96,96 @@ void compare_fusion(Result& result, const Routine& before, const Routine& after)
   }
 }
 
+// Why `own` has an instruction that `other` has nowhere, judged by what `other` has instead.
+CauseKind reason_for(const Instruction& instruction, const Routine& own, const Routine& other) {
+  const auto in = [](const Routine& routine, auto test) {
+    return std::ranges::any_of(routine.instructions, test);
+  };
+  const auto twin = [&](const Instruction& i) {
+    return i.kind == instruction.kind && i.format == instruction.format;
+  };
+  const auto other_has = [&](Arithmetic kind) {
+    return in(other, [&](const Instruction& i) { return i.kind == kind && i.format == instruction.format; });
+  };
+  const auto estimates_here = [&](const Instruction& i) {
+    return i.kind == Arithmetic::function && i.approximate && !i.locations.empty() &&
+           i.location() == instruction.location();
+  };
+  if (instruction.approximate && !in(other, [&](const Instruction& i) { return twin(i) && i.approximate; }))
+    return approximation_in(instruction);
+  if (instruction.flushes && !in(other, [&](const Instruction& i) { return twin(i) && i.flushes; }))
+    return CauseKind::flush_to_zero;
+  if (in(own, estimates_here) || in(other, estimates_here)) return CauseKind::approximate_function;
+  if (in(other, [&](const Instruction& i) {
+        return twin(i) && i.variant == instruction.variant && i.rounding != instruction.rounding;
+      })) {
+    return CauseKind::rounding_mode;
+  }
+  if (other_has(instruction.kind)) return CauseKind::unknown;
+  if (instruction.kind == Arithmetic::atomic) return CauseKind::atomic_order;
+  if (instruction.kind == Arithmetic::fma && other_has(Arithmetic::multiply) && other_has(Arithmetic::add))
+    return CauseKind::contraction;
+  if (instruction.kind == Arithmetic::divide && other_has(Arithmetic::multiply))
+    return CauseKind::approximate_division;
+  const bool in_other_format = instruction.kind <= Arithmetic::sqrt &&
+                               in(other, [&](const Instruction& i) { return i.kind == instruction.kind; });
+  return in_other_format ? CauseKind::excess_precision : CauseKind::unknown;
+}
+
 // Reports the operations that only `own` has.
 void compare_operations(Result& result, const Routine& own, const Routine& other, bool is_new) {
+  // What `other` seems to lack may be in a function that it did not inline.
+  if (other.calls_out && !own.calls_out) return;
   const Facts others(other);
-  const bool fusion_changed =
-      std::ranges::find(result.causes, CauseKind::contraction, &Cause::kind) != result.causes.end();
-  const auto other_has = [&](auto test) { return std::ranges::any_of(other.instructions, test); };
-  const char* now = is_new ? "now" : "no longer";
   for (const Instruction& instruction : own.instructions) {
-    if (others.operations.contains(instruction.operation())) continue;
-    const auto twin = [&](const Instruction& i) {
-      return i.kind == instruction.kind && i.format == instruction.format;
-    };
-    if (instruction.approximate &&
-        !other_has([&](const Instruction& i) { return twin(i) && i.approximate; })) {
-      add_cause(result, approximation_in(instruction),
-                fmt::format("it {} uses an approximate instruction", now), instruction);
-    } else if (instruction.flushes &&
-               !other_has([&](const Instruction& i) { return twin(i) && i.flushes; })) {
-      add_cause(result, CauseKind::flush_to_zero, fmt::format("subnormals are {} flushed", now), instruction);
-    } else if (other_has(twin)) {
-      if (!instruction.rounding.empty())
-        add_cause(result, CauseKind::rounding_mode, fmt::format("it {} has {}", now, instruction.operation()),
-                  instruction);
-    } else if (instruction.kind == Arithmetic::atomic) {
-      add_cause(result, CauseKind::atomic_order, fmt::format("it {} has a float atomic", now), instruction);
-    } else if (instruction.kind > Arithmetic::fma || !fusion_changed) {
-      const bool fuses = instruction.kind == Arithmetic::fma && other_has([&](const Instruction& i) {
-                           return i.kind == Arithmetic::multiply && i.format == instruction.format;
-                         });
-      add_cause(result, fuses ? CauseKind::contraction : CauseKind::unknown,
-                fmt::format("it {} has {}", now, instruction.operation()), instruction);
-    }
+    if (others.operations.contains(instruction.operation() + instruction.variant)) continue;
+    const CauseKind kind = reason_for(instruction, own, other);
+    std::string what = "has " + instruction.mnemonic;
+    if (kind == CauseKind::flush_to_zero) what = "flushes subnormals";
+    if (instruction.approximate && kind != CauseKind::unknown) what = "uses an approximate instruction";
+    add_cause(result, kind, fmt::format("it {} {}", is_new ? "now" : "no longer", what), instruction);
   }
+}
+
+// A change with a name leaves other instructions coming and going on its line.
+void drop_side_effects(Result& result) {
+  const std::vector<Cause> all = result.causes;
+  std::erase_if(result.causes, [&](const Cause& cause) {
+    return std::ranges::any_of(all, [&](const Cause& other) {
+      const bool explains =
+          cause.kind == CauseKind::unknown
+              ? other.kind != CauseKind::unknown
+              : cause.kind == CauseKind::contraction && other.kind == CauseKind::approximate_function;
+      return explains && other.location == cause.location;
+    });
+  });
 }
 
 // The names of the inputs in a sum, whichever side each is on.
 Names leaves_of(const std::string& sum) {
-  const Strings names = split(replaced(replaced(replaced(sum, " + ", ","), "{", ""), "}", ""), ',');
+  const Strings names =
+      split(replaced(replaced(replaced(replaced(sum, " * ", ","), " + ", ","), "{", ""), "}", ""), ',');
   return {names.begin(), names.end()};
 }
 
-// A sum of the same terms, split another way.
+// A sum or a product of the same terms, split another way.
 void compare_order(Result& result, const Routine& before, const Routine& after) {
   const Facts old(before);
   const Facts now(after);
-  std::map<Names, std::string> gone;
-  for (const std::string& sum : old.sums) {
-    if (!now.sums.contains(sum) && !contains(sum, "#")) gone[leaves_of(sum)] = sum;
-  }
-  for (const Instruction& instruction : after.instructions) {
-    for (const std::string& sum : instruction.sums) {
-      if (old.sums.contains(sum) || !gone.contains(leaves_of(sum))) continue;
-      add_cause(result, CauseKind::reassociation,
-                fmt::format("it now adds {}, where it added {}", sum, gone[leaves_of(sum)]), instruction);
+  for (const auto& [all, own] :
+       {std::pair{&Facts::sums, &Instruction::sums}, {&Facts::products, &Instruction::products}}) {
+    std::map<Names, std::string> gone;
+    for (const std::string& step : old.*all) {
+      if (!(now.*all).contains(step) && !contains(step, "#")) gone[leaves_of(step)] = step;
+    }
+    for (const Instruction& instruction : after.instructions) {
+      for (const std::string& step : instruction.*own) {
+        if ((old.*all).contains(step) || !gone.contains(leaves_of(step)) || leaves_of(step).size() < 3)
+          continue;
+        add_cause(result, CauseKind::reassociation,
+                  fmt::format("it now computes {}, where it computed {}", step, gone[leaves_of(step)]),
+                  instruction);
+      }
     }
   }
 }
@@ -159,6 +196,7 @@ Result compare_routines(const Routine& before, const Routine& after) {
   compare_order(result, before, after);
   compare_operations(result, after, before, true);
   compare_operations(result, before, after, false);
+  drop_side_effects(result);
   if (!result.causes.empty()) {
     const Cause& first = result.causes.front();
     result.location = first.location;
@@ -169,14 +207,14 @@ Result compare_routines(const Routine& before, const Routine& after) {
   }
   const Facts old(before);
   const Facts now(after);
-  if (old.fused == now.fused && old.products == now.products && old.sums == now.sums) {
+  if (old.fused == now.fused && old.products == now.products && old.sums == now.sums &&
+      old.arguments == now.arguments && old.operations == now.operations) {
     result.summary = "The same operations on the same values.";
   } else {
     result.verdict = Verdict::inconclusive;
     result.summary =
-        "It has the same kinds of operation, but their operands could not all be matched: the source "
-        "changed, "
-        "or loops and loads were laid out another way.";
+        "Its operations and their operands could not all be matched: the source changed, or loops, loads or "
+        "calls were laid out another way.";
   }
   return result;
 }
@@ -187,6 +225,7 @@ std::map<std::string, Routine> by_name(const Listing& listing) {
   for (const Routine& routine : listing) {
     Routine& own = routines[routine.name];
     own.name = routine.name;
+    own.calls_out = own.calls_out || routine.calls_out;
     own.instructions.insert(own.instructions.end(), routine.instructions.begin(), routine.instructions.end());
   }
   return routines;
@@ -199,9 +238,11 @@ Result describe_line(const std::string& routine, const std::vector<const Instruc
   if (chain.size() > 1) result.inlined_at.assign(chain.begin() + 1, chain.end());
   std::map<std::string, int> counts;
   Names fused;
+  Names variants;
   for (const Instruction* instruction : instructions) {
     result.instructions.push_back(instruction->mnemonic);
     ++counts[instruction->operation()];
+    if (!instruction->variant.empty()) variants.emplace(trim(instruction->variant));
     if (instruction->kind == Arithmetic::fma) {
       fused.insert(instruction->products.begin(), instruction->products.end());
       add_cause(result, CauseKind::contraction, "fused multiply-add", *instruction);
@@ -222,6 +263,7 @@ Result describe_line(const std::string& routine, const std::vector<const Instruc
   }
   result.summary = join(counted, ", ");
   result.behaviour = join(operations, ", ");
+  if (!variants.empty()) result.behaviour += " (" + join({variants.begin(), variants.end()}, ", ") + ")";
   const Strings products(fused.begin(), fused.end());
   if (!fused.empty())
     result.behaviour +=

@@ -36,8 +36,14 @@ Origin loaded_from(const Origin& address, long offset) {
 }
 
 void record_operands(Instruction& instruction, const std::vector<Origin>& operands) {
-  if (operands.size() < 2) return;
   const Arithmetic kind = instruction.kind;
+  if (kind == Arithmetic::divide && !operands.empty())
+    instruction.arguments.push_back("/ " + name_of(operands.back()));
+  // Only the x86's min and max treat their two operands differently.
+  if (kind == Arithmetic::minmax && operands.size() == 2 && instruction.variant.starts_with("x86")) {
+    instruction.arguments.push_back(name_of(operands[0]) + ", " + name_of(operands[1]));
+  }
+  if (operands.size() < 2) return;
   if (kind == Arithmetic::add) instruction.sums.push_back(commuted(operands[0], operands[1], " + "));
   if (kind == Arithmetic::multiply || kind == Arithmetic::fma)
     instruction.products.push_back(commuted(operands[0], operands[1], " * "));

@@ -40,6 +40,7 @@ Listing read_ir(std::string_view text) {
     std::vector<Origin> operands;
     for (std::size_t i = 5; i < fields.size(); ++i)
       operands.push_back(fields[i].starts_with("arg") ? Origin{fields[i]} : values[fields[i]]);
+    if (opcode == "call") listing.back().calls_out = true;
     values[name] = merged(operands);
     offsets[name] = offsets[fields[5]] + (opcode == "getelementptr" ? std::atol(notes.c_str()) : 0);
     if (opcode == "load") values[name] = loaded_from(operands[0], std::exchange(offsets[name], 0));
@@ -56,6 +57,7 @@ Listing read_ir(std::string_view text) {
                                               (kind == Arithmetic::divide || kind == Arithmetic::function)),
                               .may_fuse = contains(notes, "contract") && kind <= Arithmetic::multiply,
                               .locations = locations};
+      if (kind >= Arithmetic::function) instruction.variant = opcode.substr(0, opcode.rfind('.'));
       record_operands(instruction, operands);
       listing.back().instructions.push_back(instruction);
       break;

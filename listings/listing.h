@@ -35,6 +35,9 @@ struct Instruction {
   // For each lane, what is multiplied, and what is added, named by where the values came from.
   Strings products;
   Strings sums;
+  Strings arguments;  // Of any other operation, in order where the order matters.
+  // What else tells it from others of its kind: min from max, sin from cos, one conversion from another.
+  std::string variant;
 
   // The same whatever the instruction set: "fma.f32.ftz".
   [[nodiscard]] std::string operation() const;
@@ -45,6 +48,7 @@ struct Instruction {
 struct Routine {
   std::string name;
   std::vector<Instruction> instructions;
+  bool calls_out = false;  // It calls code that may hold more arithmetic.
 };
 
 using Listing = std::vector<Routine>;

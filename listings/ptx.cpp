@@ -32,8 +32,12 @@ std::optional<Instruction> classify(const std::string& mnemonic) {
   for (const std::string& part : parts) {
     if (contains(Strings{"f16", "bf16", "f32", "f64"}, replaced(part, "x2", "")))
       instruction.format = replaced(part, "x2", "");
-    if (part == "rz" || part == "rp" || part == "rm")
-      instruction.rounding = part == "rz" ? "rz" : (part == "rp" ? "ru" : "rd");
+    for (const auto& [modifier, mode] : {std::pair{"rz", "rz"}, {"rp", "ru"}, {"rm", "rd"}}) {
+      if (part.starts_with(modifier)) instruction.rounding = mode;
+    }
+    const bool tells = instruction.kind >= Arithmetic::sqrt && instruction.kind <= Arithmetic::convert &&
+                       part != "ftz" && part != "approx" && (part == parts[0] || !part.starts_with('r'));
+    if (tells || part == "sat") instruction.variant += part + " ";
   }
   if (instruction.format.empty()) return std::nullopt;
   if (instruction.kind == Arithmetic::convert) instruction.format.clear();
@@ -99,6 +103,7 @@ class PtxReader {
     const Strings operands = split_operands(text.substr(mnemonic.size()));
     if (listing_.empty() || mnemonic.starts_with('.') || operands.size() < 2) return;
 
+    if (mnemonic.starts_with("call")) listing_.back().calls_out = true;
     std::vector<Origin> sources;
     for (std::size_t i = 1; i < operands.size(); ++i) sources.push_back(origin_of(operands[i]));
     if (std::optional<Instruction> instruction = classify(mnemonic)) {

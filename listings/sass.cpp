@@ -58,6 +58,9 @@ std::string register_in(std::string_view operand, int next = 0) {
                      std::atoi(std::string(operand.substr(digits)).c_str()) + next);
 }
 
+// The slow paths of division and the like.
+bool is_helper(std::string_view name) { return contains(name, "__cuda_sm") || contains(name, "__internal"); }
+
 bool is_predicate(std::string_view operand) { return operand.starts_with('P') || operand.starts_with("UP"); }
 
 Line parse_instruction(std::string_view text) {
@@ -83,9 +86,21 @@ std::string location_in(std::string_view comment) {
 
 std::optional<Instruction> classify(const Line& line) {
   Instruction instruction{.mnemonic = line.mnemonic, .flushes = line.has("FTZ"), .locations = line.locations};
-  for (const auto& [modifier, mode] : {std::pair{"RZ", "rz"}, {"RP", "ru"}, {"RM", "rd"}}) {
+  for (const auto& [modifier, mode] : {std::pair{"RZ", "rz"},
+                                       {"RP", "ru"},
+                                       {"RM", "rd"},
+                                       {"TRUNC", "rz"},
+                                       {"CEIL", "ru"},
+                                       {"FLOOR", "rd"}}) {
     if (line.has(modifier)) instruction.rounding = mode;
   }
+  for (const std::string& modifier : line.modifiers) {
+    static const Strings telling = split_words(
+        "SAT SATFINITE RELU NAN MIN MAX SIN COS EX2 LG2 TANH RSQ SQRT F16 BF16 F64 E4M3 E5M2 U32 S64 U64");
+    if (contains(telling, modifier)) instruction.variant += modifier + " ";
+  }
+  if (contains(line.opcode, "MNMX") && !line.operands.empty())
+    instruction.variant += line.operands.back() == "PT" ? "MIN" : "MAX";
   if (line.opcode.starts_with("RED") || line.opcode.starts_with("ATOM")) {
     for (const auto& [modifier, format] :
          {std::pair{".F32", "f32"}, {".F64", "f64"}, {".F16", "f16"}, {".BF16", "bf16"}}) {
@@ -95,7 +110,9 @@ std::optional<Instruction> classify(const Line& line) {
     return instruction.format.empty() ? std::nullopt : std::optional(instruction);
   }
   if (line.opcode == "DSETP" && (line.has("MIN") || line.has("MAX"))) {
-    return Instruction{Arithmetic::minmax, "f64", line.mnemonic, "", false, false, false, line.locations};
+    instruction.kind = Arithmetic::minmax;
+    instruction.format = "f64";
+    return instruction;
   }
   const auto known = opcodes.find(line.opcode);
   if (known == opcodes.end() || line.operands.size() < 2) return std::nullopt;
@@ -118,7 +135,7 @@ std::optional<Instruction> classify(const Line& line) {
       instruction.kind = Arithmetic::multiply;
   }
   if (line.opcode == "HADD2" && line.has("F32"))
-    instruction = {Arithmetic::convert, "", line.mnemonic, "", false, false, false, line.locations};
+    instruction = {.kind = Arithmetic::convert, .mnemonic = line.mnemonic, .locations = line.locations};
   return instruction;
 }
 
@@ -161,10 +178,15 @@ class SassRoutine {
   // of the form 1 - b*r, or x - s*s.
   [[nodiscard]] bool is_refined(std::size_t seed) const {
     const auto following =
-        std::span(lines_).subspan(seed + 1, std::min<std::size_t>(48, lines_.size() - seed - 1));
-    // In f64 the sign of it is the call of a slow path.
-    if (contains(lines_[seed].mnemonic, "64H"))
-      return std::ranges::find(following, "CALL", &Line::opcode) != following.end();
+        std::span(lines_).subspan(seed + 1, std::min<std::size_t>(160, lines_.size() - seed - 1));
+    // The call of a slow path gives it away too, in f64 and in unoptimised code.
+    const bool is_double = contains(lines_[seed].mnemonic, "64H");
+    for (const Line& next : following) {
+      const bool same_place =
+          next.locations == lines_[seed].locations && (is_double || !next.locations.empty());
+      if (next.opcode == "CALL" && same_place && is_helper(join(next.operands, ""))) return true;
+      if (next.opcode == "MUFU" && !is_double) break;
+    }
     const std::string result = register_in(lines_[seed].operands[0]);
     const std::string argument = register_in(lines_[seed].operands[1]);
     for (const Line& next : following) {
@@ -275,16 +297,18 @@ Listing read_sass(std::string_view text) {
     } else if (line.starts_with(".text.") && line.ends_with(':')) {
       finish();
       const std::string name(line.substr(6, line.size() - 7));
-      in_helper = name.starts_with("__cuda_sm") || name.starts_with("__internal");
+      in_helper = is_helper(name);
       listing.push_back({readable_name(name)});
     } else if (line.ends_with(':')) {
-      // The slow paths of division and the like follow the kernel, in its own section.
-      if (line.starts_with('$')) in_helper = contains(line, "__cuda_sm") || contains(line, "__internal");
+      // Helpers may follow the kernel, in its own section.
+      if (line.starts_with('$')) in_helper = is_helper(line);
       lines.emplace_back();
     } else if (line.starts_with("/*") && contains(line, ";") && !in_helper) {
       lines.push_back(parse_instruction(line.substr(line.find("*/") + 2)));
       lines.back().locations = locations;
       locations_used = true;
+      if (lines.back().opcode == "CALL" && !is_helper(line) && !listing.empty())
+        listing.back().calls_out = true;
     }
   }
   finish();

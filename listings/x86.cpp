@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "listings/dataflow.h"
+#include "semantics/operations.h"
 
 namespace lastbit {
 namespace {
@@ -26,7 +27,12 @@ const std::vector<std::pair<const char*, Arithmetic>> stems{
 
 // `name` lacks the "v" of a VEX encoding.
 std::optional<Instruction> classify(const std::string& name) {
-  if (name.starts_with("cvt")) return Instruction{.kind = Arithmetic::convert};
+  if (name.starts_with("cvt")) {
+    const bool truncates = name.starts_with("cvtt");
+    const std::string scalar =
+        replaced(replaced(replaced(name.substr(truncates ? 4 : 3), "ps", "ss"), "pd", "sd"), "dq", "si");
+    return Instruction{.kind = Arithmetic::convert, .rounding = truncates ? "rz" : "", .variant = scalar};
+  }
   for (const auto& [stem, kind] : {std::pair{"fadd", Arithmetic::add},
                                    {"fsub", Arithmetic::add},
                                    {"fmul", Arithmetic::multiply},
@@ -41,7 +47,24 @@ std::optional<Instruction> classify(const std::string& name) {
     if (format == formats.end() || !name.starts_with(stem)) continue;
     return Instruction{.kind = kind,
                        .format = kind == Arithmetic::convert ? "" : format->second,
-                       .approximate = name.starts_with("rcp") || name.starts_with("rsqrt")};
+                       .approximate = name.starts_with("rcp") || name.starts_with("rsqrt"),
+                       .variant = kind == Arithmetic::minmax || kind == Arithmetic::convert
+                                      ? std::string("x86 ") + stem
+                                      : ""};
+  }
+  return std::nullopt;
+}
+
+// A call of one of the C library's math functions. sqrt is left out, as compilers call it only to set errno.
+std::optional<Instruction> library_call(const std::string& callee) {
+  for (const std::string& name : {callee, callee.substr(0, callee.size() - 1)}) {
+    const bool known = name == "fma" || name == "sincos" || name == "lrint" ||
+                       std::ranges::find(all_functions(), name, &Function::name) != all_functions().end();
+    if (!known || name == "sqrt" || name == "abs" || (name != callee && !callee.ends_with('f'))) continue;
+    return Instruction{.kind = Arithmetic::function,
+                       .format = name == callee ? "f64" : "f32",
+                       .mnemonic = "call " + callee,
+                       .variant = name};
   }
   return std::nullopt;
 }
@@ -70,6 +93,10 @@ class X86Routine {
     const std::string name = mnemonic.starts_with('v') ? mnemonic.substr(1) : mnemonic;
     std::optional<Instruction> instruction = classify(name);
     if (instruction) instruction->mnemonic = mnemonic;
+    if (instruction && !operands.empty() && (name.starts_with("round") || name == "cvtps2ph")) {
+      const unsigned long control = std::strtoul(operands.back().c_str(), nullptr, 0);
+      instruction->rounding = (control & 4U) != 0 ? "" : std::array{"", "rd", "ru", "rz"}.at(control & 3U);
+    }
     if (name == "call") registers_["xmm0"][0] = merged({registers_["xmm0"][0], {"call"}});
     if (operands.size() < 2 || contains(name, "comis") || name == "cmp" || name == "test") return instruction;
 
@@ -208,6 +235,11 @@ Listing read_x86(std::string_view text) {
       routine = {};
     } else if (fields[0] == "at") {
       locations.assign(fields.begin() + 1, fields.end());
+    } else if (fields[0] == "call" && fields.size() > 1 && !listing.empty()) {
+      std::optional<Instruction> call = library_call(fields[1]);
+      if (call) call->locations = locations;
+      if (call) listing.back().instructions.push_back(*call);
+      listing.back().calls_out = listing.back().calls_out || (!call && !fields[1].starts_with("sqrt"));
     } else if (fields[0] == "code" && fields.size() > 1 && !listing.empty()) {
       if (auto instruction = routine.step(fields[1], split_operands(fields.size() > 2 ? fields[2] : ""))) {
         instruction->locations = locations;

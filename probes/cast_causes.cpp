@@ -2,6 +2,7 @@
 // wrong result is `unknown` however much it looks like one.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "probes/findings.h"
@@ -25,6 +26,14 @@ bool has_subnormal_input(const Sample& sample) { return sample.inputs[0].is_subn
 bool got_neighbour(const Sample& sample) { return outcome(sample) <= Outcome::up; }
 bool got_overflow(const Sample& sample) {
   return outcome(sample) == Outcome::largest || sample.got.is_infinite() || sample.got.is_nan();
+}
+
+// A finite input with the source's highest exponent became infinity or NaN, though it fits.
+bool is_top_of_source(const Sample& sample) {
+  const Format& from = *sample.inputs[0].format;
+  return !from.is_integer() && is_ordinary(sample) && (sample.got.is_nan() || sample.got.is_infinite()) &&
+         sample.inputs[0].magnitude() >> from.fraction_bits ==
+             largest(from).magnitude() >> from.fraction_bits;
 }
 
 std::string what_came(const Sample& sample) {
@@ -60,6 +69,8 @@ class Diagnoser {
                      return at_top(s) && s.got.magnitude() == largest(*rule.to).magnitude();
                    }) == 0 &&
                    count([](const Sample& s) { return is_near_top(s) && !got_neighbour(s); }) != 0;
+    if (stops_short_) ceiling_ = std::ranges::find_if(samples, at_top)->got.magnitude();
+    loses_top_binade_ = is_pattern(is_top_of_source, is_ordinary);
     const auto rounded = [&](const Sample& s) {
       return got_neighbour(s) && !is_early_overflow(s) && !is_flushed(s);
     };
@@ -71,6 +82,9 @@ class Diagnoser {
     };
     underflows_ = is_pattern([&](const Sample& s) { return is_tiny(s) && unexplained(s); },
                              [](const Sample& s) { return is_tiny(s) && !s.expected.is_zero(); });
+    misreads_subnormals_ = is_pattern(
+        [&](const Sample& s) { return has_subnormal_input(s) && !got_neighbour(s) && unexplained(s); },
+        has_subnormal_input);
     misrounds_ = is_pattern(
         [&](const Sample& s) { return is_ordinary(s) && got_neighbour(s) && unexplained(s); }, is_ordinary);
   }
@@ -97,17 +111,25 @@ class Diagnoser {
       return {CauseKind::overflow, "early",
               saturates ? "values that fit saturate early"
                         : "values that fit overflow early, to " + what_came(sample),
-              "the largest finite value is " + full_text(largest(*rule_.to))};
+              "the largest finite " +
+                  std::string(is_top_of_source(sample) ? rule_.from->name : rule_.to->name) + " is " +
+                  full_text(largest(is_top_of_source(sample) ? *rule_.from : *rule_.to))};
     }
     if (rounding_ && left_open(rule_, sample).empty() && predicts(*rounding_, sample))
       return misrounded(*rounding_, sample);
-    if (range(sample) >= Range::brink && (!mostly_astray_ || got_overflow(sample))) return overflowed(sample);
-    if (is_tiny(sample) && underflows_) return underflowed(sample);
-    if (is_ordinary(sample) && got_neighbour(sample) && misrounds_) {
+    // The first step past the largest value is a matter of rounding too.
+    if (misrounds_ && (got_neighbour(sample) ||
+                       (range(sample) == Range::brink &&
+                        count([](const Sample& s) { return range(s) == Range::beyond && !s.right; }) == 0))) {
       return {CauseKind::rounding_mode, "irregular",
               fmt::format("{} round to the wrong neighbour, by no one mode",
                           kernels::is_tie(sample.cell) ? "ties" : "values")};
     }
+    if (range(sample) >= Range::brink && (!mostly_astray_ || got_overflow(sample))) return overflowed(sample);
+    if (is_tiny(sample) && (underflows_ || (tiny_rounding_ && predicts(*tiny_rounding_, sample))))
+      return underflowed(sample);
+    if (has_subnormal_input(sample) && misreads_subnormals_)
+      return {CauseKind::underflow, "", "subnormal inputs give wrong results"};
     return unknown(sample);
   }
 
@@ -121,7 +143,7 @@ class Diagnoser {
   template <class Fault, class Zone>
   [[nodiscard]] bool is_pattern(Fault fault, Zone zone) const {
     const std::uint64_t faults = count(fault);
-    return !mostly_astray_ && (faults >= 16 || (faults >= 2 && 16 * faults >= count(zone)));
+    return !mostly_astray_ && (faults >= 8 || (faults >= 2 && 16 * faults >= count(zone)));
   }
 
   template <class Zone>
@@ -168,7 +190,10 @@ class Diagnoser {
 
   [[nodiscard]] bool is_early_overflow(const Sample& sample) const {
     if (!is_ordinary(sample)) return false;
-    if (stops_short_ && is_near_top(sample) && outcome(sample) != Outcome::opposite_sign) return true;
+    if (stops_short_ && (is_near_top(sample) ? outcome(sample) != Outcome::opposite_sign
+                                             : sample.got.magnitude() == ceiling_))
+      return true;
+    if (loses_top_binade_ && is_top_of_source(sample)) return true;
     const bool rounded_up_to_largest = range(sample) == Range::last_step && outcome(sample) == Outcome::up;
     return overflows_early_ && (rounded_up_to_largest || (!got_neighbour(sample) && got_overflow(sample)));
   }
@@ -224,7 +249,10 @@ class Diagnoser {
   bool flushes_results_ = false;
   bool flushes_inputs_ = false;
   bool overflows_early_ = false;
-  bool stops_short_ = false;  // The largest value is never reached.
+  bool stops_short_ = false;   // The largest value is never reached.
+  std::uint64_t ceiling_ = 0;  // Where it stops instead.
+  bool loses_top_binade_ = false;
+  bool misreads_subnormals_ = false;
   bool underflows_ = false;
   bool misrounds_ = false;
   std::optional<CastRule> rounding_;

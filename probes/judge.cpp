@@ -75,18 +75,22 @@ std::string summary_of(const Result& result) {
   const std::string inputs =
       count_text(result.checked.value_or(0)) + (exhaustive ? " inputs" : " sampled inputs");
   if (result.causes.empty()) return fmt::format("Right on {}{}.", exhaustive ? "all " : "", inputs);
-  const std::string count = fmt::format("{} of {}", with_commas(result.mismatches.value_or(0)), inputs);
-  if (result.verdict == Verdict::allowed) return fmt::format("Differs on {}, as it may.", count);
-  const std::string rule = split(result.behaviour, ';').front();
-  if (rule.starts_with("cast.") && rule != result.id) {
-    return fmt::format(
-        "Wrong on {}: {} {}.", count,
-        contains(rule, "except") ? "it is" : (exhaustive ? "it is exactly" : "on these it is exactly"), rule);
-  }
+  std::uint64_t allowed = 0;
   Strings kinds;
-  for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
-  return fmt::format("Wrong on {}, from {} ({}).", count, plural(result.causes.size(), "cause"),
-                     join(kinds, ", "));
+  for (const Cause& cause : result.causes) {
+    allowed += cause.allowed_by.empty() ? 0 : cause.count.value_or(0);
+    if (cause.allowed_by.empty()) append_once(kinds, name_of(cause.kind));
+  }
+  if (kinds.empty()) return fmt::format("Differs on {} of {}, as it may.", with_commas(allowed), inputs);
+  const std::string rule = split(result.behaviour, ';').front();
+  std::string account = " (" + join(kinds, ", ") + ")";
+  if (rule.starts_with("cast.") && rule != result.id) {
+    const char* exactly = exhaustive ? "it is exactly" : "on these it is exactly";
+    account = fmt::format(": {} {}", contains(rule, "except") ? "it is" : exactly, rule);
+  }
+  return fmt::format(
+      "Wrong on {} of {}{}.{}", with_commas(result.mismatches.value_or(0) - allowed), inputs, account,
+      allowed == 0 ? "" : fmt::format(" It differs on {} more, as it may.", with_commas(allowed)));
 }
 
 }  // namespace

@@ -154,22 +154,29 @@ std::vector<Diagnosis> diagnose(const MinMaxRule& /*rule*/, const Samples& sampl
     return nan_count(s) == 0 && !std::ranges::any_of(s.inputs, &Value::is_subnormal) &&
            !has_opposite_zeros(s);
   };
-  const bool compares = 4 * inputs_where(samples, [&](const Sample& s) { return is_plain(s) && !s.right; }) <=
-                        inputs_where(samples, is_plain);
+  const bool compares =
+      16 * inputs_where(samples, [&](const Sample& s) { return is_plain(s) && !s.right; }) <=
+      inputs_where(samples, is_plain);
+  // Flushing shows among positive operands too, where a wrong order of negative ones does not.
+  const bool flushes =
+      compares && std::ranges::any_of(samples, [](const Sample& s) {
+        return !s.right && looks_flushed(s) && std::ranges::none_of(s.inputs, &Value::is_negative);
+      });
   const std::string zeros = common_choice(those(samples, has_opposite_zeros));
   std::vector<Diagnosis> diagnoses;
   for (const Sample& sample : samples) {
     const char* nan = has_signalling(sample) ? "a signalling NaN" : "a quiet NaN";
-    if (compares && looks_flushed(sample)) {
+    if (flushes && looks_flushed(sample)) {
       diagnoses.push_back({CauseKind::flush_to_zero, "", "subnormal operands count as zero"});
-    } else if (nan_count(sample) > 0) {
+    } else if (nan_count(sample) > 0 && (compares || sample.got.is_nan() || sample.expected.is_nan())) {
       diagnoses.push_back(
           {CauseKind::nan_handling, "",
            fmt::format("{} gives {}", nan,
                        sample.got.is_nan()        ? "NaN, not the number"
                        : sample.expected.is_nan() ? "a number, not NaN"
                                                   : "a number other than the other operand")});
-    } else if (sample.got.is_zero() && sample.expected.is_zero()) {
+    } else if (sample.got.is_zero() && sample.expected.is_zero() &&
+               (compares || has_opposite_zeros(sample))) {
       diagnoses.push_back({CauseKind::signed_zero, "",
                            zeros.ends_with("operand") ? "the sign of zero depends on operand order"
                                                       : "zeros get the wrong sign",

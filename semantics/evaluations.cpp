@@ -63,6 +63,12 @@ class Search {
       if (!list.empty() && exhausted()) break;
       evaluation.tree = rebuilt(node, operands, flush_);
       list.push_back(evaluation);
+      const bool skips_float = node.op == Op::cast && !node.type->is_integer() &&
+                               node.type->precision() < formats::f32.precision() &&
+                               operands[0]->type->precision() > formats::f32.precision();
+      if (skips_float)
+        list.push_back(taking(evaluation, Liberty::double_rounding,
+                              rebuilt(node, {make(Op::cast, formats::f32, operands)}, flush_)));
       if (node.op == Op::call && node.function->may_be_approximate) {
         add_neighbours(list, evaluation, Liberty::approximate_function, function_steps);
       }

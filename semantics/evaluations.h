@@ -10,7 +10,7 @@
 
 namespace lastbit {
 
-// In order of how often each turns out to be the answer. `approximation` moves a quotient or a function's
+// In order of how often each turns out to be the answer. An approximation moves a quotient or a function's
 // result by a few steps: it stands for bits that no rule fixes.
 enum class Liberty : std::uint8_t {
   contraction,
@@ -18,6 +18,7 @@ enum class Liberty : std::uint8_t {
   reciprocal,
   wider,
   reassociation,
+  double_rounding,
   approximate_division,
   approximate_function
 };

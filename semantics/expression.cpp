@@ -84,7 +84,10 @@ std::string leading_text(const Node& node, int least_strength) {
   return fmt::format("({}){}", type_name(*node.type), operand_text(first, 3));
 }
 
+// Rises with the value. A u64 above 2^63 wraps, which still leaves nearby values the right distance apart.
 std::int64_t rank(Value value) {
+  if (value.format->is_integer())
+    return static_cast<std::int64_t>(value.bits | (value.is_negative() ? ~value.format->mask() : 0));
   const auto magnitude = static_cast<std::int64_t>(value.magnitude());
   return value.is_negative() ? -magnitude : magnitude;
 }

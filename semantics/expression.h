@@ -48,7 +48,7 @@ std::string to_text(const Expression& expression);
 // "float", "double", "half".
 std::string type_name(const Format& format);
 
-// How many representable values apart two numbers of one floating-point format are. Neither may be a NaN.
+// How many representable values apart two numbers of one format are. Neither may be a NaN.
 std::uint64_t steps_between(Value a, Value b);
 // The value that many places above, stopping at the infinities.
 Value stepped(Value value, int steps);

@@ -66,6 +66,11 @@ class Parser {
       : text_(with_plain_symbols(text)), variables_(variables) {}
 
   Expression whole() {
+    // A whole statement may have been pasted.
+    if (const std::size_t equals = text_.find('=');
+        equals != std::string::npos && equals > 0 && !contains("+-*/<>!", text_.substr(equals - 1, 1))) {
+      if (text_[equals + 1] != '=') at_ = equals + 1;
+    }
     Expression expression = sum();
     take(';');
     if (peek() == ')') refuse("this ')' closes nothing");
@@ -236,7 +241,7 @@ class Parser {
       expect('(');
       return call({.op = Op::cast}, type, 1, start);
     }
-    if (take('(')) return function_call(word.starts_with("std::") ? word.substr(5) : word, start);
+    if (take('(')) return function_call(word, start);
     if (const auto found = variables_.find(word); found != variables_.end()) {
       return make_node(
           {.op = Op::variable, .type = found->second.format, .text = word, .value = decode(found->second)});
@@ -248,7 +253,10 @@ class Parser {
     refuse(fmt::format("'{0}' has no value; give it one as {0}=VALUE", word.substr(0, 60)));
   }
 
-  Expression function_call(const std::string& word, std::size_t start) {
+  Expression function_call(const std::string& written, std::size_t start) {
+    const bool keeps_namespace = written == "std::min" || written == "std::max";
+    const std::string word = written.starts_with("std::") && !keeps_namespace ? written.substr(5) : written;
+    if (word == "__fdividef") return call({.op = Op::divide}, &f32, 2, start);
     if (const Format* type = type_named(word)) return call({.op = Op::cast}, type, 1, start);
     if (const auto* found = std::ranges::find(intrinsics, word, &Intrinsic::name);
         found != intrinsics.end()) {
@@ -259,7 +267,7 @@ class Parser {
     Strings names{"fma"};
     for (const Function& function : all_functions()) {
       names.emplace_back(function.name);
-      if (word == function.name || word == names.back() + "f") {
+      if (word == function.name || word == names.back() + "f" || word == "__" + names.back() + "f") {
         return call({.op = Op::call, .text = word, .function = &function},
                     word == function.name ? nullptr : &f32, function.arity, start);
       }

@@ -22,6 +22,14 @@ int reciprocal_root(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t mode) {
   return mpfr_zero_p(x) != 0 ? mpfr_ui_div(out, 1, x, mode) : mpfr_rec_sqrt(out, x, mode);
 }
 
+// These return their first operand unless the comparison is true, even if it is a NaN.
+int first_unless_less(mpfr_ptr out, mpfr_srcptr a, mpfr_srcptr b, mpfr_rnd_t mode) {
+  return mpfr_set(out, mpfr_less_p(b, a) != 0 ? b : a, mode);
+}
+int first_unless_greater(mpfr_ptr out, mpfr_srcptr a, mpfr_srcptr b, mpfr_rnd_t mode) {
+  return mpfr_set(out, mpfr_less_p(a, b) != 0 ? b : a, mode);
+}
+
 constexpr std::array functions{
     unary<mpfr_sqrt>("sqrt"),
     unary<reciprocal_root>("rsqrt"),
@@ -61,6 +69,8 @@ constexpr std::array functions{
     binary<mpfr_max>("fmax", false),
     binary<mpfr_min>("min", false),
     binary<mpfr_max>("max", false),
+    binary<first_unless_less>("std::min", false),
+    binary<first_unless_greater>("std::max", false),
 };
 
 }  // namespace

@@ -75,7 +75,7 @@ bool is_wide_bits(std::string_view text) {
 
 bool PastedValue::admits(Value other) const {
   if (value.is_nan() || other.is_nan()) return value.is_nan() && other.is_nan();
-  if (!is_ambiguous()) return other == value;
+  if (!is_ambiguous()) return is_printable && other == value;
   const Real x = decode(other);
   return mpfr_lessequal_p(decode(low).get(), x.get()) != 0 &&
          mpfr_lessequal_p(x.get(), decode(high).get()) != 0;
@@ -124,9 +124,11 @@ PastedValue parse_value(std::string_view text, const Format& format) {
     return round_to(format, decode(round_to(written, number, mode).value)).value;
   };
   PastedValue pasted = exactly(in_format(x, Rounding::nearest_even));
-  pasted.is_decimal = !is_hex;
+
   pasted.is_exact = mpfr_equal_p(decode(pasted.value).get(), x.get()) != 0;
-  if (is_hex || pasted.is_exact || pasted.value.is_infinite() || pasted.value.is_nan()) return pasted;
+  pasted.is_printable = pasted.is_exact;
+  if (is_hex || pasted.is_exact || pasted.value.is_infinite() || pasted.value.is_nan() || format.is_integer())
+    return pasted;
 
   const Real half = half_last_digit(plain);
   Real low(reading_precision);
@@ -135,6 +137,7 @@ PastedValue parse_value(std::string_view text, const Format& format) {
   mpfr_add(high.get(), x.get(), half.get(), MPFR_RNDN);
   const Value least = in_format(low, Rounding::upward);
   const Value greatest = in_format(high, Rounding::downward);
+  pasted.is_printable = mpfr_lessequal_p(decode(least).get(), decode(greatest).get()) != 0;
   if (mpfr_less_p(decode(least).get(), decode(greatest).get()) != 0) {
     pasted.low = least;
     pasted.high = greatest;

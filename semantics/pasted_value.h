@@ -13,8 +13,10 @@ struct PastedValue {
   // The least and greatest values that print as these digits. They differ if a decimal is too short.
   Value low;
   Value high;
-  bool is_decimal = false;
+
   bool is_exact = true;  // The format holds the number as written.
+
+  bool is_printable = true;  // Some value of the format prints as these digits.
 
   [[nodiscard]] bool is_ambiguous() const { return low != high; }
   [[nodiscard]] bool admits(Value other) const;

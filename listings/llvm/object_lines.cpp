@@ -5,6 +5,7 @@
 #include <llvm/Object/ELFObjectFile.h>
 
 #include <array>
+#include <map>
 #include <set>
 #include <stdexcept>
 
@@ -22,9 +23,18 @@ T checked(llvm::Expected<T> value) {
 class Printer {
  public:
   explicit Printer(const llvm::object::ObjectFile& object)
-      : lines_(llvm::DWARFContext::create(object)),
+      : object_(object),
+        lines_(llvm::DWARFContext::create(object)),
         disassembler_(LLVMCreateDisasm("x86_64-linux-gnu", nullptr, 0, nullptr, nullptr), LLVMDisasmDispose) {
     LLVMSetDisasmOptions(disassembler_.get(), LLVMDisassembler_Option_AsmPrinterVariant);
+    for (const llvm::object::SectionRef& section : object.sections()) {
+      for (const llvm::object::RelocationRef& relocation : section.relocations()) {
+        if (relocation.getSymbol() == object.symbol_end()) continue;
+        const std::uint64_t owner =
+            object.isRelocatableObject() ? checked(section.getRelocatedSection())->getIndex() : 0;
+        relocated_[{owner, relocation.getOffset()}] = checked(relocation.getSymbol()->getName());
+      }
+    }
   }
 
   void print(llvm::StringRef name, const llvm::object::SectionRef& section, std::uint64_t address,
@@ -40,14 +50,38 @@ class Printer {
       const std::size_t length = LLVMDisasmInstruction(disassembler_.get(), &bytes[at], bytes.size() - at,
                                                        address + at, text.data(), text.size());
       const llvm::StringRef line(text.data());
-      if (length != 0 && (line.contains("mm") || line.starts_with("\tf")))
+      const bool transfers = length == 5 && (bytes[at] == 0xe8 || bytes[at] == 0xe9);
+      const std::string callee = transfers ? callee_at(section, address + at, &bytes[at]) : "";
+      if (length != 0 && (line.contains("mm") || line.starts_with("\tf") || !callee.empty()))
         print_location({address + at, section.getIndex()});
+      if (!callee.empty()) fmt::print("call\t{}\n", callee);
       if (length != 0) fmt::print("code{}\n", text.data());
       at += std::max<std::size_t>(length, 1);
     }
   }
 
  private:
+  // An object names the callee in a relocation. A linked file goes through a stub that jumps by a relocated
+  // slot.
+  std::string callee_at(const llvm::object::SectionRef& section, std::uint64_t address,
+                        const std::uint8_t* bytes) {
+    const auto displacement = [](const void* at) {
+      return static_cast<std::int32_t>(llvm::support::endian::read32le(at));
+    };
+    std::string name =
+        object_.isRelocatableObject() ? relocated_[{section.getIndex(), address + 1}].str() : "";
+    const std::uint64_t target = address + 5 + displacement(bytes + 1);
+    for (const llvm::object::SectionRef& stubs : object_.sections()) {
+      if (!checked(stubs.getName()).starts_with(".plt") || target - stubs.getAddress() >= stubs.getSize())
+        continue;
+      const llvm::StringRef stub = checked(stubs.getContents()).substr(target - stubs.getAddress(), 11);
+      const std::size_t jump = stub.find("\xff\x25");
+      if (jump != llvm::StringRef::npos && jump + 6 <= stub.size())
+        name = relocated_[{0, target + jump + 6 + displacement(stub.data() + jump + 2)}].str();
+    }
+    return name.empty() && *bytes == 0xe8 ? "(local)" : name;
+  }
+
   void print_location(llvm::object::SectionedAddress address) {
     const llvm::DIInliningInfo frames = lines_->getInliningInfoForAddress(
         address, {llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath});
@@ -59,6 +93,8 @@ class Printer {
     fmt::print("\n");
   }
 
+  const llvm::object::ObjectFile& object_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, llvm::StringRef> relocated_;
   std::unique_ptr<llvm::DWARFContext> lines_;
   std::unique_ptr<void, void (*)(void*)> disassembler_;
   std::set<std::pair<std::uint64_t, std::uint64_t>> done_;

@@ -3,7 +3,8 @@
 //   routine SYMBOL
 //   at      FILE:LINE...                        innermost first; applies until the next
 //   code    MNEMONIC OPERANDS                   x86-64, in Intel syntax
-//   value   NAME OPCODE FORMAT NOTES OPERAND... IR; FORMAT is empty unless the value is floating point
+//   call    SYMBOL                              the next instruction calls it, or jumps to it
+//   value    NAME OPCODE FORMAT NOTES OPERAND... IR; FORMAT is empty unless the value is floating point
 //   site    FILE:LINE:COLUMN FUNCTION TEXT      a sum of two products
 //   note    TEXT
 //

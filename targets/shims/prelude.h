@@ -5,6 +5,7 @@
 // a multiple of 1,024 items; launch it with one block for each 1,024.
 #pragma once
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names being declared.
 #if defined(__CUDACC__)
 
 #define LASTBIT_ON_GPU 1
@@ -31,3 +32,4 @@ LASTBIT_EXPORT __attribute__((weak)) int lastbit_starts_flushing() { return LAST
 #endif
 
 #endif
+// NOLINTEND(bugprone-macro-parentheses)

@@ -46,6 +46,23 @@ TEST(Explain, NamesEachOtherLiberty) {
               ElementsAre("excess-precision"));
 }
 
+TEST(Explain, KnowsStdMinIntegerResultsEitherZeroAndRoundingThroughFloat) {
+  EXPECT_EQ(explain("std::min(a,b) a=nan b=1 --got nan").result().verdict, Verdict::pass);
+  EXPECT_EQ(explain("fminf(a,b) a=nan b=1 --got nan").result().verdict, Verdict::inconclusive);
+  EXPECT_EQ(explain("(int)a a=5.5 --got 0x00000005").result().verdict, Verdict::pass);
+  EXPECT_EQ(explain("(int)a a=16777216 --got 16777217").result().verdict, Verdict::inconclusive);
+  EXPECT_EQ(explain("fminf(a,b) a=0 b=-0.0 --got 0").result().verdict, Verdict::allowed);
+  EXPECT_THAT(causes_of(explain("(half)a a=0x1.0020000001p0 --type f64 --got 0x3c00").result()),
+              ElementsAre("double-rounding"));
+  EXPECT_EQ(explain("'float r = a*b;' a=2 b=3 --got 6").result().verdict, Verdict::pass);
+}
+
+TEST(Explain, DoesNotRoundAPastedDoubleIntoAMatch) {
+  const Result result = explain("a*b a=1 b=1 --got 1.0000000000000002").result();
+  EXPECT_EQ(result.verdict, Verdict::inconclusive);
+  EXPECT_THAT(result.summary, HasSubstr("--type"));
+}
+
 TEST(Explain, DoesNotGuess) {
   const Ran near = explain("trunc(a/b) a=148 b=37 --got 3");
   EXPECT_EQ(near.status, 3);

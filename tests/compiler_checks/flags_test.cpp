@@ -123,6 +123,13 @@ TEST_F(HostFlags, AProgramsLinesAreEachTracedAndItsFolderIsLeftAlone) {
   EXPECT_FALSE(std::filesystem::exists(path("main")));
 }
 
+TEST_F(HostFlags, ATestProgramThatStartsToFailIsTracedToo) {
+  const Ran ran = program(R"(volatile float five = 5; puts("ran"); return five / 3 != 0x1.aaaaaap0f;)",
+                          {"--flag-set", "reciprocal"});
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(traced(ran, "reciprocal"), ElementsAre("approximate-division by -freciprocal-math"));
+}
+
 TEST_F(HostFlags, AProgramThatVariesByItselfBlamesNoFlag) {
   const Ran ran = program(R"(printf("%d\n", getpid());)", {});
   EXPECT_EQ(ran.status, 3);

@@ -102,6 +102,43 @@ TEST_F(Inspect, IgnoresRegistersAndSchedulingButNotOrderOrFusion) {
   EXPECT_THAT(against("-ffp-contract=off").result().summary, HasSubstr("no longer fused"));
 }
 
+TEST_F(Inspect, NeverPassesAnotherOperationOfTheSameKindOnTheHost) {
+  SKIP_UNLESS(std::filesystem::exists(built("lastbit-llvm")), "LLVM");
+  const std::string source = file("f.cpp", R"(#include <math.h>
+int convert(float a) { return V ? (int)a : (int)lrintf(a); }
+float whole(float a) { return V ? floorf(a) : ceilf(a); }
+float extreme(float a, float b) { return V ? (a < b ? a : b) : (a > b ? a : b); }
+float order(float a, float b) { return V ? (a < b ? a : b) : (b < a ? b : a); }
+float quotient(float a, float b) { return V ? a / b : b / a; }
+float wave(float a) { return V ? sinf(a) : cosf(a); })");
+  for (const std::string kind : {"-c", "-shared -fPIC"}) {
+    const std::string command = "g++ -g -O2 -mavx -fno-math-errno -fno-trapping-math " + kind;
+    const Ran ran = lastbit_json(
+        {"inspect", build(command + " -DV=0", source, "a"), build(command + " -DV=1", source, "b")});
+    EXPECT_EQ(ran.report.results.size(), 6U) << ran.errors;
+    for (const Result& result : ran.report.results) EXPECT_NE(result.verdict, Verdict::pass) << result.kernel;
+  }
+}
+
+TEST_F(Inspect, NeverPassesAnotherOperationOfTheSameKindInSassNorCallsDebugDivisionApproximate) {
+  SKIP_UNLESS(has_sass_tools(), "nvcc and nvdisasm");
+  const std::string source = file("k.cu", R"(#ifndef V
+#define V 0
+#endif
+__global__ void convert(float* x, int* n) { *n = V ? __float2int_rn(*x) : __float2int_rz(*x); }
+__global__ void extreme(float* x) { *x = V ? fminf(x[1], x[2]) : fmaxf(x[1], x[2]); }
+__global__ void power(float* x) { *x = V ? expf(x[1]) : __expf(x[1]); }
+__global__ void quotient(float* x) { *x = V ? x[1] / x[2] : x[2] / x[1]; }
+__global__ void sum(float* x) { *x = V ? x[1] + x[2] : __saturatef(x[1] + x[2]); })");
+  const Ran ran = lastbit_json({"inspect", source, "--other-flags", "-DV=1"});
+  ASSERT_EQ(ran.report.results.size(), 5U) << ran.errors;
+  for (const Result& result : ran.report.results) EXPECT_NE(result.verdict, Verdict::pass) << result.kernel;
+  EXPECT_THAT(causes_of(ran.report.results[0]), ::testing::Each("rounding-mode"));
+  EXPECT_THAT(causes_of(ran.report.results[2]), ::testing::Each("approximate-function"));
+  EXPECT_THAT(lastbit({"inspect", source, "--other-flags", "-G", "--kernel", "quotient"}).output,
+              Not(HasSubstr("approximate")));
+}
+
 TEST_F(Inspect, ListsTheInliningChainAndTheSumsOfTwoProducts) {
   SKIP_UNLESS(std::filesystem::exists(built("lastbit-llvm")), "LLVM");
   const std::string source =

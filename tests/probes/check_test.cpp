@@ -123,6 +123,33 @@ TEST_P(Check, FlushedInputsAreNamed) {
   EXPECT_THAT(causes_of(result), ElementsAre("flush-to-zero:254"));
 }
 
+TEST_P(Check, OneFaultGetsOneCause) {
+  // f16 to e5m2 drops the low byte. Each row changes how it rounds the magnitude `m`.
+  const auto causes = [&](const std::string& rounded) {
+    return causes_of(check("unsigned char f(unsigned short h) { const unsigned m = h & 0x7fff, even = (m + "
+                           "0x7f + (m >> 8 & 1)) >> 8;\n"
+                           " return (h >> 8 & 0x80) | (m > 0x7c00 ? 0x7f : " +
+                               rounded + "); }",
+                           "cast.f16.e5m2")
+                         .result());
+  };
+  EXPECT_THAT(causes("even"), ElementsAre());
+  EXPECT_THAT(causes("((m & ~0x3f) + 0x7f + (m >> 8 & 1)) >> 8"), ElementsAre(StartsWith("rounding-mode")));
+  EXPECT_THAT(causes("m < 0x400 ? (m + 0x80) >> 8 : even"), ElementsAre("underflow:4"));
+  EXPECT_THAT(causes("even > 0x77 ? 0x77 : even"), ::testing::Each(StartsWith("overflow")));
+  EXPECT_THAT(causes_of(check("unsigned f(unsigned short h) { return h & 0x7f80 || !(h & 0x7f) ? h << 16 : "
+                              "(h | 0x80) << 16; }",
+                              "cast.bf16.f32")
+                            .result()),
+              ElementsAre("underflow:254"));
+}
+
+TEST_P(Check, ComparingBitsAsIntegersIsNotCalledFlushing) {
+  const Ran ran =
+      check("int f(int a, int b) { return a < b ? a : b; }", "minimum.f32", {"--inputs", "edges"});
+  EXPECT_THAT(causes_of(ran.result()), ::testing::Each(Not(StartsWith("flush"))));
+}
+
 TEST_P(Check, AnUndefinedConversionIsAllowedButAWrongRoundingIsNot) {
   const std::string source =
       "int f(float x) { return x >= -2147483648.f && x < 2147483648.f ? (int)x : -7; }";
