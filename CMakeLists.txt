@@ -26,6 +26,8 @@ target_compile_options(lastbit_settings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
   # GCC 12 reports overlaps that cannot happen inside std::string (GCC bug 105329).
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  # GCC 13 takes any reference that a call with a temporary argument returns for a dangling one.
+  $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
   $<$<BOOL:${LASTBIT_WERROR}>:-Werror>)
 
 include(cmake/Folders.cmake)

@@ -120,7 +120,8 @@ CauseKind kind_between(const Result& before, const Result& after) {
         return cause.kind;
     }
   }
-  return CauseKind::unknown;
+  const bool only_fuses = after.causes.size() == 1 && after.causes[0].kind == CauseKind::contraction;
+  return only_fuses && before.behaviour != after.behaviour ? CauseKind::contraction : CauseKind::unknown;
 }
 
 class Matrix {
@@ -137,6 +138,8 @@ class Matrix {
     std::vector<Formula> formulas = request.formulas;
     for (Compiler* compiler : compilers)
       formulas = offered(formulas, compiler->features(request.options.flags));
+    // Without rebuilds, only a formula's meaning can name a cause.
+    if (!reduces()) std::erase_if(formulas, [](const Formula& formula) { return formula.meanings.empty(); });
     for (Compiler* compiler : compilers)
       builds_.emplace_back(*target.device, *compiler, request, formulas, pulse);
     for (std::size_t which = 0; which < compilers.size(); ++which) {
@@ -195,6 +198,8 @@ class Matrix {
   }
 
  private:
+  [[nodiscard]] bool reduces() const { return !request_.options.brief || !target_.device->info().is_host; }
+
   bool given_flags_act() {
     Builds& builds = builds_.front();
     try {
@@ -273,6 +278,8 @@ class Matrix {
     std::vector<FlagFinding> findings;
     if (across_compilers) {
       findings = between_compilers(builds, index, changed);
+    } else if (!reduces()) {
+      findings = {{{join_words(set.flags)}, CauseKind::unknown, changed}};
     } else {
       findings = trace_flags(builds.compiler().family(), set.flags, changed,
                              builds.difference(index, request_.options.flags));

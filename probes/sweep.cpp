@@ -188,8 +188,9 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
   std::vector<Job> jobs;
   for (std::size_t i = 0; i < probes.size(); ++i) {
     for (const std::string& inputs : input_sets_for(probes[i], options.inputs)) {
-      const bool all_pairs = inputs == "all" && operand_count(probes[i].specification) == 2;
-      if (options.brief && options.inputs.empty() && all_pairs && target.device->info().is_host) continue;
+      const bool is_slow = inputs == "all" && (operand_count(probes[i].specification) == 2 ||
+                                               id_of(probes[i].specification).ends_with(".sat"));
+      if (options.brief && options.inputs.empty() && is_slow && target.device->info().is_host) continue;
       Result label = unswept(id_of(probes[i].specification), probes[i].subject, target.name);
       label.inputs = inputs;
       mark_as_run(label, target, options);

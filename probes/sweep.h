@@ -19,7 +19,9 @@ struct SweepOptions {
   FlagSetChoice flag_sets;  // A sweep runs under each that is named, after `flags`.
   std::uint64_t seed = 1;
   Supervision supervision;
-  bool brief = false;  // On the host, leave out the 2^32 pairs of a 16-bit min or max.
+  // On the host, leave out what is slow there: the 2^32 pairs of a 16-bit min or max, the saturating twins of
+  // casts, and the rebuilds that reduce a flag set.
+  bool brief = false;
 };
 
 // The flags of one run of a sweep, which is under at most one named set.

@@ -62,10 +62,9 @@ Strings split(std::string_view text, char separator) {
 
 Strings lines_of(std::string_view text) {
   Strings lines = split(text, '\n');
+  if (contains(text, "\r"))
+    lines = split(replaced(replaced(std::string(text), "\r\n", "\n"), "\r", "\n"), '\n');
   if (lines.back().empty()) lines.pop_back();
-  for (std::string& line : lines) {
-    if (line.ends_with('\r')) line.pop_back();
-  }
   return lines;
 }
 

@@ -28,6 +28,10 @@ TEST_F(Support, QuotedWordsSplitBackUnchangedAndAShellAgrees) {
   }
 }
 
+TEST_F(Support, LinesMayEndInAnyOfTheThreeWays) {
+  EXPECT_THAT(lines_of("a\r\nb\rc\n\nd\r\n"), ElementsAre("a", "b", "c", "", "d"));
+}
+
 TEST_F(Support, AnOpenQuoteIsRefused) {
   EXPECT_THAT(message_of<InputError>([] { split_words("-DX='a"); }), HasSubstr("never closed"));
 }
