@@ -67,11 +67,11 @@ std::string permission(Liberty liberty, const Formula& formula, CompilerFamily f
         contains(parts, "-funsafe-math-optimizations") || contains(join(parts, " "), "-ffp-model=fast");
     return unsafe ? "unsafe math optimisations permit it" : flag_for(kind_of(liberty));
   }
-  const auto last = std::find_if(parts.rbegin(), parts.rend(), [](const std::string& part) {
-    return contains(part, "-fmad") || contains(part, "-ffp-contract");
-  });
-  const bool forbidden =
-      last != parts.rend() && last->ends_with(no_contraction_flag(family)) && !contains(parts, "-ffast-math");
+  std::string last;
+  for (const std::string& part : parts) {
+    if (contains(part, "-fmad") || contains(part, "-ffp-contract")) last = part;
+  }
+  const bool forbidden = last.ends_with(no_contraction_flag(family)) && !contains(parts, "-ffast-math");
   return forbidden ? "" : "C++ permits contraction";
 }
 

@@ -174,7 +174,7 @@ CauseKind documented_effect(CompilerFamily family, const Strings& flags) {
   for (const auto& [spellings, kind] : effects) {
     // Together with others, these two only clear the way for something else.
     const bool enables = kind == CauseKind::nan_handling || kind == CauseKind::signed_zero;
-    if (std::ranges::find_first_of(flags, spellings) != flags.end() && !(enables && flags.size() > 1))
+    if (std::ranges::find_first_of(flags, spellings) != flags.end() && (!enables || flags.size() == 1))
       return kind;
   }
   // Beyond its parts, all that NVIDIA's umbrella does is to swap functions for their fast intrinsics.

@@ -12,7 +12,7 @@ namespace {
 // A worker's first message holds its target and every job's label; each later one, a job's results.
 void work(const TargetChoice& choice, const JobPlan& plan, std::size_t first, WorkerLink& link) {
   // Never freed: taking a GPU context down in order is slow, and the process is about to end.
-  static Target* const target = new Target(open_target(choice));
+  static auto* const target = new Target(open_target(choice));
   static auto* const jobs = new std::vector<Job>(plan.jobs(*target, link.pulse));
   Report opening{.environment = {.targets = {target->record()}}};
   for (const Job& job : *jobs) opening.results.push_back(job.label);

@@ -166,6 +166,7 @@ TEST(InputSets, RiseWithTheIndexSoThatNoneRepeats) {
       const kernels::Inputs view = set.view();
       kernels::InputReader reader(view, problem.in);
       std::vector<std::uint64_t> indices;
+      indices.reserve(set.segments.size() + 20000);
       for (const kernels::Segment& segment : set.segments) indices.push_back(segment.first_index);
       for (int i = 0; i < 20000; ++i) indices.push_back(random() % set.size());
       for (const std::uint64_t index : indices) {
