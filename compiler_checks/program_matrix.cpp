@@ -89,11 +89,14 @@ class Program {
     return outcome;
   }
 
-  const Outcome& under(const Strings& flags) {
+  // The user's --flags, then these.
+  [[nodiscard]] Strings with_given(const Strings& flags) const {
     Strings all = request_.options.flags;
     append(all, flags);
-    return outcome(all);
+    return all;
   }
+
+  const Outcome& under(const Strings& flags) { return outcome(with_given(flags)); }
 
   std::optional<Witness> varies;  // Between two runs of the first build.
 
@@ -114,8 +117,8 @@ void compare(Result& result, Program& program, CompilerFamily family, const Flag
   const Outcome& before = program.under({});
   const Outcome& after = program.under(set.flags);
   if (after.kind != Outcome::Kind::ran) {
-    result.verdict = std::array{Verdict::pass, Verdict::unavailable, Verdict::fail, Verdict::inconclusive}.at(
-        static_cast<unsigned>(after.kind));
+    // Only the first build can be `failed`, and that one never gets here.
+    result.verdict = after.kind == Outcome::Kind::hung ? Verdict::inconclusive : Verdict::unavailable;
     result.summary = "With these flags " + after.trouble;
     return;
   }
@@ -178,9 +181,7 @@ void run_program_matrix(const TargetChoice& choice, const ProgramRequest& reques
     const auto& on_progress = request.options.supervision.on_progress;
     if (on_progress) on_progress(sets[i].name, static_cast<double>(i) / static_cast<double>(sets.size()));
     Result& result = report.results.emplace_back(label);
-    Strings flags = request.options.flags;
-    append(flags, sets[i].flags);
-    result.flags = join_words(flags);
+    result.flags = join_words(program.with_given(sets[i].flags));
     result.flag_set = sets[i].name;
     compare(result, program, family, sets[i]);
   }

@@ -32,7 +32,6 @@ class FormulaSubject {
   FormulaSubject(Device& device, const Module& module, std::size_t index);
 
   [[nodiscard]] std::vector<const Format*> input_formats() const;
-  [[nodiscard]] std::size_t output_count() const { return shape_.outputs; }
   // Every NaN comes back as the same one.
   [[nodiscard]] Rows run(const Rows& inputs) const;
   // For rows that are on the device.

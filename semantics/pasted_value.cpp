@@ -125,9 +125,9 @@ PastedValue parse_value(std::string_view text, const Format& format) {
   };
   PastedValue pasted = exactly(in_format(x, Rounding::nearest_even));
 
-  pasted.is_exact = mpfr_equal_p(decode(pasted.value).get(), x.get()) != 0;
-  pasted.is_printable = pasted.is_exact;
-  if (is_hex || pasted.is_exact || pasted.value.is_infinite() || pasted.value.is_nan() || format.is_integer())
+  const bool is_exact = mpfr_equal_p(decode(pasted.value).get(), x.get()) != 0;
+  pasted.is_printable = is_exact;
+  if (is_hex || is_exact || pasted.value.is_infinite() || pasted.value.is_nan() || format.is_integer())
     return pasted;
 
   const Real half = half_last_digit(plain);

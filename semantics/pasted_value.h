@@ -14,8 +14,6 @@ struct PastedValue {
   Value low;
   Value high;
 
-  bool is_exact = true;  // The format holds the number as written.
-
   bool is_printable = true;  // Some value of the format prints as these digits.
 
   [[nodiscard]] bool is_ambiguous() const { return low != high; }
