@@ -81,10 +81,10 @@ class FlagSearch {
   bool claim(const Strings& units) {
     const Positions positions = changed_by(units);
     if (positions.empty()) return false;
-    Strings without_contraction = words_of(units);
-    without_contraction.push_back(no_contraction_flag(family_));
+
     const Positions still =
-        difference_({no_contraction_flag(family_)}, without_contraction).value_or(positions);
+        difference_({no_contraction_flag(family_)}, without_contraction(family_, words_of(units)))
+            .value_or(positions);
     FlagFinding other{units, documented_effect(family_, units)};
     FlagFinding fused{units, CauseKind::contraction};
     const auto persists = [&](std::size_t position) { return std::ranges::binary_search(still, position); };

@@ -45,6 +45,11 @@ std::string remedy_for(CauseKind kind) {
     case CauseKind::double_rounding: return "convert in one step, as __double2half does";
     case CauseKind::nan_handling: return "use -fno-finite-math-only";
     case CauseKind::signed_zero: return "use -fsigned-zeros";
+    case CauseKind::atomic_order: return "sum each output in a fixed order, without floating-point atomics";
+    case CauseKind::launch_shape: return "divide the sums into parts of a fixed size, whatever the launch";
+    case CauseKind::uninitialised_memory: return "write every element before it is read";
+    case CauseKind::data_race:
+      return "put a barrier between the write and the read, or give each output one writer";
     default: return "";
   }
 }

@@ -1,7 +1,7 @@
 add_executable(lastbit
   arguments.cpp check.cpp diff.cpp explain.cpp flags.cpp inspect.cpp list.cpp
-  main.cpp progress.cpp session.cpp survey.cpp sweep.cpp targets.cpp)
-target_link_libraries(lastbit PRIVATE lastbit_compiler_checks CLI11::CLI11)
+  main.cpp progress.cpp session.cpp solve.cpp sparse.cpp survey.cpp sweep.cpp targets.cpp)
+target_link_libraries(lastbit PRIVATE lastbit_sparse CLI11::CLI11)
 target_compile_definitions(lastbit PRIVATE LASTBIT_VERSION="${PROJECT_VERSION}")
 if(TARGET lastbit-llvm)
   add_dependencies(lastbit lastbit-llvm)

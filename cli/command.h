@@ -52,6 +52,8 @@ Command check_command();
 Command explain_command();
 Command flags_command();
 Command inspect_command();
+Command sparse_command();
+Command solve_command();
 Command diff_command();
 
 struct Invocation {

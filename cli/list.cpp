@@ -4,6 +4,7 @@
 #include "probes/catalogue.h"
 #include "probes/formula.h"
 #include "probes/input_sets.h"
+#include "sparse/running/routine.h"
 
 namespace lastbit::cli {
 namespace {
@@ -31,6 +32,10 @@ std::vector<Result> entries(const FlagSetChoice& flag_sets) {
   }
   for (const Formula& formula : select_formulas("*", "*"))
     all.push_back(entry(formula.id, formula.subject, "random", needs_text(formula.needs)));
+  for (const sparse::Routine& routine : sparse::routines()) {
+    all.push_back(entry(routine.id, routine.subject, "",
+                        routine.is_ours() ? "sparse; any target" : "sparse; needs cuda"));
+  }
   using enum CompilerFamily;
   for (const auto& [family, name] :
        {std::pair{gcc, "GCC"}, {clang, "Clang"}, {nvidia, "NVRTC, nvcc"}, {clang_cuda, "Clang for cuda"}}) {
@@ -54,7 +59,7 @@ std::string list_text(const Report& report, const TextStyle& /*style*/) {
 Command list_command() {
   const auto pattern = std::make_shared<std::string>("*");
   return {"list",
-          "The built-in probes and flag sets of every target",
+          "The built-in probes, sparse kernels and flag sets of every target",
           {{"PATTERN", "", "A glob over ids, or a part of an id or a subject", pattern.get()}},
           [pattern](Session& session) {
             const std::vector<Result> all = entries(session.sweep_options().flag_sets);
@@ -63,7 +68,8 @@ Command list_command() {
             Strings ids;
             for (const Result& result : all) {
               ids.push_back(result.id);
-              const bool in_part = !exact && (contains(result.id, glob) || contains(result.subject, glob));
+              const bool in_part = !exact && (contains(result.id, glob) || contains(result.subject, glob) ||
+                                              result.summary.starts_with(glob + ";"));
               if (glob_matches(glob, result.id) || in_part) session.report().results.push_back(result);
             }
             if (session.report().results.empty()) {

@@ -67,7 +67,9 @@ TextStyle style_for_output() {
 std::string not_run_text(const Report& report, const TextStyle& style) {
   std::string text;
   for (const Result& result : report.results)
-    text += result.verdict == Verdict::unavailable ? result_text(result, style) : "";
+    text += result.verdict == Verdict::unavailable && !result.summary.starts_with("Does not apply")
+                ? result_text(result, style)
+                : "";
   return text;
 }
 
@@ -88,6 +90,12 @@ std::uint64_t whole_number(const std::string& option, const std::string& text, s
         fmt::format("{} takes a whole number from {} to {}, not '{}'", option, least, most, text));
   }
   return number;
+}
+
+const Format& f32_or_f64(const std::string& name) {
+  if (name == "f32" || name == "float") return formats::f32;
+  if (name == "f64" || name == "double") return formats::f64;
+  throw InputError(fmt::format("--type takes f32 or f64, not '{}'", name));
 }
 
 Session::Session(const SharedOptions& options, const Strings& words)
@@ -147,10 +155,11 @@ void Session::finish_listing(const Renderer& render) {
   if (failure) std::rethrow_exception(failure);
 }
 
-void Session::finish(const Renderer& render) {
+void Session::finish(const Renderer& render, const std::function<bool(const Result&)>& matters) {
   finish_listing(render);
   Verdict worst = Verdict::pass;
   for (const Result& result : report_.results) {
+    if (result.verdict == Verdict::unavailable && matters && !matters(result)) continue;
     // A baseline accepts the verdicts that it holds, but cannot vouch for what was not run.
     if (!baseline_ || result.verdict == Verdict::unavailable) worst = std::max(worst, result.verdict);
   }

@@ -33,8 +33,9 @@ class Session {
   Report& report() { return report_; }
 
   // Writes the report wherever it was asked for, and settles the exit status from its verdicts, or
-  // if there is a baseline, from its changes.
-  void finish(const Renderer& render);
+  // if there is a baseline, from its changes. If `matters` is given, an unavailable result counts only where
+  // it says so.
+  void finish(const Renderer& render, const std::function<bool(const Result&)>& matters = {});
   // The same for a report that only informs: an unavailable result is no failure.
   void finish_listing(const Renderer& render);
 
@@ -54,6 +55,9 @@ class Session {
 // Throws InputError naming the option.
 std::uint64_t whole_number(const std::string& option, const std::string& text, std::uint64_t least,
                            std::uint64_t most);
+
+// The value of --type. Throws InputError.
+const Format& f32_or_f64(const std::string& name);
 
 // The options -I and -D, for a command that compiles the user's files.
 struct Preprocessing {

@@ -2,6 +2,7 @@
 #include "compiler_checks/flag_matrix.h"
 #include "probes/contraction.h"
 #include "reports/survey_text.h"
+#include "sparse/table.h"
 
 namespace lastbit::cli {
 namespace {
@@ -21,13 +22,14 @@ void survey(const TargetChoice& target, SweepOptions options, Report& report) {
   if (!options.inputs.empty() || !options.flag_sets.names.empty()) return;
   options.flag_sets = {{"no-fmad", "contract-off", "ftz", "fast-math"}};
   run_flag_matrix(target, {formulas, {}, options}, report);
+  sparse::run_table(target, sparse::survey_request(options), report);
 }
 
 }  // namespace
 
 Command survey_command() {
   return {"survey",
-          "What this machine does with NaNs, casts, contraction and the main flags",
+          "What this machine does with NaNs, casts, contraction, the main flags and sparse products",
           {},
           [](Session& session) {
             session.for_each_run([&](const TargetChoice& target, const SweepOptions& options) {

@@ -58,7 +58,7 @@ Command targets_command() {
             const bool named = session.targets().front().kind != TargetKind::automatic;
             const JobPlan plan{[](Target& target, Pulse&) {
               return std::vector<Job>{{{.id = "target", .target = target.name},
-                                       [&target] { return std::vector{try_target(target)}; }}};
+                                       [&target] { return Report{.results = {try_target(target)}}; }}};
             }};
             for (const TargetChoice& target :
                  named ? session.targets() : every_target(session.targets().front())) {

@@ -52,9 +52,7 @@ class Builds {
 
   // The user's --flags, then these.
   [[nodiscard]] Strings with_given(const Strings& flags) const {
-    Strings all = request_.options.flags;
-    append(all, flags);
-    return all;
+    return joined(request_.options.flags, flags);
   }
 
   [[nodiscard]] std::string compile(Strings flags) const {
@@ -331,7 +329,8 @@ void run_flag_matrix(const TargetChoice& choice, const MatrixRequest& request, R
     std::vector<Job> columns;
     columns.reserve(matrix->size());
     for (std::size_t column = 0; column < matrix->size(); ++column) {
-      columns.push_back({matrix->label(column), [matrix, column] { return matrix->run(column); }});
+      columns.push_back(
+          {matrix->label(column), [matrix, column] { return Report{.results = matrix->run(column)}; }});
     }
     return columns;
   };

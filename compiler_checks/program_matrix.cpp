@@ -91,9 +91,7 @@ class Program {
 
   // The user's --flags, then these.
   [[nodiscard]] Strings with_given(const Strings& flags) const {
-    Strings all = request_.options.flags;
-    append(all, flags);
-    return all;
+    return joined(request_.options.flags, flags);
   }
 
   const Outcome& under(const Strings& flags) { return outcome(with_given(flags)); }

@@ -127,7 +127,7 @@ std::vector<Job> plan(Target& target, const std::vector<Formula>& wanted, const 
                       judge_formula(result, formula, identified, inputs, outputs, target.compiler->family(),
                                     flags);
                       confirmer->confirm(result, formula, subject, identified, options.seed, pulse);
-                      return std::vector{result};
+                      return Report{.results = {result}};
                     }});
   }
   return jobs;

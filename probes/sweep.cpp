@@ -142,7 +142,7 @@ Job unavailable_job(Result result, const std::string& summary) {
   result.evidence.reset();
   result.verdict = Verdict::unavailable;
   result.summary = summary;
-  return {result, [result] { return std::vector{result}; }};
+  return {result, [result] { return Report{.results = {result}}; }};
 }
 
 std::string why_not_offered(const Selection& selection, const Features& features) {
@@ -196,7 +196,7 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
       mark_as_run(label, target, options);
       if (compiled[i].binary) {
         jobs.push_back({label, [bench, probe = probes[i], own = compiled[i], label] {
-                          return bench->run(probe, own, label);
+                          return Report{.results = bench->run(probe, own, label)};
                         }});
       } else {
         jobs.push_back(unavailable_job(label, "Not run: it does not compile here: " + compiled[i].failure));

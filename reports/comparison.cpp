@@ -13,7 +13,8 @@ Strings key_of(const Result& result) {
   return {result.id,      result.format,
           result.subject, split(result.target, ':').front(),
           result.inputs,  result.flag_set.empty() ? "default" : result.flag_set,
-          result.kernel,  result.lane ? std::to_string(*result.lane) : ""};
+          result.kernel,  result.lane ? std::to_string(*result.lane) : "",
+          result.matrix};
 }
 
 Result change_to(const Result& result, const std::string& summary) {
@@ -28,7 +29,8 @@ Result change_to(const Result& result, const std::string& summary) {
           .format = result.format,
           .flag_set = result.flag_set,
           .kernel = result.kernel,
-          .location = result.location};
+          .location = result.location,
+          .matrix = result.matrix};
 }
 
 Strings kinds_of(const Result& result) {
@@ -51,7 +53,7 @@ Strings differences(const Result& before, const Result& after, bool same_samples
   note("verdict", name_of(before.verdict), name_of(after.verdict));
   if (found.empty()) note("causes", join(kinds_of(before), ", "), join(kinds_of(after), ", "));
   note("value", before.got, after.got);
-  if (!same_samples) return found;
+  if (!same_samples || before.distinct > 1U || after.distinct > 1U) return found;
   if (before.mismatches && after.mismatches)
     note("mismatches", with_commas(*before.mismatches), with_commas(*after.mismatches));
   if (found.empty() && !before.digest.empty() && !after.digest.empty() && before.digest != after.digest) {
@@ -90,7 +92,7 @@ std::vector<Cause> changed_causes(const Result& before, const Result& after) {
 // only echoes a change there; and an input set that misses the fault still sees the behaviour change.
 void fold_echoes(std::vector<Result>& changes) {
   const auto subject_of = [](const Result& result) {
-    return Strings{result.id, result.subject, result.target, result.kernel};
+    return Strings{result.id, result.subject, result.target, result.kernel, result.format, result.matrix};
   };
   std::set<Strings> changed_by_default;
   std::map<Strings, std::vector<Cause>> causes;

@@ -42,6 +42,7 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("id", result.id);
   field("subject", result.subject);
   field("format", result.format);
+  field("matrix", result.matrix);
   field("kernel", result.kernel);
   field("location", result.location);
   field("target", result.target);
@@ -69,6 +70,14 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("matches", result.matches);
   field("others", result.others);
   field("pin", result.pin);
+  field("runs", result.runs);
+  field("distinct", result.distinct);
+  field("spread", result.spread);
+  field("stage", result.stage);
+  field("bound_used", result.bound_used);
+  field("iterations", result.iterations);
+  field("solution", result.solution);
+  field("rows", result.rows);
   field("causes", result.causes);
   field("witnesses", result.witnesses);
   field("warnings", result.warnings);
@@ -89,12 +98,26 @@ void fields(Either<Environment> auto& environment, auto&& field) {
   field("targets", environment.targets);
 }
 
+void fields(Either<Cost> auto& cost, auto&& field) {
+  field("id", cost.id);
+  field("format", cost.format);
+  field("target", cost.target);
+  field("matrix", cost.matrix);
+  field("flag_set", cost.flag_set);
+  field("cause", cost.cause);
+  field("remedy", cost.remedy);
+  field("seconds", cost.seconds);
+  field("remedy_seconds", cost.remedy_seconds);
+  field("remedy_setup_seconds", cost.remedy_setup_seconds);
+}
+
 void fields(Either<Report> auto& report, auto&& field) {
   field("command", report.command);
   field("environment", report.environment);
   field("results", report.results);
   field("warnings", report.warnings);
   field("changes", report.changes);
+  field("costs", report.costs);
 }
 
 const auto& names_of(Verdict) { return verdict_names; }

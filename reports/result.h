@@ -129,6 +129,17 @@ struct Result {
   Strings others;
   std::string pin;
 
+  // Of `sparse` and `solve`.
+  std::string matrix;
+  std::optional<std::uint64_t> runs;
+  std::optional<std::uint64_t> distinct;                 // Outputs among the runs.
+  std::optional<double> spread;                          // The most by which an entry varies.
+  std::string stage;                                     // The first that is wrong or varies.
+  std::optional<double> bound_used;                      // The largest error, as a fraction of its bound.
+  std::optional<std::vector<std::uint64_t>> iterations;  // Of each run.
+  std::optional<std::vector<double>> solution;
+  std::optional<std::vector<std::uint64_t>> rows;
+
   bool operator==(const Result&) const = default;
 };
 
@@ -151,12 +162,29 @@ struct Environment {
   bool operator==(const Environment&) const = default;
 };
 
+// The measured price of a cause's remedy. Times stay out of results, which are the same on every run.
+struct Cost {
+  std::string id;
+  std::string format;
+  std::string target;
+  std::string matrix;
+  std::string flag_set;
+  CauseKind cause = CauseKind::unknown;
+  std::string remedy;  // Another routine's id, or flags.
+  double seconds = 0;
+  double remedy_seconds = 0;
+  std::optional<double> remedy_setup_seconds;
+
+  bool operator==(const Cost&) const = default;
+};
+
 struct Report {
   std::string command;
   Environment environment;
   std::vector<Result> results;
   Strings warnings;
   std::optional<std::vector<Result>> changes;  // From the baseline, if there is one.
+  std::vector<Cost> costs;
 
   bool operator==(const Report&) const = default;
 };

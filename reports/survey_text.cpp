@@ -71,6 +71,19 @@ Finding flag_set_finding(const std::vector<Result>& results, const std::string& 
   return finding;
 }
 
+Finding sparse_finding(const Result& result) {
+  Strings kinds;
+  for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
+  const std::string runs =
+      plural(result.runs.value_or(0), "run") + (result.target == "cpu" ? " in shuffled orders" : "");
+  return {fmt::format("Sparse products ({}, {})", result.matrix, result.format),
+          kinds.empty()
+              ? "the same bits in " + runs
+              : fmt::format("varies in {}, by {}, within the rounding bound", runs, join(kinds, ", ")),
+          result.verdict,
+          {result.id}};
+}
+
 void add(std::vector<Finding>& findings, const Finding& finding) {
   const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
     return other.topic == finding.topic && other.statement == finding.statement;
@@ -88,8 +101,10 @@ std::string target_text(const std::vector<Result>& results, const TextStyle& sty
   std::string troubles;
   for (const Result& result : results) {
     const bool in_matrix = result.inputs == "sample";
-    if (result.verdict > Verdict::allowed || (result.behaviour.empty() && !in_matrix)) {
+    if (result.verdict > Verdict::allowed || (result.behaviour.empty() && !in_matrix && !result.runs)) {
       troubles += result_text(result, style);
+    } else if (result.runs) {
+      add(findings, sparse_finding(result));
     } else if (in_matrix) {
       if (result.flag_set != "default") add(findings, flag_set_finding(results, result.flag_set));
     } else if (result.id.starts_with("contract.")) {

@@ -15,6 +15,7 @@ std::string title(const Result& result) {
   if (!result.subject.empty()) parts.push_back(result.subject);
   if (!result.kernel.empty()) parts.push_back(result.kernel);
   Strings conditions;
+  if (!result.matrix.empty()) append(conditions, {result.matrix, result.format});
   if (!result.target.empty()) conditions.push_back(result.target);
   if (!result.compiler.empty()) conditions.push_back(result.compiler);
   if (!result.flag_set.empty()) conditions.push_back(result.flag_set);

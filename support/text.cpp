@@ -100,6 +100,11 @@ bool contains(const Strings& list, std::string_view item) {
 
 void append(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
 
+Strings joined(Strings list, const Strings& more) {
+  append(list, more);
+  return list;
+}
+
 void append_once(Strings& list, const std::string& item) {
   if (!contains(list, item)) list.push_back(item);
 }

@@ -23,6 +23,7 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 bool contains(std::string_view text, std::string_view part);
 bool contains(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
+Strings joined(Strings list, const Strings& more);
 void append_once(Strings& list, const std::string& item);
 
 // Splits as a shell would, honouring quotes and backslashes, but expands nothing.

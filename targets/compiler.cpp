@@ -21,9 +21,7 @@ bool has_all(const Features& features, const Strings& needs) {
 }
 
 std::string flags_text(const Compiler& compiler, const Strings& flags) {
-  Strings all = compiler.default_flags();
-  append(all, flags);
-  return join_words(all);
+  return join_words(joined(compiler.default_flags(), flags));
 }
 
 std::string include_line(const Path& file) {

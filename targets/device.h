@@ -58,6 +58,7 @@ class Device {
   virtual Buffer allocate(std::size_t bytes) = 0;
   virtual void copy_in(void* to, const void* from, std::size_t bytes) = 0;
   virtual void copy_out(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void fill(void* to, std::uint8_t byte, std::size_t bytes) = 0;
   virtual void wait() = 0;
 

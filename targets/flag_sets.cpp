@@ -187,4 +187,11 @@ std::string no_contraction_flag(CompilerFamily family) {
   return family == nvidia ? "-fmad=false" : "-ffp-contract=off";
 }
 
+Strings without_contraction(CompilerFamily family, Strings flags) {
+  std::erase_if(flags, [](const std::string& flag) {
+    return flag.starts_with("-ffp-contract=") || flag.starts_with("-fmad=") || flag.starts_with("--fmad=");
+  });
+  return joined(flags, {no_contraction_flag(family)});
+}
+
 }  // namespace lastbit

@@ -35,5 +35,7 @@ Strings expansion_of(CompilerFamily family, const std::string& flag);
 // The kind of change that these flags are for; `unknown` if the manuals name none.
 CauseKind documented_effect(CompilerFamily family, const Strings& flags);
 std::string no_contraction_flag(CompilerFamily family);
+// The flags with that one last, and no other that sets contraction.
+Strings without_contraction(CompilerFamily family, Strings flags);
 
 }  // namespace lastbit

@@ -19,7 +19,7 @@ void work(const TargetChoice& choice, const JobPlan& plan, std::size_t first, Wo
   link.send(to_json(opening));
   for (std::size_t i = first; i < jobs->size(); ++i) {
     link.pulse.start(0);
-    link.send(to_json({.results = (*jobs)[i].run()}));
+    link.send(to_json((*jobs)[i].run()));
   }
 }
 
@@ -66,6 +66,7 @@ class Supervisor {
     Report message = report_from_json(text, "the worker's message");
     if (std::exchange(planned_, true)) {
       std::ranges::move(message.results, std::back_inserter(report_.results));
+      std::ranges::move(message.costs, std::back_inserter(report_.costs));
       ++next_;
       return;
     }

@@ -13,8 +13,8 @@
 namespace lastbit {
 
 struct Job {
-  Result label;  // Says what the job is about, should it be lost.
-  std::function<std::vector<Result>()> run;
+  Result label;                 // Says what the job is about, should it be lost.
+  std::function<Report()> run;  // Its results and costs are kept.
 };
 
 struct Supervision {

@@ -13,7 +13,7 @@ add_executable(lastbit_tests
   targets/compiler_test.cpp
   probes/cells_test.cpp probes/check_test.cpp probes/contraction_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
   cli/usage_test.cpp)
-target_link_libraries(lastbit_tests PRIVATE lastbit_compiler_checks GTest::gmock GTest::gtest_main)
+target_link_libraries(lastbit_tests PRIVATE lastbit_sparse GTest::gmock GTest::gtest_main)
 # Most tests wait on the program, and compile three times faster unoptimised.
 target_compile_options(lastbit_tests PRIVATE -O0)
 set_source_files_properties(probes/cells_test.cpp PROPERTIES COMPILE_OPTIONS -O1)

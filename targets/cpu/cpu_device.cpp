@@ -95,7 +95,10 @@ class CpuDevice final : public Device {
     if (bytes != 0) std::memcpy(to, from, bytes);
   }
   void copy_out(void* to, const void* from, std::size_t bytes) override { copy_in(to, from, bytes); }
-  void fill(void* to, std::uint8_t byte, std::size_t bytes) override { std::memset(to, byte, bytes); }
+  void copy(void* to, const void* from, std::size_t bytes) override { copy_in(to, from, bytes); }
+  void fill(void* to, std::uint8_t byte, std::size_t bytes) override {
+    if (bytes != 0) std::memset(to, byte, bytes);
+  }
   void wait() override {}
 
  private:

@@ -40,6 +40,7 @@ struct Driver {
   Status (*free)(void*) = library["cuMemFree_v2"];
   Status (*copy_in)(void*, const void*, std::size_t) = library["cuMemcpyHtoD_v2"];
   Status (*copy_out)(void*, const void*, std::size_t) = library["cuMemcpyDtoH_v2"];
+  Status (*copy)(void*, const void*, std::size_t) = library["cuMemcpyDtoD_v2"];
   Status (*fill)(void*, unsigned char, std::size_t) = library["cuMemsetD8_v2"];
   Status (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,
                    const void**, void**) = library["cuLaunchKernel"];
@@ -133,6 +134,9 @@ class CudaDevice final : public Device {
   }
   void copy_out(void* to, const void* from, std::size_t bytes) override {
     if (bytes != 0) check(driver().copy_out(to, from, bytes), "copy from the GPU");
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes != 0) check(driver().copy(to, from, bytes), "copy on the GPU");
   }
   void fill(void* to, std::uint8_t byte, std::size_t bytes) override {
     if (bytes != 0) check(driver().fill(to, byte, bytes), "fill memory");

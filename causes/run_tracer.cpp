@@ -1,0 +1,216 @@
+// The part of the tracer that needs no other build.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "causes/liberties.h"
+#include "causes/tracer.h"
+
+namespace lastbit {
+namespace {
+
+// Enough to see an order that is changed on purpose, or one that changed in every plain run.
+constexpr unsigned few_runs = 4;
+// A NaN, and a finite number for code that drops NaNs.
+constexpr std::array<std::uint8_t, 2> other_fills{0xff, 0x42};
+constexpr unsigned shape_count = 3;
+
+Finding confirmed(Finding finding, Basis basis, std::string detail, const std::string& location = "") {
+  finding.cause.basis = basis;
+  finding.cause.detail = std::move(detail);
+  finding.cause.location = location;
+  finding.cause.remedy = remedy_for(finding.cause.kind);
+  return finding;
+}
+
+Finding spread_of(const Observation& seen, CauseKind kind) {
+  return finding_between(*seen.low, *seen.high, kind);
+}
+
+std::string first_of(const Strings& places) { return places.empty() ? "" : places.front(); }
+
+class RunTracer {
+ public:
+  RunTracer(Computation& computation, Conditions conditions, unsigned runs)
+      : computation_(computation), can_(computation.abilities()), steady_(std::move(conditions)) {
+    trace_.plain = left_ = computation_.observe(steady_, runs);
+    // Variation that is rare needs as many runs to be called gone as it took to be seen.
+    confirming_runs_ = trace_.plain.distinct == runs ? std::min(runs, few_runs) : runs;
+  }
+
+  Trace trace() {
+    trace_.atomics = computation_.places(CauseKind::atomic_order, steady_);
+    if (can_.has_analysis) vary_analysis();
+    can_.is_open ? vary_orders() : vary_rounding();
+    if (left_.varies()) return trace_;
+    trace_.settled = computation_.observe(steady_, 1);
+    vary_fresh_memory();
+    if (can_.is_open) vary_shape();
+    trace_.steady = steady_;
+    return trace_;
+  }
+
+ private:
+  template <class Change>
+  Observation observe_with(unsigned runs, Change change) {
+    Conditions conditions = steady_;
+    change(conditions);
+    return computation_.observe(conditions, runs);
+  }
+
+  // Where nothing rounds, the order of a sum cannot matter, but a lost update still would.
+  bool is_steady_without_rounding() {
+    return can_.has_exact_inputs &&
+           !observe_with(trace_.plain.runs, [](Conditions& c) { c.exact_inputs = true; }).varies();
+  }
+
+  void vary_analysis() {
+    if (left_.varies()) {
+      const Observation reused =
+          observe_with(trace_.plain.runs, [](Conditions& c) { c.reuses_analysis = true; });
+      if (!reused.varies()) {
+        const bool is_order = is_steady_without_rounding();
+        trace_.findings.push_back(confirmed(
+            spread_of(left_, is_order ? CauseKind::atomic_order : CauseKind::unknown), Basis::removed,
+            fmt::format("the analysis varies{}: with one analysis reused, {} agree",
+                        is_order ? ", and sets the order of the sums" : "", plural(reused.runs, "run"))));
+        trace_.findings.back().cause.remedy =
+            "analyse once and reuse it, which holds within one process only";
+      }
+      left_ = reused;
+    }
+    steady_.reuses_analysis = true;
+  }
+
+  // All that can be done to code that is not ours.
+  void vary_rounding() {
+    if (!left_.varies()) return;
+    if (!is_steady_without_rounding()) {
+      return give_up(can_.has_exact_inputs ? "it also varies on inputs for which nothing rounds"
+                                           : "its code is closed, so its order cannot be fixed");
+    }
+    const bool has_atomics = !trace_.atomics.empty();
+    trace_.findings.push_back(confirmed(
+        spread_of(left_, CauseKind::atomic_order), has_atomics ? Basis::replayed : Basis::matched,
+        fmt::format("{}; on inputs for which nothing rounds, {} agree",
+                    has_atomics ? "it varies on equal inputs, and its machine code has a float atomic"
+                                : "the order of its sums varies",
+                    plural(trace_.plain.runs, "run")),
+        first_of(trace_.atomics)));
+  }
+
+  void give_up(const std::string& ruled_out) {
+    trace_.findings.push_back(spread_of(left_, CauseKind::unknown));
+    trace_.findings.back().cause.detail = fmt::format("it varies with the same fresh memory{}; {}",
+                                                      can_.has_analysis ? " and analysis" : "", ruled_out);
+  }
+
+  void vary_orders() {
+    const Observation with_atomics = left_;
+    if (!trace_.atomics.empty()) {
+      steady_.atomics = Order::fixed;
+      if (left_.varies()) left_ = computation_.observe(steady_, confirming_runs_);
+    }
+    if (!left_.varies()) left_ = observe_with(few_runs, [](Conditions& c) { c.threads = Order::shuffled; });
+    const Observation with_races = left_;
+    if (with_races.varies()) {
+      steady_.threads = Order::fixed;
+      left_ = computation_.observe(steady_, few_runs);
+      if (left_.varies()) return give_up("it also varies with its threads and atomics in a fixed order");
+      add_race(spread_of(with_races, CauseKind::data_race));
+    }
+    if (trace_.atomics.empty()) return;
+    // With a race as well, the plain runs cannot say whether the atomics matter.
+    const bool plain_shows = with_atomics.varies() && !with_races.varies();
+    const Observation reordered =
+        plain_shows ? with_atomics
+                    : observe_with(few_runs, [](Conditions& c) { c.atomics = Order::shuffled; });
+    if (!with_atomics.varies()) {
+      trace_.hidden = spread_of(reordered, CauseKind::atomic_order).cause.count;
+    } else if (reordered.varies()) {
+      trace_.findings.push_back(confirmed(spread_of(reordered, CauseKind::atomic_order), Basis::removed,
+                                          "atomic adds arrive in another order each run; a twin that applies "
+                                          "the same adds in a fixed order does not vary",
+                                          first_of(trace_.atomics)));
+    }
+  }
+
+  void add_race(const Finding& finding) {
+    const Strings phases = computation_.places(CauseKind::data_race, steady_);
+    const auto racing = std::ranges::find_if(phases, [&](const std::string& phase) {
+      const auto shuffle_it = [&](Conditions& c) {
+        c.threads = Order::shuffled;
+        c.only = phase;
+      };
+      return observe_with(few_runs, shuffle_it).varies();
+    });
+    trace_.findings.push_back(confirmed(finding, Basis::removed,
+                                        "the result depends on the order of threads, apart from any atomics; "
+                                        "with them run in turn it does not vary",
+                                        racing == phases.end() ? first_of(phases) : *racing));
+  }
+
+  void vary_fresh_memory() {
+    for (const std::uint8_t fill : other_fills) {
+      const auto filled = [&](const std::string& only) {
+        return observe_with(1, [&](Conditions& c) {
+          c.fresh = fill;
+          c.only = only;
+        });
+      };
+      const Observation seen = filled("");
+      if (seen.digest == trace_.settled.digest) continue;
+      if (filled("").digest != seen.digest && !can_.is_open) continue;
+      Strings arrays = computation_.places(CauseKind::uninitialised_memory, steady_);
+      std::erase_if(arrays,
+                    [&](const std::string& array) { return filled(array).digest == trace_.settled.digest; });
+      trace_.findings.push_back(confirmed(
+          finding_between(*trace_.settled.low, *seen.low, CauseKind::uninitialised_memory), Basis::removed,
+          fmt::format("the result changes when {} starts as bytes of {:#04x} instead of 0",
+                      arrays.empty() ? "fresh memory" : join(arrays, " or "), fill),
+          first_of(computation_.places(CauseKind::launch_shape, steady_))));
+      return;
+    }
+  }
+
+  // A race that the hardware settles the same way each run can also follow the shape.
+  void vary_shape() {
+    for (unsigned shape = 1; shape < shape_count; ++shape) {
+      const Observation seen = observe_with(1, [&](Conditions& c) { c.shape = shape; });
+      if (seen.digest == trace_.settled.digest) continue;
+      const Finding finding = finding_between(*trace_.settled.low, *seen.low, CauseKind::launch_shape);
+      const auto in_turn = [&](unsigned own) {
+        return observe_with(1, [&](Conditions& c) {
+          c.shape = own;
+          c.threads = Order::fixed;
+        });
+      };
+      if (in_turn(shape).digest == in_turn(0).digest) {
+        steady_.threads = Order::fixed;
+        add_race(finding_between(*trace_.settled.low, *seen.low, CauseKind::data_race));
+        trace_.settled = computation_.observe(steady_, 1);
+      } else {
+        trace_.findings.push_back(confirmed(finding, Basis::removed,
+                                            "the result changes with the number of threads in a block",
+                                            first_of(computation_.places(CauseKind::launch_shape, steady_))));
+      }
+      return;
+    }
+  }
+
+  Computation& computation_;
+  Abilities can_;
+  Conditions steady_;
+  Trace trace_;
+  Observation left_;  // The variation that remains under steady_.
+  unsigned confirming_runs_ = 0;
+};
+
+}  // namespace
+
+Trace trace_runs(Computation& computation, const Conditions& conditions, unsigned runs) {
+  return RunTracer(computation, conditions, runs).trace();
+}
+
+}  // namespace lastbit

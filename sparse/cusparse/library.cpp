@@ -1,0 +1,82 @@
+#include "sparse/cusparse/library.h"
+
+#include <fmt/core.h>
+
+#include "sparse/reference/problem.h"
+#include "support/shared_library.h"
+#include "targets/cuda/toolkit.h"
+
+namespace lastbit::sparse::cusparse {
+namespace {
+
+constexpr int execution_failed = 6;
+constexpr int not_supported = 10;
+constexpr int insufficient_resources = 11;
+
+const SharedLibrary& library() {
+  static const SharedLibrary loaded = SharedLibrary::first_of(
+      toolkit_library_names("libcusparse"),
+      "cuSPARSE was not found; install the CUDA Toolkit, or set CUDA_HOME to where it is");
+  return loaded;
+}
+
+template <class Real>
+constexpr Real constants[] = {0, 1};
+
+}  // namespace
+
+void* function_named(const std::string& name) { return library()[name].address; }
+
+void check(int status, const std::string& name) {
+  if (status == 0) return;
+  const char* (*text_of)(int) = library()["cusparseGetErrorString"];
+  const std::string message = fmt::format("{} answers '{}'", name, text_of(status));
+  if (status == not_supported || status == insufficient_resources) throw DoesNotApply(message);
+  if (status == execution_failed) throw DeviceFault("lost its GPU: " + message);
+  throw Unavailable(message);
+}
+
+bool is_installed() {
+  try {
+    return !library().path().empty();
+  } catch (const Unavailable&) {
+    return false;
+  }
+}
+
+// It uses the context that is current, and lasts as long as the worker.
+void* handle() {
+  static void* const created = [] {
+    void* made = nullptr;
+    call("cusparseCreate", &made);
+    return made;
+  }();
+  return created;
+}
+
+Numbers::Numbers(const Format& format)
+    : type(1), letter("D"), zero(&constants<double>[0]), one(&constants<double>[1]) {
+  if (format == formats::f64) return;
+  type = 0;
+  letter = "S";
+  zero = &constants<float>[0];
+  one = &constants<float>[1];
+}
+
+Object csr(const DeviceCsr& a, const Numbers& numbers) {
+  return create("cusparseCreateCsr", "cusparseDestroySpMat", {a.offsets, a.indices, a.values}, Size{a.rows},
+                Size{a.columns}, Size{a.entries()}, a.offsets.data(), a.indices.data(), a.values.data(),
+                index_32, index_32, base_zero, numbers.type);
+}
+
+Object vector(const Array& array, const Numbers& numbers) {
+  return create("cusparseCreateDnVec", "cusparseDestroyDnVec", {array}, Size{array.count}, array.data(),
+                numbers.type);
+}
+
+Object dense(const Array& array, int rows, int columns, int order, const Numbers& numbers) {
+  return create("cusparseCreateDnMat", "cusparseDestroyDnMat", {array}, Size{rows}, Size{columns},
+                Size{order == row_major ? columns : rows}, array.data(), numbers.type, order);
+}
+
+}  // namespace lastbit::sparse::cusparse

@@ -1,0 +1,67 @@
+// The dialect on a GPU's threads. A seed changes which of them takes which block and item.
+#pragma once
+
+#include "sparse/kernels/shuffle.h"
+
+namespace lastbit::sparse {
+
+// The compiler cannot fuse, reorder or fold across this.
+template <class T>
+LASTBIT_INLINE T pinned(T value) {
+  const volatile T kept = value;
+  return kept;
+}
+
+class Schedule {
+ public:
+  const int index;
+
+  template <class Body>
+  LASTBIT_INLINE void each(int count, Body body, int /*line*/ = 0) {
+#pragma unroll 4
+    for (int item = thread_; item < count; item += control_.threads) body(item);
+    __syncthreads();
+  }
+
+  template <class Term, class Use>
+  LASTBIT_INLINE void each_sum(int count, Term term, Use use, int /*line*/ = 0) {
+    for (int item = thread_ / lanes; item < count; item += control_.threads / lanes) {
+      auto sum = term(item, thread_ % lanes);
+      for (int half = lanes / 2; half > 0; half /= 2) sum += __shfl_down_sync(~0U, sum, half, lanes);
+      if (thread_ % lanes == 0) use(item, sum);
+    }
+    __syncthreads();
+  }
+
+  template <class T>
+  LASTBIT_INLINE static T fetch_add(T* address, T value) {
+    return atomicAdd(address, value);
+  }
+
+  template <class Body>
+  LASTBIT_INLINE static void each_block(const Control& control, int /*line*/, Body body) {
+    unsigned block = blockIdx.x;
+    unsigned thread = threadIdx.x;
+    if (control.seed != 0) {
+      // Any prime above the number of blocks is coprime to it.
+      block = static_cast<unsigned>(((block * 4294967291ULL) + (control.seed >> 32U)) % gridDim.x);
+      thread = (thread + (lanes * (static_cast<unsigned>(control.seed) >> 16U))) % blockDim.x;
+    }
+    body(static_cast<int>(block), static_cast<int>(thread));
+  }
+
+ protected:
+  LASTBIT_INLINE Schedule(const Control& control, int block, int thread)
+      : index(block), control_(control), thread_(thread) {}
+
+  LASTBIT_INLINE void fill(unsigned char* bytes, int count, unsigned char byte) {
+    each(count, [&](int i) { bytes[i] = byte; });
+  }
+
+  const Control& control_;
+
+ private:
+  int thread_;
+};
+
+}  // namespace lastbit::sparse

@@ -1,0 +1,135 @@
+// Scans, sorts and searches of indices, on which conversions and analyses are built.
+#pragma once
+
+#include "sparse/kernels/dialect.h"
+#include "sparse/kernels/index_parameters.h"
+
+namespace lastbit::sparse {
+
+LASTBIT_INLINE int chunks_in(int count) { return (count + chunk - 1) / chunk; }
+
+// The kernels of a scan or a sort give each block a few chunks, so that there are many blocks.
+template <class Body>
+LASTBIT_INLINE void each_chunk(Block& b, int count, Body body) {
+  b.each(least(chunk, chunks_in(count) - (b.index * chunk)), [&](int i) {
+    const int own = (b.index * chunk) + i;
+    body(own, own * chunk, least((own + 1) * chunk, count));
+  });
+}
+
+INDEX_KERNEL(scan_chunks, Scan) {
+  each_chunk(b, p.count, [&](int own, int first, int last) {
+    int sum = 0;
+    for (int k = first; k < last; ++k) {
+      const int value = p.values[k];
+      p.values[k] = sum;
+      sum += value;
+    }
+    p.totals[own] = sum;
+  });
+}
+
+INDEX_KERNEL(add_totals, Scan) {
+  b.each_in(p.count, [&](int k) { p.values[k] += p.totals[k / chunk]; });
+}
+
+LASTBIT_INLINE int digit_of(const SortPass& p, int k) { return (p.keys[k] >> p.shift) & (digit_count - 1); }
+
+INDEX_KERNEL(count_digits, SortPass) {
+  each_chunk(b, p.count, [&](int own, int first, int last) {
+    int counts[digit_count] = {};
+    for (int k = first; k < last; ++k) ++counts[digit_of(p, k)];
+    for (int digit = 0; digit < digit_count; ++digit)
+      p.places[(digit * chunks_in(p.count)) + own] = counts[digit];
+  });
+}
+
+INDEX_KERNEL(place_digits, SortPass) {
+  each_chunk(b, p.count, [&](int own, int first, int last) {
+    int next[digit_count];
+    for (int digit = 0; digit < digit_count; ++digit)
+      next[digit] = p.places[(digit * chunks_in(p.count)) + own];
+    for (int k = first; k < last; ++k) {
+      const int place = next[digit_of(p, k)]++;
+      p.new_keys[place] = p.keys[k];
+      p.new_order[place] = p.order == nullptr ? k : p.order[k];
+    }
+  });
+}
+
+// keys[other[i]], or keys[i] if `other` is null, divided by `number`.
+INDEX_KERNEL(pick, Mapping) {
+  b.each_in(p.count, [&](int i) { p.to[i] = p.keys[p.other == nullptr ? i : p.other[i]] / p.number; });
+}
+
+// Negative keys become `number`.
+INDEX_KERNEL(replace_negative, Mapping) {
+  b.each_in(p.count, [&](int i) { p.to[i] = p.keys[i] < 0 ? p.number : p.keys[i]; });
+}
+
+INDEX_KERNEL(offsets_of_keys, Mapping) {
+  b.each_in(p.count, [&](int i) { p.to[i] = lower_bound(p.keys, 0, p.key_count, i); });
+}
+
+INDEX_KERNEL(keys_of_offsets, Mapping) {
+  b.each_in(p.count, [&](int i) { p.to[i] = row_holding(p.keys, 0, p.key_count - 1, i); });
+}
+
+// How far the length of row other[i], or of row i, exceeds `number`.
+INDEX_KERNEL(excess_lengths, Mapping) {
+  b.each_in(p.count, [&](int i) {
+    const int row = p.other == nullptr ? i : p.other[i];
+    const int length = p.keys[row + 1] - p.keys[row];
+    p.to[i] = length - least(length, p.number);
+  });
+}
+
+INDEX_KERNEL(mark_groups, Grouping) {
+  b.each_in(p.count, [&](int k) {
+    p.heads[k] = k == 0 || p.rows[k] != p.rows[k - 1] || p.columns[k] != p.columns[k - 1] ? 1 : 0;
+  });
+}
+
+INDEX_KERNEL(list_groups, Grouping) {
+  b.each_in(p.count, [&](int k) {
+    const int group = p.heads[k + 1] - 1;
+    p.groups[p.order[k]] = group;
+    if (k + 1 == p.count) p.starts[group + 1] = p.count;
+    if (p.heads[k] != group) return;
+    p.starts[group] = k;
+    p.group_rows[group] = p.rows[k];
+    p.group_columns[group] = p.columns[k];
+  });
+}
+
+INDEX_KERNEL(expand_products, Expansion) {
+  b.each_in(p.count, [&](int term) {
+    const int left = row_holding(p.starts, 0, p.entries, term);
+    const int right = p.right_offsets[p.left_columns[left]] + term - p.starts[left];
+    p.rows[term] = p.left_rows[left];
+    p.columns[term] = p.right_columns[right];
+    p.lefts[term] = left;
+    p.rights[term] = right;
+  });
+}
+
+// The order within a level varies, and no result depends on it.
+INDEX_KERNEL(first_level, Frontier) {
+  b.each_in(p.last, [&](int row) {
+    if (p.waiting[row] == 0) p.queue[Block::fetch_add(p.queued, 1)] = row;
+  });
+}
+
+INDEX_KERNEL(next_level, Frontier) {
+  const int first = p.first + (b.index * sums_per_block);
+  b.each(least(sums_per_block, p.last - first) * lanes, [&](int i) {
+    const int row = p.queue[first + (i / lanes)];
+    for (int k = p.offsets[row] + (i % lanes); k < p.offsets[row + 1]; k += lanes) {
+      const int dependent = p.indices[k];
+      if (dependent != row && Block::fetch_add(p.waiting + dependent, -1) == 1)
+        p.queue[Block::fetch_add(p.queued, 1)] = dependent;
+    }
+  });
+}
+
+}  // namespace lastbit::sparse

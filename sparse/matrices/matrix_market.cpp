@@ -1,0 +1,267 @@
+// Reads the Matrix Market exchange format (Boisvert, Pozo and Remington, NISTIR 5935).
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <numeric>
+
+#include "semantics/exact_sum.h"
+#include "sparse/matrices/matrix.h"
+#include "sparse/matrices/numbers.h"
+#include "support/errors.h"
+#include "support/input_stream.h"
+#include "support/text.h"
+
+namespace lastbit::sparse {
+namespace {
+
+constexpr std::size_t longest_line = std::size_t{1} << 20U;
+constexpr std::uint64_t most_comment_bytes = std::uint64_t{64} << 20U;
+
+enum class Symmetry : std::uint8_t { general, symmetric, skew };
+
+struct Entry {
+  int row;
+  int column;
+  double value;
+};
+
+class Reader {
+ public:
+  explicit Reader(const Path& path) : input_(path), name_(path.string()) {}
+
+  NamedMatrix read() {
+    read_banner();
+    read_size();
+    is_array_ ? read_array() : read_coordinates();
+    if (next_line()) {
+      input_.refuse(
+          fmt::format("there are more entries than the {} that the size line gives", with_commas(expected_)));
+    }
+    return compressed();
+  }
+
+ private:
+  // Moves to the next line that is not blank or a comment.
+  bool next_line(bool skips_comments = true) {
+    for (std::uint64_t before = input_.bytes_read(); const auto line = input_.line(longest_line);
+         before = input_.bytes_read()) {
+      rest_ = trim(*line);
+      if (!rest_.empty() && rest_ != "\x1a" && !(skips_comments && rest_.starts_with('%'))) return true;
+      skipped_ += input_.bytes_read() - before;
+      if (skipped_ > most_comment_bytes + (8 * entries_.size()))
+        input_.refuse("there are over 64 MiB of comments and blank lines");
+    }
+    return false;
+  }
+
+  std::string keyword() {
+    std::string word(next_word(rest_));
+    std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+    return word;
+  }
+
+  void read_banner() {
+    if (input_.peek(262).ends_with("ustar") || input_.peek(4) == "PK\x03\x04")
+      input_.refuse("it is an archive; unpack it, and name the .mtx file inside");
+    if (!next_line(false)) input_.refuse("it is empty");
+    if (const std::string banner = keyword(); banner != "%%matrixmarket" && banner != "%matrixmarket") {
+      input_.refuse(
+          "this is not a Matrix Market file, whose first line is such as '%%MatrixMarket matrix coordinate "
+          "real general'");
+    }
+    const auto one_of = [&](const Strings& choices) {
+      std::string word = keyword();
+      if (word == "complex") input_.refuse("complex matrices are not supported; only real ones are");
+      if (!contains(choices, word))
+        input_.refuse(
+            fmt::format("the header has {} where it needs {}", excerpt(word), join(choices, " or ")));
+      return word;
+    };
+    one_of({"matrix"});
+    is_array_ = one_of({"coordinate", "array"}) == "array";
+    is_pattern_ = one_of({"real", "double", "integer", "unsigned-integer", "pattern"}) == "pattern";
+    const std::string symmetry = one_of({"general", "symmetric", "skew-symmetric", "hermitian"});
+    if (symmetry != "general")
+      symmetry_ = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
+    if (is_array_ && is_pattern_) input_.refuse("an array cannot be a pattern");
+  }
+
+  // Some writers print whole numbers as 1.0 or 1e+06.
+  std::uint64_t whole(std::string_view what) {
+    const std::string_view word = next_word(rest_);
+    if (word.empty()) input_.refuse(fmt::format("the line ends before its {}", what));
+    const std::optional<double> number = parse_number(word);
+    if (!number || !std::isfinite(*number) || *number < 0 || *number != std::floor(*number))
+      input_.refuse(fmt::format("the {} is {}, which is not a whole number from 0 up", what, excerpt(word)));
+    return static_cast<std::uint64_t>(std::min(*number, 0x1p60));
+  }
+
+  void end_line() {
+    const std::string_view word = next_word(rest_);
+    if (!word.empty() && !word.starts_with('%'))
+      input_.refuse(fmt::format("{} is one field more than the header allows", excerpt(word)));
+  }
+
+  void read_size() {
+    if (!next_line()) input_.refuse("the file ends before the line that gives the size");
+    const std::uint64_t rows = whole("number of rows");
+    const std::uint64_t columns = whole("number of columns");
+    const auto require_size = [&](std::uint64_t entries) {
+      if (const std::string problem = size_problem(rows, columns, entries); !problem.empty())
+        input_.refuse(problem);
+    };
+    require_size(0);
+    const bool mirrored = symmetry_ != Symmetry::general;
+    if (mirrored && rows != columns) input_.refuse("a symmetric or skew-symmetric matrix must be square");
+    const std::uint64_t triangle = rows * (symmetry_ == Symmetry::skew ? rows - 1 : rows + 1) / 2;
+    const std::uint64_t in_array = mirrored ? triangle : rows * columns;
+    expected_ = is_array_ ? in_array : whole("number of entries");
+    end_line();
+    require_size(mirrored ? 2 * expected_ : expected_);
+    rows_ = static_cast<int>(rows);
+    columns_ = static_cast<int>(columns);
+  }
+
+  void start_entry(std::uint64_t done) {
+    if (next_line()) return;
+    input_.refuse(fmt::format("the file ends after {} of its {} entries; it may be cut short",
+                              with_commas(done), with_commas(expected_)));
+  }
+
+  double value() {
+    const std::string_view word = next_word(rest_);
+    if (word.empty()) input_.refuse("the line ends before its value");
+    const std::optional<double> number = parse_number(word);
+    if (!number) {
+      input_.refuse(fmt::format("the value {} is not a number{}", excerpt(word),
+                                contains(word, ",") ? "; write a decimal point, not a comma" : ""));
+    }
+    if (!std::isfinite(*number)) input_.refuse(fmt::format("the value {} is not finite", excerpt(word)));
+    return *number;
+  }
+
+  int index(std::string_view what, int size) {
+    const std::uint64_t number = whole(what);
+    if (number == 0) {
+      input_.refuse(
+          fmt::format("the {} is 0, but Matrix Market's index base is 1; add 1 to every index", what));
+    }
+    if (number > static_cast<std::uint64_t>(size))
+      input_.refuse(fmt::format("the {} is {}, but the size line gives {}", what, number, size));
+    return static_cast<int>(number) - 1;
+  }
+
+  void store(const Entry& entry) {
+    if (symmetry_ == Symmetry::skew && entry.row == entry.column && entry.value != 0)
+      input_.refuse("a skew-symmetric matrix has only zeros on its diagonal");
+    entries_.push_back(entry);
+  }
+
+  void read_coordinates() {
+    for (std::uint64_t done = 0; done < expected_; ++done) {
+      start_entry(done);
+      store({index("row index", rows_), index("column index", columns_), is_pattern_ ? 1 : value()});
+      end_line();
+    }
+  }
+
+  // Column by column. Zeros are not stored.
+  void read_array() {
+    std::uint64_t done = 0;
+    for (int column = 0; column < columns_; ++column) {
+      const int below = symmetry_ == Symmetry::skew ? column + 1 : column;
+      for (int row = symmetry_ == Symmetry::general ? 0 : below; row < rows_; ++row) {
+        start_entry(done++);
+        if (const double number = value(); number != 0) store({row, column, number});
+        end_line();
+      }
+    }
+  }
+
+  // Each row holds its entries in the order of the file.
+  [[nodiscard]] Matrix in_file_order() const {
+    const auto each = [&](auto visit) {
+      for (const Entry& entry : entries_) {
+        visit(entry);
+        if (symmetry_ != Symmetry::general && entry.row != entry.column)
+          visit({entry.column, entry.row, symmetry_ == Symmetry::skew ? -entry.value : entry.value});
+      }
+    };
+    Matrix a{rows_, columns_, std::vector<int>(rows_ + 1)};
+    each([&](const Entry& entry) { ++a.offsets[entry.row + 1]; });
+    std::partial_sum(a.offsets.begin(), a.offsets.end(), a.offsets.begin());
+    a.indices.resize(a.entries());
+    a.values.resize(a.entries());
+    std::vector<int> next = a.offsets;
+    each([&](const Entry& entry) {
+      a.indices[next[entry.row]] = entry.column;
+      a.values[next[entry.row]++] = entry.value;
+    });
+    return a;
+  }
+
+  // Summing an entry and its mirror would silently double a matrix that was saved whole.
+  void require_one_triangle() const {
+    std::vector<std::pair<int, int>> above;
+    for (const Entry& entry : entries_) {
+      if (entry.row < entry.column) above.emplace_back(entry.column, entry.row);
+    }
+    std::ranges::sort(above);
+    for (const Entry& entry : entries_) {
+      if (!std::ranges::binary_search(above, std::pair(entry.row, entry.column))) continue;
+      throw InputError(fmt::format(
+          "{0}:1: the header says that one triangle is stored, but both ({1}, {2}) and ({2}, {1}) "
+          "are; if the file holds the whole matrix, make the header say 'general'",
+          name_, entry.row + 1, entry.column + 1));
+    }
+  }
+
+  // Repeated entries are summed exactly, so that their order does not matter.
+  NamedMatrix compressed() {
+    if (symmetry_ != Symmetry::general) require_one_triangle();
+    Matrix a = in_file_order();
+    entries_ = {};
+    NamedMatrix read{name_};
+    for (int row = 0; row < rows_ && !read.first_unsorted_row; ++row) {
+      if (!std::is_sorted(a.indices.begin() + a.offsets[row], a.indices.begin() + a.offsets[row + 1]))
+        read.first_unsorted_row = row;
+    }
+    if (read.first_unsorted_row) a = transposed(transposed(a));
+    read.matrix = {rows_, columns_};
+    ExactSum sum;
+    for (int row = 0; row < rows_; ++row) {
+      for (int k = a.offsets[row], end = k; k < a.offsets[row + 1]; k = end) {
+        while (end < a.offsets[row + 1] && a.indices[end] == a.indices[k]) ++end;
+        for (int same = k; end - k > 1 && same < end; ++same) sum.add(a.values[same], 1);
+        read.repeats += end - k - 1;
+        read.matrix.add(a.indices[k], end - k > 1 ? static_cast<double>(sum.take()) : a.values[k]);
+        if (!std::isfinite(read.matrix.values.back())) {
+          throw InputError(fmt::format("{}: the sum of the repeated entry ({}, {}) is not finite", name_,
+                                       row + 1, a.indices[k] + 1));
+        }
+      }
+      read.matrix.end_row();
+    }
+    return read;
+  }
+
+  InputStream input_;
+  std::string name_;
+  std::string_view rest_;
+  std::uint64_t skipped_ = 0;
+  bool is_array_ = false;
+  bool is_pattern_ = false;
+  Symmetry symmetry_ = Symmetry::general;
+  int rows_ = 0;
+  int columns_ = 0;
+  std::uint64_t expected_ = 0;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+NamedMatrix read_matrix_market(const Path& path) { return Reader(path).read(); }
+
+}  // namespace lastbit::sparse

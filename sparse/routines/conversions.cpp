@@ -1,0 +1,85 @@
+// Conversions from compressed rows, as steps of other routines and as routines of their own.
+#include "sparse/routines/families.h"
+#include "sparse/running/indices.h"
+
+namespace lastbit::sparse {
+namespace {
+
+Array values_in_order(Rig& rig, const Array& values, const Array& order) {
+  Array moved = rig.reals(values.count);
+  rig.launch(conversion_kernels, "copy_values", blocks_for(values.count),
+             Vectors<void>{values.count, order.ints(), values.data(), moved.data()});
+  return moved;
+}
+
+Plan conversion(Rig& rig, const Problem& problem) {
+  const DeviceCsr a = rig.upload(problem.a);
+  const Operation operation = problem.task.operation;
+  const int width = problem.ell_width();
+  return {.run = [=, &rig](Plan& plan) {
+    if (operation == Operation::to_coo) {
+      plan.output = values_in_order(rig, a.values, {});
+      plan.structure = {to_coo(rig, a).rows};
+    } else if (operation == Operation::to_csc || operation == Operation::to_bsr) {
+      const DeviceCsr converted = operation == Operation::to_csc ? to_csc(rig, a) : to_bsr(rig, a);
+      plan.output = converted.values;
+      plan.structure = {converted.offsets, converted.indices};
+    } else {
+      const DeviceHyb hyb = to_hyb(rig, a, width);
+      plan.output = hyb.values;
+      plan.structure = {hyb.indices, hyb.spill.rows, hyb.spill.columns};
+    }
+  }};
+}
+
+}  // namespace
+
+DeviceCoo to_coo(Rig& rig, const DeviceCsr& a) { return {rows_of(rig, a), a.indices, a.values}; }
+
+DeviceCsr to_csc(Rig& rig, const DeviceCsr& a) {
+  const Sorted sorted = sort_keys(rig, a.indices, a.columns);
+  return {a.columns, a.rows, offsets_of(rig, sorted.keys, a.columns),
+          mapped(rig, "pick", a.entries(), rows_of(rig, a), sorted.order),
+          values_in_order(rig, a.values, sorted.order)};
+}
+
+DeviceCsr to_bsr(Rig& rig, const DeviceCsr& a) {
+  const DeviceCoo coo = to_coo(rig, a);
+  const auto of_block = [&](const Array& indices) {
+    return mapped(rig, "pick", a.entries(), indices, {}, bsr_side);
+  };
+  const Groups groups = group_pairs(rig, of_block(coo.rows), of_block(coo.columns),
+                                    blocks_for(a.rows, bsr_side), blocks_for(a.columns, bsr_side));
+  DeviceCsr bsr = groups.structure;
+  bsr.values = rig.reals(std::int64_t{bsr.entries()} * bsr_side * bsr_side);
+  rig.fill(bsr.values, 0);
+  rig.launch(conversion_kernels, "to_bsr", blocks_for(a.entries()),
+             ToBsr<void>{coo.view(), groups.entries.ints(), bsr.values.data()});
+  return bsr;
+}
+
+DeviceHyb to_hyb(Rig& rig, const DeviceCsr& a, int width) {
+  const Array spill_offsets = offsets_of_lengths(rig, a.offsets, {}, width);
+  const int spilled = rig.read(spill_offsets, a.rows);
+  const Array indices = rig.ints(std::int64_t{a.rows} * width);
+  const Array values = rig.reals(std::int64_t{indices.count} + spilled);
+  DeviceHyb hyb{a.rows,
+                width,
+                indices,
+                values,
+                {rig.ints(spilled), rig.ints(spilled), values.part(indices.count, spilled)}};
+  rig.launch(conversion_kernels, "to_ell", blocks_for(a.rows),
+             ToEll<void>{a.view(), hyb.ell(), spill_offsets.ints(), hyb.spill.rows.ints(),
+                         hyb.spill.columns.ints(), hyb.spill.values.data()});
+  return hyb;
+}
+
+std::vector<Routine> conversion_routines() {
+  return {{"convert.csr.coo", "CSR to COO", {Operation::to_coo}, conversion, conversion_kernels},
+          {"convert.csr.csc", "CSR to CSC", {Operation::to_csc}, conversion, conversion_kernels},
+          {"convert.csr.ell", "CSR to ELL", {Operation::to_ell}, conversion, conversion_kernels},
+          {"convert.csr.hyb", "CSR to HYB", {Operation::to_hyb}, conversion, conversion_kernels},
+          {"convert.csr.bsr", "CSR to BSR", {Operation::to_bsr}, conversion, conversion_kernels}};
+}
+
+}  // namespace lastbit::sparse

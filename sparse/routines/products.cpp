@@ -1,0 +1,135 @@
+// SpMM, SpGEMM, sparse addition and SDDMM.
+#include "sparse/kernels/index_parameters.h"
+#include "sparse/routines/families.h"
+#include "sparse/running/indices.h"
+
+namespace lastbit::sparse {
+namespace {
+
+const std::string file = "sparse/kernels/products.h";
+
+Plan row_split(Rig& rig, const Problem& problem) {
+  const DeviceCsr rows = rig.upload(problem.a);
+  const DeviceCsr a = problem.task.transposed ? to_csc(rig, rows) : rows;
+  Plan plan = dense_plan(rig, problem);
+  plan.run = [=, &rig, width = problem.task.width](Plan& own) {
+    rig.launch(file, "spmm_row_split", blocks_for(own.output.count, sums_per_block),
+               DenseProduct<void>{a.view(), own.input.data(), own.output.data(), width});
+  };
+  return plan;
+}
+
+auto even_split(const std::string& kernel, bool counts_rows) {
+  return [=](Rig& rig, const Problem& problem) {
+    const DeviceCsr a = rig.upload(problem.a);
+    const int width = problem.task.width;
+    const int items = blocks_for(a.entries() + (counts_rows ? a.rows : 0), split_length) * width;
+    Plan plan = dense_plan(rig, problem);
+    plan.run = [=, &rig](Plan& own) {
+      rig.fill(own.output, 0);
+      rig.launch(file, kernel, blocks_for(items),
+                 DenseProduct<void>{a.view(), own.input.data(), own.output.data(), width}, own.output,
+                 2 * items);
+    };
+    return plan;
+  };
+}
+
+// Finding the structure of the result is the analysis: the products are listed, sorted and grouped.
+auto spgemm(bool by_atomics) {
+  return [=](Rig& rig, const Problem& problem) {
+    const DeviceCsr a = rig.upload(problem.a);
+    const DeviceCsr b = rig.upload(problem.b);
+    const Array starts = offsets_of_lengths(rig, b.offsets, a.indices, 0);
+    const int count = rig.read(starts, a.entries());
+    const Array lefts = rig.ints(count);
+    const Array rights = rig.ints(count);
+    const auto groups = std::make_shared<Groups>();
+    Plan plan;
+    plan.analyse = [=, &rig] {
+      const Array left_rows = rows_of(rig, a);
+      const Array rows = rig.ints(count);
+      const Array columns = rig.ints(count);
+      rig.launch_fixed(
+          index_kernels, "expand_products", blocks_for(count),
+          Expansion{count, a.entries(), starts.ints(), left_rows.ints(), a.indices.ints(), b.offsets.ints(),
+                    b.indices.ints(), rows.ints(), columns.ints(), lefts.ints(), rights.ints()});
+      *groups = group_pairs(rig, rows, columns, a.rows, b.columns);
+    };
+    plan.run = [=, &rig](Plan& own) {
+      own.output = rig.reals(groups->structure.entries());
+      own.structure = {groups->structure.offsets, groups->structure.indices};
+      const Terms<void> terms{by_atomics ? count : own.output.count,
+                              groups->starts.ints(),
+                              groups->order.ints(),
+                              groups->entries.ints(),
+                              lefts.ints(),
+                              rights.ints(),
+                              a.values.data(),
+                              b.values.data(),
+                              own.output.data()};
+      if (!by_atomics) return rig.launch(file, "spgemm_sorted", blocks_for(terms.count), terms);
+      rig.fill(own.output, 0);
+      rig.launch(file, "spgemm_atomic", blocks_for(count), terms, own.output, count);
+    };
+    return plan;
+  };
+}
+
+Plan spadd(Rig& rig, const Problem& problem) {
+  const DeviceCsr a = rig.upload(problem.a);
+  const DeviceCsr b = rig.upload(problem.b);
+  const auto groups = std::make_shared<Groups>();
+  Plan plan;
+  plan.analyse = [=, &rig] {
+    const auto end_to_end = [&](const Array& first, const Array& second) {
+      Array both = rig.ints(first.count + second.count);
+      rig.copy(both, first);
+      rig.copy(both.part(first.count, second.count), second);
+      return both;
+    };
+    *groups = group_pairs(rig, end_to_end(rows_of(rig, a), rows_of(rig, b)), end_to_end(a.indices, b.indices),
+                          a.rows, a.columns);
+  };
+  plan.run = [=, &rig, &problem](Plan& own) {
+    own.output = rig.reals(groups->structure.entries());
+    own.structure = {groups->structure.offsets, groups->structure.indices};
+    rig.launch(file, "spadd", blocks_for(own.output.count),
+               Addition<void>{own.output.count, groups->starts.ints(), groups->order.ints(), a.view(),
+                              b.view(), problem.alpha, problem.beta, own.output.data()});
+  };
+  return plan;
+}
+
+Plan sddmm(Rig& rig, const Problem& problem) {
+  const DeviceCoo a = to_coo(rig, rig.upload(problem.a));
+  const Array right = rig.upload(problem.y);
+  return {.run =
+              [=, &rig, width = problem.task.width](Plan& own) {
+                rig.launch(
+                    file, "sddmm", blocks_for(own.output.count),
+                    Sampling<void>{a.view(), own.input.data(), right.data(), width, own.output.data()});
+              },
+          .input = rig.upload(problem.x),
+          .output = rig.reals(a.values.count)};
+}
+
+}  // namespace
+
+std::vector<Routine> product_routines() {
+  constexpr Task spmm{Operation::multiply, false, dense_width};
+  constexpr Task spmm_t{Operation::multiply, true, dense_width};
+  const std::string steady = "spmm.csr.row_split";
+  return {
+      {steady, "spmm_row_split", spmm, row_split, file},
+      {"spmm.csr.nnz_split", "spmm_nnz_split", spmm, even_split("spmm_nnz_split", false), file, steady},
+      {"spmm.csr.merge_path", "spmm_merge_path", spmm, even_split("spmm_merge_path", true), file, steady},
+      {"spmm.coo.atomic", "coo_atomic", spmm, coo_atomic, format_kernels, steady},
+      {"spmm.csc.row_split.t", "spmm_row_split", spmm_t, row_split, file},
+      {"spgemm.csr.sorted", "spgemm_sorted", {Operation::spgemm}, spgemm(false), file},
+      {"spgemm.csr.atomic", "spgemm_atomic", {Operation::spgemm}, spgemm(true), file, "spgemm.csr.sorted"},
+      {"spadd.csr", "spadd", {Operation::spadd}, spadd, file},
+      {"sddmm.csr", "sddmm", {Operation::sddmm, false, dense_width}, sddmm, file}};
+}
+
+}  // namespace lastbit::sparse

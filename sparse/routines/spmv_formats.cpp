@@ -1,0 +1,105 @@
+// SpMV on coordinates, ELLPACK, their hybrid, and blocks.
+#include "sparse/routines/families.h"
+
+namespace lastbit::sparse {
+namespace {
+
+const std::string& file = format_kernels;
+
+DeviceCoo swapped(const DeviceCoo& a) { return {a.columns, a.rows, a.values}; }
+
+// Each adds its product to the output.
+void add_by_atomics(Rig& rig, const DeviceCoo& a, const Plan& plan, int width = 1) {
+  const int products = a.rows.count * width;
+  rig.launch(file, "coo_atomic", blocks_for(products),
+             CooProduct<void>{a.view(), plan.input.data(), plan.output.data(), width}, plan.output, products);
+}
+
+void add_by_segments(Rig& rig, DeviceCoo a, const Plan& plan) {
+  for (const void* x = plan.input.data(); a.rows.count > 0; x = nullptr) {
+    const int blocks = blocks_for(a.rows.count);
+    const std::int64_t carried = std::int64_t{2} * blocks;
+    const DeviceCoo carries =
+        blocks == 1 ? DeviceCoo{} : DeviceCoo{rig.ints(carried), {}, rig.reals(carried)};
+    rig.launch(
+        file, "coo_segmented", blocks,
+        CooProduct<void>{a.view(), x, plan.output.data(), 1, carries.rows.ints(), carries.values.data()});
+    a = carries;
+  }
+}
+
+Plan coo_segmented(Rig& rig, const Problem& problem) {
+  const DeviceCsr rows = rig.upload(problem.a);
+  const DeviceCoo a = to_coo(rig, problem.task.transposed ? to_csc(rig, rows) : rows);
+  Plan plan = dense_plan(rig, problem);
+  plan.run = [=, &rig](Plan& own) {
+    rig.fill(own.output, 0);
+    add_by_segments(rig, a, own);
+  };
+  return plan;
+}
+
+// ELL is the hybrid with nothing spilled.
+auto padded(Operation conversion) {
+  return [conversion](Rig& rig, const Problem& problem) {
+    const int width = pose({conversion}, problem.a, *problem.format, 0).ell_width();
+    const DeviceHyb a = to_hyb(rig, rig.upload(problem.a), width);
+    Plan plan = dense_plan(rig, problem);
+    plan.run = [=, &rig, transposed = problem.task.transposed](Plan& own) {
+      const EllProduct<void> parameters{a.ell(), own.input.data(), own.output.data()};
+      if (transposed) {
+        rig.fill(own.output, 0);
+        rig.launch(file, "ell_t", blocks_for(a.rows), parameters, own.output, a.indices.count);
+        add_by_atomics(rig, swapped(a.spill), own);
+      } else {
+        rig.launch(file, "ell", blocks_for(a.rows), parameters);
+        add_by_segments(rig, a.spill, own);
+      }
+    };
+    return plan;
+  };
+}
+
+Plan bsr(Rig& rig, const Problem& problem) {
+  const DeviceCsr a = to_bsr(rig, rig.upload(problem.a));
+  Plan plan = dense_plan(rig, problem);
+  plan.run = [=, &rig, &problem](Plan& own) {
+    const DenseProduct<void> parameters{a.view(), own.input.data(), own.output.data(),
+                                        1,        problem.a->rows,  problem.a->columns};
+    if (!problem.task.transposed)
+      return rig.launch(file, "bsr", blocks_for(parameters.rows, sums_per_block), parameters);
+    rig.fill(own.output, 0);
+    rig.launch(file, "bsr_t", blocks_for(a.entries() * bsr_side), parameters, own.output,
+               a.entries() * bsr_side);
+  };
+  return plan;
+}
+
+}  // namespace
+
+Plan coo_atomic(Rig& rig, const Problem& problem) {
+  const DeviceCoo a = to_coo(rig, rig.upload(problem.a));
+  Plan plan = dense_plan(rig, problem);
+  plan.run = [=, &rig, task = problem.task](Plan& own) {
+    rig.fill(own.output, 0);
+    add_by_atomics(rig, task.transposed ? swapped(a) : a, own, task.width);
+  };
+  return plan;
+}
+
+std::vector<Routine> spmv_format_routines() {
+  constexpr Task plain{Operation::multiply};
+  constexpr Task transposed{Operation::multiply, true};
+  return {{"spmv.coo.segmented", "coo_segmented", plain, coo_segmented, file},
+          {"spmv.coo.atomic", "coo_atomic", plain, coo_atomic, file, "spmv.coo.segmented"},
+          {"spmv.ell", "ell", plain, padded(Operation::to_ell), file},
+          {"spmv.hyb", "ell, coo_segmented", plain, padded(Operation::to_hyb), file},
+          {"spmv.bsr", "bsr", plain, bsr, file},
+          {"spmv.coo.segmented.t", "coo_segmented", transposed, coo_segmented, file},
+          {"spmv.coo.atomic.t", "coo_atomic", transposed, coo_atomic, file, "spmv.coo.segmented.t"},
+          {"spmv.ell.t", "ell_t", transposed, padded(Operation::to_ell), file, "spmv.csc.t"},
+          {"spmv.hyb.t", "ell_t, coo_atomic", transposed, padded(Operation::to_hyb), file, "spmv.csc.t"},
+          {"spmv.bsr.t", "bsr_t", transposed, bsr, file, "spmv.csc.t"}};
+}
+
+}  // namespace lastbit::sparse

@@ -1,0 +1,105 @@
+#include "sparse/running/indices.h"
+
+#include "sparse/kernels/index_parameters.h"
+
+namespace lastbit::sparse {
+
+Array mapped(Rig& rig, const std::string& kernel, int count, const Array& keys, const Array& other,
+             int number) {
+  Array to = rig.ints(count);
+  rig.launch_fixed(index_kernels, kernel, blocks_for(count),
+                   Mapping{count, to.ints(), keys.ints(), keys.count, other.ints(), number});
+  return to;
+}
+
+void scan(Rig& rig, const Array& values) {
+  const Array totals = rig.ints(blocks_for(values.count, chunk));
+  const Scan parameters{values.count, values.ints(), totals.ints()};
+  rig.launch_fixed(index_kernels, "scan_chunks", blocks_for(totals.count, chunk), parameters);
+  if (totals.count <= 1) return;
+  scan(rig, totals);
+  rig.launch_fixed(index_kernels, "add_totals", blocks_for(values.count), parameters);
+}
+
+Array offsets_of_lengths(Rig& rig, const Array& offsets, const Array& rows, int skipped) {
+  const int count = rows.memory ? rows.count : offsets.count - 1;
+  Array starts = rig.ints(count + 1);
+  rig.fill(starts, 0);
+  rig.copy(starts, mapped(rig, "excess_lengths", count, offsets, rows, skipped));
+  scan(rig, starts);
+  return starts;
+}
+
+Sorted sort_keys(Rig& rig, const Array& keys, int limit, const Array& order) {
+  const int chunks = blocks_for(keys.count, chunk);
+  const Array places = rig.ints(std::int64_t{chunks} * digit_count);
+  Sorted now{keys, order};
+  for (int shift = 0; shift == 0 || (std::int64_t{1} << shift) < limit; shift += digit_bits) {
+    const Sorted next{rig.ints(keys.count), rig.ints(keys.count)};
+    const SortPass pass{
+        keys.count,       shift, places.ints(), now.keys.ints(), now.order.ints(), next.keys.ints(),
+        next.order.ints()};
+    rig.launch_fixed(index_kernels, "count_digits", blocks_for(chunks, chunk), pass);
+    scan(rig, places);
+    rig.launch_fixed(index_kernels, "place_digits", blocks_for(chunks, chunk), pass);
+    now = next;
+  }
+  return now;
+}
+
+Array offsets_of(Rig& rig, const Array& sorted_rows, int rows) {
+  return mapped(rig, "offsets_of_keys", rows + 1, sorted_rows);
+}
+
+Array rows_of(Rig& rig, const DeviceCsr& a) { return mapped(rig, "keys_of_offsets", a.entries(), a.offsets); }
+
+Groups group_pairs(Rig& rig, const Array& rows, const Array& columns, int row_count, int column_count) {
+  const int count = rows.count;
+  const Array by_column = sort_keys(rig, columns, column_count).order;
+  const Sorted sorted = sort_keys(rig, mapped(rig, "pick", count, rows, by_column), row_count, by_column);
+  const Array sorted_columns = mapped(rig, "pick", count, columns, sorted.order);
+  const Array heads = rig.ints(count + 1);
+  rig.fill(heads, 0);
+  Grouping grouping{count, sorted.keys.ints(), sorted_columns.ints(), sorted.order.ints(), heads.ints()};
+  rig.launch_fixed(index_kernels, "mark_groups", blocks_for(count), grouping);
+  scan(rig, heads);
+
+  const int distinct = rig.read(heads, count);
+  const Array group_rows = rig.ints(distinct);
+  Groups groups{{row_count, column_count, {}, rig.ints(distinct)},
+                rig.ints(distinct + 1),
+                sorted.order,
+                rig.ints(count)};
+  grouping.starts = groups.starts.ints();
+  grouping.group_rows = group_rows.ints();
+  grouping.group_columns = groups.structure.indices.ints();
+  grouping.groups = groups.entries.ints();
+  rig.launch_fixed(index_kernels, "list_groups", blocks_for(count), grouping);
+  groups.structure.offsets = offsets_of(rig, group_rows, row_count);
+  return groups;
+}
+
+// Kahn's algorithm, with a launch for each level.
+Levels levels_of(Rig& rig, const DeviceCsr& triangle, const DeviceCsr& its_transpose) {
+  Levels levels{rig.ints(triangle.rows), {0}};
+  const Array waiting = mapped(rig, "excess_lengths", triangle.rows, triangle.offsets);
+  const Array queued = rig.ints(1);
+  rig.fill(queued, 0);
+  Frontier frontier{0,
+                    triangle.rows,
+                    its_transpose.offsets.ints(),
+                    its_transpose.indices.ints(),
+                    waiting.ints(),
+                    levels.rows.ints(),
+                    queued.ints()};
+  rig.launch_fixed(index_kernels, "first_level", blocks_for(triangle.rows), frontier);
+  while ((frontier.last = rig.read(queued, 0)) > levels.starts.back()) {
+    frontier.first = levels.starts.back();
+    levels.starts.push_back(frontier.last);
+    rig.launch_fixed(index_kernels, "next_level", blocks_for(frontier.last - frontier.first, sums_per_block),
+                     frontier);
+  }
+  return levels;
+}
+
+}  // namespace lastbit::sparse

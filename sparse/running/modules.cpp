@@ -1,0 +1,57 @@
+#include "sparse/running/modules.h"
+
+#include <fmt/core.h>
+
+#include "support/embedded.h"
+#include "support/parallel.h"
+
+namespace lastbit {
+std::span<const EmbeddedFile> sparse_sources_text();
+}
+
+namespace lastbit::sparse {
+
+const Path& kernels_root() {
+  static const Path root = unpack(sparse_sources_text());
+  return root;
+}
+
+void Modules::prepare(const Strings& files, const std::vector<Strings>& flag_lists) {
+  companions_ = files;
+  std::vector<Key> keys{{index_kernels, {}}, {observation_kernels, {}}};
+  for (const Strings& flags : flag_lists) {
+    for (const std::string& file : files) keys.emplace_back(file, flags);
+  }
+  build(keys);
+}
+
+void Modules::build(std::vector<Key> keys) {
+  std::erase_if(keys, [&](const Key& key) { return built_.contains(key); });
+  const bool was_timed = pulse_.timed.exchange(false);
+  pulse_.start(keys.size());
+  Strings binaries(keys.size());
+  parallel_for(keys.size(), target_.threads, [&](std::uint64_t i, unsigned) {
+    binaries[i] = target_.compiler->compile(
+        {fmt::format("#include <{}>\n", keys[i].first), keys[i].second, {kernels_root()}});
+    pulse_.advance(1);
+  });
+  for (std::size_t i = 0; i < keys.size(); ++i) built_[keys[i]].binary = std::move(binaries[i]);
+  pulse_.timed = was_timed;
+}
+
+const Kernel& Modules::kernel(const std::string& file, const Strings& flags, const std::string& name) {
+  const Key key{file, flags};
+  if (!built_.contains(key)) {
+    std::vector<Key> keys;
+    for (const std::string& own : contains(companions_, file) ? companions_ : Strings{file})
+      keys.emplace_back(own, flags);
+    build(keys);
+  }
+  Built& built = built_[key];
+  if (!built.module) built.module = target_.device->load(built.binary);
+  const auto known = built.kernels.find(name);
+  return known != built.kernels.end() ? known->second
+                                      : built.kernels.emplace(name, built.module->kernel(name)).first->second;
+}
+
+}  // namespace lastbit::sparse

@@ -1,0 +1,166 @@
+#include "sparse/running/trial.h"
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+
+#include "sparse/running/source_lines.h"
+#include "targets/jobs.h"
+
+namespace lastbit::sparse {
+namespace {
+
+constexpr std::size_t outputs_kept = 6;
+
+template <class Work>
+double seconds_of(Device& device, Work work) {
+  device.wait();
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  device.wait();
+  return Seconds(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+Trial::Trial(Rig& rig, const Routine& routine, const Problem& problem, const Reference& reference,
+             const Strings& flags, std::uint64_t seed)
+    : rig_(rig), routine_(routine), problem_(problem), reference_(reference), flags_(flags), seed_(seed) {
+  rig_.format = problem.format;
+  rig_.set({.flags = flags}, seed);
+  rig_.upload(problem.a);
+  setup_seconds_ = seconds_of(rig_.device(), [&] { plan_ = prepared(problem); });
+}
+
+Plan Trial::prepared(const Problem& problem) {
+  rig_.set({.flags = flags_}, seed_);
+  const TimedStretch timed(rig_.pulse);
+  Plan plan = routine_.prepare(rig_, problem);
+  if (plan.analyse) plan.analyse();
+  return plan;
+}
+
+Abilities Trial::abilities() const {
+  return {routine_.is_ours(), plan_.analyse != nullptr, has_exact_twin(problem_)};
+}
+
+void Trial::run(Plan& plan, const Conditions& conditions, unsigned number) {
+  const TimedStretch timed(rig_.pulse);
+  rig_.set(conditions, (seed_ << 20U) + number);
+  // The flags do not reach our analyses, so they are repeated under the first flags only.
+  if (plan.analyse && !conditions.reuses_analysis && conditions.flags == flags_) plan.analyse();
+  rig_.fill(plan.output, rig_.fresh("the output"));
+  for (const auto& [name, array] : plan.scratch) rig_.fill(array, rig_.fresh(name));
+  plan.run(plan);
+  rig_.device().wait();
+}
+
+std::shared_ptr<const Words> Trial::words_of(const Plan& plan, std::uint64_t digest) {
+  std::shared_ptr<const Words> words = seen_[digest].words.lock();
+  if (words) return words;
+  seen_[digest].words = words = std::make_shared<const Words>(rig_.download(plan.output));
+  if (recent_.size() == outputs_kept) recent_.erase(recent_.begin());
+  recent_.push_back(words);
+  return words;
+}
+
+const Accuracy& Trial::accuracy_now(const Plan& plan, std::uint64_t digest) {
+  std::optional<Accuracy>& accuracy = seen_[digest].accuracy;
+  if (accuracy) return *accuracy;
+  accuracy = assess(reference_, *words_of(plan, digest), rig_.target.threads);
+  std::vector<int> structure;
+  for (const Array& array : plan.structure) {
+    const std::vector<int> part = rig_.device().download<int>(array.data(), array.count);
+    structure.insert(structure.end(), part.begin(), part.end());
+  }
+  if (structure != reference_.structure) accuracy->wrong_structure = true;
+  return *accuracy;
+}
+
+Observation Trial::observe(const Conditions& conditions, unsigned runs) {
+  if (conditions.exact_inputs && !exact_plan_)
+    exact_plan_ = prepared(exact_problem_.emplace(exact_twin(problem_)));
+  Plan& plan = conditions.exact_inputs ? *exact_plan_ : plan_;
+  // Where entries stand alone, their ranges say all that the runs could. Otherwise each output is checked.
+  const bool checks_each =
+      !conditions.exact_inputs && (reference_.reads_output || !reference_.structure.empty());
+  Observation observation{runs};
+  std::set<std::uint64_t> digests;
+  Accuracy worst;
+  Array low;
+  Array high;
+  for (unsigned number = 0; number < runs; ++number) {
+    run(plan, conditions, number);
+    if (number == 0 && runs > 1)
+      std::tie(low, high) = std::pair(rig_.reals(plan.output.count), rig_.reals(plan.output.count));
+    std::vector<Array> arrays = plan.structure;
+    arrays.insert(arrays.begin(), plan.output);
+    const bool fits = low.count == plan.output.count;
+    const std::uint64_t digest = rig_.digest(arrays, fits ? low : Array{}, high, number == 0);
+    if (number == 0) observation.digest = digest;
+    if (digests.insert(digest).second && checks_each) worst.include(accuracy_now(plan, digest));
+  }
+  observation.distinct = static_cast<unsigned>(digests.size());
+  if (!observation.varies()) {
+    observation.low = observation.high = words_of(plan, observation.digest);
+    return observation;
+  }
+  observation.low = std::make_shared<const Words>(rig_.download(low));
+  observation.high = std::make_shared<const Words>(rig_.download(high));
+  worst_runs_[observation.low.get()] = worst;
+  return observation;
+}
+
+Accuracy Trial::accuracy_of(const Observation& observation) {
+  const unsigned threads = rig_.target.threads;
+  if (!observation.varies()) {
+    std::optional<Accuracy>& known = seen_[observation.digest].accuracy;
+    if (!known) known = assess(reference_, *observation.low, threads);
+    return *known;
+  }
+  Accuracy worst = worst_runs_.at(observation.low.get());
+  if (reference_.reads_output) return worst;
+  worst.include(assess(reference_, *observation.low, threads));
+  worst.include(assess(reference_, *observation.high, threads));
+  return worst;
+}
+
+Footprint Trial::footprint(const Conditions& conditions) {
+  Conditions logged = conditions;
+  logged.atomics = Order::fixed;
+  logged.reuses_analysis = true;
+  return rig_.footprint_of([&] { run(plan_, logged, 0); });
+}
+
+Strings Trial::places(CauseKind kind, const Conditions& conditions) {
+  if (kind == CauseKind::uninitialised_memory) {
+    Strings arrays{"the output", shared_memory};
+    for (const auto& [name, array] : plan_.scratch) arrays.push_back(name);
+    return arrays;
+  }
+  if (!routine_.is_ours()) return {};
+  if (kind == CauseKind::atomic_order) return footprint(conditions).atomics;
+  if (kind != CauseKind::data_race && kind != CauseKind::launch_shape)
+    return lines_with(rig_.target, footprint(conditions).kernels, flags_, kind);
+  Conditions in_turn = conditions;
+  in_turn.threads = Order::fixed;
+  return footprint(in_turn).phases;
+}
+
+double Trial::seconds(const Conditions& conditions) {
+  if (const auto known = times_.find(conditions.flags); known != times_.end()) return known->second;
+  const TimedStretch timed(rig_.pulse);
+  rig_.set({.flags = conditions.flags}, seed_, true);
+  const auto each_of = [&](int runs) {
+    return seconds_of(rig_.device(),
+                      [&] {
+                        for (int i = 0; i < runs; ++i) plan_.run(plan_);
+                      }) /
+           runs;
+  };
+  // Batches of about a millisecond hide the cost of waiting for the device.
+  const int runs = static_cast<int>(std::clamp(1e-3 / each_of(1), 1.0, 50.0));
+  return times_[conditions.flags] = std::min({each_of(runs), each_of(runs), each_of(runs)});
+}
+
+}  // namespace lastbit::sparse

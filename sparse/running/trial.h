@@ -1,0 +1,62 @@
+// One routine on one problem, as a computation that the tracer can vary. Its outputs are held to the
+// reference as they appear.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "causes/computation.h"
+#include "sparse/reference/reference.h"
+#include "sparse/running/routine.h"
+
+namespace lastbit::sparse {
+
+class Trial final : public Computation {
+ public:
+  // The routine is prepared under `flags`. The arguments must outlive the trial.
+  Trial(Rig& rig, const Routine& routine, const Problem& problem, const Reference& reference,
+        const Strings& flags, std::uint64_t seed);
+
+  [[nodiscard]] Abilities abilities() const override;
+  Observation observe(const Conditions& conditions, unsigned runs) override;
+  Strings places(CauseKind kind, const Conditions& conditions) override;
+
+  // Of an observation that this trial made, other than on exact inputs: the worst of its runs.
+  Accuracy accuracy_of(const Observation& observation);
+  // The best time of a run, without its analysis.
+  double seconds(const Conditions& conditions);
+  // Of preparing the routine and of its first analysis.
+  [[nodiscard]] double setup_seconds() const { return setup_seconds_; }
+
+ private:
+  // What is known of one output.
+  struct Seen {
+    std::weak_ptr<const Words> words;
+    std::optional<Accuracy> accuracy;
+  };
+
+  Plan prepared(const Problem& problem);
+  void run(Plan& plan, const Conditions& conditions, unsigned number);
+  // Of the output that the plan holds now.
+  std::shared_ptr<const Words> words_of(const Plan& plan, std::uint64_t digest);
+  const Accuracy& accuracy_now(const Plan& plan, std::uint64_t digest);
+  Footprint footprint(const Conditions& conditions);
+
+  Rig& rig_;
+  const Routine& routine_;
+  const Problem& problem_;
+  const Reference& reference_;
+  Strings flags_;
+  std::uint64_t seed_;
+  double setup_seconds_ = 0;
+  Plan plan_;
+  std::optional<Problem> exact_problem_;
+  std::optional<Plan> exact_plan_;
+  std::map<std::uint64_t, Seen> seen_;
+  std::vector<std::shared_ptr<const Words>> recent_;
+  // Of observations that vary, by their `low`.
+  std::map<const Words*, Accuracy> worst_runs_;
+  std::map<Strings, double> times_;
+};
+
+}  // namespace lastbit::sparse

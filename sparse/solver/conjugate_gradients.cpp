@@ -1,0 +1,124 @@
+#include "sparse/solver/conjugate_gradients.h"
+
+#include <algorithm>
+#include <array>
+
+#include "sparse/reference/reference.h"
+#include "sparse/routines/families.h"
+
+namespace lastbit::sparse {
+namespace {
+
+std::vector<double> numbers_in(const Rig& rig, const Array& array) {
+  const Words words = rig.download(array);
+  std::vector<double> numbers(words.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = number_of(words[i]);
+  return numbers;
+}
+
+class Iteration {
+ public:
+  Iteration(Rig& rig, const Stages& stages, const System& system,
+            const std::function<void(const StageCall&)>& watch)
+      : rig_(rig), stages_(stages), system_(system), watch_(watch), size_(system.a->rows) {}
+
+  Outcome run() {
+    prepare(Stage::factor, system_.lower);
+    const auto factor = std::make_shared<Matrix>(*system_.lower);
+    factor->values = numbers_in(rig_, apply(Stage::factor, {}));
+    const auto is_pivot = [&](int end) { return end == 0 || factor->values[end - 1] > 0; };
+    if (!std::ranges::all_of(factor->values, [](double value) { return std::isfinite(value); }) ||
+        !std::ranges::all_of(factor->offsets, is_pivot)) {
+      return {Ending::no_factor};
+    }
+    prepare(Stage::lower, factor);
+    prepare(Stage::upper, factor);
+    prepare(Stage::product, system_.a);
+    prepare(Stage::dot, system_.a);
+    const Array x = rig_.reals(size_);
+    rig_.fill(x, 0);
+    const Ending ending = iterate(x);
+    return {ending, iteration_, numbers_in(rig_, x)};
+  }
+
+ private:
+  Ending iterate(const Array& x) {
+    const Array residual = rig_.upload(system_.b);
+    const Array direction = rig_.reals(size_);
+    rig_.fill(direction, 0);
+    const double start = dot(residual, residual);
+    if (start == 0) return Ending::converged;
+    // In exact arithmetic it ends within one iteration for each row.
+    const int limit = std::min((10 * size_) + 100, 100000);
+    for (double last_rho = 0; iteration_ < limit;) {
+      ++iteration_;
+      const Array preconditioned = apply(Stage::upper, {apply(Stage::lower, {residual})});
+      const double rho = dot(residual, preconditioned);
+      if (!std::isfinite(rho) || rho <= 0) return Ending::stalled;
+      combine(direction, last_rho == 0 ? 0 : rho / last_rho, preconditioned, 1);
+      last_rho = rho;
+      const Array image = apply(Stage::product, {direction});
+      const double curvature = dot(direction, image);
+      if (!std::isfinite(curvature)) return Ending::stalled;
+      if (curvature <= 0) return curvature < 0 ? Ending::not_positive : Ending::stalled;
+      combine(x, 1, direction, rho / curvature);
+      combine(residual, 1, image, -rho / curvature);
+      if (std::sqrt(dot(residual, residual) / start) <= system_.tolerance) return Ending::converged;
+    }
+    return Ending::stalled;
+  }
+
+  void prepare(Stage stage, const std::shared_ptr<const Matrix>& a) {
+    const Routine& routine = routine_of(stages_, stage);
+    Problem& problem = problems_.at(static_cast<unsigned>(stage)) = {routine.task, system_.format, a};
+    if (stage != Stage::factor) problem.x.resize(size_);
+    if (stage == Stage::dot) problem.y.resize(size_);
+    Plan& plan = plans_.at(static_cast<unsigned>(stage)) = routine.prepare(rig_, problem);
+    if (plan.analyse) plan.analyse();
+  }
+
+  // The result lasts until the stage runs again.
+  Array apply(Stage stage, const std::vector<Array>& operands) {
+    Plan& plan = plans_.at(static_cast<unsigned>(stage));
+    for (int i = 0; i < std::ssize(operands); ++i) rig_.copy(plan.input.part(i * size_, size_), operands[i]);
+    plan.run(plan);
+    watch_({stage, iteration_, plan.output, [&] {
+              Problem asked = problems_.at(static_cast<unsigned>(stage));
+              if (!operands.empty()) asked.x = numbers_in(rig_, operands[0]);
+              if (operands.size() > 1) asked.y = numbers_in(rig_, operands[1]);
+              return asked;
+            }});
+    return plan.output;
+  }
+
+  double dot(const Array& x, const Array& y) { return numbers_in(rig_, apply(Stage::dot, {x, y}))[0]; }
+
+  // y = beta y + alpha x
+  void combine(const Array& y, double beta, const Array& x, double alpha) {
+    rig_.launch(level1_kernels, "axpby", blocks_for(size_),
+                Vectors<void>{size_, nullptr, x.data(), y.data(), alpha, beta});
+  }
+
+  Rig& rig_;
+  const Stages& stages_;
+  const System& system_;
+  const std::function<void(const StageCall&)>& watch_;
+  int size_;
+  int iteration_ = 0;
+  std::array<Problem, stage_count> problems_;
+  std::array<Plan, stage_count> plans_;
+};
+
+}  // namespace
+
+const Routine& routine_of(const Stages& stages, Stage stage) {
+  return *std::array{stages.factor, stages.lower, stages.upper, stages.dot, stages.product}.at(
+      static_cast<unsigned>(stage));
+}
+
+Outcome conjugate_gradients(Rig& rig, const Stages& stages, const System& system,
+                            const std::function<void(const StageCall&)>& watch) {
+  return Iteration(rig, stages, system, watch).run();
+}
+
+}  // namespace lastbit::sparse

@@ -1,0 +1,310 @@
+// Runs the solver several times: once against the reference, and then against that first run.
+#include "sparse/solver/solve.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "sparse/solver/checks.h"
+#include "sparse/solver/conjugate_gradients.h"
+#include "sparse/table.h"
+#include "sparse/verdict.h"
+
+namespace lastbit::sparse {
+namespace {
+
+constexpr std::array<const char*, stage_count> stage_ids{"solve.factor", "solve.lower", "solve.upper",
+                                                         "solve.dot", "solve.spmv"};
+
+// A call that went wrong, kept so that it can be run again alone.
+struct Suspect {
+  std::size_t call = SIZE_MAX;
+  int iteration = 0;
+  Problem problem;
+
+  [[nodiscard]] bool exists() const { return call != SIZE_MAX; }
+};
+
+struct StageRecord {
+  std::uint64_t calls = 0;
+  std::uint64_t entries = 0;
+  Accuracy accuracy;
+  Suspect wrong;
+  Cause why_wrong;
+  Suspect varying;  // Its output differed from the first run's, when all before it were the same.
+};
+
+class Solver {
+ public:
+  Solver(Target& target, Pulse& pulse, const SolveRequest& request)
+      : rig_(target, pulse),
+        request_(request),
+        flags_(flags_in_force(request.options, target.compiler->family())) {
+    Strings files{"sparse/kernels/conversions.h"};
+    for (int stage = 0; stage < stage_count; ++stage) {
+      const Routine& routine = routine_of(request.stages, static_cast<Stage>(stage));
+      if (routine.is_ours()) append_once(files, routine.file);
+      if (!routine.is_ours() && target.kind != TargetKind::cuda)
+        throw Unavailable("cuSPARSE needs --target cuda");
+    }
+    rig_.modules.prepare(files, {flags_});
+    rig_.format = request.format;
+  }
+
+  [[nodiscard]] Result label(const std::string& id, const std::string& subject) const {
+    Result result{.id = id,
+                  .subject = subject,
+                  .format = std::string(request_.format->name),
+                  .matrix = request_.matrix->name};
+    mark_as_run(result, rig_.target, request_.options);
+    return result;
+  }
+
+  std::vector<Result> run() {
+    pose_system();
+    std::optional<Result> breakdown;
+    outcomes_ = {checked_run()};
+    if (record_of(Stage::factor).accuracy.unbounded.count > 0) breakdown = shift_until_it_factorises();
+    for (unsigned run = 1; run < request_.runs; ++run) outcomes_.push_back(compared_run(run));
+
+    std::vector<Result> results;
+    for (int stage = 0; stage < stage_count; ++stage) {
+      if (records_.at(stage).calls > 0) results.push_back(stage_result(static_cast<Stage>(stage)));
+    }
+    const Result whole = whole_result(results);
+    if (breakdown) results.insert(results.begin(), *breakdown);
+    results.push_back(whole);
+    return results;
+  }
+
+ private:
+  StageRecord& record_of(Stage stage) { return records_.at(static_cast<unsigned>(stage)); }
+
+  // The right-hand side is scaled by a power of two, which changes no bits but keeps its square in range.
+  void pose_system() {
+    const Format& format = *request_.format;
+    system_ = {rounded({request_.matrix, &request_.matrix->matrix}, format),
+               {},
+               request_.right_side,
+               &format,
+               request_.tolerance.value_or(format == formats::f32 ? 1e-6 : 1e-12)};
+    system_.lower = std::make_shared<Matrix>(lower_triangle(*system_.a));
+    double largest = 0;
+    for (const double value : system_.b) largest = std::max(largest, std::abs(value));
+    scale_ = largest == 0 ? 0 : std::ilogb(largest);
+    for (double& value : system_.b) value = rounded(std::ldexp(value, -scale_), format);
+  }
+
+  Outcome run_once(const Stages& stages, const Strings& flags, unsigned number,
+                   const std::function<void(const StageCall&)>& watch) {
+    rig_.set({.flags = flags}, (request_.options.seed << 20U) + number);
+    const TimedStretch timed(rig_.pulse);
+    return conjugate_gradients(rig_, stages, system_, watch);
+  }
+
+  Outcome checked_run() {
+    records_ = {};
+    digests_.clear();
+    return run_once(request_.stages, flags_, 0, [&](const StageCall& call) {
+      digests_.push_back(rig_.digest({call.output}));
+      const Problem problem = call.problem();
+      const Reference reference = reference_for(problem, rig_.target.threads);
+      const Accuracy accuracy = assess(reference, rig_.download(call.output), rig_.target.threads);
+      StageRecord& record = record_of(call.stage);
+      ++record.calls;
+      record.entries += reference.count;
+      record.accuracy.include(accuracy);
+      if (accuracy.outside.count == 0 || record.wrong.exists()) return;
+      record.wrong = {digests_.size() - 1, call.iteration, problem};
+      record.why_wrong = outside_cause(accuracy.outside, reference);
+    });
+  }
+
+  Outcome compared_run(unsigned number) {
+    std::size_t position = 0;
+    bool has_parted = false;
+    return run_once(request_.stages, flags_, number, [&](const StageCall& call) {
+      const std::size_t own = position++;
+      if (has_parted || own >= digests_.size() || rig_.digest({call.output}) == digests_[own]) return;
+      has_parted = true;
+      Suspect& varying = record_of(call.stage).varying;
+      if (own < varying.call) varying = {own, call.iteration, call.problem()};
+    });
+  }
+
+  // IC(0) can break down on a positive definite matrix. A heavier diagonal cures that (Manteuffel, 1980).
+  Result shift_until_it_factorises() {
+    const int row =
+        system_.lower->row_of(static_cast<int>(record_of(Stage::factor).accuracy.unbounded.entry));
+    const Matrix unshifted = *system_.lower;
+    int exponent = -10;
+    for (; exponent <= 20 && record_of(Stage::factor).accuracy.unbounded.count > 0; ++exponent) {
+      auto shifted = std::make_shared<Matrix>(unshifted);
+      for (int i = 1; i <= shifted->rows; ++i) {
+        double& diagonal = shifted->values[shifted->offsets[i] - 1];
+        diagonal = rounded(diagonal * (1 + std::ldexp(1.0, exponent)), *system_.format);
+      }
+      system_.lower = shifted;
+      outcomes_ = {checked_run()};
+    }
+    Result result = label("solve.breakdown", request_.stages.factor->id);
+    result.verdict = Verdict::fail;
+    result.first = row;
+    result.summary = fmt::format(
+        "IC(0) meets a pivot that is not positive at row {}, which comes of the matrix and not of the code.",
+        row);
+    if (outcomes_[0].ending != Ending::no_factor)
+      result.summary += fmt::format(" What follows factorises it with its diagonal multiplied by {:g}.",
+                                    1 + std::ldexp(1.0, exponent - 1));
+    return result;
+  }
+
+  // Runs the call alone, under the tracer.
+  Result traced(Stage stage, const Suspect& suspect) {
+    const Routine& routine = routine_of(request_.stages, stage);
+    const Reference reference = reference_for(suspect.problem, rig_.target.threads);
+    Trial trial(rig_, routine, suspect.problem, reference, flags_, request_.options.seed);
+    Result result = label(stage_ids.at(static_cast<unsigned>(stage)), routine.id);
+    judge(result, examine(trial, routine, rig_.target, flags_, {}, usual_runs), routine, reference,
+          rig_.target);
+    for (Cause& cause : result.causes) {
+      if (!routine.instead.empty() && cause.kind == CauseKind::atomic_order)
+        cause.remedy = "use " + routine.instead;
+    }
+    return result;
+  }
+
+  Result stage_result(Stage stage) {
+    const StageRecord& record = record_of(stage);
+    const Suspect& suspect = record.wrong.exists() ? record.wrong : record.varying;
+    Result result = label(stage_ids.at(static_cast<unsigned>(stage)), routine_of(request_.stages, stage).id);
+    if (suspect.exists()) {
+      result = traced(stage, suspect);
+      result.summary =
+          fmt::format("It {} in iteration {}. Run alone on those inputs, {}",
+                      record.wrong.exists() ? "is wrong" : "varies", suspect.iteration, result.summary);
+      if (record.wrong.exists() && result.verdict != Verdict::fail) result.causes.push_back(record.why_wrong);
+      result.verdict = std::max(result.verdict, record.wrong.exists() ? Verdict::fail : Verdict::allowed);
+      return result;
+    }
+    result.checked = record.entries;
+    result.mismatches = record.accuracy.flushed.count;
+    result.verdict = record.accuracy.unbounded.count > 0 ? Verdict::inconclusive
+                     : record.accuracy.flushed.count > 0 ? Verdict::allowed
+                                                         : Verdict::pass;
+    result.summary =
+        fmt::format("In {}, {}.", plural(record.calls, "call"),
+                    record.accuracy.unbounded.count > 0 ? "some values left the range of the format"
+                                                        : bound_text(record.accuracy));
+    return result;
+  }
+
+  // The stage that first went wrong, or failing that, first varied.
+  [[nodiscard]] std::optional<Stage> first_suspect() const {
+    for (const auto kind : {&StageRecord::wrong, &StageRecord::varying}) {
+      const auto first = std::ranges::min_element(
+          records_, {}, [&](const StageRecord& record) { return (record.*kind).call; });
+      if (((*first).*kind).exists()) return static_cast<Stage>(first - records_.begin());
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::string ending_text() const {
+    const Outcome& first = outcomes_[0];
+    const std::string iterations = plural(first.iterations, "iteration");
+    switch (first.ending) {
+      case Ending::converged:
+        return fmt::format("Converged in {}; the true relative residual is {:.2g}.", iterations,
+                           relative_residual(*system_.a, first.x, system_.b));
+      case Ending::no_factor: return "It could not start, for want of a factor.";
+      case Ending::not_positive:
+        return fmt::format("The matrix is not positive definite: p'Ap is negative after {}.", iterations);
+      default:
+        return fmt::format("It did not reach a tolerance of {:g} in {}.", system_.tolerance, iterations);
+    }
+  }
+
+  Result whole_result(const std::vector<Result>& stages) {
+    Result result = label("solve.cg", "IC(0) and conjugate gradients");
+    std::set<std::string> solutions;
+    result.iterations.emplace();
+    for (const Outcome& outcome : outcomes_) {
+      result.iterations->push_back(outcome.iterations);
+      solutions.emplace(reinterpret_cast<const char*>(outcome.x.data()), outcome.x.size() * sizeof(double));
+    }
+    result.runs = outcomes_.size();
+    result.distinct = solutions.size();
+    const Ending ending = outcomes_[0].ending;
+    result.verdict = ending == Ending::converged ? Verdict::pass
+                     : ending == Ending::stalled ? Verdict::inconclusive
+                                                 : Verdict::fail;
+    result.summary = ending_text();
+    std::vector<double> x = outcomes_[0].x;
+    for (double& value : x) value = std::ldexp(value, scale_);
+    if (ending == Ending::converged &&
+        std::ranges::all_of(x, [](double value) { return std::isfinite(value); }))
+      result.solution = x;
+
+    const std::optional<Stage> suspect = first_suspect();
+    if (!suspect) {
+      result.summary +=
+          fmt::format(" No stage is wrong, and {} gave the same bits.", plural(outcomes_.size(), "run"));
+      return result;
+    }
+    const Result& stage =
+        *std::ranges::find(stages, stage_ids.at(static_cast<unsigned>(*suspect)), &Result::id);
+    const auto [fewest, most] = std::ranges::minmax(*result.iterations);
+    result.summary += fmt::format(
+        " The first stage that {} is {} ({}). {} gave {} and took {} iterations; our fixed-order kernels "
+        "take {}.",
+        record_of(*suspect).wrong.exists() ? "is wrong" : "varies", stage.id, stage.subject,
+        plural(outcomes_.size(), "run"), plural(solutions.size(), "solution"),
+        fewest == most ? std::to_string(most) : fmt::format("{} to {}", fewest, most),
+        run_once(our_stages(), {}, 0, [](const StageCall&) {}).iterations);
+    result.stage = stage.id;
+    result.causes = stage.causes;
+    result.verdict = std::max(result.verdict, stage.verdict);
+    return result;
+  }
+
+  Rig rig_;
+  const SolveRequest& request_;
+  Strings flags_;
+  System system_{};
+  int scale_ = 0;
+  std::array<StageRecord, stage_count> records_;
+  std::vector<std::uint64_t> digests_;  // Of each call of the first run.
+  std::vector<Outcome> outcomes_;
+};
+
+}  // namespace
+
+Stages our_stages() {
+  return {&routine_named("ic0.csr"), &routine_named("spsv.csr"), &routine_named("spsv.csr.t"),
+          &routine_named("spmv.csr.stream"), &routine_named("doti")};
+}
+
+Stages cusparse_stages() {
+  return {&routine_named("cusparse.csric02"), &routine_named("cusparse.spsv"),
+          &routine_named("cusparse.spsv.t"), &routine_named("cusparse.spmv.csr.alg1"),
+          &routine_named("doti")};
+}
+
+void solve(const TargetChoice& choice, const SolveRequest& request, Report& report) {
+  const auto jobs = [&](Target& target, Pulse& pulse) {
+    const auto solver = std::make_shared<Solver>(target, pulse, request);
+    const auto run = [solver] {
+      try {
+        return Report{.results = solver->run()};
+      } catch (const DoesNotApply& reason) {
+        throw Unavailable(reason.what());
+      }
+    };
+    return std::vector<Job>{{solver->label("solve.cg", "IC(0) and conjugate gradients"), run}};
+  };
+  run_jobs(choice, {jobs}, request.options.supervision, {{.id = "solve.cg"}}, report);
+}
+
+}  // namespace lastbit::sparse

@@ -1,0 +1,40 @@
+// Conjugate gradients preconditioned with IC(0), with every stage checked.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "probes/sweep.h"
+#include "sparse/matrices/vector_file.h"
+#include "sparse/running/routine.h"
+
+namespace lastbit::sparse {
+
+// The routine of each stage.
+struct Stages {
+  const Routine* factor;
+  const Routine* lower;
+  const Routine* upper;
+  const Routine* product;
+  const Routine* dot;
+};
+
+Stages our_stages();
+// cuSPARSE has no dot product of dense vectors, so that stage stays ours.
+Stages cusparse_stages();
+
+struct SolveRequest {
+  std::shared_ptr<const NamedMatrix> matrix;  // Square.
+  std::vector<double> right_side;
+  std::optional<SavedVector> answer;  // The user's.
+  std::string answer_name;
+  Stages stages = our_stages();
+  const Format* format = &formats::f64;
+  std::optional<double> tolerance;
+  unsigned runs = 5;
+  SweepOptions options;
+};
+
+void solve(const TargetChoice& choice, const SolveRequest& request, Report& report);
+
+}  // namespace lastbit::sparse

@@ -1,0 +1,236 @@
+#include "sparse/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sparse/cusparse/library.h"
+#include "sparse/verdict.h"
+
+namespace lastbit::sparse {
+namespace {
+
+using Source = std::shared_ptr<const NamedMatrix>;
+
+// A GPU needs many blocks at once before its order shows.
+Strings usual_matrices(const Target& target, bool is_short) {
+  Strings names = target.device->info().is_host ? Strings{"powerlaw:2000", "poisson2d:20"}
+                                                : Strings{"powerlaw:50000", "poisson2d:200"};
+  names.resize(is_short ? 1 : 2);
+  return names;
+}
+
+// One problem with its reference, which the routines of a task share.
+struct Workload {
+  Workload(const Task& task, const std::shared_ptr<const Matrix>& a, const Format& format, std::uint64_t seed,
+           unsigned threads)
+      : problem(pose(task, a, format, seed)), reference(reference_for(problem, threads)) {}
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+
+  struct Substitute {
+    bool is_steady = false;
+    double seconds = 0;
+    double setup_seconds = 0;
+  };
+
+  Problem problem;
+  Reference reference;
+  std::map<std::string, Substitute> substitutes;
+};
+
+class Table {
+ public:
+  Table(Target& target, Pulse& pulse, const TableRequest& request)
+      : rig_(target, pulse),
+        request_(request),
+        base_(request.options.flags),
+        sets_(request.options.flag_sets.resolve(target.compiler->family())) {}
+
+  // Those of one task are together.
+  std::vector<const Routine*> prepare() {
+    std::vector<const Routine*> chosen;
+    Strings files;
+    for (const Routine& routine : *request_.catalogue) {
+      if (!is_chosen(routine)) continue;
+      const auto last = std::find_if(chosen.rbegin(), chosen.rend(),
+                                     [&](const Routine* other) { return other->task == routine.task; });
+      chosen.insert(last == chosen.rend() ? chosen.end() : last.base(), &routine);
+      if (routine.is_ours()) append_once(files, routine.file);
+    }
+    std::vector<Strings> flag_lists;
+    flag_lists.reserve(sets_.size());
+    for (const FlagSet& set : sets_) flag_lists.push_back(joined(base_, set.flags));
+    rig_.modules.prepare(files, flag_lists);
+    return chosen;
+  }
+
+  [[nodiscard]] Result label(const Routine& routine, const Source& matrix, const Format& format,
+                             const FlagSet& set) const {
+    const Target& target = rig_.target;
+    Result result{.id = routine.id,
+                  .subject = routine.subject,
+                  .target = target.name,
+                  .evidence = Evidence::measured,
+                  .format = std::string(format.name),
+                  .flag_set = set.name,
+                  .matrix = matrix->name};
+    if (!routine.is_ours()) return result;
+    result.compiler = target.chosen_compiler;
+    result.flags = flags_text(*target.compiler, joined(base_, set.flags));
+    return result;
+  }
+
+  Report run(const Routine& routine, const Source& matrix, const Format& format) {
+    Report report;
+    std::optional<Trial> trial;
+    for (const FlagSet& set : routine.is_ours() ? sets_ : std::vector<FlagSet>{{"default", {}}}) {
+      Result& result = report.results.emplace_back(label(routine, matrix, format, set));
+      try {
+        if (!routine.is_ours() && rig_.target.kind != TargetKind::cuda)
+          throw Unavailable("cuSPARSE needs --target cuda");
+        Workload& work = workload(routine.task, matrix, format);
+        if (!trial) trial.emplace(rig_, routine, work.problem, work.reference, base_, request_.options.seed);
+        const Cell cell = examine(*trial, routine, rig_.target, base_, set.flags, request_.runs);
+        judge(result, cell, routine, work.reference, rig_.target);
+        add_remedies(result, cell, routine, *trial, report.costs);
+      } catch (const DoesNotApply& reason) {
+        not_run(result, fmt::format("Does not apply: {}.", reason.what()));
+      } catch (const Unavailable& reason) {
+        not_run(result, fmt::format("Not run: {}.", reason.what()));
+      }
+    }
+    trial.reset();
+    rig_.release_spare();
+    return report;
+  }
+
+ private:
+  [[nodiscard]] bool is_chosen(const Routine& routine) const {
+    const auto matched = [&](bool by_name) {
+      return std::ranges::any_of(request_.patterns, [&](const std::string& pattern) {
+        return matches(pattern, routine.id) && (!by_name || pattern.starts_with("cusparse"));
+      });
+    };
+    if (!request_.patterns.empty() && !matched(false)) return false;
+    if (routine.is_ours()) return true;
+    if (request_.is_short) return rig_.target.kind == TargetKind::cuda && cusparse::is_installed();
+    return rig_.target.kind == TargetKind::cuda || matched(true);
+  }
+
+  static void not_run(Result& result, const std::string& summary) {
+    result.evidence.reset();
+    result.verdict = Verdict::unavailable;
+    result.summary = summary;
+  }
+
+  Workload& workload(const Task& task, const Source& matrix, const Format& format) {
+    if (matrix != source_ || &format != format_) {
+      work_.reset();
+      source_.reset();
+      rounded_ = rounded({matrix, &matrix->matrix}, format);
+      source_ = matrix;
+      format_ = &format;
+    }
+    if (!work_ || work_->problem.task != task)
+      work_.emplace(task, rounded_, format, request_.options.seed, rig_.target.threads);
+    return *work_;
+  }
+
+  // A routine is recommended only once it has been seen to be steady and right on this problem.
+  const Workload::Substitute& substitute(const std::string& id) {
+    const auto [place, is_new] = work_->substitutes.try_emplace(id);
+    if (!is_new) return place->second;
+    try {
+      Trial trial(rig_, routine_named(id), work_->problem, work_->reference, base_, request_.options.seed);
+      const Observation seen = trial.observe({.flags = base_}, request_.runs);
+      place->second = {!seen.varies() && trial.accuracy_of(seen).outside.count == 0,
+                       trial.seconds({.flags = base_}), trial.setup_seconds()};
+    } catch (const DoesNotApply&) {
+      place->second.is_steady = false;
+    }
+    return place->second;
+  }
+
+  void add_remedies(Result& result, const Cell& cell, const Routine& routine, Trial& trial,
+                    std::vector<Cost>& costs) {
+    for (std::size_t i = 0; i < cell.trace.findings.size(); ++i) {
+      const Finding& finding = cell.trace.findings[i];
+      Cost cost{result.id, result.format, result.target, result.matrix, result.flag_set, finding.cause.kind};
+      if (finding.remedy) {
+        cost.remedy = flags_text(*rig_.target.compiler, finding.remedy->second.flags);
+        cost.seconds = trial.seconds(finding.remedy->first);
+        cost.remedy_seconds = trial.seconds(finding.remedy->second);
+        costs.push_back(cost);
+      } else if (finding.cause.flags.empty() && !routine.instead.empty() &&
+                 substitute(routine.instead).is_steady) {
+        std::string& remedy = result.causes[i].remedy;
+        remedy =
+            fmt::format("use {}, which gave the same bits in {} here{}", routine.instead,
+                        plural(request_.runs, "run"), remedy.starts_with("analyse") ? "; or " + remedy : "");
+        cost.remedy = routine.instead;
+        cost.seconds = trial.seconds({.flags = base_});
+        cost.remedy_seconds = substitute(routine.instead).seconds;
+        cost.remedy_setup_seconds = substitute(routine.instead).setup_seconds;
+        if (result.flag_set == sets_.front().name || !routine.is_ours()) costs.push_back(cost);
+      }
+    }
+  }
+
+  Rig rig_;
+  const TableRequest& request_;
+  Strings base_;
+  std::vector<FlagSet> sets_;
+  Source source_;
+  const Format* format_ = nullptr;
+  std::shared_ptr<const Matrix> rounded_;
+  std::optional<Workload> work_;
+};
+
+}  // namespace
+
+bool matches(const std::string& pattern, const std::string& id) {
+  const bool is_an_id = std::ranges::count(routines(), pattern, &Routine::id) > 0;
+  return glob_matches(pattern, id) || (!is_an_id && id.starts_with(pattern + "."));
+}
+
+void require_patterns(const Strings& patterns) {
+  for (const std::string& pattern : patterns) {
+    if (std::ranges::none_of(routines(),
+                             [&](const Routine& routine) { return matches(pattern, routine.id); }))
+      routine_named(pattern);
+  }
+}
+
+TableRequest survey_request(const SweepOptions& options) {
+  TableRequest request{.patterns = {"spmv.csr.stream", "spmv.csr.stream.t", "spmv.csc.t",
+                                    "cusparse.spmv.csr.alg2", "cusparse.spmv.csr.alg2.t"},
+                       .formats = {&formats::f32},
+                       .options = options,
+                       .is_short = true};
+  request.options.flag_sets = {{"default"}};
+  return request;
+}
+
+void run_table(const TargetChoice& choice, const TableRequest& request, Report& report) {
+  const auto jobs = [&](Target& target, Pulse& pulse) {
+    const auto table = std::make_shared<Table>(target, pulse, request);
+    const std::vector<const Routine*> chosen = table->prepare();
+    std::vector<Source> matrices = request.matrices;
+    for (const std::string& name : matrices.empty() ? usual_matrices(target, request.is_short) : Strings{})
+      matrices.push_back(std::make_shared<NamedMatrix>(load_matrix(name)));
+    std::vector<Job> list;
+    for (const Source& matrix : matrices) {
+      for (const Format* format : request.formats) {
+        for (const Routine* routine : chosen) {
+          list.push_back({table->label(*routine, matrix, *format, {"default", {}}),
+                          [=] { return table->run(*routine, matrix, *format); }});
+        }
+      }
+    }
+    return list;
+  };
+  run_jobs(choice, {jobs}, request.options.supervision, {{.id = "sparse"}}, report);
+}
+
+}  // namespace lastbit::sparse

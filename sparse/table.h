@@ -1,0 +1,34 @@
+// The reproducibility table: each routine, on each matrix, in each format, under each flag set.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "probes/sweep.h"
+#include "sparse/running/routine.h"
+
+namespace lastbit::sparse {
+
+inline constexpr unsigned usual_runs = 20;
+
+struct TableRequest {
+  std::vector<std::shared_ptr<const NamedMatrix>> matrices;  // Empty for generated ones that suit the target.
+  Strings patterns;                                          // Globs over ids; empty for every routine.
+  std::vector<const Format*> formats{&formats::f32, &formats::f64};
+  unsigned runs = usual_runs;
+  SweepOptions options;
+  // For the survey: one matrix, no flag sets, and a vendor's routines only where its library is.
+  bool is_short = false;
+  const std::vector<Routine>* catalogue = &routines();
+};
+
+// A pattern is a glob over ids, or the first parts of ids: "spmv.csr".
+bool matches(const std::string& pattern, const std::string& id);
+// Throws InputError for a pattern that matches nothing.
+void require_patterns(const Strings& patterns);
+
+TableRequest survey_request(const SweepOptions& options);
+
+void run_table(const TargetChoice& choice, const TableRequest& request, Report& report);
+
+}  // namespace lastbit::sparse

@@ -1,0 +1,226 @@
+#include "sparse/verdict.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causes/liberties.h"
+#include "sparse/reference/table.h"
+#include "targets/flag_sets.h"
+
+namespace lastbit::sparse {
+namespace {
+
+std::string why_it_may_flush(const Routine& routine, const Target& target, const Strings& flags,
+                             const Trace& trace) {
+  const CompilerFamily family = target.compiler->family();
+  if (!routine.is_ours()) return "the library does not promise to keep subnormals";
+  for (const std::string& flag : flags) {
+    if (documented_effect(family, expansion_of(family, flag)) == CauseKind::flush_to_zero)
+      return flag + " asks for it";
+  }
+  const bool has_f32_atomics = !trace.atomics.empty() && *trace.plain.low->format == formats::f32;
+  return has_f32_atomics && target.kind == TargetKind::cuda
+             ? "the PTX manual has an f32 atomic add on global memory flush subnormals"
+             : "";
+}
+
+int row_of(const Reference& reference, std::size_t entry) {
+  return reference.row_of ? reference.row_of(entry) : static_cast<int>(entry);
+}
+
+Witness witness_at(const Reference& reference, std::size_t entry, Value got, Value expected,
+                   const std::string& text) {
+  const int row = row_of(reference, entry);
+  return {{fmt::format("{:#010x}", row)},
+          bits_text(got),
+          bits_text(expected),
+          fmt::format("row {} {}", row, text)};
+}
+
+std::string exact_text(const Expected& expected) {
+  return fmt::format("the exact value is {:.17g}, and the bound {:.2g}", static_cast<double>(expected.exact),
+                     expected.radius);
+}
+
+Cause cause_of(const Finding& finding, const Reference& reference) {
+  std::string text = fmt::format("gave {} and {}", full_text(finding.got), full_text(finding.expected));
+  if (!reference.reads_output) text += "; " + exact_text(reference.expected(finding.entry, {}));
+  Cause cause = finding.cause;
+  cause.witness = witness_at(reference, finding.entry, finding.got, finding.expected, text);
+  return cause;
+}
+
+Cause flushing_cause(const Cell& cell, const Reference& reference) {
+  Cause cause = outside_cause(cell.accuracy.flushed, reference);
+  cause.kind = CauseKind::flush_to_zero;
+  cause.basis = cell.twin_keeps_subnormals ? Basis::removed : Basis::matched;
+  cause.detail = "entries lie outside the bound for gradual underflow, and within that for flushing";
+  cause.allowed_by = cell.flushing_allowed_by;
+  cause.remedy = remedy_for(cause.kind);
+  if (cell.twin_keeps_subnormals) {
+    cause.detail += "; the twin, which adds without atomics, keeps them";
+    cause.location = cell.trace.atomics.front();
+    cause.remedy = "scale the matrix, or use f64 or a routine without atomics";
+  }
+  return cause;
+}
+
+struct Spread {
+  std::uint64_t varying = 0;
+  std::uint64_t differing = 0;  // From the default flags.
+  std::uint64_t either = 0;
+  std::uint64_t steps = 0;
+  double size = 0;
+};
+
+Spread spread_of(const Cell& cell, unsigned threads) {
+  const Words& low = *cell.trace.plain.low;
+  const Words& high = *cell.trace.plain.high;
+  const Words& before = cell.comparison ? *cell.comparison->first.low : low;
+  const Words& after = cell.comparison ? *cell.comparison->second.low : low;
+  if (&low == &high && &before == &after) return {};
+  const std::uint64_t sign = low.format->sign_bit();
+  const auto rank = [&](std::uint64_t bits) {
+    return (bits & sign) != 0 ? sign - (bits ^ sign) : sign + bits;
+  };
+  std::vector<Spread> parts(part_count(low.size()));
+  for_each_part(low.size(), threads, [&](std::size_t part, std::size_t first, std::size_t last) {
+    Spread own;
+    for (std::size_t i = first; i < last; ++i) {
+      const bool varies = low.bits(i) != high.bits(i);
+      const bool differs = before.bits(i) != after.bits(i);
+      own.differing += differs ? 1 : 0;
+      own.either += varies || differs ? 1 : 0;
+      if (!varies) continue;
+      ++own.varying;
+      own.steps = std::max(own.steps, rank(high.bits(i)) - rank(low.bits(i)));
+      own.size = std::max(own.size, number_of(high[i]) - number_of(low[i]));
+    }
+    parts[part] = own;
+  });
+  Spread all;
+  for (const Spread& part : parts) {
+    all = {all.varying + part.varying, all.differing + part.differing, all.either + part.either,
+           std::max(all.steps, part.steps), std::max(all.size, part.size)};
+  }
+  return all;
+}
+
+std::string runs_text(const Cell& cell, const Spread& spread, const Target& target) {
+  const Observation& plain = cell.trace.plain;
+  const std::string runs =
+      plural(plain.runs, "run") + (target.device->info().is_host ? " in seeded, shuffled orders" : "");
+  const std::string entries = with_commas(plain.low->size());
+  std::string text = plain.varies()
+                         ? fmt::format("{} gave {} results: {} of {} entries vary, by up to {:.2g} and {}",
+                                       runs, plain.distinct, with_commas(spread.varying), entries,
+                                       spread.size, plural(spread.steps, "step"))
+                         : runs + " gave the same bits";
+  if (spread.differing > 0)
+    text += fmt::format("; {} of {} differ from the default flags'", with_commas(spread.differing), entries);
+  return text;
+}
+
+std::string hidden_text(const Trace& trace) {
+  const std::string known =
+      fmt::format("it holds a float atomic at {}, so order dependence may be hidden", trace.atomics[0]);
+  if (!trace.hidden) return known;
+  return *trace.hidden == 0 ? known + ", though four other orders of its adds changed nothing on this matrix"
+                            : fmt::format("{}: other orders of its adds change {} of the entries", known,
+                                          with_commas(*trace.hidden));
+}
+
+bool is_a_fault(const Cause& cause) {
+  return cause.kind == CauseKind::data_race || cause.kind == CauseKind::uninitialised_memory;
+}
+
+}  // namespace
+
+Cell examine(Trial& trial, const Routine& routine, const Target& target, const Strings& base,
+             const Strings& more, unsigned runs) {
+  Cell cell{trace_runs(trial, {.flags = joined(base, more)}, runs)};
+  Trace& trace = cell.trace;
+  cell.accuracy = trial.accuracy_of(trace.plain);
+  cell.flushing_allowed_by = why_it_may_flush(routine, target, joined(base, more), trace);
+  if (!trace.steady) return cell;
+  cell.twin_keeps_subnormals = cell.accuracy.flushed.count > 0 && trace.steady->atomics == Order::fixed &&
+                               trial.accuracy_of(trace.settled).flushed.count == 0;
+  if (more.empty()) return cell;
+  Conditions before = *trace.steady;
+  before.flags = base;
+  cell.comparison = {trial.observe(before, 1), trace.settled};
+  if (cell.comparison->first.digest == trace.settled.digest) return cell;
+  std::ranges::move(trace_added_flags(trial, target.compiler->family(), before, more),
+                    std::back_inserter(trace.findings));
+  return cell;
+}
+
+Cause outside_cause(const Tally& outside, const Reference& reference) {
+  return {.count = outside.count,
+          .detail = "entries lie further from the exact result than any order of rounding can take them",
+          .witness = witness_at(
+              reference, outside.entry, outside.got, value_of(outside.expected.exact, *outside.got.format),
+              fmt::format("gave {}; {}", full_text(outside.got), exact_text(outside.expected)))};
+}
+
+std::string bound_text(const Accuracy& accuracy) {
+  if (accuracy.wrong_structure) return "its indices are wrong";
+  if (accuracy.outside.count > 0)
+    return fmt::format("the rounding bound is broken in {} of them", with_commas(accuracy.outside.count));
+  if (accuracy.flushed.count > 0)
+    return fmt::format("subnormals were flushed in {} of them", with_commas(accuracy.flushed.count));
+  if (accuracy.bound_used == 0) return "every entry is exact";
+  return fmt::format("the largest error is {:.2g}% of its rounding bound",
+                     std::min(100 * accuracy.bound_used, 99.0));
+}
+
+void judge(Result& result, const Cell& cell, const Routine& routine, const Reference& reference,
+           const Target& target) {
+  const Accuracy& accuracy = cell.accuracy;
+  const Trace& trace = cell.trace;
+  const bool is_wrong = accuracy.outside.count > 0 || accuracy.wrong_structure;
+  if (accuracy.unbounded.count > 0 && !is_wrong) {
+    throw DoesNotApply(fmt::format("in {}, it {} at row {}", result.format, reference.if_unbounded,
+                                   row_of(reference, accuracy.unbounded.entry)));
+  }
+  const Spread spread = spread_of(cell, target.threads);
+  result.runs = trace.plain.runs;
+  result.distinct = trace.plain.distinct;
+  result.checked = reference.count;
+  result.mismatches = std::max({spread.either, accuracy.outside.count, accuracy.flushed.count});
+  result.bound_used = std::ceil(accuracy.bound_used * 1000) / 1000;
+  result.summary = fmt::format("{}; {}.", runs_text(cell, spread, target), bound_text(accuracy));
+  if (trace.plain.varies()) {
+    result.steps = spread.steps;
+    result.spread = spread.size;
+  } else if (!trace.atomics.empty()) {
+    result.warnings.push_back(hidden_text(trace));
+  } else {
+    result.digest = fmt::format("{:016x}", trace.plain.digest);
+  }
+
+  for (const Finding& finding : trace.findings) result.causes.push_back(cause_of(finding, reference));
+  const bool breaks_promise = trace.plain.varies() && !routine.promise.empty();
+  for (Cause& cause : result.causes) {
+    if (is_wrong || breaks_promise || is_a_fault(cause)) continue;
+    cause.allowed_by = cause.flags.empty()
+                           ? "nothing promises the same bits, and every entry is within its bound"
+                           : "the flags permit it, and every entry is within its bound";
+  }
+  if (accuracy.flushed.count > 0 &&
+      std::ranges::count(result.causes, CauseKind::flush_to_zero, &Cause::kind) == 0)
+    result.causes.push_back(flushing_cause(cell, reference));
+  if (accuracy.outside.count > 0) result.causes.push_back(outside_cause(accuracy.outside, reference));
+  if (breaks_promise) result.summary += fmt::format(" {}.", routine.promise);
+
+  for (const Cause& cause : result.causes) result.witnesses.push_back(*cause.witness);
+  if (!result.witnesses.empty()) result.first = std::stoull(result.witnesses[0].inputs[0], nullptr, 16);
+  const bool is_allowed =
+      std::ranges::none_of(result.causes, [](const Cause& cause) { return cause.allowed_by.empty(); });
+  result.verdict = is_wrong || !is_allowed ? Verdict::fail
+                   : result.causes.empty() ? Verdict::pass
+                                           : Verdict::allowed;
+}
+
+}  // namespace lastbit::sparse

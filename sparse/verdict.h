@@ -1,0 +1,34 @@
+// Turns what the tracer and the reference found into a result.
+#pragma once
+
+#include "causes/tracer.h"
+#include "sparse/running/trial.h"
+
+namespace lastbit::sparse {
+
+// A routine under one list of flags.
+struct Cell {
+  Trace trace;
+  Accuracy accuracy;
+  // The output under the default flags and under these, both with variation taken away. Empty for the
+  // default.
+  std::optional<std::pair<Observation, Observation>> comparison;
+  std::string flushing_allowed_by;  // Empty if nothing lets it flush subnormals.
+  bool twin_keeps_subnormals = false;
+};
+
+// Runs and traces `base` with `more` flags. The findings about flags come after the others.
+Cell examine(Trial& trial, const Routine& routine, const Target& target, const Strings& base,
+             const Strings& more, unsigned runs);
+
+// Fills in the verdict, the summary, the counts, the causes and the witnesses.
+void judge(Result& result, const Cell& cell, const Routine& routine, const Reference& reference,
+           const Target& target);
+
+// The cause of entries that lie outside their bound, or within it only if subnormals are flushed.
+Cause outside_cause(const Tally& outside, const Reference& reference);
+
+// "the largest error is 31% of its rounding bound"
+std::string bound_text(const Accuracy& accuracy);
+
+}  // namespace lastbit::sparse
