@@ -1,2 +1,4 @@
 add_executable(lastbit_bench sweep_bench.cpp)
 target_link_libraries(lastbit_bench PRIVATE lastbit_probes)
+add_executable(lastbit_sparse_bench sparse_bench.cpp)
+target_link_libraries(lastbit_sparse_bench PRIVATE lastbit_sparse)

@@ -1,11 +1,10 @@
 #include "compiler_checks/listing_source.h"
 
-#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "compiler_checks/binary_tools.h"
 #include "support/process.h"
 #include "support/worker.h"
 #include "targets/cuda/toolkit.h"
@@ -14,35 +13,6 @@ namespace lastbit {
 namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{512} << 20U;
-
-// Beside this program or in the `tools` folder there, else on PATH or in the toolkit.
-std::string tool(const std::string& name, std::string_view advice) {
-  const Path home = std::filesystem::canonical("/proc/self/exe").parent_path();
-  for (const auto& found :
-       {find_program(home / name), find_toolkit_program(name), find_program(home / "tools" / name)}) {
-    if (found) return *found;
-  }
-  throw Unavailable(fmt::format("{} was not found; {}", name, advice));
-}
-
-std::string nvidia_tool(const std::string& name) {
-  return tool(
-      name,
-      fmt::format("it is part of the CUDA Toolkit, and of the packages cuda-{0} and nvidia-cuda-{0}", name));
-}
-
-std::string llvm_tool() {
-  return tool("lastbit-llvm", "install llvm-19-dev and libclang-19-dev, and build again");
-}
-
-std::string output_of(const Strings& words, const Path& folder = {}) {
-  Finished finished = run({.words = words, .folder = folder});
-  if (finished.succeeded()) return std::move(finished.output);
-  const std::string program = Path(words[0]).filename();
-  if (finished.overran) throw InputError(program + " ran past 600 s or printed over 256 MiB");
-  throw InputError(
-      fmt::format("{} {}: {}", program, describe_status(finished.status), first_error(finished.errors)));
-}
 
 bool is_cuda_source(const Inspected& inspected) {
   const Path ending = inspected.file.extension();
@@ -53,28 +23,6 @@ bool is_cuda_source(const Inspected& inspected) {
 bool is_source(const Path& file) {
   return contains(Strings{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"},
                   file.extension().string());
-}
-
-// Throws InputError unless the header and every section lie within the file.
-Elf64_Ehdr checked_elf_header(const std::string& bytes) {
-  const auto require = [&](std::uint64_t offset, std::uint64_t size) {
-    if (offset > bytes.size() || size > bytes.size() - offset) {
-      throw InputError(fmt::format("it is truncated or damaged: its headers describe more than its {}",
-                                   plural(bytes.size(), "byte")));
-    }
-  };
-  Elf64_Ehdr header{};
-  require(0, sizeof header);
-  std::memcpy(&header, bytes.data(), sizeof header);
-  if (header.e_ident[EI_CLASS] != ELFCLASS64) throw InputError("it is not a 64-bit ELF file");
-  require(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
-  require(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
-  for (std::size_t i = 0; i < header.e_shnum; ++i) {
-    Elf64_Shdr section{};
-    std::memcpy(&section, &bytes[header.e_shoff + (i * sizeof section)], sizeof section);
-    if (section.sh_type == SHT_PROGBITS) require(section.sh_offset, section.sh_size);
-  }
-  return header;
 }
 
 // The compiler's own choice would be its oldest architecture, so ask the GPU if there is one.

@@ -136,14 +136,15 @@ class Section {
       const Cause& cause = result.causes[0];
       const Cost* cost = cost_of(result, cause.kind);
       const std::string place = cause.location.substr(cause.location.rfind('/') + 1);
-      rows.push_back({result.id + (result.format == "f32" ? "" : " " + result.format),
-                      fmt::format("{}/{}", *result.distinct, *result.runs),
-                      with_commas(cause.count.value_or(0)), fmt::format("{:.1g}", result.spread.value_or(0)),
-                      std::to_string(result.first.value_or(0)), cause.basis ? name_of(*cause.basis) : "",
-                      contains(cause.detail, "the analysis") ? "the analysis" : place.substr(0, 24),
-                      cost == nullptr
-                          ? ""
-                          : fmt::format("{} ({:.1f}x)", cost->remedy, cost->remedy_seconds / cost->seconds)});
+      rows.push_back(
+          {result.id + (result.format == "f32" ? "" : " " + result.format),
+           fmt::format("{}/{}", *result.distinct, *result.runs), with_commas(cause.count.value_or(0)),
+           fmt::format("{:.1g}", result.spread.value_or(0)), std::to_string(result.first.value_or(0)),
+           cause.basis ? name_of(*cause.basis) : "",
+           contains(cause.detail, "the analysis") ? "the analysis" : place.substr(0, place.find(' ')),
+           cost == nullptr
+               ? ""
+               : fmt::format("{} ({:.1f}x)", cost->remedy, cost->remedy_seconds / cost->seconds)});
     }
     return rows.size() == 1 ? "" : "\n" + table(rows);
   }

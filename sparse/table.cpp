@@ -6,6 +6,7 @@
 
 #include "sparse/cusparse/library.h"
 #include "sparse/verdict.h"
+#include "targets/cuda/launch_spy.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -57,6 +58,8 @@ class Table {
                                      [&](const Routine* other) { return other->task == routine.task; });
       chosen.insert(last == chosen.rend() ? chosen.end() : last.base(), &routine);
       if (routine.is_ours()) append_once(files, routine.file);
+      if (!routine.is_ours() && !request_.is_short && rig_.target.kind == TargetKind::cuda)
+        start_launch_spy();
     }
     std::vector<Strings> flag_lists;
     flag_lists.reserve(sets_.size());

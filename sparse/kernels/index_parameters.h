@@ -73,6 +73,19 @@ struct Frontier {
   int* waiting;
   int* queue;
   int* queued;
+  int* levels;  // Of each row.
+  int level;
+};
+
+// The entries of a matrix, folded onto the lower triangle. Once its rows have levels, each gets a turn.
+struct Folding {
+  int count;
+  const int* rows;
+  const int* columns;
+  int* greater;
+  int* lesser;
+  const int* levels;
+  int* turns;
 };
 
 inline constexpr int words_per_digest = 16 * lanes;

@@ -113,9 +113,23 @@ INDEX_KERNEL(expand_products, Expansion) {
   });
 }
 
+INDEX_KERNEL(fold, Folding) {
+  b.each_in(p.count, [&](int k) {
+    p.lesser[k] = least(p.rows[k], p.columns[k]);
+    p.greater[k] = p.rows[k] + p.columns[k] - p.lesser[k];
+  });
+}
+
+// A level's pivots and rows of U come first, and then its columns of L.
+INDEX_KERNEL(give_turns, Folding) {
+  b.each_in(p.count,
+            [&](int k) { p.turns[k] = (2 * p.levels[p.lesser[k]]) + (p.columns[k] < p.rows[k] ? 1 : 0); });
+}
+
 // The order within a level varies, and no result depends on it.
 INDEX_KERNEL(first_level, Frontier) {
   b.each_in(p.last, [&](int row) {
+    p.levels[row] = 0;
     if (p.waiting[row] == 0) p.queue[Block::fetch_add(p.queued, 1)] = row;
   });
 }
@@ -126,8 +140,9 @@ INDEX_KERNEL(next_level, Frontier) {
     const int row = p.queue[first + (i / lanes)];
     for (int k = p.offsets[row] + (i % lanes); k < p.offsets[row + 1]; k += lanes) {
       const int dependent = p.indices[k];
-      if (dependent != row && Block::fetch_add(p.waiting + dependent, -1) == 1)
-        p.queue[Block::fetch_add(p.queued, 1)] = dependent;
+      if (dependent == row || Block::fetch_add(p.waiting + dependent, -1) != 1) continue;
+      p.queue[Block::fetch_add(p.queued, 1)] = dependent;
+      p.levels[dependent] = p.level;
     }
   });
 }

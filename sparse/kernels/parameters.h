@@ -121,6 +121,20 @@ struct Level {
   int is_upper;
 };
 
+// Entries of a factor, none of which depends on another. The values of `a` are overwritten.
+template <class Real>
+struct Factoring {
+  Csr<Real> a;
+  const int* rows;  // Of each entry.
+  // The columns of U, and where in `a` their values lie. For IC(0) they are the rows of L, and `sources` is
+  // null.
+  const int* column_offsets;
+  const int* column_indices;
+  const int* sources;
+  const int* entries;
+  int count;
+};
+
 // One step of cyclic reduction. Each holds the lower, main and upper diagonals and the right side, in turn.
 template <class Real>
 struct Reduction {

@@ -1,10 +1,16 @@
-// Triangular solves and incomplete factorisations, a level of rows at a time, and a tridiagonal solve.
+// Triangular solves and incomplete factorisations, a level at a time, and a tridiagonal solve.
 #pragma once
 
 #include "sparse/kernels/dialect.h"
 #include "sparse/kernels/parameters.h"
 
 namespace lastbit::sparse {
+
+// -1 if the key is not there.
+LASTBIT_INLINE int position_of(const int* keys, int first, int last, int key) {
+  const int found = lower_bound(keys, first, last, key);
+  return found < last && keys[found] == key ? found : -1;
+}
 
 // The diagonal is a lower row's last entry, and an upper row's first.
 SPARSE_KERNEL(solve_level, Level) {
@@ -26,44 +32,46 @@ SPARSE_KERNEL(solve_level, Level) {
       });
 }
 
-// One block for each row of the lower triangle, which is overwritten from left to right.
-SPARSE_KERNEL(ic0_level, Level) {
-  const int row = p.rows[b.index];
-  const int first = p.a.offsets[row];
-  for (int k = first; k < p.a.offsets[row + 1]; ++k) {
-    const int column = p.a.indices[k];
-    const int diagonal = p.a.offsets[column + 1] - 1;
-    b.each_sum(
-        1,
-        [&](int /*item*/, int lane) {
-          Real sum = 0;
-          for (int j = p.a.offsets[column] + lane; j < diagonal; j += lanes) {
-            const int own = lower_bound(p.a.indices, first, k, p.a.indices[j]);
-            if (own < k && p.a.indices[own] == p.a.indices[j]) sum += p.a.values[own] * p.a.values[j];
+// Entry (i, j) is a_ij less the sum of l_ik u_kj over k below both. Left of the diagonal it is then divided
+// by u_jj. For IC(0), U is L transposed, and the diagonal is the root.
+SPARSE_KERNEL(factor_entries, Factoring) {
+  const auto in_column = [&](int k) { return p.a.values[p.sources == nullptr ? k : p.sources[k]]; };
+  b.each_sum_in(
+      p.count,
+      [&](int i, int lane) {
+        const int row = p.rows[p.entries[i]];
+        const int column = p.a.indices[p.entries[i]];
+        const int row_first = p.a.offsets[row];
+        const int row_last = lower_bound(p.a.indices, row_first, p.a.offsets[row + 1], least(row, column));
+        const int first = p.column_offsets[column];
+        const int last =
+            lower_bound(p.column_indices, first, p.column_offsets[column + 1], least(row, column));
+        Real sum = 0;
+        if (row_last - row_first <= last - first) {
+          for (int k = row_first + lane; k < row_last; k += lanes) {
+            const int j = position_of(p.column_indices, first, last, p.a.indices[k]);
+            if (j >= 0) sum += p.a.values[k] * in_column(j);
           }
-          return sum;
-        },
-        [&](int /*item*/, Real sum) {
-          const Real rest = p.a.values[k] - sum;
-          p.a.values[k] = column == row ? square_root(rest) : rest / p.a.values[diagonal];
-        });
-  }
-}
-
-// One block for each row. Each entry left of the diagonal becomes a multiplier, and updates those after it.
-SPARSE_KERNEL(ilu0_level, Level) {
-  const int row = p.rows[b.index];
-  const int last = p.a.offsets[row + 1];
-  for (int k = p.a.offsets[row]; p.a.indices[k] < row; ++k) {
-    const int above = p.a.indices[k];
-    const int pivot = lower_bound(p.a.indices, p.a.offsets[above], p.a.offsets[above + 1], above);
-    b.each(1, [&](int /*item*/) { p.a.values[k] /= p.a.values[pivot]; });
-    b.each(p.a.offsets[above + 1] - pivot - 1, [&](int i) {
-      const int j = pivot + 1 + i;
-      const int own = lower_bound(p.a.indices, k + 1, last, p.a.indices[j]);
-      if (own < last && p.a.indices[own] == p.a.indices[j]) p.a.values[own] -= p.a.values[k] * p.a.values[j];
-    });
-  }
+        } else {
+          for (int j = first + lane; j < last; j += lanes) {
+            const int k = position_of(p.a.indices, row_first, row_last, p.column_indices[j]);
+            if (k >= 0) sum += p.a.values[k] * in_column(j);
+          }
+        }
+        return sum;
+      },
+      [&](int i, Real sum) {
+        const int k = p.entries[i];
+        const int column = p.a.indices[k];
+        const Real rest = p.a.values[k] - sum;
+        if (column < p.rows[k]) {
+          p.a.values[k] =
+              rest /
+              p.a.values[lower_bound(p.a.indices, p.a.offsets[column], p.a.offsets[column + 1], column)];
+        } else {
+          p.a.values[k] = p.sources == nullptr ? square_root(rest) : rest;
+        }
+      });
 }
 
 // Parallel cyclic reduction: each equation takes in those a stride above and below it.

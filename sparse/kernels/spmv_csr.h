@@ -47,9 +47,11 @@ SPARSE_KERNEL(csr_blocks, CsrProduct) {
   const auto strided_sum = [&](int row, int skip, int stride) {
     Real sum = 0;
     const int last = p.a.offsets[row + 1] - own.first_entry;
-    for (int i = p.a.offsets[row] - own.first_entry + skip; i < last; i += stride)
-      sum += values[i] * factors[i];
-    return sum;
+    int i = p.a.offsets[row] - own.first_entry + skip;
+    // Two at a time, which halves the chain of dependent adds.
+    for (; i + stride < last; i += 2 * stride)
+      sum += (values[i] * factors[i]) + (values[i + stride] * factors[i + stride]);
+    return i < last ? sum + (values[i] * factors[i]) : sum;
   };
   b.each(own.rows, [&](int i) {
     const int row = own.first_row + i;

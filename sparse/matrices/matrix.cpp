@@ -79,6 +79,8 @@ int level_count(const Matrix& a) {
   for (int row = 0; row < a.rows; ++row) {
     for (int k = a.offsets[row]; k < a.offsets[row + 1] && a.indices[k] < row; ++k)
       levels[row] = std::max(levels[row], levels[a.indices[k]] + 1);
+    for (int k = a.offsets[row + 1] - 1; k >= a.offsets[row] && a.indices[k] > row; --k)
+      levels[a.indices[k]] = std::max(levels[a.indices[k]], levels[row] + 1);
   }
   return std::ranges::max(levels);
 }

@@ -40,7 +40,7 @@ Matrix transposed(const Matrix& a, std::vector<int>* sources = nullptr);
 Matrix lower_triangle(const Matrix& a);
 // The first row and column whose value differs from its mirror's by more than this fraction.
 std::optional<std::pair<int, int>> first_asymmetry(const Matrix& a, double tolerance = 0);
-// The rows in the longest chain of dependence of a solve with the lower triangle.
+// The rows in the longest chain of dependence in the lower triangle of A + A'.
 int level_count(const Matrix& a);
 
 // Why a matrix of this size is refused; empty if it is within the limits and this machine's memory.

@@ -136,8 +136,8 @@ Problem pose(const Task& task, const std::shared_ptr<const Matrix>& a, const For
     case Operation::roti: pose_vectors(problem, random); break;
     case Operation::multiply: problem.x = dense(task.transposed ? a->rows : a->columns); break;
     case Operation::solve:
-      require_levels(*a);
       problem.a = std::make_shared<Matrix>(lower_triangle(*a));
+      require_levels(*problem.a);
       problem.x = dense(a->rows);
       break;
     case Operation::ic0:

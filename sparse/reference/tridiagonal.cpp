@@ -98,7 +98,7 @@ Reference tridiagonal_reference(const Problem& problem, unsigned threads) {
     return Expected{gradual[i].centre, static_cast<double>(gradual[i].radius),
                     static_cast<double>(flushing[i].radius)};
   });
-  reference.if_unbounded = "needs pivoting, or overflows,";
+  reference.if_unbounded = "has no error bound without pivoting";
   return reference;
 }
 

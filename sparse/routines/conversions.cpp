@@ -37,10 +37,9 @@ Plan conversion(Rig& rig, const Problem& problem) {
 DeviceCoo to_coo(Rig& rig, const DeviceCsr& a) { return {rows_of(rig, a), a.indices, a.values}; }
 
 DeviceCsr to_csc(Rig& rig, const DeviceCsr& a) {
-  const Sorted sorted = sort_keys(rig, a.indices, a.columns);
-  return {a.columns, a.rows, offsets_of(rig, sorted.keys, a.columns),
-          mapped(rig, "pick", a.entries(), rows_of(rig, a), sorted.order),
-          values_in_order(rig, a.values, sorted.order)};
+  auto [csc, sources] = transposed_structure(rig, a);
+  csc.values = values_in_order(rig, a.values, sources);
+  return csc;
 }
 
 DeviceCsr to_bsr(Rig& rig, const DeviceCsr& a) {

@@ -53,6 +53,13 @@ Array offsets_of(Rig& rig, const Array& sorted_rows, int rows) {
 
 Array rows_of(Rig& rig, const DeviceCsr& a) { return mapped(rig, "keys_of_offsets", a.entries(), a.offsets); }
 
+std::pair<DeviceCsr, Array> transposed_structure(Rig& rig, const DeviceCsr& a) {
+  const Sorted sorted = sort_keys(rig, a.indices, a.columns);
+  return {{a.columns, a.rows, offsets_of(rig, sorted.keys, a.columns),
+           mapped(rig, "pick", a.entries(), rows_of(rig, a), sorted.order)},
+          sorted.order};
+}
+
 Groups group_pairs(Rig& rig, const Array& rows, const Array& columns, int row_count, int column_count) {
   const int count = rows.count;
   const Array by_column = sort_keys(rig, columns, column_count).order;
@@ -81,7 +88,7 @@ Groups group_pairs(Rig& rig, const Array& rows, const Array& columns, int row_co
 
 // Kahn's algorithm, with a launch for each level.
 Levels levels_of(Rig& rig, const DeviceCsr& triangle, const DeviceCsr& its_transpose) {
-  Levels levels{rig.ints(triangle.rows), {0}};
+  Levels levels{rig.ints(triangle.rows), {0}, rig.ints(triangle.rows)};
   const Array waiting = mapped(rig, "excess_lengths", triangle.rows, triangle.offsets);
   const Array queued = rig.ints(1);
   rig.fill(queued, 0);
@@ -91,11 +98,14 @@ Levels levels_of(Rig& rig, const DeviceCsr& triangle, const DeviceCsr& its_trans
                     its_transpose.indices.ints(),
                     waiting.ints(),
                     levels.rows.ints(),
-                    queued.ints()};
+                    queued.ints(),
+                    levels.of_row.ints(),
+                    0};
   rig.launch_fixed(index_kernels, "first_level", blocks_for(triangle.rows), frontier);
   while ((frontier.last = rig.read(queued, 0)) > levels.starts.back()) {
     frontier.first = levels.starts.back();
     levels.starts.push_back(frontier.last);
+    ++frontier.level;
     rig.launch_fixed(index_kernels, "next_level", blocks_for(frontier.last - frontier.first, sums_per_block),
                      frontier);
   }

@@ -26,6 +26,9 @@ Sorted sort_keys(Rig& rig, const Array& keys, int limit, const Array& order = {}
 Array offsets_of(Rig& rig, const Array& sorted_rows, int rows);
 Array rows_of(Rig& rig, const DeviceCsr& a);
 
+// The structure of the transpose, and where each of its entries lies in `a`.
+std::pair<DeviceCsr, Array> transposed_structure(Rig& rig, const DeviceCsr& a);
+
 // The distinct pairs of a list, as the structure of a matrix.
 struct Groups {
   DeviceCsr structure;
@@ -39,6 +42,7 @@ Groups group_pairs(Rig& rig, const Array& rows, const Array& columns, int row_co
 struct Levels {
   Array rows;
   std::vector<int> starts;
+  Array of_row;
 };
 Levels levels_of(Rig& rig, const DeviceCsr& triangle, const DeviceCsr& its_transpose);
 

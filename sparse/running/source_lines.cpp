@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "compiler_checks/binary_tools.h"
 #include "compiler_checks/listing_source.h"
 #include "sparse/running/modules.h"
 #include "support/cache.h"
 #include "support/hash.h"
+#include "support/parallel.h"
+#include "targets/cuda/launch_spy.h"
 #include "targets/flag_sets.h"
 
 namespace lastbit::sparse {
@@ -57,7 +60,38 @@ const std::vector<Strings>& instructions_of(const Target& target, const std::str
   return place->second;
 }
 
+// "void library::kernel<float>(int)" gives "kernel".
+std::string bare_name(const std::string& symbol) {
+  std::string name = replaced(readable_name(symbol), "(anonymous namespace)", "");
+  name.resize(std::min(name.find_first_of("<("), name.size()));
+  return name.substr(name.find_last_of(": ") + 1);
+}
+
+std::string first_atomic(const LaunchedKernel& kernel) {
+  for (const lastbit::Routine& routine : kernel_listing(kernel.cubin, kernel.symbol)) {
+    const auto found = std::ranges::find(routine.instructions, Arithmetic::atomic, &Instruction::kind);
+    if (found != routine.instructions.end())
+      return fmt::format("{} ({})", bare_name(kernel.symbol), found->mnemonic);
+  }
+  return "";
+}
+
 }  // namespace
+
+Strings atomics_launched_by(const std::function<void()>& work, unsigned threads) {
+  const std::vector<LaunchedKernel> kernels = kernels_launched_by(work);
+  Strings places(kernels.size());
+  try {
+    parallel_for(kernels.size(), threads, [&](std::uint64_t i, unsigned) {
+      places[i] = cached(hash_of_all({"first atomic", hash_of(kernels[i].cubin), kernels[i].symbol}),
+                         [&] { return first_atomic(kernels[i]); });
+    });
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+  std::erase(places, "");
+  return places;
+}
 
 Strings lines_with(const Target& target, const std::map<std::string, std::set<std::string>>& kernels,
                    const Strings& flags, CauseKind kind) {

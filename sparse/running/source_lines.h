@@ -1,6 +1,8 @@
-// Finds, in the machine code of the suite's kernels, the source lines that a flag's effect can reach.
+// Finds in machine code where a cause can lie: the lines of our kernels that a flag's effect reaches, and a
+// library's float atomics.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -13,5 +15,9 @@ namespace lastbit::sparse {
 // `kernels` lists symbols by file. Each line is "file:line". Empty if the code cannot be read here.
 Strings lines_with(const Target& target, const std::map<std::string, std::set<std::string>>& kernels,
                    const Strings& flags, CauseKind kind);
+
+// "kernel (instruction)" for each kernel with a float atomic that `work` launches. Empty if they cannot be
+// read.
+Strings atomics_launched_by(const std::function<void()>& work, unsigned threads);
 
 }  // namespace lastbit::sparse

@@ -138,7 +138,11 @@ Strings Trial::places(CauseKind kind, const Conditions& conditions) {
     for (const auto& [name, array] : plan_.scratch) arrays.push_back(name);
     return arrays;
   }
-  if (!routine_.is_ours()) return {};
+  if (!routine_.is_ours()) {
+    if (kind != CauseKind::atomic_order) return {};
+    return atomics_launched_by([&] { run(plan_, {.flags = flags_, .reuses_analysis = true}, 0); },
+                               rig_.target.threads);
+  }
   if (kind == CauseKind::atomic_order) return footprint(conditions).atomics;
   if (kind != CauseKind::data_race && kind != CauseKind::launch_shape)
     return lines_with(rig_.target, footprint(conditions).kernels, flags_, kind);

@@ -11,6 +11,7 @@
 #include "sparse/solver/conjugate_gradients.h"
 #include "sparse/table.h"
 #include "sparse/verdict.h"
+#include "targets/cuda/launch_spy.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -49,6 +50,7 @@ class Solver {
       if (!routine.is_ours() && target.kind != TargetKind::cuda)
         throw Unavailable("cuSPARSE needs --target cuda");
     }
+    if (!request.stages.product->is_ours() || !request.stages.factor->is_ours()) start_launch_spy();
     rig_.modules.prepare(files, {flags_});
     rig_.format = request.format;
   }

@@ -1,0 +1,105 @@
+// Times the sparse suite beside cuSPARSE, in one run on a GPU. Usage: lastbit_sparse_bench [PART...], where
+// the parts are kernels, table, scale and profile. The default is the first two.
+#include "bench/timing.h"
+#include "sparse/running/trial.h"
+#include "sparse/table.h"
+#include "support/parallel.h"
+
+namespace lastbit::sparse {
+namespace {
+
+TargetChoice gpu() {
+  TargetChoice choice = parse_target("cuda");
+  choice.threads = available_cores();
+  return choice;
+}
+
+// The first routine is the baseline. Each is checked before it is timed.
+std::string compare_kernels(Rig& rig, const Problem& problem, const Strings& ids) {
+  const Reference reference = reference_for(problem, rig.target.threads);
+  std::string text;
+  double baseline = 0;
+  for (const std::string& id : ids) {
+    try {
+      // The first trial builds and loads the code, which is no part of the set-up.
+      Trial(rig, routine_named(id), problem, reference, {}, 1).observe({}, 1);
+      Trial trial(rig, routine_named(id), problem, reference, {}, 1);
+      const Observation seen = trial.observe({}, 10);
+      if (trial.accuracy_of(seen).outside.count > 0) throw std::logic_error(id + " is wrong");
+      const double seconds = trial.seconds({});
+      if (baseline == 0) baseline = seconds;
+      text += fmt::format("  {:<28}{:>7.3f} ms{:>6.2f}x   {:>2} results in 10 runs   set-up {:.1f} ms\n", id,
+                          seconds * 1e3, seconds / baseline, seen.distinct, trial.setup_seconds() * 1e3);
+    } catch (const DoesNotApply& reason) {
+      text += fmt::format("  {:<28}{}\n", id, reason.what());
+    }
+  }
+  return text;
+}
+
+void time_kernels(WorkerLink& link) {
+  Target target = open_target(gpu());
+  link.send(target.device->info().name + "; " + target.compiler->name() + "\n");
+  Rig rig(target, link.pulse);
+  for (const char* name : {"poisson2d:2000", "powerlaw:500000"}) {
+    const auto a = rounded(std::make_shared<const Matrix>(load_matrix(name).matrix), formats::f32);
+    link.send(
+        fmt::format("{}: {} rows, {} entries, f32\n", name, with_commas(a->rows), with_commas(a->entries())));
+    link.send(compare_kernels(rig, pose({Operation::multiply}, a, formats::f32, 1),
+                              {"cusparse.spmv.csr.alg2", "cusparse.spmv.csr.alg1", "spmv.csr.stream",
+                               "spmv.ell", "spmv.hyb", "spmv.coo.segmented"}));
+    link.send(compare_kernels(rig, pose({Operation::multiply, true}, a, formats::f32, 1),
+                              {"cusparse.spmv.csr.alg1.t", "cusparse.spmv.csr.alg2.t",
+                               "cusparse.spmv.coo.alg1.t", "spmv.csc.t", "spmv.csr.stream.t"}));
+  }
+}
+
+// Where the time of the default table goes, to the nearest tick of the progress bar.
+void profile() {
+  TableRequest request;
+  std::string current;
+  auto since = std::chrono::steady_clock::now();
+  request.options.supervision.on_progress = [&](const std::string& label, double) {
+    if (label == current) return;
+    const auto now = std::chrono::steady_clock::now();
+    if (const Seconds spent = now - std::exchange(since, now); spent.count() > 0.5)
+      show(current, spent.count());
+    current = label;
+  };
+  Report report;
+  run_table(gpu(), request, report);
+}
+
+void benchmark(Strings parts) {
+  if (parts.empty()) parts = {"kernels", "table"};
+  if (contains(parts, "kernels")) {
+    const WorkerEnd end =
+        run_in_worker(time_kernels, {.on_message = [](std::string_view text) { fmt::print("{}", text); }});
+    if (end.kind != WorkerEnd::Kind::finished) throw std::runtime_error("the worker " + end.detail);
+  }
+  if (contains(parts, "profile")) profile();
+  Commands commands("cuda");
+  if (contains(parts, "table")) {
+    commands.time({"sparse", "poisson2d:2000", "--kernel", "spmv.*", "--kernel", "cusparse.spmv.*"}, 1, true);
+    show_largest_process();
+  }
+  // Sizes rise, so the largest process so far is that of the last command.
+  for (const char* name : {"poisson2d:2000", "poisson2d:6325"}) {
+    if (!contains(parts, "scale")) break;
+    commands.time({"sparse", name, "--kernel", "spmv.csr.stream*", "--type", "f32"}, 1);
+    show_largest_process();
+  }
+}
+
+}  // namespace
+}  // namespace lastbit::sparse
+
+int main(int argc, char** argv) {
+  try {
+    lastbit::sparse::benchmark({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "lastbit_sparse_bench: %s\n", error.what()));
+    return 1;
+  }
+}

@@ -1,0 +1,104 @@
+#include "targets/cuda/launch_spy.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "support/shared_library.h"
+#include "targets/cuda/toolkit.h"
+
+namespace lastbit {
+namespace {
+
+// The few declarations of cupti_callbacks.h and cupti_driver_cbid.h that are needed.
+constexpr int driver_domain = 1;
+constexpr int resource_domain = 3;
+constexpr std::uint32_t module_loaded = 6;
+// cuLaunchKernel, cuLaunchCooperativeKernel and cuLaunchKernelEx, each with its per-thread twin.
+constexpr std::array<std::uint32_t, 6> launch_calls{307, 442, 477, 478, 652, 653};
+
+struct CallData {
+  int site;
+  const char* function;
+  const void* parameters;
+  void* returned;
+  const char* symbol;
+};
+
+struct ModuleData {
+  std::uint32_t id;
+  std::size_t size;
+  const char* cubin;
+};
+
+struct ResourceData {
+  void* context;
+  void* stream;
+  const ModuleData* module;
+};
+
+using Callback = void (*)(void*, int, std::uint32_t, const void*);
+
+struct Spy {
+  SharedLibrary library = SharedLibrary::first_of(toolkit_library_names("libcupti"), "CUPTI was not found");
+  int (*subscribe)(void**, Callback, void*) = library["cuptiSubscribe"];
+  int (*enable)(std::uint32_t, void*, int, std::uint32_t) = library["cuptiEnableCallback"];
+  void* subscriber = nullptr;
+  std::mutex mutex;
+  std::deque<std::string> cubins;
+  Strings symbols;
+};
+
+// Never freed, as CUPTI may call back until the process ends.
+Spy* spy = nullptr;
+
+void on_call(void* /*user*/, int domain, std::uint32_t /*id*/, const void* data) {
+  const std::scoped_lock lock(spy->mutex);
+  if (domain == resource_domain) {
+    const ModuleData& module = *static_cast<const ResourceData*>(data)->module;
+    if (module.cubin != nullptr) spy->cubins.emplace_back(module.cubin, module.size);
+  } else if (const char* symbol = static_cast<const CallData*>(data)->symbol) {
+    append_once(spy->symbols, symbol);
+  }
+}
+
+void watch_launches(std::uint32_t is_on) {
+  for (const std::uint32_t call : launch_calls) spy->enable(is_on, spy->subscriber, driver_domain, call);
+}
+
+}  // namespace
+
+void start_launch_spy() {
+  if (spy != nullptr) return;
+  try {
+    spy = new Spy;
+  } catch (const Unavailable&) {
+    return;
+  }
+  if (spy->subscribe(&spy->subscriber, on_call, nullptr) == 0)
+    spy->enable(1, spy->subscriber, resource_domain, module_loaded);
+}
+
+std::vector<LaunchedKernel> kernels_launched_by(const std::function<void()>& work) {
+  if (spy == nullptr || spy->subscriber == nullptr) return {};
+  spy->symbols.clear();
+  {
+    const std::unique_ptr<Spy, void (*)(Spy*)> scope(spy, [](Spy*) { watch_launches(0); });
+    watch_launches(1);
+    work();
+  }
+  const std::scoped_lock lock(spy->mutex);
+  std::vector<LaunchedKernel> kernels;
+  for (const std::string& symbol : spy->symbols) {
+    const std::string section = ".text." + symbol + '\0';
+    const auto found = std::find_if(spy->cubins.rbegin(), spy->cubins.rend(),
+                                    [&](const std::string& cubin) { return contains(cubin, section); });
+    if (found != spy->cubins.rend()) kernels.push_back({symbol, *found});
+  }
+  return kernels;
+}
+
+}  // namespace lastbit

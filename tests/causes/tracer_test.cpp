@@ -1,0 +1,168 @@
+#include "causes/tracer.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "sparse/matrices/random.h"
+#include "sparse/running/trial.h"
+#include "targets/flag_sets.h"
+#include "tests/causes/planted_faults.h"
+#include "tests/sparse/device_fixture.h"
+
+namespace lastbit::test {
+namespace {
+
+using namespace sparse;
+
+// Counts the builds that the tracer asks for, as if nothing were cached.
+class Counting final : public Computation {
+ public:
+  explicit Counting(Computation& inner) : inner_(inner) {}
+  [[nodiscard]] Abilities abilities() const override { return inner_.abilities(); }
+  Observation observe(const Conditions& conditions, unsigned runs) override {
+    builds.insert(joined(conditions.flags, {conditions.threads == Order::fixed ? "in turn" : ""}));
+    return inner_.observe(conditions, runs);
+  }
+  Strings places(CauseKind kind, const Conditions& conditions) override {
+    if (kind < CauseKind::atomic_order) builds.insert({"with line numbers"});
+    if (kind == CauseKind::data_race || kind == CauseKind::launch_shape)
+      builds.insert(joined(conditions.flags, {"in turn"}));
+    return inner_.places(kind, conditions);
+  }
+
+  std::set<Strings> builds;
+
+ private:
+  Computation& inner_;
+};
+
+Routine routine_for(const PlantedKernel& kernel, const std::string& file) {
+  const auto prepare = [&](Rig& rig, const Problem& problem) {
+    Plan plan{.input = rig.upload(problem.x),
+              .output = rig.reals(planted_size),
+              .scratch = {{"scratch", rig.reals(planted_size)}}};
+    plan.run = [&](Plan& own) {
+      if (kernel.starts_from_zero) rig.fill(own.output, 0);
+      rig.launch(file, kernel.name, blocks_for(planted_size),
+                 PlantedParameters{own.input.data(), own.scratch["scratch"].data(), own.output.data()},
+                 own.output, 3 * planted_size);
+    };
+    return plan;
+  };
+  return {.id = kernel.name, .prepare = prepare, .file = file};
+}
+
+// "kinds|builds|lines". Every kernel gets the same question: what changes between runs, and with fast-math?
+std::string verdict_on(Rig& rig, const PlantedKernel& kernel, const std::string& file) {
+  Problem problem{{Operation::gather}, kernel.format, std::make_shared<Matrix>()};
+  Random random(7);
+  problem.x.resize(std::size_t{3} * planted_size);
+  for (double& value : problem.x) value = random.operand();
+  const CompilerFamily family = rig.target.compiler->family();
+  const Strings strict{no_contraction_flag(family)};
+  const Strings fast = family == CompilerFamily::nvidia ? Strings{"--use_fast_math", "-fmad=true"}
+                                                        : Strings{"-ffast-math", "-ffp-contract=fast"};
+  const Routine routine = routine_for(kernel, file);
+  const Reference none;
+  Trial trial(rig, routine, problem, none, strict, 1);
+  Counting counting(trial);
+  Trace trace = trace_runs(counting, {.flags = strict}, 20);
+  if (trace.steady)
+    std::ranges::move(trace_added_flags(counting, family, *trace.steady, fast),
+                      std::back_inserter(trace.findings));
+  Strings kinds;
+  Strings lines;
+  for (const Finding& finding : trace.findings) {
+    append_once(kinds,
+                name_of(finding.cause.kind) + (finding.cause.basis == Basis::removed ? "" : " unconfirmed"));
+    if (!finding.cause.location.empty()) lines.push_back(split(finding.cause.location, ':').back());
+  }
+  std::ranges::sort(kinds);
+  return fmt::format("{}|{}|{}", join(kinds, ","), counting.builds.size(), join(lines, " "));
+}
+
+using Tracer = OnEachTarget;
+
+TEST_P(Tracer, NamesPlantedFaultsAndBlamesNoControl) {
+  const std::string seed = environment_variable("LASTBIT_PLANTING_SEED");
+  const Planting planting = plant_faults(seed.empty() ? 1 : std::stoull(seed));
+  const std::string source = file("planted.h", planting.source);
+  const Strings verdicts = with_rig(GetParam(), [&](Rig& rig) {
+    Strings lines;
+    for (const PlantedKernel& kernel : planting.kernels) lines.push_back(verdict_on(rig, kernel, source));
+    return lines;
+  });
+  ASSERT_EQ(verdicts.size(), planting.kernels.size());
+  int faulty = 0;
+  int named = 0;
+  int located = 0;
+  int most_builds = 0;
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    const PlantedKernel& kernel = planting.kernels[i];
+    const Strings fields = split(verdicts[i], '|');
+    if (kernel.faults.empty()) {
+      EXPECT_EQ(fields[0], "") << kernel.name;
+      continue;
+    }
+    ++faulty;
+    most_builds = std::max(most_builds, std::stoi(fields[1]));
+    const bool is_right = fields[0] == join(kernel.faults, ",");
+    named += is_right ? 1 : 0;
+    if (!is_right) fmt::print("{} has {}, and got {}\n", kernel.name, join(kernel.faults, ","), verdicts[i]);
+    const Strings lines = split_words(fields[2]);
+    located += lines.size() == kernel.faults.size() ? 1 : 0;
+    for (const std::string& line : lines)
+      EXPECT_THAT(std::stoi(line),
+                  ::testing::AllOf(::testing::Ge(kernel.first_line), ::testing::Lt(kernel.last_line)))
+          << kernel.name;
+  }
+  fmt::print("Named {} of {}, with lines for {}, among {} controls, in at most {} builds.\n", named, faulty,
+             located, std::ssize(verdicts) - faulty, most_builds);
+  EXPECT_GE(faulty, 60);
+  EXPECT_GE(100 * named, 98 * faulty);
+  EXPECT_LE(most_builds, 12);
+}
+
+LASTBIT_ON_EACH_TARGET(Tracer);
+
+// A library of one output, which varies under the conditions that a test chooses.
+struct ClosedLibrary final : Computation {
+  [[nodiscard]] Abilities abilities() const override { return {false, true, true}; }
+  Observation observe(const Conditions& conditions, unsigned runs) override {
+    const auto word = [](std::uint32_t bits) {
+      return std::make_shared<const Words>(Words{&formats::f32, {bits}});
+    };
+    const bool now = runs > 1 && varies(conditions);
+    return {runs, now ? runs : 1, 0, word(0x3f800000), word(now ? 0x3f800001 : 0x3f800000)};
+  }
+  Strings places(CauseKind kind, const Conditions& /*conditions*/) override {
+    return kind == CauseKind::atomic_order ? atomics : Strings{};
+  }
+
+  std::function<bool(const Conditions&)> varies;
+  Strings atomics;
+};
+
+std::string traced(const std::function<bool(const Conditions&)>& varies, const Strings& atomics = {}) {
+  ClosedLibrary library;
+  library.varies = varies;
+  library.atomics = atomics;
+  std::string text;
+  for (const Finding& finding : trace_runs(library, {}, 10).findings)
+    text += name_of(finding.cause.kind) + (finding.cause.basis ? " " + name_of(*finding.cause.basis) : "");
+  return text;
+}
+
+TEST(ClosedCode, GetsTheStrongestBasisThatItsEvidenceBears) {
+  const auto by_rounding = [](const Conditions& c) { return !c.exact_inputs; };
+  EXPECT_EQ(traced(by_rounding, {"kernel (RED.F32)"}), "atomic-order replayed");
+  EXPECT_EQ(traced(by_rounding), "atomic-order matched");
+  EXPECT_EQ(traced([](const Conditions& c) { return !c.exact_inputs && !c.reuses_analysis; }),
+            "atomic-order removed");
+  EXPECT_EQ(traced([](const Conditions&) { return true; }, {"kernel (RED.F32)"}), "unknown");
+  EXPECT_EQ(traced([](const Conditions&) { return false; }, {"kernel (RED.F32)"}), "");
+}
+
+}  // namespace
+}  // namespace lastbit::test
