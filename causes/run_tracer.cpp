@@ -74,7 +74,8 @@ class RunTracer {
         trace_.findings.push_back(confirmed(
             spread_of(left_, is_order ? CauseKind::atomic_order : CauseKind::unknown), Basis::removed,
             fmt::format("the analysis varies{}: with one analysis reused, {} agree",
-                        is_order ? ", and sets the order of the sums" : "", plural(reused.runs, "run"))));
+                        is_order ? ", and sets the order of the sums" : "", plural(reused.runs, "run")),
+            std::string(in_the_analysis)));
         trace_.findings.back().cause.remedy =
             "analyse once and reuse it, which holds within one process only";
       }

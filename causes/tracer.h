@@ -9,6 +9,9 @@
 
 namespace lastbit {
 
+// The location of a cause that lies in the analysis.
+inline constexpr std::string_view in_the_analysis = "analysis";
+
 struct Trace {
   Observation plain;  // Under the conditions as given.
   std::vector<Finding> findings;

@@ -34,6 +34,7 @@ std::string word_for(CauseKind kind) {
     case CauseKind::flush_to_zero: return "ftz";
     case CauseKind::approximate_division: return "div";
     case CauseKind::approximate_function: return "sqrt";
+    case CauseKind::double_rounding: return "tf32";
     case CauseKind::reassociation: return "assoc";
     default: return name_of(kind);
   }
@@ -67,7 +68,9 @@ class Section {
     std::string text = grid() + (is_small ? "" : variation() + flag_remedies());
     for (const Result* result : results_) {
       const bool is_notable = !result->causes.empty() || !result->warnings.empty();
-      const bool is_trouble = result->verdict > Verdict::unavailable;
+      const bool is_trouble =
+          result->verdict > Verdict::unavailable ||
+          std::ranges::count(result->causes, CauseKind::double_rounding, &Cause::kind) > 0;
       if ((is_trouble || (is_small && is_notable)) && !repeats_an_earlier(*result)) text += in_full(*result);
     }
     return text + not_run();
@@ -136,15 +139,14 @@ class Section {
       const Cause& cause = result.causes[0];
       const Cost* cost = cost_of(result, cause.kind);
       const std::string place = cause.location.substr(cause.location.rfind('/') + 1);
-      rows.push_back(
-          {result.id + (result.format == "f32" ? "" : " " + result.format),
-           fmt::format("{}/{}", *result.distinct, *result.runs), with_commas(cause.count.value_or(0)),
-           fmt::format("{:.1g}", result.spread.value_or(0)), std::to_string(result.first.value_or(0)),
-           cause.basis ? name_of(*cause.basis) : "",
-           contains(cause.detail, "the analysis") ? "the analysis" : place.substr(0, place.find(' ')),
-           cost == nullptr
-               ? ""
-               : fmt::format("{} ({:.1f}x)", cost->remedy, cost->remedy_seconds / cost->seconds)});
+      rows.push_back({result.id + (result.format == "f32" ? "" : " " + result.format),
+                      fmt::format("{}/{}", *result.distinct, *result.runs),
+                      with_commas(cause.count.value_or(0)), fmt::format("{:.1g}", result.spread.value_or(0)),
+                      std::to_string(result.first.value_or(0)), cause.basis ? name_of(*cause.basis) : "",
+                      place.substr(0, place.find(' ')),
+                      cost == nullptr
+                          ? ""
+                          : fmt::format("{} ({:.1f}x)", cost->remedy, cost->remedy_seconds / cost->seconds)});
     }
     return rows.size() == 1 ? "" : "\n" + table(rows);
   }
@@ -224,12 +226,11 @@ std::string legend(const Report& report, const TextStyle& style) {
   words.insert(words.begin(),
                fmt::format("= the same bits in {} and as under the default flags", plural(runs, "run")));
   return "\n" +
-         wrap(
-             "", 0,
-             fmt::format(
-                 "{}. Every entry is within its rounding bound unless a cell says FAIL.{}", join(words, "; "),
-                 has_cpu ? " On cpu, one thread runs blocks and threads in a seeded, shuffled order." : ""),
-             style);
+         wrap("", 0,
+              fmt::format(
+                  "{}. Only FAIL, ftz and tf32 mark entries outside the rounding bound.{}", join(words, "; "),
+                  has_cpu ? " On cpu, one thread runs blocks and threads in a seeded, shuffled order." : ""),
+              style);
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include "sparse/cusparse/library.h"
 #include "sparse/verdict.h"
-#include "targets/cuda/launch_spy.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -58,8 +57,7 @@ class Table {
                                      [&](const Routine* other) { return other->task == routine.task; });
       chosen.insert(last == chosen.rend() ? chosen.end() : last.base(), &routine);
       if (routine.is_ours()) append_once(files, routine.file);
-      if (!routine.is_ours() && !request_.is_short && rig_.target.kind == TargetKind::cuda)
-        start_launch_spy();
+      if (!routine.is_ours() && !request_.is_short) cusparse::start_on(rig_.target);
     }
     std::vector<Strings> flag_lists;
     flag_lists.reserve(sets_.size());
@@ -117,7 +115,7 @@ class Table {
     };
     if (!request_.patterns.empty() && !matched(false)) return false;
     if (routine.is_ours()) return true;
-    if (request_.is_short) return rig_.target.kind == TargetKind::cuda && cusparse::is_installed();
+    if (request_.is_short) return rig_.target.kind == TargetKind::cuda && !cusparse::version().empty();
     return rig_.target.kind == TargetKind::cuda || matched(true);
   }
 
@@ -165,19 +163,24 @@ class Table {
         cost.seconds = trial.seconds(finding.remedy->first);
         cost.remedy_seconds = trial.seconds(finding.remedy->second);
         costs.push_back(cost);
-      } else if (finding.cause.flags.empty() && !routine.instead.empty() &&
-                 substitute(routine.instead).is_steady) {
+      } else if (cost.remedy = steady_alternative(routine); !cost.remedy.empty()) {
         std::string& remedy = result.causes[i].remedy;
-        remedy =
-            fmt::format("use {}, which gave the same bits in {} here{}", routine.instead,
-                        plural(request_.runs, "run"), remedy.starts_with("analyse") ? "; or " + remedy : "");
-        cost.remedy = routine.instead;
+        remedy = fmt::format("use {}, which gave the same bits in {} here{}", cost.remedy,
+                             plural(request_.runs, "run"),
+                             finding.cause.location == in_the_analysis ? "; or " + remedy : "");
         cost.seconds = trial.seconds({.flags = base_});
-        cost.remedy_seconds = substitute(routine.instead).seconds;
-        cost.remedy_setup_seconds = substitute(routine.instead).setup_seconds;
+        cost.remedy_seconds = substitute(cost.remedy).seconds;
+        cost.remedy_setup_seconds = substitute(cost.remedy).setup_seconds;
         if (result.flag_set == sets_.front().name || !routine.is_ours()) costs.push_back(cost);
       }
     }
+  }
+
+  // Empty if there is none.
+  std::string steady_alternative(const Routine& routine) {
+    std::string id = routine.instead;
+    while (!id.empty() && !substitute(id).is_steady) id = routine_named(id).instead;
+    return id;
   }
 
   Rig rig_;

@@ -66,6 +66,17 @@ Cause flushing_cause(const Cell& cell, const Reference& reference) {
   return cause;
 }
 
+Cause narrowing_cause(const Cell& cell, const Routine& routine, const Reference& reference) {
+  Cause cause = outside_cause(cell.accuracy.outside, reference);
+  cause.kind = CauseKind::double_rounding;
+  cause.basis = Basis::removed;
+  cause.detail =
+      "it first rounds its inputs to tf32, with 11 bits; on inputs that tf32 holds, the error goes";
+  cause.remedy = "use f64, or an algorithm that does not run on Tensor Cores";
+  cause.allowed_by = routine.narrowing;
+  return cause;
+}
+
 struct Spread {
   std::uint64_t varying = 0;
   std::uint64_t differing = 0;  // From the default flags.
@@ -143,6 +154,7 @@ Cell examine(Trial& trial, const Routine& routine, const Target& target, const S
   Trace& trace = cell.trace;
   cell.accuracy = trial.accuracy_of(trace.plain);
   cell.flushing_allowed_by = why_it_may_flush(routine, target, joined(base, more), trace);
+  cell.narrows = !routine.is_ours() && cell.accuracy.outside.count > 0 && trial.is_right_on_narrow_inputs();
   if (!trace.steady) return cell;
   cell.twin_keeps_subnormals = cell.accuracy.flushed.count > 0 && trace.steady->atomics == Order::fixed &&
                                trial.accuracy_of(trace.settled).flushed.count == 0;
@@ -179,7 +191,7 @@ void judge(Result& result, const Cell& cell, const Routine& routine, const Refer
            const Target& target) {
   const Accuracy& accuracy = cell.accuracy;
   const Trace& trace = cell.trace;
-  const bool is_wrong = accuracy.outside.count > 0 || accuracy.wrong_structure;
+  const bool is_wrong = (accuracy.outside.count > 0 && !cell.narrows) || accuracy.wrong_structure;
   if (accuracy.unbounded.count > 0 && !is_wrong) {
     throw DoesNotApply(fmt::format("in {}, it {} at row {}", result.format, reference.if_unbounded,
                                    row_of(reference, accuracy.unbounded.entry)));
@@ -211,7 +223,9 @@ void judge(Result& result, const Cell& cell, const Routine& routine, const Refer
   if (accuracy.flushed.count > 0 &&
       std::ranges::count(result.causes, CauseKind::flush_to_zero, &Cause::kind) == 0)
     result.causes.push_back(flushing_cause(cell, reference));
-  if (accuracy.outside.count > 0) result.causes.push_back(outside_cause(accuracy.outside, reference));
+  if (accuracy.outside.count > 0)
+    result.causes.push_back(cell.narrows ? narrowing_cause(cell, routine, reference)
+                                         : outside_cause(accuracy.outside, reference));
   if (breaks_promise) result.summary += fmt::format(" {}.", routine.promise);
 
   for (const Cause& cause : result.causes) result.witnesses.push_back(*cause.witness);

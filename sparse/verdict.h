@@ -15,6 +15,7 @@ struct Cell {
   std::optional<std::pair<Observation, Observation>> comparison;
   std::string flushing_allowed_by;  // Empty if nothing lets it flush subnormals.
   bool twin_keeps_subnormals = false;
+  bool narrows = false;  // It breaks its bound, but not on inputs that tf32 holds.
 };
 
 // Runs and traces `base` with `more` flags. The findings about flags come after the others.

@@ -47,7 +47,8 @@ TargetChoice parse_target(std::string_view text) {
 }
 
 TargetRecord Target::record() const {
-  return {name, device->info().name, device->info().driver, compiler->name()};
+  return {name, device->info().name, device->info().driver + (library.empty() ? "" : ", " + library),
+          compiler->name()};
 }
 
 std::unique_ptr<Compiler> open_compiler(const TargetChoice& choice) {

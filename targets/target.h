@@ -32,6 +32,7 @@ struct Target {
   std::string chosen_compiler;  // As --compiler named it; empty for the default.
   std::unique_ptr<Device> device;
   std::unique_ptr<Compiler> compiler;
+  std::string library;  // A vendor's, with its version, if one is a subject.
 
   [[nodiscard]] TargetRecord record() const;
 };

@@ -22,6 +22,7 @@ struct Algorithm {
 };
 
 constexpr auto spmv_algorithms = std::to_array<Algorithm>({
+    {"ALG_DEFAULT", 0, Storage::csr, false, false, "cusparse.spmv.csr.alg2"},
     {"CSR_ALG1", 2, Storage::csr, false, true, "cusparse.spmv.csr.alg2"},
     {"CSR_ALG2", 3, Storage::csr, true, true, "spmv.csr.stream"},
     {"COO_ALG1", 1, Storage::coo, false, true, "cusparse.spmv.coo.alg2"},
@@ -31,6 +32,7 @@ constexpr auto spmv_algorithms = std::to_array<Algorithm>({
 });
 
 constexpr auto spmm_algorithms = std::to_array<Algorithm>({
+    {"ALG_DEFAULT", 0, Storage::csr, false, false, "cusparse.spmm.csr.alg3"},
     {"CSR_ALG1", 4, Storage::csr, false, true, "cusparse.spmm.csr.alg3"},
     {"CSR_ALG2", 6, Storage::csr, false, true, "cusparse.spmm.csr.alg3"},
     {"CSR_ALG3", 12, Storage::csr, true, false, "spmm.csr.row_split"},
@@ -45,7 +47,9 @@ constexpr auto spmm_algorithms = std::to_array<Algorithm>({
 // "SpMV" and "CSR_ALG1" give "cusparse.spmv.csr.alg1".
 std::string id_of(const std::string& function, const std::string& algorithm) {
   std::string id =
-      "cusparse." + function + (algorithm.empty() ? "" : "." + replaced(algorithm, "_ALG", ".alg"));
+      "cusparse." + function +
+      (algorithm.empty() ? ""
+                         : "." + replaced(replaced(algorithm, "ALG_DEFAULT", "csr.default"), "_ALG", ".alg"));
   std::ranges::transform(id, id.begin(), [](unsigned char c) { return std::tolower(c); });
   return id;
 }
@@ -75,6 +79,8 @@ void add_products(std::vector<Routine>& list, const std::string& function,
       list.push_back(row(function, algorithm.name, {Operation::multiply, transposed, width}, prepare,
                          transposed ? instead_of_transposed : algorithm.instead,
                          algorithm.is_promised && !transposed));
+      if (algorithm.storage == Storage::blocked_ell)
+        list.back().narrowing = "NVIDIA's manual says that Blocked-ELL runs on Tensor Cores";
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include "sparse/reference/problem.h"
 #include "support/shared_library.h"
+#include "targets/cuda/launch_spy.h"
 #include "targets/cuda/toolkit.h"
 
 namespace lastbit::sparse::cusparse {
@@ -36,12 +37,20 @@ void check(int status, const std::string& name) {
   throw Unavailable(message);
 }
 
-bool is_installed() {
+std::string version() {
+  std::array<int, 3> parts{};
   try {
-    return !library().path().empty();
+    for (int part = 0; part < 3; ++part) call("cusparseGetProperty", part, &parts.at(part));
   } catch (const Unavailable&) {
-    return false;
+    return "";
   }
+  return fmt::format("cuSPARSE {}.{}.{}", parts[0], parts[1], parts[2]);
+}
+
+void start_on(Target& target) {
+  if (target.kind != TargetKind::cuda || !target.library.empty()) return;
+  start_launch_spy();
+  target.library = version();
 }
 
 // It uses the context that is current, and lasts as long as the worker.

@@ -24,7 +24,10 @@ inline constexpr int plain = 0;
 void* function_named(const std::string& name);
 // Throws DoesNotApply if the library declines the arguments, and otherwise Unavailable or DeviceFault.
 void check(int status, const std::string& name);
-bool is_installed();
+// "cuSPARSE 12.6.3"; empty if it is not installed.
+std::string version();
+// Notes the version in the target, and watches for the library's code. It must come before any other use.
+void start_on(Target& target);
 void* handle();
 
 // The arguments must have the very types that cusparse.h gives, with void* for any pointer.

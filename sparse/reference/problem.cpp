@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "sparse/matrices/random.h"
@@ -88,6 +89,22 @@ void pose_tridiagonal(Problem& problem, Random& random) {
   for (const double value : operands(a.rows, *problem.format, random)) problem.x.push_back(value);
 }
 
+template <class Change>
+Problem with_each_value(Problem problem, Change change) {
+  const auto apply = [&](std::vector<double>& values) {
+    std::ranges::transform(values, values.begin(), change);
+  };
+  for (std::shared_ptr<const Matrix>* matrix : {&problem.a, &problem.b}) {
+    if (!*matrix) continue;
+    Matrix copy = **matrix;
+    apply(copy.values);
+    *matrix = std::make_shared<Matrix>(std::move(copy));
+  }
+  apply(problem.x);
+  apply(problem.y);
+  return problem;
+}
+
 }  // namespace
 
 int Problem::ell_width() const {
@@ -168,6 +185,13 @@ Problem pose(const Task& task, const std::shared_ptr<const Matrix>& a, const For
   return problem;
 }
 
+Problem narrowed_twin(const Problem& problem) {
+  constexpr std::uint32_t kept = ~std::uint32_t{0} << formats::tf32.padding;
+  return with_each_value(problem, [](double value) {
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(static_cast<float>(value)) & kept);
+  });
+}
+
 bool has_exact_twin(const Problem& problem) {
   const Operation operation = problem.task.operation;
   const bool only_sums = operation == Operation::multiply || operation == Operation::solve ||
@@ -177,18 +201,7 @@ bool has_exact_twin(const Problem& problem) {
 }
 
 Problem exact_twin(const Problem& problem) {
-  const auto to_signs = [](std::vector<double>& values) {
-    for (double& value : values) value = std::copysign(1.0, value);
-  };
-  const auto signs_of = [&](Matrix matrix) {
-    to_signs(matrix.values);
-    return std::make_shared<Matrix>(std::move(matrix));
-  };
-  Problem twin = problem;
-  twin.a = signs_of(*problem.a);
-  if (problem.b) twin.b = signs_of(*problem.b);
-  to_signs(twin.x);
-  to_signs(twin.y);
+  Problem twin = with_each_value(problem, [](double value) { return std::copysign(1.0, value); });
   if (problem.task.operation != Operation::solve) return twin;
   // Those signs become the solution.
   const std::vector<double> solution = std::exchange(twin.x, std::vector<double>(twin.x.size()));

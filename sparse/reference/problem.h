@@ -78,6 +78,9 @@ Problem pose(const Task& task, const std::shared_ptr<const Matrix>& a, const For
 // Throws DoesNotApply if padding rows to this many places in all would waste too much.
 void require_compact(const Matrix& a, std::int64_t places, const char* format_name);
 
+// The same with every input cut to tf32.
+Problem narrowed_twin(const Problem& problem);
+
 bool has_exact_twin(const Problem& problem);
 // The same structure with values of 1 and -1, so that no order of summation rounds.
 Problem exact_twin(const Problem& problem);

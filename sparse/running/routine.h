@@ -30,6 +30,8 @@ struct Routine {
   std::string instead;                                // The routine to try if this one varies.
   std::string promise;  // Where its vendor promises the same bits on each run; empty if it does not.
 
+  std::string narrowing;  // Where its vendor lets it round f32 inputs to tf32.
+
   [[nodiscard]] bool is_ours() const { return !file.empty(); }
 };
 

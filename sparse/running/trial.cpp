@@ -125,6 +125,19 @@ Accuracy Trial::accuracy_of(const Observation& observation) {
   return worst;
 }
 
+bool Trial::is_right_on_narrow_inputs() {
+  if (*problem_.format != formats::f32 || problem_.task.operation != Operation::multiply) return false;
+  const Problem narrowed = narrowed_twin(problem_);
+  Reference reference = reference_for(narrowed, rig_.target.threads);
+  // Tensor Cores truncate their sums, which doubles the unit of roundoff.
+  reference.expected = [rounding = reference.expected](std::size_t entry, const Words& output) {
+    const Expected expected = rounding(entry, output);
+    return Expected{expected.exact, 2 * expected.radius, 2 * expected.flush_radius};
+  };
+  Trial trial(rig_, routine_, narrowed, reference, flags_, seed_);
+  return trial.accuracy_of(trial.observe({.flags = flags_}, 1)).outside.count == 0;
+}
+
 Footprint Trial::footprint(const Conditions& conditions) {
   Conditions logged = conditions;
   logged.atomics = Order::fixed;
@@ -145,7 +158,8 @@ Strings Trial::places(CauseKind kind, const Conditions& conditions) {
   }
   if (kind == CauseKind::atomic_order) return footprint(conditions).atomics;
   if (kind != CauseKind::data_race && kind != CauseKind::launch_shape)
-    return lines_with(rig_.target, footprint(conditions).kernels, flags_, kind);
+    return lines_with(rig_.target, footprint(conditions).kernels,
+                      kind == CauseKind::contraction ? conditions.flags : flags_, kind);
   Conditions in_turn = conditions;
   in_turn.threads = Order::fixed;
   return footprint(in_turn).phases;

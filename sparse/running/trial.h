@@ -23,6 +23,8 @@ class Trial final : public Computation {
 
   // Of an observation that this trial made, other than on exact inputs: the worst of its runs.
   Accuracy accuracy_of(const Observation& observation);
+  // Whether an f32 product is within its bound on inputs that tf32 holds.
+  bool is_right_on_narrow_inputs();
   // The best time of a run, without its analysis.
   double seconds(const Conditions& conditions);
   // Of preparing the routine and of its first analysis.

@@ -7,11 +7,12 @@
 #include <array>
 #include <set>
 
+#include "sparse/cusparse/library.h"
+#include "sparse/routines/families.h"
 #include "sparse/solver/checks.h"
 #include "sparse/solver/conjugate_gradients.h"
 #include "sparse/table.h"
 #include "sparse/verdict.h"
-#include "targets/cuda/launch_spy.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -43,14 +44,14 @@ class Solver {
       : rig_(target, pulse),
         request_(request),
         flags_(flags_in_force(request.options, target.compiler->family())) {
-    Strings files{"sparse/kernels/conversions.h"};
+    Strings files{conversion_kernels};
     for (int stage = 0; stage < stage_count; ++stage) {
       const Routine& routine = routine_of(request.stages, static_cast<Stage>(stage));
-      if (routine.is_ours()) append_once(files, routine.file);
+      routine.is_ours() ? append_once(files, routine.file) : cusparse::start_on(target);
       if (!routine.is_ours() && target.kind != TargetKind::cuda)
         throw Unavailable("cuSPARSE needs --target cuda");
     }
-    if (!request.stages.product->is_ours() || !request.stages.factor->is_ours()) start_launch_spy();
+
     rig_.modules.prepare(files, {flags_});
     rig_.format = request.format;
   }

@@ -100,12 +100,12 @@ class Planter {
   explicit Planter(std::uint64_t seed) : random_(seed) {}
 
   Planting plant() {
-    planting_.source = fmt::format(R"(#include <sparse/kernels/dialect.h>
-namespace lastbit::sparse {{
+    planting_.sources.assign(8, fmt::format(R"(#include <sparse/kernels/dialect.h>
+using namespace lastbit::sparse;
 template <class Real> struct Planted {{ const Real* operands; Real* scratch; Real* out; }};
 constexpr int n = {};
 )",
-                                   planted_size);
+                                            planted_size));
     const Strings of_values{"contraction", "flush-to-zero", "approximate-division"};
     const Strings of_combinations{"atomic-order", "launch-shape", "uninitialised-memory", "data-race"};
     for (int i = 0; i < 10; ++i) {
@@ -116,7 +116,7 @@ constexpr int n = {};
     for (const std::string& one : of_values) {
       for (const std::string& other : of_combinations) add(one, other);
     }
-    planting_.source += "}\n";
+
     return planting_;
   }
 
@@ -133,13 +133,15 @@ constexpr int n = {};
     const Part& combination = pick(combinations, combination_fault);
     // A GPU's flags flush and approximate in f32 alone.
     const bool is_wide = (value_fault.empty() || value_fault == "contraction") && random_.below(2) == 0;
-    const auto line = [&] { return static_cast<int>(std::ranges::count(planting_.source, '\n')) + 1; };
+    const std::size_t own = planting_.kernels.size() % planting_.sources.size();
+    const auto line = [&] { return static_cast<int>(std::ranges::count(planting_.sources[own], '\n')) + 1; };
     PlantedKernel kernel{fmt::format("kernel{}", planting_.kernels.size()),
                          is_wide ? &formats::f64 : &formats::f32,
                          combination.starts_from_zero,
                          {value_fault, combination_fault},
+                         own,
                          line()};
-    planting_.source += replaced(
+    planting_.sources[own] += replaced(
         fmt::format(R"(template <class Real> LASTBIT_INLINE void {0}(const Planted<Real>& p, Block& b) {{
   const int base = b.index * tile;
   const auto v = [&](int i) {{

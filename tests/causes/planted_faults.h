@@ -22,12 +22,13 @@ struct PlantedKernel {
   const Format* format;
   bool starts_from_zero;  // The host clears the output.
   Strings faults;         // Sorted kinds; none for a control.
+  std::size_t source;
   int first_line;
   int last_line;
 };
 
 struct Planting {
-  std::string source;
+  Strings sources;  // Several, so that they build in parallel.
   std::vector<PlantedKernel> kernels;
 };
 

@@ -25,7 +25,8 @@ class Counting final : public Computation {
     return inner_.observe(conditions, runs);
   }
   Strings places(CauseKind kind, const Conditions& conditions) override {
-    if (kind < CauseKind::atomic_order) builds.insert({"with line numbers"});
+    if (kind < CauseKind::atomic_order)
+      builds.insert({"with line numbers", kind == CauseKind::contraction ? "fused" : ""});
     if (kind == CauseKind::data_race || kind == CauseKind::launch_shape)
       builds.insert(joined(conditions.flags, {"in turn"}));
     return inner_.places(kind, conditions);
@@ -87,10 +88,14 @@ using Tracer = OnEachTarget;
 TEST_P(Tracer, NamesPlantedFaultsAndBlamesNoControl) {
   const std::string seed = environment_variable("LASTBIT_PLANTING_SEED");
   const Planting planting = plant_faults(seed.empty() ? 1 : std::stoull(seed));
-  const std::string source = file("planted.h", planting.source);
+  Strings files;
+  for (const std::string& source : planting.sources)
+    files.push_back(file(fmt::format("planted{}.h", files.size()), source));
   const Strings verdicts = with_rig(GetParam(), [&](Rig& rig) {
+    rig.modules.prepare(files, {});
     Strings lines;
-    for (const PlantedKernel& kernel : planting.kernels) lines.push_back(verdict_on(rig, kernel, source));
+    for (const PlantedKernel& kernel : planting.kernels)
+      lines.push_back(verdict_on(rig, kernel, files[kernel.source]));
     return lines;
   });
   ASSERT_EQ(verdicts.size(), planting.kernels.size());

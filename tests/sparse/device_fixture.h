@@ -2,13 +2,14 @@
 #pragma once
 
 #include "sparse/running/rig.h"
+#include "support/parallel.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {
 
 inline TargetChoice choice_of(const std::string& target) {
   TargetChoice choice = parse_target(target);
-  choice.threads = 2;
+  choice.threads = available_cores();
   return choice;
 }
 

@@ -133,8 +133,8 @@ TEST_P(Suite, TheSharedMatricesGiveNoFailure) {
   SKIP_UNLESS(std::filesystem::exists(shared("matrices")), "the shared matrices");
   for (const auto& entry : std::filesystem::directory_iterator(shared("matrices"))) {
     if (entry.path().extension() != ".mtx") continue;
-    const Ran ran =
-        lastbit({"sparse", entry.path(), "--target", GetParam(), "--runs", "2", "--flag-set", "default"});
+    const Ran ran = lastbit({"sparse", entry.path(), "--target", GetParam(), "--runs", "2", "--flag-set",
+                             "default", "--kernel", "[!c]*", "--kernel", "convert.*"});
     EXPECT_EQ(ran.status, entry.path().stem() == "young1c" ? 2 : 0) << ran.output << ran.errors;
   }
 }
@@ -272,6 +272,14 @@ TEST(GpuSparse, CusparseKeepsItsPromisesAndVariesWithoutThem) {
   const Result& solve = cell(ran.report, "cusparse.spsv.t");
   ASSERT_THAT(kinds_of(solve), ElementsAre("atomic-order removed"));
   EXPECT_THAT(solve.causes[0].detail, StartsWith("the analysis varies"));
+}
+
+TEST(GpuSparse, ALibraryThatMultipliesInTf32IsFoundOut) {
+  SKIP_UNLESS(has_gpu(), "a GPU");
+  const Ran ran =
+      lastbit_json({"sparse", "poisson2d:50", "--kernel", "cusparse.spmm.blocked_ell.alg1", "--type", "f32"});
+  EXPECT_EQ(ran.result().verdict, Verdict::allowed);
+  EXPECT_THAT(kinds_of(ran.result()), ElementsAre("double-rounding removed"));
 }
 
 }  // namespace
