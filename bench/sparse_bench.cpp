@@ -79,16 +79,15 @@ void benchmark(Strings parts) {
   }
   if (contains(parts, "profile")) profile();
   Commands commands("cuda");
-  if (contains(parts, "table")) {
-    commands.time({"sparse", "poisson2d:2000", "--kernel", "spmv.*", "--kernel", "cusparse.spmv.*"}, 1, true);
+  const ScratchFolder cache;
+  const auto table = [&](const std::string& matrix, const Strings& more, int warm_runs) {
+    commands.time_with(cache, joined({"sparse", matrix, "--kernel", "*spmv.*"}, more), warm_runs, true);
     show_largest_process();
-  }
-  // Sizes rise, so the largest process so far is that of the last command.
-  for (const char* name : {"poisson2d:2000", "poisson2d:6325"}) {
-    if (!contains(parts, "scale")) break;
-    commands.time({"sparse", name, "--kernel", "spmv.csr.stream*", "--type", "f32"}, 1);
-    show_largest_process();
-  }
+  };
+  // Memory rises from each to the next, so the largest process so far is that of the last command.
+  if (contains(parts, "scale")) table("poisson2d:2000", {"--type", "f32"}, 1);
+  if (contains(parts, "table")) table("poisson2d:2000", {}, contains(parts, "scale") ? 0 : 1);
+  if (contains(parts, "scale")) table("poisson2d:6325", {"--type", "f32"}, 0);
 }
 
 }  // namespace

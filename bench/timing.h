@@ -43,10 +43,17 @@ class Commands {
   // Returns the warm time. The first run of each command starts from an empty cache.
   double time(const Strings& arguments, int warm_runs, bool show_cold = false) {
     const ScratchFolder cache;
+    return time_with(cache, arguments, warm_runs, show_cold);
+  }
+
+  // The same with a cache that earlier commands have used.
+  double time_with(const ScratchFolder& cache, const Strings& arguments, int warm_runs,
+                   bool show_cold = false) {
     Command command{.words = {beside_us("lastbit")},
                     .environment = {"LASTBIT_CACHE=" + cache.path().string()}};
     append(command.words, arguments);
     append(command.words, {"--target", target_, "--json", "-"});
+    const bool was_empty = std::filesystem::is_empty(cache.path());
     std::string output;
     const auto once = [&] { output = run(command).output; };
     const double cold = median_seconds(1, once);
@@ -62,7 +69,8 @@ class Commands {
     }
     const std::string note = fmt::format("{}, {} checked, {} differ", plural(report.results.size(), "result"),
                                          count_text(checked), with_commas(wrong));
-    if (show_cold || warm_runs == 0) show(join_words(arguments) + ", cold", cold, note);
+    if (show_cold || warm_runs == 0)
+      show(join_words(arguments) + (was_empty ? ", cold" : ", warm"), cold, note);
     if (warm_runs > 0) show(join_words(arguments) + ", warm", warm, note);
     return warm;
   }

@@ -107,7 +107,7 @@ class Section {
       Strings alike;
       for (std::size_t other = kept + 1; other < rows[0].size();) {
         if (std::any_of(rows.begin() + 1, rows.end(),
-                        [&](const Strings& row) { return row[kept] != row[other]; })) {
+                        [&](const Strings& row) { return row[kept] != row[other] && !row[other].empty(); })) {
           ++other;
           continue;
         }

@@ -20,6 +20,22 @@ Strings usual_matrices(const Target& target, bool is_short) {
   return names;
 }
 
+void unless_it_cannot_run(std::span<Result> results, const std::function<void()>& work) {
+  std::string summary;
+  try {
+    return work();
+  } catch (const DoesNotApply& reason) {
+    summary = fmt::format("Does not apply: {}.", reason.what());
+  } catch (const Unavailable& reason) {
+    summary = fmt::format("Not run: {}.", reason.what());
+  }
+  for (Result& result : results) {
+    result.evidence.reset();
+    result.verdict = Verdict::unavailable;
+    result.summary = summary;
+  }
+}
+
 // One problem with its reference, which the routines of a task share.
 struct Workload {
   Workload(const Task& task, const std::shared_ptr<const Matrix>& a, const Format& format, std::uint64_t seed,
@@ -83,30 +99,37 @@ class Table {
   }
 
   Report run(const Routine& routine, const Source& matrix, const Format& format) {
+    const std::vector<FlagSet> sets = routine.is_ours() ? sets_ : std::vector<FlagSet>{{"default", {}}};
     Report report;
-    std::optional<Trial> trial;
-    for (const FlagSet& set : routine.is_ours() ? sets_ : std::vector<FlagSet>{{"default", {}}}) {
-      Result& result = report.results.emplace_back(label(routine, matrix, format, set));
-      try {
-        if (!routine.is_ours() && rig_.target.kind != TargetKind::cuda)
-          throw Unavailable("cuSPARSE needs --target cuda");
-        Workload& work = workload(routine.task, matrix, format);
-        if (!trial) trial.emplace(rig_, routine, work.problem, work.reference, base_, request_.options.seed);
-        const Cell cell = examine(*trial, routine, rig_.target, base_, set.flags, request_.runs);
-        judge(result, cell, routine, work.reference, rig_.target);
-        add_remedies(result, cell, routine, *trial, report.costs);
-      } catch (const DoesNotApply& reason) {
-        not_run(result, fmt::format("Does not apply: {}.", reason.what()));
-      } catch (const Unavailable& reason) {
-        not_run(result, fmt::format("Not run: {}.", reason.what()));
+    for (const FlagSet& set : sets) report.results.push_back(label(routine, matrix, format, set));
+    unless_it_cannot_run(report.results, [&] {
+      if (!routine.is_ours() && rig_.target.kind != TargetKind::cuda)
+        throw Unavailable("cuSPARSE needs --target cuda");
+      const Workload& work = workload(routine.task, matrix, format);
+      Trial trial(rig_, routine, work.problem, work.reference, base_, request_.options.seed);
+      std::optional<Cell> usual;
+      for (std::size_t i = 0; i < sets.size(); ++i) {
+        unless_it_cannot_run({&report.results[i], 1}, [&] {
+          const Cell cell = usual && is_same_program(routine, sets[i])
+                                ? *usual
+                                : examine(trial, routine, rig_.target, base_, sets[i].flags, request_.runs);
+          if (sets[i].flags.empty()) usual = cell;
+          judge(report.results[i], cell, routine, work.reference, rig_.target);
+          add_remedies(report.results[i], cell, routine, trial, report.costs);
+        });
       }
-    }
-    trial.reset();
+    });
     rig_.release_spare();
     return report;
   }
 
  private:
+  // On the host the schedule is seeded, so the same binary can only do the same again.
+  bool is_same_program(const Routine& routine, const FlagSet& set) {
+    return rig_.device().info().is_host && rig_.modules.binary(routine.file, base_) ==
+                                               rig_.modules.binary(routine.file, joined(base_, set.flags));
+  }
+
   [[nodiscard]] bool is_chosen(const Routine& routine) const {
     const auto matched = [&](bool by_name) {
       return std::ranges::any_of(request_.patterns, [&](const std::string& pattern) {
@@ -117,12 +140,6 @@ class Table {
     if (routine.is_ours()) return true;
     if (request_.is_short) return rig_.target.kind == TargetKind::cuda && !cusparse::version().empty();
     return rig_.target.kind == TargetKind::cuda || matched(true);
-  }
-
-  static void not_run(Result& result, const std::string& summary) {
-    result.evidence.reset();
-    result.verdict = Verdict::unavailable;
-    result.summary = summary;
   }
 
   Workload& workload(const Task& task, const Source& matrix, const Format& format) {

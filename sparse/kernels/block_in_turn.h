@@ -2,21 +2,10 @@
 // GPU when the tracer needs to fix the order.
 #pragma once
 
+#include "sparse/kernels/pinned.h"
 #include "sparse/kernels/shuffle.h"
 
 namespace lastbit::sparse {
-
-// The compiler cannot fuse, reorder or fold across this.
-template <class T>
-LASTBIT_INLINE T pinned(T value) {
-#if !LASTBIT_ON_GPU && defined(__x86_64__)
-  asm("" : "+x"(value));
-  return value;
-#else
-  const volatile T kept = value;
-  return kept;
-#endif
-}
 
 class Schedule {
  public:

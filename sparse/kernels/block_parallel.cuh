@@ -1,16 +1,10 @@
 // The dialect on a GPU's threads. A seed changes which of them takes which block and item.
 #pragma once
 
+#include "sparse/kernels/pinned.h"
 #include "sparse/kernels/shuffle.h"
 
 namespace lastbit::sparse {
-
-// The compiler cannot fuse, reorder or fold across this.
-template <class T>
-LASTBIT_INLINE T pinned(T value) {
-  const volatile T kept = value;
-  return kept;
-}
 
 class Schedule {
  public:

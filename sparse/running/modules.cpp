@@ -39,7 +39,7 @@ void Modules::build(std::vector<Key> keys) {
   pulse_.timed = was_timed;
 }
 
-const Kernel& Modules::kernel(const std::string& file, const Strings& flags, const std::string& name) {
+Modules::Built& Modules::built(const std::string& file, const Strings& flags) {
   const Key key{file, flags};
   if (!built_.contains(key)) {
     std::vector<Key> keys;
@@ -47,11 +47,15 @@ const Kernel& Modules::kernel(const std::string& file, const Strings& flags, con
       keys.emplace_back(own, flags);
     build(keys);
   }
-  Built& built = built_[key];
-  if (!built.module) built.module = target_.device->load(built.binary);
-  const auto known = built.kernels.find(name);
-  return known != built.kernels.end() ? known->second
-                                      : built.kernels.emplace(name, built.module->kernel(name)).first->second;
+  return built_[key];
+}
+
+const Kernel& Modules::kernel(const std::string& file, const Strings& flags, const std::string& name) {
+  Built& own = built(file, flags);
+  if (!own.module) own.module = target_.device->load(own.binary);
+  const auto known = own.kernels.find(name);
+  return known != own.kernels.end() ? known->second
+                                    : own.kernels.emplace(name, own.module->kernel(name)).first->second;
 }
 
 }  // namespace lastbit::sparse

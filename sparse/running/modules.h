@@ -23,6 +23,10 @@ class Modules {
   // A file is named as an #include would name it. Throws CompileError.
   const Kernel& kernel(const std::string& file, const Strings& flags, const std::string& name);
 
+  const std::string& binary(const std::string& file, const Strings& flags) {
+    return built(file, flags).binary;
+  }
+
  private:
   using Key = std::pair<std::string, Strings>;
   struct Built {
@@ -32,6 +36,7 @@ class Modules {
   };
 
   void build(std::vector<Key> keys);
+  Built& built(const std::string& file, const Strings& flags);
 
   Target& target_;
   Pulse& pulse_;

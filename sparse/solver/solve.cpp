@@ -13,6 +13,7 @@
 #include "sparse/solver/conjugate_gradients.h"
 #include "sparse/table.h"
 #include "sparse/verdict.h"
+#include "support/hash.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -252,6 +253,9 @@ class Solver {
 
     const std::optional<Stage> suspect = first_suspect();
     if (!suspect) {
+      // A baseline can hold the bits only if no atomic may yet change them.
+      if (request_.stages.product->instead.empty() && request_.stages.lower->is_ours())
+        result.digest = hash_of(*solutions.begin());
       result.summary +=
           fmt::format(" No stage is wrong, and {} gave the same bits.", plural(outcomes_.size(), "run"));
       return result;
