@@ -19,6 +19,7 @@ struct Step {
   CauseKind kind;
   Strings added;
   Strings flags;  // All that are in force after it.
+  bool is_umbrella = false;
 };
 
 class FlagTracer {
@@ -87,7 +88,7 @@ class FlagTracer {
       step.flags = unfused(flags);
     }
     // An umbrella flag may do more than its parts.
-    steps.push_back({documented_effect(family_, more_), more_, unfused(joined(base_.flags, more_))});
+    steps.push_back({documented_effect(family_, more_), more_, unfused(joined(base_.flags, more_)), true});
     return steps;
   }
 
@@ -99,12 +100,13 @@ class FlagTracer {
       const Observation next = run(step.flags);
       if (next.digest != last.digest) {
         const auto differs = [&](std::size_t i) { return last.low->bits(i) != next.low->bits(i); };
-        if (step.kind == CauseKind::unknown && step.added != more_) {
+        if (step.kind == CauseKind::unknown && !step.is_umbrella) {
           search(step.added);
         } else {
           Finding finding = changed(step.kind, differs);
           finding.cause.detail =
-              fmt::format("{} changes the bits, with contraction off", join_words(step.added));
+              fmt::format("{}{} changes the bits, with contraction off", join_words(step.added),
+                          step.added == more_ ? "" : ", which is part of " + join_words(more_) + ",");
           add(finding, step.added, step.flags, last_flags);
         }
       }

@@ -8,7 +8,8 @@
 #include "cli/session.h"
 #include "reports/sparse_text.h"
 #include "sparse/matrices/numbers.h"
-#include "sparse/solver/checks.h"
+#include "sparse/solver/answer.h"
+#include "sparse/solver/input_checks.h"
 
 namespace lastbit::cli {
 namespace {
@@ -53,10 +54,10 @@ sparse::SolveRequest request_for(const SolveOptions& options) {
     throw InputError(fmt::format("{} is rectangular, {} by {}; a solve needs a square matrix", options.matrix,
                                  a.rows, a.columns));
   }
-  request.right_side.assign(a.rows, 1);
-  if (!options.rhs.empty()) request.right_side = sparse::read_vector(options.rhs, a.rows).values;
+  request.right_side = {std::vector<double>(a.rows, 1), std::vector<double>(a.rows)};
+  if (!options.rhs.empty()) request.right_side = sparse::read_vector(options.rhs, a.rows);
   for (int row = 0; row < a.rows; ++row) {
-    if (!std::isfinite(request.right_side[row]))
+    if (!std::isfinite(request.right_side.values[row]))
       throw InputError(fmt::format("{}: the value for row {} is not finite", options.rhs, row));
   }
   if (!options.solution.empty()) request.answer = sparse::read_vector(options.solution, a.rows);

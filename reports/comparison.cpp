@@ -4,17 +4,22 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
 #include <set>
 
 namespace lastbit {
 namespace {
 
 Strings key_of(const Result& result) {
-  return {result.id,      result.format,
-          result.subject, split(result.target, ':').front(),
-          result.inputs,  result.flag_set.empty() ? "default" : result.flag_set,
-          result.kernel,  result.lane ? std::to_string(*result.lane) : "",
-          result.matrix};
+  return {result.id,
+          result.format,
+          result.subject,
+          split(result.target, ':').front(),
+          result.inputs,
+          result.flag_set.empty() ? "default" : result.flag_set,
+          result.kernel,
+          result.lane ? std::to_string(*result.lane) : "",
+          std::filesystem::path(result.matrix).lexically_normal()};
 }
 
 Result change_to(const Result& result, const std::string& summary) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "reports/text_report.h"
 
@@ -181,7 +182,7 @@ class Section {
   [[nodiscard]] std::string in_full(Result result) const {
     for (Cause& cause : result.causes) {
       const Cost* cost = cost_of(result, cause.kind);
-      if (cost == nullptr) continue;
+      if (cost == nullptr || cause.remedy.empty()) continue;
       cause.remedy += fmt::format(
           " (measured: {} against {}{})", time_text(cost->remedy_seconds), time_text(cost->seconds),
           cost->remedy_setup_seconds ? ", after " + time_text(*cost->remedy_setup_seconds) + " of set-up"
@@ -253,7 +254,12 @@ std::string sparse_text(const Report& report, const TextStyle& style) {
 std::string solve_text(const Report& report, const TextStyle& style) {
   constexpr std::size_t values_shown = 16;
   std::string text = target_headings(report, style);
+  std::string last_run;
+  const bool has_several = std::ranges::count(report.results, "solve.cg", &Result::id) > 1;
   for (Result result : report.results) {
+    const std::string run = result.target + " " + result.compiler + " " + result.flag_set;
+    if (has_several && std::exchange(last_run, run) != run && !result.target.empty())
+      text += wrap("", 0, "On " + join(split_words(run), ", "), style);
     if (!result.stage.empty()) result.causes.clear();  // The stage has shown them.
     const std::string subject =
         result.subject.empty() || result.id == "solve.cg" ? "" : " (" + result.subject + ")";

@@ -8,7 +8,7 @@ lastbit_library(sparse
           routines/catalogue.cpp routines/conversions.cpp routines/level1.cpp routines/products.cpp
           routines/solves.cpp routines/spmv_csr.cpp routines/spmv_formats.cpp
           running/indices.cpp running/modules.cpp running/rig.cpp running/source_lines.cpp running/trial.cpp
-          solver/checks.cpp solver/conjugate_gradients.cpp solver/solve.cpp
+          solver/answer.cpp solver/conjugate_gradients.cpp solver/input_checks.cpp solver/solve.cpp
   USES lastbit_compiler_checks)
 lastbit_embed(lastbit_sparse sparse_sources_text
   kernels/block_in_turn.h kernels/block_parallel.cuh kernels/control.h kernels/conversions.h kernels/dialect.h

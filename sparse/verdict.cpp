@@ -142,6 +142,10 @@ std::string hidden_text(const Trace& trace) {
                                           with_commas(*trace.hidden));
 }
 
+std::string entries_are(std::uint64_t count) {
+  return count == 1 ? "1 entry is" : with_commas(count) + " entries are";
+}
+
 bool is_a_fault(const Cause& cause) {
   return cause.kind == CauseKind::data_race || cause.kind == CauseKind::uninitialised_memory;
 }
@@ -179,9 +183,10 @@ Cause outside_cause(const Tally& outside, const Reference& reference) {
 std::string bound_text(const Accuracy& accuracy) {
   if (accuracy.wrong_structure) return "its indices are wrong";
   if (accuracy.outside.count > 0)
-    return fmt::format("the rounding bound is broken in {} of them", with_commas(accuracy.outside.count));
+    return fmt::format("{} outside the rounding bound", entries_are(accuracy.outside.count));
   if (accuracy.flushed.count > 0)
-    return fmt::format("subnormals were flushed in {} of them", with_commas(accuracy.flushed.count));
+    return fmt::format("{} within the rounding bound only if subnormals are flushed",
+                       entries_are(accuracy.flushed.count));
   if (accuracy.bound_used == 0) return "every entry is exact";
   return fmt::format("the largest error is {:.2g}% of its rounding bound",
                      std::min(100 * accuracy.bound_used, 99.0));
@@ -217,8 +222,8 @@ void judge(Result& result, const Cell& cell, const Routine& routine, const Refer
   for (Cause& cause : result.causes) {
     if (is_wrong || breaks_promise || is_a_fault(cause)) continue;
     cause.allowed_by = cause.flags.empty()
-                           ? "nothing promises the same bits, and every entry is within its bound"
-                           : "the flags permit it, and every entry is within its bound";
+                           ? "nothing promises the same bits, and the difference is only rounding"
+                           : "the flags permit it";
   }
   if (accuracy.flushed.count > 0 &&
       std::ranges::count(result.causes, CauseKind::flush_to_zero, &Cause::kind) == 0)

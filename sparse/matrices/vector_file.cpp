@@ -25,7 +25,7 @@ struct Digits {
   int first = 0;
   int last = 0;
   bool is_zero = true;
-  bool is_whole = true;  // It has no point and no exponent.
+  bool is_whole = true;  // No digit follows a point, and there is no exponent.
 };
 
 Digits digits_of(std::string_view word) {
@@ -39,7 +39,8 @@ Digits digits_of(std::string_view word) {
   };
   const std::size_t leading = word.substr(0, mark).find_first_of("123456789");
   const bool is_zero = leading == std::string_view::npos;
-  return {is_zero ? 0 : place(leading), place(mark - 1), is_zero, point == word.size()};
+  return {is_zero ? 0 : place(leading), place(mark - 1), is_zero,
+          mark == word.size() && point + 1 >= word.size()};
 }
 
 // A program prints every value alike, to so many decimals or so many digits, and may drop trailing zeros.
@@ -58,7 +59,14 @@ void set_slack(SavedVector& saved, const std::vector<Digits>& printed) {
   }
   const bool is_fixed =
       finest < 0 && std::ranges::all_of(printed, [&](const Digits& digits) { return digits.last == finest; });
-  saved.precision = most > 17 ? "f64" : is_fixed ? plural(-finest, "decimal") : plural(most, "digit");
+  saved.could_be_f32 = true;
+  for (std::size_t i = 0; i < printed.size(); ++i) {
+    if (std::abs(static_cast<float>(saved.values[i]) - saved.values[i]) > saved.slack[i])
+      saved.could_be_f32 = false;
+  }
+  saved.precision = most > 17  ? (saved.could_be_f32 ? "f32" : "f64")
+                    : is_fixed ? plural(-finest, "decimal")
+                               : plural(most, "digit");
 }
 
 [[noreturn]] void refuse_length(const Path& path, const std::string& found, int length,
@@ -79,8 +87,14 @@ class TextReader {
       read_line(with_plain_symbols(*line));
     }
     if (is_coordinate_) fill_gaps();
-    if (std::ssize(saved_.values) != length_)
-      refuse_length(path_, plural(saved_.values.size(), "number"), length_);
+    if (std::ssize(saved_.values) != length_) {
+      refuse_length(path_, plural(saved_.values.size(), "number"), length_,
+                    first_skipped_.empty()
+                        ? ""
+                        : "; a line that starts with " + first_skipped_ + " was taken for a heading");
+    }
+    if (has_decimal_commas_ && length_ > 2)
+      input_.refuse("every line looks like a number with a decimal comma; write decimal points");
     set_slack(saved_, printed_);
     return saved_;
   }
@@ -93,17 +107,24 @@ class TextReader {
       awaits_size_ = true;
       is_coordinate_ = contains(line, "coordinate");
     }
+    for (const char* wrapper : {"np.float64", "np.float32"}) line = replaced(line, wrapper, "");
     std::string_view rest = line;
-    rest = rest.substr(0, std::min({rest.find_first_of("#%\x1a"), rest.find("dtype"), rest.size()}));
-    // What comes before the numbers is a label: "x = array([", or a column's name.
+    rest = rest.substr(
+        0, std::min({rest.find_first_of("#%\x1a"), rest.find("dtype"), rest.find("device"), rest.size()}));
+    // What comes before the numbers is a label: "x[0] =", "solution:", "array([", or a column's name.
+    rest.remove_prefix(rest.find_last_of("=:") + 1);
     const bool starts_the_file = saved_.values.empty() && !awaits_size_;
-    if (const std::size_t end = rest.find_last_of("=:[(");
-        starts_the_file && end != std::string_view::npos && rest.find_first_of("]),") > end) {
-      rest.remove_prefix(end + 1);
-    }
+    if (const std::size_t open = rest.find("(["); starts_the_file && open != std::string_view::npos)
+      rest.remove_prefix(open);
     std::vector<std::string_view> words;
+    const bool has_bare_comma = contains(rest, ",") && !contains(trim(rest), " ");
     for (std::string_view word; !(word = next_word(rest, separators)).empty();) words.push_back(word);
-    if (words.empty() || (starts_the_file && !looks_numeric(words.front()))) return;
+    if (words.empty()) return;
+    if (starts_the_file && !looks_numeric(words.front())) {
+      if (first_skipped_.empty()) first_skipped_ = excerpt(words.front());
+      return;
+    }
+    has_decimal_commas_ = has_decimal_commas_ && has_bare_comma && words.size() == 2 && !contains(line, ".");
     if (std::exchange(awaits_size_, false)) return read_size(words);
     if (is_coordinate_) return read_coordinate(words);
     for (const std::string_view word : words) add(word);
@@ -158,6 +179,8 @@ class TextReader {
   std::vector<Digits> printed_;
   bool awaits_size_ = false;
   bool is_coordinate_ = false;
+  bool has_decimal_commas_ = true;  // So far.
+  std::string first_skipped_;
 };
 
 SavedVector read_npy_vector(InputStream& input, const Path& path, int length) {
@@ -165,7 +188,8 @@ SavedVector read_npy_vector(InputStream& input, const Path& path, int length) {
   const auto wanted = static_cast<std::uint64_t>(length);
   if (header.count != wanted || (wanted > 1 && std::ranges::max(header.shape) != wanted))
     refuse_length(path, "an array of shape " + header.shape_text(), length);
-  SavedVector saved{.precision = fmt::format("{}{}", header.kind, 8 * header.item_bytes)};
+  SavedVector saved{.precision = fmt::format("{}{}", header.kind, 8 * header.item_bytes),
+                    .could_be_f32 = header.kind == 'f' && header.item_bytes <= 4};
   const int precision = header.item_bytes == 2 ? 11 : header.item_bytes == 4 ? 24 : 53;
   for (int i = 0; i < length; ++i) {
     saved.values.push_back(read_npy_item(input, header));

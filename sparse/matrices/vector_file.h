@@ -12,6 +12,7 @@ struct SavedVector {
   std::vector<double> values;
   std::vector<double> slack;  // How far each may lie from the value that was saved.
   std::string precision;      // "3 decimals", "6 digits", "f32"
+  bool could_be_f32 = false;
 };
 
 // Text, .npy or Matrix Market, gzipped or not. Throws InputError unless it holds `length` values. They may be

@@ -124,6 +124,8 @@ std::shared_ptr<const Matrix> rounded(const std::shared_ptr<const Matrix>& a, co
       throw DoesNotApply(
           fmt::format("the value {:g} in row {} overflows {}", a->values[k], a->row_of(k), format.name));
   }
+  if (std::ranges::all_of(copy->values, [](double value) { return value == 0; }))
+    throw DoesNotApply(fmt::format("every value underflows {}", format.name));
   return copy;
 }
 

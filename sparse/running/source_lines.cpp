@@ -31,11 +31,16 @@ std::string read_instructions(const Target& target, const std::string& file, con
   std::string text;
   for (const lastbit::Routine& routine : load_listing({source, choice, joined(flags, folders)}).listing) {
     for (const Instruction& instruction : routine.instructions) {
-      const std::string place = instruction.location();
-      if (contains(place, name)) {
-        text += fmt::format("{} {} {}\n", routine.name, static_cast<int>(instruction.kind),
-                            place.substr(place.rfind(':') + 1));
-      }
+      // The dialect's own adds belong to no line of the kernel; its square root belongs to the caller.
+      const auto end = instruction.kind == Arithmetic::sqrt
+                           ? instruction.locations.end()
+                           : instruction.locations.begin() +
+                                 std::min<std::ptrdiff_t>(1, std::ssize(instruction.locations));
+      const auto place = std::find_if(instruction.locations.begin(), end,
+                                      [&](const std::string& own) { return contains(own, name); });
+      if (place == end) continue;
+      text += fmt::format("{} {} {}\n", routine.name, static_cast<int>(instruction.kind),
+                          place->substr(place->rfind(':') + 1));
     }
   }
   return text;

@@ -67,14 +67,20 @@ std::shared_ptr<const Words> Trial::words_of(const Plan& plan, std::uint64_t dig
 const Accuracy& Trial::accuracy_now(const Plan& plan, std::uint64_t digest) {
   std::optional<Accuracy>& accuracy = seen_[digest].accuracy;
   if (accuracy) return *accuracy;
-  accuracy = assess(reference_, *words_of(plan, digest), rig_.target.threads);
+  return accuracy.emplace(assess(reference_, *words_of(plan, digest), rig_.target.threads));
+}
+
+std::uint64_t Trial::checked_structure(const Plan& plan) {
+  if (plan.structure.empty()) return 0;
+  const std::uint64_t digest = rig_.digest(plan.structure);
+  if (!structures_.insert(digest).second) return digest;
   std::vector<int> structure;
   for (const Array& array : plan.structure) {
     const std::vector<int> part = rig_.device().download<int>(array.data(), array.count);
     structure.insert(structure.end(), part.begin(), part.end());
   }
-  if (structure != reference_.structure) accuracy->wrong_structure = true;
-  return *accuracy;
+  has_wrong_structure_ = has_wrong_structure_ || structure != reference_.structure;
+  return digest;
 }
 
 Observation Trial::observe(const Conditions& conditions, unsigned runs) {
@@ -82,8 +88,7 @@ Observation Trial::observe(const Conditions& conditions, unsigned runs) {
     exact_plan_ = prepared(exact_problem_.emplace(exact_twin(problem_)));
   Plan& plan = conditions.exact_inputs ? *exact_plan_ : plan_;
   // Where entries stand alone, their ranges say all that the runs could. Otherwise each output is checked.
-  const bool checks_each =
-      !conditions.exact_inputs && (reference_.reads_output || !reference_.structure.empty());
+  const bool checks_each = !conditions.exact_inputs && reference_.reads_output;
   Observation observation{runs};
   std::set<std::uint64_t> digests;
   Accuracy worst;
@@ -93,10 +98,10 @@ Observation Trial::observe(const Conditions& conditions, unsigned runs) {
     run(plan, conditions, number);
     if (number == 0 && runs > 1)
       std::tie(low, high) = std::pair(rig_.reals(plan.output.count), rig_.reals(plan.output.count));
-    std::vector<Array> arrays = plan.structure;
-    arrays.insert(arrays.begin(), plan.output);
+
     const bool fits = low.count == plan.output.count;
-    const std::uint64_t digest = rig_.digest(arrays, fits ? low : Array{}, high, number == 0);
+    const std::uint64_t digest =
+        rig_.digest({plan.output}, fits ? low : Array{}, high, number == 0) ^ checked_structure(plan);
     if (number == 0) observation.digest = digest;
     if (digests.insert(digest).second && checks_each) worst.include(accuracy_now(plan, digest));
   }
@@ -113,15 +118,16 @@ Observation Trial::observe(const Conditions& conditions, unsigned runs) {
 
 Accuracy Trial::accuracy_of(const Observation& observation) {
   const unsigned threads = rig_.target.threads;
+  Accuracy worst{.wrong_structure = has_wrong_structure_};
   if (!observation.varies()) {
     std::optional<Accuracy>& known = seen_[observation.digest].accuracy;
-    if (!known) known = assess(reference_, *observation.low, threads);
-    return *known;
+    worst.include(known ? *known : known.emplace(assess(reference_, *observation.low, threads)));
+  } else if (reference_.reads_output) {
+    worst.include(worst_runs_.at(observation.low.get()));
+  } else {
+    worst.include(assess(reference_, *observation.low, threads));
+    worst.include(assess(reference_, *observation.high, threads));
   }
-  Accuracy worst = worst_runs_.at(observation.low.get());
-  if (reference_.reads_output) return worst;
-  worst.include(assess(reference_, *observation.low, threads));
-  worst.include(assess(reference_, *observation.high, threads));
   return worst;
 }
 

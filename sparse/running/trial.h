@@ -42,6 +42,8 @@ class Trial final : public Computation {
   // Of the output that the plan holds now.
   std::shared_ptr<const Words> words_of(const Plan& plan, std::uint64_t digest);
   const Accuracy& accuracy_now(const Plan& plan, std::uint64_t digest);
+  // Its digest. Each new structure is compared with the reference's.
+  std::uint64_t checked_structure(const Plan& plan);
   Footprint footprint(const Conditions& conditions);
 
   Rig& rig_;
@@ -58,6 +60,8 @@ class Trial final : public Computation {
   std::vector<std::shared_ptr<const Words>> recent_;
   // Of observations that vary, by their `low`.
   std::map<const Words*, Accuracy> worst_runs_;
+  std::set<std::uint64_t> structures_;
+  bool has_wrong_structure_ = false;
   std::map<Strings, double> times_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "sparse/reference/reference.h"
 #include "sparse/routines/families.h"
+#include "sparse/solver/answer.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -54,16 +55,21 @@ class Iteration {
       ++iteration_;
       const Array preconditioned = apply(Stage::upper, {apply(Stage::lower, {residual})});
       const double rho = dot(residual, preconditioned);
-      if (!std::isfinite(rho) || rho <= 0) return Ending::stalled;
+      if (!std::isfinite(rho) || rho <= 0) return Ending::out_of_range;
       combine(direction, last_rho == 0 ? 0 : rho / last_rho, preconditioned, 1);
       last_rho = rho;
       const Array image = apply(Stage::product, {direction});
       const double curvature = dot(direction, image);
-      if (!std::isfinite(curvature)) return Ending::stalled;
-      if (curvature <= 0) return curvature < 0 ? Ending::not_positive : Ending::stalled;
+      if (!std::isnormal(curvature)) return Ending::out_of_range;
+      if (curvature < 0) return Ending::not_positive;
       combine(x, 1, direction, rho / curvature);
       combine(residual, 1, image, -rho / curvature);
-      if (std::sqrt(dot(residual, residual) / start) <= system_.tolerance) return Ending::converged;
+      // The plain norm alone would let one heavy row hide the others.
+      if (std::sqrt(dot(residual, residual) / start) <= system_.tolerance &&
+          row_scaled_norm(*system_.a, numbers_in(rig_, residual)) <=
+              system_.tolerance * row_scaled_norm(*system_.a, system_.b)) {
+        return Ending::converged;
+      }
     }
     return Ending::stalled;
   }

@@ -30,7 +30,7 @@ struct StageCall {
   std::function<Problem()> problem;
 };
 
-enum class Ending : std::uint8_t { converged, no_factor, not_positive, stalled };
+enum class Ending : std::uint8_t { converged, no_factor, not_positive, out_of_range, stalled };
 
 struct Outcome {
   Ending ending = Ending::stalled;

@@ -9,7 +9,7 @@
 
 #include "sparse/cusparse/library.h"
 #include "sparse/routines/families.h"
-#include "sparse/solver/checks.h"
+#include "sparse/solver/answer.h"
 #include "sparse/solver/conjugate_gradients.h"
 #include "sparse/table.h"
 #include "sparse/verdict.h"
@@ -91,10 +91,14 @@ class Solver {
     const Format& format = *request_.format;
     system_ = {rounded({request_.matrix, &request_.matrix->matrix}, format),
                {},
-               request_.right_side,
+               request_.right_side.values,
                &format,
                request_.tolerance.value_or(format == formats::f32 ? 1e-6 : 1e-12)};
     system_.lower = std::make_shared<Matrix>(lower_triangle(*system_.a));
+    for (int row = 0; row < system_.a->rows; ++row) {
+      if (system_.a->at(row, row) < Limits(format).least_normal)
+        throw DoesNotApply(fmt::format("the pivot of row {} underflows {}", row, format.name));
+    }
     double largest = 0;
     for (const double value : system_.b) largest = std::max(largest, std::abs(value));
     scale_ = largest == 0 ? 0 : std::ilogb(largest);
@@ -223,6 +227,9 @@ class Solver {
         return fmt::format("Converged in {}; the true relative residual is {:.2g}.", iterations,
                            relative_residual(*system_.a, first.x, system_.b));
       case Ending::no_factor: return "It could not start, for want of a factor.";
+      case Ending::out_of_range:
+        return fmt::format("After {}, a dot product left the range of {}; scale the system.", iterations,
+                           system_.format->name);
       case Ending::not_positive:
         return fmt::format("The matrix is not positive definite: p'Ap is negative after {}.", iterations);
       default:
@@ -241,9 +248,9 @@ class Solver {
     result.runs = outcomes_.size();
     result.distinct = solutions.size();
     const Ending ending = outcomes_[0].ending;
-    result.verdict = ending == Ending::converged ? Verdict::pass
-                     : ending == Ending::stalled ? Verdict::inconclusive
-                                                 : Verdict::fail;
+    result.verdict = ending == Ending::converged                                   ? Verdict::pass
+                     : ending == Ending::stalled || ending == Ending::out_of_range ? Verdict::inconclusive
+                                                                                   : Verdict::fail;
     result.summary = ending_text();
     std::vector<double> x = outcomes_[0].x;
     for (double& value : x) value = std::ldexp(value, scale_);

@@ -25,7 +25,7 @@ Stages cusparse_stages();
 
 struct SolveRequest {
   std::shared_ptr<const NamedMatrix> matrix;  // Square.
-  std::vector<double> right_side;
+  SavedVector right_side;
   std::optional<SavedVector> answer;  // The user's.
   std::string answer_name;
   Stages stages = our_stages();

@@ -117,6 +117,7 @@ TEST_P(Tracer, NamesPlantedFaultsAndBlamesNoControl) {
     if (!is_right) fmt::print("{} has {}, and got {}\n", kernel.name, join(kernel.faults, ","), verdicts[i]);
     const Strings lines = split_words(fields[2]);
     located += lines.size() == kernel.faults.size() ? 1 : 0;
+    if (lines.size() != kernel.faults.size()) fmt::print("{} lacks a line: {}\n", kernel.name, verdicts[i]);
     for (const std::string& line : lines)
       EXPECT_THAT(std::stoi(line),
                   ::testing::AllOf(::testing::Ge(kernel.first_line), ::testing::Lt(kernel.last_line)))

@@ -130,8 +130,9 @@ TEST_F(Vectors, EveryWayOfSavingGivesTheSameValues) {
   for (const std::string& text :
        Strings{"0.5 -2 1.25", "0.5, -2.0, 1.25,\r\n", "# x\n5e-1\n-2\n\n1.25D0\n",
                "x = array([ 0.5 , -2.  ,\n 1.25], dtype=float32)", "\"x\"\n0.5\n\u22122\n1.25\n",
-               "solution: 0.5; -2; 1.25", "[[0.5],\n [-2],\n [1.25]]",
-               banner + "array real general\n% c\n3 1\n0.5\n-2\n1.25\n",
+               "solution: 0.5; -2; 1.25", "[np.float64(0.5), np.float64(-2.0), np.float64(1.25)]",
+               "x[0] = 0.5\nx[1] = -2\nx[2] = 1.25\n", "tensor([0.5, -2., 1.25], device='cuda:0')",
+               "[[0.5],\n [-2],\n [1.25]]", banner + "array real general\n% c\n3 1\n0.5\n-2\n1.25\n",
                general + "3 1 3\n3 1 1.25\n1 1 0.5\n2 1 -2\n",
                npy("<f4", "(3,)", std::string(reinterpret_cast<const char*>(singles.data()), 12)),
                npy(">f2", "(3, 1)", std::string("\x38\0\xc0\0\x3d\0", 6))}) {
@@ -151,6 +152,7 @@ TEST_F(Vectors, ABadFileSaysWhatIsWrong) {
   EXPECT_THAT(refusal("1 2"), HasSubstr("holds 2 numbers, but the matrix has 3 rows"));
   EXPECT_THAT(refusal("0,5\n1,5\n2,5\n"), HasSubstr("with decimal points"));
   EXPECT_THAT(refusal("1\n2x\n3\n"), HasSubstr("v:2: '2x' is not a number"));
+  EXPECT_THAT(refusal("NA\n2\n3\n"), HasSubstr("'na' was taken for a heading"));
   EXPECT_THAT(refusal("[1 ... 3]"), HasSubstr("left out"));
   EXPECT_THAT(refusal(npy("|O", "(3,)", "")), HasSubstr("its type is '|O'"));
   EXPECT_THAT(refusal(npy("<f8", "(3,)", "short")), HasSubstr("cut short"));

@@ -85,7 +85,7 @@ TEST_F(SolveOnCpu, AWrongStageIsNamedWhicheverItIs) {
                                    {&Stages::product, "solve.spmv"},
                                    {&Stages::dot, "solve.dot"}}) {
     SolveRequest request{std::make_shared<NamedMatrix>(load_matrix("poisson2d:6")),
-                         std::vector<double>(36, 1)};
+                         {std::vector<double>(36, 1)}};
     const Routine& right = *(request.stages.*member);
     Routine wrong = right;
     wrong.prepare = [&](Rig& rig, const Problem& problem) {
@@ -118,8 +118,44 @@ TEST_F(SolveOnCpu, OneWrongEntryIsNotBlamedOnTheRightHandSide) {
     const Result result = answer(wrong + " 0.875 0.6875 0.875 1.125 0.875 0.6875 0.875 0.6875");
     EXPECT_THAT(result.rows.value(), ElementsAre(0, 1, 3));
     EXPECT_EQ(result.causes.at(0).kind, CauseKind::unknown);
-    EXPECT_THAT(result.causes.at(0).detail, HasSubstr("wrong in row 0,"));
+    EXPECT_THAT(result.causes.at(0).detail, HasSubstr("wrong in row 0;"));
   }
+}
+
+TEST_F(SolveOnCpu, AnAnswerThatSaysNothingDoesNotPass) {
+  EXPECT_EQ(answer("[0. 0. 0. 0. 0. 0. 0. 0. 0.]").verdict, Verdict::fail);
+  EXPECT_EQ(answer(join(Strings(9, "1e+30"), " ")).verdict, Verdict::inconclusive);
+  const std::string zeros = file("zeros", join(Strings(400, "0"), " "));
+  EXPECT_EQ(
+      stage(solved({"poisson2d:20", "--solution", zeros, "--tolerance", "0.1"}).report, "answer").mismatches,
+      400);
+}
+
+TEST_F(SolveOnCpu, AnF32AnswerPassesWithAllItsDigitsPrinted) {
+  const std::string system = matrix("symmetric\n2 2 3\n1 1 1000.1\n2 1 -1000\n2 2 1000.1\n");
+  const std::string x = file("x", "1.000000095367431641e+01 1.000000000000000000e+01");
+  EXPECT_EQ(solved({system, "--solution", x}).status, 0);
+}
+
+TEST_F(SolveOnCpu, ASolverThatUsedOneTriangleIsNotBlamedOnTheRightHandSide) {
+  const Result result =
+      answer("0.25 0.3125 0.328125 0.3125 0.40625 0.43359375 0.328125 0.43359375 0.466796875");
+  EXPECT_EQ(result.mismatches, 8);
+  EXPECT_EQ(result.causes.at(0).kind, CauseKind::unknown);
+}
+
+// x = (1, 2, 3), with the first held by a penalty.
+TEST_F(SolveOnCpu, AHeavyRowHidesNoOther) {
+  const Ran ran = solved({matrix("symmetric\n3 3 6\n1 1 1e30\n2 1 -1\n3 1 -1\n2 2 4\n3 2 -1\n3 3 4\n"),
+                          "--rhs", file("b", "1e30 4 9"), "--solution", file("x", "1 0 0")});
+  EXPECT_THAT(stage(ran.report, "cg").solution.value(), Pointwise(DoubleNear(1e-10), {1.0, 2.0, 3.0}));
+  EXPECT_THAT(stage(ran.report, "answer").rows.value(), ElementsAre(1, 2));
+}
+
+TEST_F(SolveOnCpu, ABaselineHoldsTheSolution) {
+  ASSERT_EQ(lastbit({"solve", "poisson2d:5", "--target", "cpu", "--json", path("base.json")}).status, 0);
+  EXPECT_EQ(solved({"poisson2d:5", "--baseline", path("base.json")}).status, 0);
+  EXPECT_EQ(solved({"poisson2d:5", "--baseline", path("base.json"), "--tolerance", "0.1"}).status, 1);
 }
 
 TEST_F(SolveOnCpu, TheInputsAreCheckedFirst) {

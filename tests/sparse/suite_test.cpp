@@ -148,7 +148,7 @@ class SparseTable : public WithFiles {
   }
 
   // Our own SpMV, with something done to its output after each run.
-  static Result spoiled(const std::function<void(float*)>& spoil, const std::string& id,
+  static Result spoiled(const std::function<void(Plan&)>& spoil, const std::string& id,
                         const std::string& promise = "") {
     std::vector<Routine> catalogue{routine_named(id)};
     catalogue[0].promise = promise;
@@ -156,7 +156,7 @@ class SparseTable : public WithFiles {
       Plan plan = routine_named(id).prepare(rig, problem);
       plan.run = [&, run = plan.run](Plan& own) {
         run(own);
-        spoil(static_cast<float*>(own.output.data()));
+        spoil(own);
       };
       return plan;
     };
@@ -171,21 +171,28 @@ class SparseTable : public WithFiles {
 
 TEST_F(SparseTable, AnErrorPastTheBoundFailsWithItsRow) {
   for (const char* id : {"spmv.csr.stream", "spmv.coo.atomic", "spsv.csr"}) {
-    const Result result = spoiled([](float* y) { y[80] += 1e-4F; }, id);
+    const Result result =
+        spoiled([](Plan& plan) { static_cast<float*>(plan.output.data())[80] += 1e-4F; }, id);
     EXPECT_EQ(result.verdict, Verdict::fail) << id;
     EXPECT_EQ(result.causes.back().count, 1);
     EXPECT_THAT(result.causes.back().witness->text, StartsWith("row 80 "));
   }
 }
 
+TEST_F(SparseTable, AWrongIndexFailsThoughTheValuesAreRight) {
+  const Result result = spoiled([](Plan& plan) { plan.structure[1].ints()[5] = 0; }, "convert.csr.csc");
+  EXPECT_EQ(result.verdict, Verdict::fail);
+  EXPECT_THAT(result.summary, HasSubstr("indices are wrong"));
+}
+
 TEST_F(SparseTable, VariationThatBreaksAPromiseFails) {
-  const Result result = spoiled([](float*) {}, "spmv.coo.atomic", "Its maker promises the same bits");
+  const Result result = spoiled([](Plan&) {}, "spmv.coo.atomic", "Its maker promises the same bits");
   EXPECT_EQ(result.verdict, Verdict::fail);
   EXPECT_THAT(result.summary, HasSubstr("Its maker promises"));
 }
 
 TEST_F(SparseTable, ACrashIsAResult) {
-  const Result result = spoiled([](float*) { std::abort(); }, "spmv.ell");
+  const Result result = spoiled([](Plan&) { std::abort(); }, "spmv.ell");
   EXPECT_EQ(result.verdict, Verdict::fail);
   EXPECT_THAT(result.summary, HasSubstr("crashed"));
 }
