@@ -1,8 +1,8 @@
-// Times the sparse suite beside cuSPARSE, in one run on a GPU. Usage: lastbit_sparse_bench [PART...], where
-// the parts are kernels, table, scale and profile. The default is the first two.
+// Times the sparse suite beside cuSPARSE, in one run. Usage: lastbit_sparse_bench [cpu] [PART...], where the
+// parts are kernels, table, scale and commands. The default is the first two. Only the last needs no GPU.
 #include "bench/timing.h"
 #include "sparse/running/trial.h"
-#include "sparse/table.h"
+
 #include "support/parallel.h"
 
 namespace lastbit::sparse {
@@ -54,22 +54,6 @@ void time_kernels(WorkerLink& link) {
   }
 }
 
-// Where the time of the default table goes, to the nearest tick of the progress bar.
-void profile() {
-  TableRequest request;
-  std::string current;
-  auto since = std::chrono::steady_clock::now();
-  request.options.supervision.on_progress = [&](const std::string& label, double) {
-    if (label == current) return;
-    const auto now = std::chrono::steady_clock::now();
-    if (const Seconds spent = now - std::exchange(since, now); spent.count() > 0.5)
-      show(current, spent.count());
-    current = label;
-  };
-  Report report;
-  run_table(gpu(), request, report);
-}
-
 void benchmark(Strings parts) {
   if (parts.empty()) parts = {"kernels", "table"};
   if (contains(parts, "kernels")) {
@@ -77,8 +61,8 @@ void benchmark(Strings parts) {
         run_in_worker(time_kernels, {.on_message = [](std::string_view text) { fmt::print("{}", text); }});
     if (end.kind != WorkerEnd::Kind::finished) throw std::runtime_error("the worker " + end.detail);
   }
-  if (contains(parts, "profile")) profile();
-  Commands commands("cuda");
+
+  Commands commands(contains(parts, "cpu") ? "cpu" : "cuda");
   const ScratchFolder cache;
   const auto table = [&](const std::string& matrix, const Strings& more, int warm_runs) {
     commands.time_with(cache, joined({"sparse", matrix, "--kernel", "*spmv.*"}, more), warm_runs, true);
@@ -88,6 +72,9 @@ void benchmark(Strings parts) {
   if (contains(parts, "scale")) table("poisson2d:2000", {"--type", "f32"}, 1);
   if (contains(parts, "table")) table("poisson2d:2000", {}, contains(parts, "scale") ? 0 : 1);
   if (contains(parts, "scale")) table("poisson2d:6325", {"--type", "f32"}, 0);
+  if (!contains(parts, "commands")) return;
+  for (const Strings& command : {Strings{"survey"}, {"sparse"}, {"solve", "poisson2d:300"}})
+    commands.time(command, 1, true);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "sparse/cusparse/library.h"
 #include "sparse/verdict.h"
@@ -69,8 +70,8 @@ class Table {
     Strings files;
     for (const Routine& routine : *request_.catalogue) {
       if (!is_chosen(routine)) continue;
-      const auto last = std::find_if(chosen.rbegin(), chosen.rend(),
-                                     [&](const Routine* other) { return other->task == routine.task; });
+      const auto last = std::ranges::find_if(
+          std::views::reverse(chosen), [&](const Routine* other) { return other->task == routine.task; });
       chosen.insert(last == chosen.rend() ? chosen.end() : last.base(), &routine);
       if (routine.is_ours()) append_once(files, routine.file);
       if (!routine.is_ours() && !request_.is_short) cusparse::start_on(rig_.target);
@@ -184,7 +185,7 @@ class Table {
         std::string& remedy = result.causes[i].remedy;
         remedy = fmt::format("use {}, which gave the same bits in {} here{}", cost.remedy,
                              plural(request_.runs, "run"),
-                             finding.cause.location == in_the_analysis ? "; or " + remedy : "");
+                             finding.cause.location == in_the_analysis ? fmt::format("; or {}", remedy) : "");
         cost.seconds = trial.seconds({.flags = base_});
         cost.remedy_seconds = substitute(cost.remedy).seconds;
         cost.remedy_setup_seconds = substitute(cost.remedy).setup_seconds;

@@ -134,7 +134,7 @@ std::string runs_text(const Cell& cell, const Spread& spread, const Target& targ
 }
 
 std::string hidden_text(const Trace& trace) {
-  const std::string known =
+  std::string known =
       fmt::format("it holds a float atomic at {}, so order dependence may be hidden", trace.atomics[0]);
   if (!trace.hidden) return known;
   return *trace.hidden == 0 ? known + ", though four other orders of its adds changed nothing on this matrix"

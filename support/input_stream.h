@@ -10,7 +10,7 @@
 
 #include "support/files.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
 
 namespace lastbit {
 

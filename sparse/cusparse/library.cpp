@@ -21,8 +21,11 @@ const SharedLibrary& library() {
   return loaded;
 }
 
-template <class Real>
-constexpr Real constants[] = {0, 1};
+const void* constant(const Format& format, int zero_or_one) {
+  static constexpr float singles[]{0, 1};
+  static constexpr double doubles[]{0, 1};
+  return format == formats::f32 ? static_cast<const void*>(&singles[zero_or_one]) : &doubles[zero_or_one];
+}
 
 }  // namespace
 
@@ -64,13 +67,10 @@ void* handle() {
 }
 
 Numbers::Numbers(const Format& format)
-    : type(1), letter("D"), zero(&constants<double>[0]), one(&constants<double>[1]) {
-  if (format == formats::f64) return;
-  type = 0;
-  letter = "S";
-  zero = &constants<float>[0];
-  one = &constants<float>[1];
-}
+    : type(format == formats::f32 ? 0 : 1),
+      letter(format == formats::f32 ? "S" : "D"),
+      zero(constant(format, 0)),
+      one(constant(format, 1)) {}
 
 Object csr(const DeviceCsr& a, const Numbers& numbers) {
   return create("cusparseCreateCsr", "cusparseDestroySpMat", {a.offsets, a.indices, a.values}, Size{a.rows},

@@ -177,7 +177,7 @@ class AnswerCheck {
   // rows meet a right-hand side other than zero than luck would have.
   [[nodiscard]] bool solves_another_right_side() const {
     if (own_.empty() || !std::isfinite(norm_of(misses_.residuals))) return false;
-    int near = 0;
+    std::ptrdiff_t near = 0;
     int telling = 0;
     for (int row = 0; row < a_.rows; ++row) {
       const double miss = std::abs(misses_.residuals[row]);

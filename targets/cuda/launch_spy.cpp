@@ -48,7 +48,7 @@ struct Spy {
   int (*enable)(std::uint32_t, void*, int, std::uint32_t) = library["cuptiEnableCallback"];
   void* subscriber = nullptr;
   std::mutex mutex;
-  std::deque<std::string> cubins;
+  std::deque<std::string> cubins;  // The newest first.
   Strings symbols;
 };
 
@@ -59,7 +59,7 @@ void on_call(void* /*user*/, int domain, std::uint32_t /*id*/, const void* data)
   const std::scoped_lock lock(spy->mutex);
   if (domain == resource_domain) {
     const ModuleData& module = *static_cast<const ResourceData*>(data)->module;
-    if (module.cubin != nullptr) spy->cubins.emplace_back(module.cubin, module.size);
+    if (module.cubin != nullptr) spy->cubins.emplace_front(module.cubin, module.size);
   } else if (const char* symbol = static_cast<const CallData*>(data)->symbol) {
     append_once(spy->symbols, symbol);
   }
@@ -94,9 +94,9 @@ std::vector<LaunchedKernel> kernels_launched_by(const std::function<void()>& wor
   std::vector<LaunchedKernel> kernels;
   for (const std::string& symbol : spy->symbols) {
     const std::string section = ".text." + symbol + '\0';
-    const auto found = std::find_if(spy->cubins.rbegin(), spy->cubins.rend(),
-                                    [&](const std::string& cubin) { return contains(cubin, section); });
-    if (found != spy->cubins.rend()) kernels.push_back({symbol, *found});
+    const auto found =
+        std::ranges::find_if(spy->cubins, [&](const std::string& cubin) { return contains(cubin, section); });
+    if (found != spy->cubins.end()) kernels.push_back({symbol, *found});
   }
   return kernels;
 }

@@ -13,8 +13,8 @@ TEST_P(Sweep, TheSurveyHasItsCoreFitsAScreenAndFindsNoFault) {
   EXPECT_EQ(ran.status, 0) << ran.output;
   EXPECT_LE(lines_of(ran.output).size(), 48U) << ran.output;
   const std::string json = read_file(scratch.path() / "survey.json");
-  for (const std::string id :
-       {"fmin.f32", "fmax.f32", "cast.f32.f16", "cast.f32.bf16", "contract.f32", "fast-math"}) {
+  for (const std::string id : {"fmin.f32", "fmax.f32", "cast.f32.f16", "cast.f32.bf16", "contract.f32",
+                               "fast-math", "spmv.csr.stream", "atomic-order"}) {
     EXPECT_THAT(json, HasSubstr('"' + id + '"'));
   }
 }

@@ -30,15 +30,16 @@ class MatrixMarket : public WithFiles {
 };
 
 TEST_F(MatrixMarket, EveryWayOfSavingGivesTheSameMatrix) {
+  const std::string untidy =
+      "%%MATRIXMARKET Matrix COORDINATE Real SYMMETRIC\n% note\n3 3 5\n3 3 4\n3 2 +2.5D0\n% more\n1 1 "
+      "4e0\n2 1 -1.\n2 2 0x1p2\n";
   std::string utf16 = "\xff\xfe";
   for (const char c : example_text) utf16 += std::string{c, '\0'};
   for (const std::string& text : Strings{
            example_text, replaced(example_text, "\n", "\r\n"), replaced(example_text, "\n", "\r"),
            replaced(example_text, "\n", " \n\n\t"), replaced(example_text, " ", "\t"),
            "\xef\xbb\xbf" + example_text, utf16, gzipped(example_text),
-           example_text.substr(0, example_text.size() - 1),
-           "%%MATRIXMARKET Matrix COORDINATE Real SYMMETRIC\n% note\n3 3 5\n3 3 4\n3 2 +2.5D0\n% more\n1 1 "
-           "4e0\n2 1 -1.\n2 2 0x1p2\n",
+           example_text.substr(0, example_text.size() - 1), untidy,
            banner + "coordinate real symmetric\n3 3 5\n1 1 4\n1 2 -1\n2 2 4\n2 3 2.5\n3 3 4\n",
            general + "3 3 9\n3 3 4\n2 3 2.5\n1 1 1e300\n1 2 -1\n2 1 -1\n1 1 4\n2 2 4\n3 2 2.5\n1 1 -1e300\n",
            banner + "array real general\n3 3\n4\n-1\n0\n-1\n4\n2.5\n0\n2.5\n4\n",
