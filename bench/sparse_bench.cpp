@@ -73,7 +73,7 @@ void benchmark(Strings parts) {
   if (contains(parts, "table")) table("poisson2d:2000", {}, contains(parts, "scale") ? 0 : 1);
   if (contains(parts, "scale")) table("poisson2d:6325", {"--type", "f32"}, 0);
   if (!contains(parts, "commands")) return;
-  for (const Strings& command : {Strings{"survey"}, {"sparse"}, {"solve", "poisson2d:300"}})
+  for (const Strings& command : {Strings{"survey"}, {"sparse"}, {"solve", "poisson2d:100"}})
     commands.time(command, 1, true);
 }
 

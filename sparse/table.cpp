@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "sparse/cusparse/library.h"
+#include "sparse/routines/families.h"
 #include "sparse/verdict.h"
 
 namespace lastbit::sparse {
@@ -67,7 +68,9 @@ class Table {
   // Those of one task are together.
   std::vector<const Routine*> prepare() {
     std::vector<const Routine*> chosen;
-    Strings files;
+    // The survey has one list of flags, so what its routines convert with costs least if it is built with
+    // them.
+    Strings files = request_.is_short ? Strings{conversion_kernels} : Strings{};
     for (const Routine& routine : *request_.catalogue) {
       if (!is_chosen(routine)) continue;
       const auto last = std::ranges::find_if(

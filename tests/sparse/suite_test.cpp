@@ -129,6 +129,17 @@ TEST_P(Suite, EachFlagSetThatChangesTheBitsGetsItsCauses) {
   EXPECT_EQ(fast.first, 0);
 }
 
+TEST_P(Suite, AnAtomicThatFlushesSubnormalsIsAllowedAndNamed) {
+  const std::string tiny =
+      file("tiny.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 1e-40\n");
+  const Ran ran =
+      on_target({"sparse", tiny, "--kernel", "*spmv.coo.*", "--type", "f32", "--flag-set", "default"});
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_EQ(cell(ran.report, "spmv.coo.segmented").verdict, Verdict::pass);
+  EXPECT_EQ(kinds_of(cell(ran.report, "spmv.coo.atomic")),
+            GetParam() == "cuda" ? Strings{"flush-to-zero removed"} : Strings{});
+}
+
 TEST_P(Suite, TheSharedMatricesGiveNoFailure) {
   SKIP_UNLESS(std::filesystem::exists(shared("matrices")), "the shared matrices");
   for (const auto& entry : std::filesystem::directory_iterator(shared("matrices"))) {
