@@ -262,7 +262,7 @@ class Solver {
     if (!suspect) {
       // A baseline can hold the bits only if no atomic may yet change them.
       if (request_.stages.product->instead.empty() && request_.stages.lower->is_ours())
-        result.digest = hash_of(*solutions.begin());
+        result.digest = hash_of({reinterpret_cast<const char*>(x.data()), x.size() * sizeof(double)});
       result.summary +=
           fmt::format(" No stage is wrong, and {} gave the same bits.", plural(outcomes_.size(), "run"));
       return result;

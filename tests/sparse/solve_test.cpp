@@ -156,6 +156,8 @@ TEST_F(SolveOnCpu, ABaselineHoldsTheSolution) {
   ASSERT_EQ(lastbit({"solve", "poisson2d:5", "--target", "cpu", "--json", path("base.json")}).status, 0);
   EXPECT_EQ(solved({"poisson2d:5", "--baseline", path("base.json")}).status, 0);
   EXPECT_EQ(solved({"poisson2d:5", "--baseline", path("base.json"), "--tolerance", "0.1"}).status, 1);
+  const std::string doubled = file("b", join(Strings(25, "2"), " "));
+  EXPECT_EQ(solved({"poisson2d:5", "--baseline", path("base.json"), "--rhs", doubled}).status, 1);
 }
 
 TEST_F(SolveOnCpu, TheInputsAreCheckedFirst) {
