@@ -162,7 +162,8 @@ class RunTracer {
       };
       const Observation seen = filled("");
       if (seen.digest == trace_.settled.digest) continue;
-      if (filled("").digest != seen.digest && !can_.is_open) continue;
+      // A closed library may vary too rarely for the plain runs to have shown it.
+      if (!can_.is_open && filled("").digest != seen.digest) continue;
       Strings arrays = computation_.places(CauseKind::uninitialised_memory, steady_);
       std::erase_if(arrays,
                     [&](const std::string& array) { return filled(array).digest == trace_.settled.digest; });
