@@ -32,10 +32,6 @@ inline void show(const std::string& what, double seconds, const std::string& not
   static_cast<void>(std::fflush(stdout));
 }
 
-inline Path beside_us(const std::string& name) {
-  return std::filesystem::canonical("/proc/self/exe").parent_path() / name;
-}
-
 class Commands {
  public:
   explicit Commands(std::string target) : target_(std::move(target)) {}

@@ -11,7 +11,8 @@ namespace {
 
 std::vector<Argument> shared_arguments(SharedOptions& options) {
   return {
-      {"--target", "TARGET", "cpu, cuda or cuda:N; may be repeated. Default: the first GPU, else cpu",
+      {"--target", "TARGET",
+       "cpu, cuda[:N], hip[:N] or amdgpu:ARCH; may be repeated. Default: the first GPU, else cpu",
        &options.targets},
       {"--compiler", "COMPILER", "GCC or Clang for cpu; nvcc, Clang or a libnvrtc.so for cuda",
        &options.compilers},

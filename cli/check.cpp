@@ -1,5 +1,6 @@
 #include "cli/session.h"
-#include "reports/text_report.h"
+#include "probes/disagreements.h"
+#include "reports/targets_text.h"
 
 namespace lastbit::cli {
 
@@ -22,7 +23,10 @@ Command check_command() {
               append(options.flags, preprocessing);
               sweep(target, {selection}, options, session.report());
             });
-            session.finish(to_text);
+            SweepOptions options = session.sweep_options();
+            append(options.flags, preprocessing);
+            find_disagreements(session.targets(), {selection}, {}, options, session.report());
+            session.finish(sweep_text);
           }};
 }
 

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 #include "compiler_checks/flag_matrix.h"
 #include "compiler_checks/program_matrix.h"
+#include "probes/disagreements.h"
 #include "reports/matrix_text.h"
 
 namespace lastbit::cli {
@@ -27,6 +28,9 @@ void run_formulas(Session& session, const Given& given) {
     run_flag_matrix(*first, request, session.report());
     first = next;
   }
+  request.options.flag_sets = {};
+  append(request.options.flags, request.preprocessing);
+  find_disagreements(choices, {}, request.formulas, request.options, session.report());
 }
 
 }  // namespace
@@ -53,7 +57,7 @@ Command flags_command() {
               run_program_matrix(session.targets().front(), request, session.report());
             }
             warn_of_idle_flag_sets(session.report());
-            session.finish(matrix_text);
+            session.finish(matrix_text, given->function.empty() ? unless_beyond_model : nullptr);
           }};
 }
 

@@ -18,8 +18,9 @@ Command inspect_command() {
   std::vector<Argument> arguments = given->preprocessing.arguments();
   arguments.insert(
       arguments.begin(),
-      {{"FILE", "", "Source, PTX, LLVM IR, a cubin, an object, an executable or a library", &given->file,
-        true},
+      {{"FILE", "",
+        "Source, PTX, LLVM IR, a cubin, an AMD code object, an object, an executable or a library",
+        &given->file, true},
        {"OTHER", "", "A second build to compare with the first", &given->other},
        {"--other-flags", "'FLAGS'", "More flags for the second build of a source; OTHER defaults to FILE",
         &given->other_flags},
@@ -33,14 +34,16 @@ Command inspect_command() {
                   "inspect compares at most two targets or compilers, and takes --flags and --other-flags, "
                   "not --flag-set");
             }
-            Inspected first{given->file, targets.front(), options.flags};
+            Inspected first{given->file, targets.front(), options.flags, given->kernel};
             append(first.flags, given->preprocessing.flags());
             std::optional<Inspected> second;
             if (!given->other.empty() || !given->other_flags.empty() || targets.size() == 2) {
-              second = {given->other.empty() ? given->file : given->other, targets.back(), first.flags};
+              second = {given->other.empty() ? given->file : given->other, targets.back(), first.flags,
+                        given->kernel, true};
+              first.is_compared = true;
               append(second->flags, split_words(given->other_flags));
             }
-            inspect(first, second, given->kernel, session.report());
+            inspect(first, second, session.report());
             session.finish(second ? to_text : listing_text);
           }};
 }

@@ -37,8 +37,11 @@ std::vector<Result> entries(const FlagSetChoice& flag_sets) {
                         routine.is_ours() ? "sparse; any target" : "sparse; needs cuda"));
   }
   using enum CompilerFamily;
-  for (const auto& [family, name] :
-       {std::pair{gcc, "GCC"}, {clang, "Clang"}, {nvidia, "NVRTC, nvcc"}, {clang_cuda, "Clang for cuda"}}) {
+  for (const auto& [family, name] : {std::pair{gcc, "GCC"},
+                                     {clang, "Clang"},
+                                     {nvidia, "NVRTC, nvcc"},
+                                     {clang_cuda, "Clang for cuda"},
+                                     {clang_hip, "hipRTC, Clang for AMD"}}) {
     for (const FlagSet& set : FlagSetChoice{{}, flag_sets.own}.resolve(family)) {
       all.push_back(
           entry("flags." + set.name, name, "", set.flags.empty() ? "no more flags" : join_words(set.flags)));

@@ -159,7 +159,7 @@ void Session::finish(const Renderer& render, const std::function<bool(const Resu
   finish_listing(render);
   Verdict worst = Verdict::pass;
   for (const Result& result : report_.results) {
-    if (result.verdict == Verdict::unavailable && matters && !matters(result)) continue;
+    if (result.verdict != Verdict::fail && matters && !matters(result)) continue;
     // A baseline accepts the verdicts that it holds, but cannot vouch for what was not run.
     if (!baseline_ || result.verdict == Verdict::unavailable) worst = std::max(worst, result.verdict);
   }

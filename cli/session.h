@@ -33,8 +33,8 @@ class Session {
   Report& report() { return report_; }
 
   // Writes the report wherever it was asked for, and settles the exit status from its verdicts, or
-  // if there is a baseline, from its changes. If `matters` is given, an unavailable result counts only where
-  // it says so.
+  // if there is a baseline, from its changes. If `matters` is given, a result that is not a failure counts
+  // only where it says so.
   void finish(const Renderer& render, const std::function<bool(const Result&)>& matters = {});
   // The same for a report that only informs: an unavailable result is no failure.
   void finish_listing(const Renderer& render);
@@ -55,6 +55,9 @@ class Session {
 // Throws InputError naming the option.
 std::uint64_t whole_number(const std::string& option, const std::string& text, std::uint64_t least,
                            std::uint64_t most);
+
+// For a command that chose its own subjects: what a model cannot decide was not asked for by name.
+inline bool unless_beyond_model(const Result& result) { return result.evidence != Evidence::modelled; }
 
 // The value of --type. Throws InputError.
 const Format& f32_or_f64(const std::string& name);

@@ -23,7 +23,7 @@ bool was_asked_for(const Result& skipped, const SparseOptions& options, const st
                     sparse::matches(pattern, other.id);
            });
   };
-  return skipped.matrix.empty() ||
+  return skipped.verdict != Verdict::unavailable || skipped.matrix.empty() ||
          std::ranges::any_of(options.patterns.empty() ? Strings{"*"} : options.patterns, ran_nothing);
 }
 

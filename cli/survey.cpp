@@ -1,28 +1,36 @@
 #include "cli/session.h"
 #include "compiler_checks/flag_matrix.h"
 #include "probes/contraction.h"
+#include "probes/disagreements.h"
 #include "reports/survey_text.h"
 #include "sparse/table.h"
 
 namespace lastbit::cli {
 namespace {
 
+std::vector<Formula> survey_formulas(bool (*wanted)(const Formula&)) {
+  std::vector<Formula> formulas = formula_catalogue();
+  std::erase_if(formulas, [&](const Formula& formula) { return !formula.in_survey || !wanted(formula); });
+  return formulas;
+}
+
+std::vector<Formula> contractions() {
+  return survey_formulas([](const Formula& formula) { return formula.is_contraction_probe(); });
+}
+
 void survey(const TargetChoice& target, SweepOptions options, Report& report) {
   options.brief = true;
   const std::size_t first = report.results.size();
   sweep(target, {survey_probes()}, options, report);
   if (report.results.size() == first + 1 && report.results.back().verdict == Verdict::unavailable) return;
-
-  std::vector<Formula> formulas = formula_catalogue();
-  std::erase_if(formulas, [](const Formula& formula) { return !formula.in_survey; });
-  std::vector<Formula> contractions = formulas;
-  std::erase_if(contractions, [](const Formula& formula) { return !formula.is_contraction_probe(); });
-  sweep_contractions(target, contractions, options, report);
+  sweep_contractions(target, contractions(), options, report);
 
   if (!options.inputs.empty() || !options.flag_sets.names.empty()) return;
   options.flag_sets = {{"no-fmad", "contract-off", "ftz", "fast-math"}};
-  run_flag_matrix(target, {formulas, {}, options}, report);
-  sparse::run_table(target, sparse::survey_request(options), report);
+  run_flag_matrix(target,
+                  {survey_formulas([](const Formula& formula) { return formula.in_matrix; }), {}, options},
+                  report);
+  if (target.kind != TargetKind::amdgpu) sparse::run_table(target, sparse::survey_request(options), report);
 }
 
 }  // namespace
@@ -35,7 +43,9 @@ Command survey_command() {
             session.for_each_run([&](const TargetChoice& target, const SweepOptions& options) {
               survey(target, options, session.report());
             });
-            session.finish(survey_text);
+            find_disagreements(session.targets(), {survey_probes()}, contractions(), session.sweep_options(),
+                               session.report());
+            session.finish(survey_text, unless_beyond_model);
           }};
 }
 

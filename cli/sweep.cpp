@@ -2,7 +2,8 @@
 
 #include "cli/session.h"
 #include "probes/contraction.h"
-#include "reports/text_report.h"
+#include "probes/disagreements.h"
+#include "reports/targets_text.h"
 
 namespace lastbit::cli {
 
@@ -35,7 +36,9 @@ Command sweep_command() {
               sweep(target, selections, options, session.report());
               sweep_contractions(target, formulas, options, session.report());
             });
-            session.finish(to_text);
+            find_disagreements(session.targets(), selections, formulas, session.sweep_options(),
+                               session.report());
+            session.finish(sweep_text);
           }};
 }
 

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/session.h"
+#include "listings/amdgpu/architecture.h"
 #include "targets/cuda/cuda.h"
+#include "targets/hip/hip.h"
 
 namespace lastbit::cli {
 namespace {
@@ -19,7 +21,7 @@ Result try_target(Target& target) {
   const Features features = target.compiler->features({});
   return {.id = "target",
           .target = target.name,
-          .evidence = Evidence::measured,
+          .evidence = target.evidence(),
           .verdict = ran ? Verdict::pass : Verdict::fail,
           .summary = fmt::format("{}, {}; {}. Features: {}.", device.name,
                                  plural(device.units, device.is_host ? "thread" : "multiprocessor"),
@@ -27,16 +29,22 @@ Result try_target(Target& target) {
 }
 
 std::vector<TargetChoice> every_target(const TargetChoice& defaults) {
-  int gpus = 0;
-  run_in_worker([](WorkerLink& link) { link.send(std::to_string(cuda_device_count())); },
-                {.on_message = [&](std::string_view count) { gpus = std::stoi(std::string(count)); }});
-  Strings names{"cpu", "cuda"};
-  for (int index = 1; index < gpus; ++index) names.push_back(fmt::format("cuda:{}", index));
+  Strings names{"cpu"};
+  for (const auto& [kind, count] : {std::pair{"cuda", &cuda_device_count}, {"hip", &hip_device_count}}) {
+    int gpus = 0;
+    run_in_worker([own = count](WorkerLink& link) { link.send(std::to_string(own())); },
+                  {.on_message = [&](std::string_view text) { gpus = std::stoi(std::string(text)); }});
+    names.emplace_back(kind);
+    for (int index = 1; index < gpus; ++index) names.push_back(fmt::format("{}:{}", kind, index));
+  }
+  for (const std::string& architecture : amdgpu::modelled_architectures())
+    names.push_back("amdgpu:" + architecture);
   std::vector<TargetChoice> choices;
   for (const std::string& name : names) {
     choices.push_back(parse_target(name));
     choices.back().threads = defaults.threads;
-    choices.back().compiler = defaults.compiler;
+    if (choices.back().kind <= TargetKind::cuda || contains(defaults.compiler, "clang"))
+      choices.back().compiler = defaults.compiler;
   }
   return choices;
 }
@@ -44,8 +52,8 @@ std::vector<TargetChoice> every_target(const TargetChoice& defaults) {
 std::string targets_text(const Report& report, const TextStyle& style) {
   std::string text;
   for (const Result& result : report.results) {
-    const std::string lead =
-        fmt::format("{:<8}{:<13}", result.target, result.verdict == Verdict::pass ? "usable" : "unavailable");
+    const std::string lead = fmt::format("{:<16}{:<13}", result.target,
+                                         result.verdict == Verdict::pass ? "usable" : "unavailable");
     text += wrap(lead, lead.size(), replaced(result.summary, "Not run: ", ""), style);
   }
   return text;

@@ -1,7 +1,5 @@
-// The outside programs that read compiled code, and what they need to be told of an ELF file.
+// The outside programs that read compiled code.
 #pragma once
-
-#include <elf.h>
 
 #include <string>
 
@@ -16,9 +14,6 @@ std::string llvm_tool();
 
 // Throws InputError if the program fails.
 std::string output_of(const Strings& words, const Path& folder = {});
-
-// Throws InputError unless the header and every section lie within the file.
-Elf64_Ehdr checked_elf_header(std::string_view bytes);
 
 // One kernel of a cubin that may hold hundreds.
 Listing kernel_listing(std::string_view cubin, const std::string& symbol);

@@ -86,7 +86,7 @@ class Matrix {
             .target = target_.name,
             .flags = flags_text(builds_[which].compiler(), builds_[which].with_given(set.flags)),
             .inputs = "sample",
-            .evidence = Evidence::measured,
+            .evidence = target_.evidence(),
             .flag_set = set.name,
             .compiler = names_[which]};
   }
@@ -99,8 +99,13 @@ class Matrix {
   std::vector<Result> run(std::size_t column) {
     std::vector<Result> results;
     try {
-      for (std::size_t formula = 0; formula < builds_.front().formulas.size(); ++formula)
-        results.push_back(cell(column, formula));
+      for (std::size_t formula = 0; formula < builds_.front().formulas.size(); ++formula) {
+        try {
+          results.push_back(cell(column, formula));
+        } catch (const Undecided& reason) {
+          results.push_back(undecided(label(column, builds_.front().formulas[formula]), reason));
+        }
+      }
       if (column == 0 && !request_.options.flags.empty() && !given_flags_act()) {
         results.front().warnings.push_back(
             fmt::format("--flags {} had no effect on any result.", join_words(request_.options.flags)));
@@ -126,6 +131,8 @@ class Matrix {
       return false;
     } catch (const InputError&) {
       return true;  // It does not even build without them.
+    } catch (const Undecided&) {
+      return true;
     }
   }
 
@@ -158,7 +165,7 @@ class Matrix {
     } else {
       const Rows& inputs = builds.inputs[index];
       judge_formula(result, formula, identify(formula, inputs, outputs), inputs, outputs,
-                    builds.compiler().family(), flags);
+                    builds.compiler().family(), with_implied(builds.compiler(), flags));
     }
     return result;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <variant>
 
 #include "causes/flag_search.h"
 #include "compiler_checks/flag_matrix.h"
@@ -38,23 +39,12 @@ class Builds {
     return compile_formulas(compiler_, formulas, joined(flags, request_.preprocessing));
   }
 
-  // Throws InputError if the compiler rejects the flags.
+  // Throws InputError if the compiler rejects the flags, and Undecided if a model cannot give the results.
   const Rows& outputs(const Strings& flags, std::size_t formula) {
-    if (const auto known = outputs_.find(flags); known != outputs_.end()) return known->second.at(formula);
-    const std::string binary = compile(flags);
-    const TimedStretch timed(pulse_);
-    const std::unique_ptr<Module> module = device_.load(binary);
-    std::vector<Rows> all;
-    for (std::size_t i = 0; i < formulas.size(); ++i) {
-      const FormulaSubject subject(device_, *module, i);
-      if (inputs.size() == i)
-        inputs.push_back(make_rows(formulas[i], subject.input_formats(), request_.options.seed));
-      if (subject.input_formats() != inputs[i].formats)
-        throw CompileError("these flags change the function's signature");
-      all.push_back(subject.run(inputs[i]));
-      ++pulse_.beats;
-    }
-    return (outputs_[flags] = std::move(all)).at(formula);
+    if (!outputs_.contains(flags)) outputs_[flags] = run_all(flags);
+    const Outcome& outcome = outputs_[flags].at(formula);
+    if (const auto* reason = std::get_if<Undecided>(&outcome)) throw Undecided(*reason);
+    return std::get<Rows>(outcome);
   }
 
   // Both sides are built with `base` first.
@@ -70,12 +60,37 @@ class Builds {
   std::vector<Rows> inputs;
 
  private:
+  using Outcome = std::variant<Rows, Undecided>;
+
+  std::vector<Outcome> run_all(const Strings& flags) {
+    const std::string binary = compile(flags);
+    const TimedStretch timed(pulse_);
+    const std::unique_ptr<Module> module = device_.load(binary);
+    std::vector<Outcome> all;
+    for (std::size_t i = 0; i < formulas.size(); ++i) {
+      const FormulaSubject subject(device_, *module, i);
+      if (inputs.size() == i)
+        inputs.push_back(make_rows(formulas[i], subject.input_formats(), request_.options.seed));
+      if (subject.input_formats() != inputs[i].formats)
+        throw CompileError("these flags change the function's signature");
+      try {
+        all.emplace_back(subject.run(inputs[i]));
+      } catch (const Undecided& reason) {
+        all.emplace_back(reason);
+      }
+      ++pulse_.beats;
+    }
+    return all;
+  }
+
   const Rows* outputs_if_accepted(Strings flags, const Strings& more, std::size_t formula) {
     append(flags, more);
     try {
       return contains(rejected_, join_words(flags)) ? nullptr : &outputs(flags, formula);
     } catch (const InputError&) {
       rejected_.push_back(join_words(flags));
+      return nullptr;
+    } catch (const Undecided&) {
       return nullptr;
     }
   }
@@ -84,7 +99,7 @@ class Builds {
   Device& device_;
   const MatrixRequest& request_;
   Pulse& pulse_;
-  std::map<Strings, std::vector<Rows>> outputs_;
+  std::map<Strings, std::vector<Outcome>> outputs_;
   Strings rejected_;
 };
 

@@ -3,23 +3,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "causes/liberties.h"
 #include "listings/compare.h"
+#include "reports/json.h"
+#include "support/worker.h"
 
 namespace lastbit {
 namespace {
 
-Listing load(const Inspected& inspected, const std::string& kernel_pattern, Report& report) {
+Listing load(const Inspected& inspected, Report& report) {
   LoadedListing loaded = load_listing(inspected);
   std::vector<TargetRecord>& targets = report.environment.targets;
   if (std::ranges::find(targets, loaded.target) == targets.end()) targets.push_back(loaded.target);
   for (const std::string& warning : loaded.warnings) append_once(report.warnings, warning);
-  const std::size_t dropped = std::erase_if(loaded.listing, [&](const Routine& routine) {
-    return !glob_matches(kernel_pattern, routine.name) && !contains(routine.name, kernel_pattern);
-  });
-  if (dropped != 0 && loaded.listing.empty()) {
-    throw InputError(fmt::format("no kernel in '{}' matches '{}'", inspected.file.string(), kernel_pattern));
+  std::erase_if(loaded.listing, [&](const Routine& routine) { return !inspected.wants(routine.name); });
+  if (inspected.kernel_pattern != "*" && loaded.listing.empty()) {
+    throw InputError(
+        fmt::format("no kernel in '{}' matches '{}'", inspected.file.string(), inspected.kernel_pattern));
   }
   bool has_instructions = false;
   bool has_lines = false;
@@ -30,10 +32,11 @@ Listing load(const Inspected& inspected, const std::string& kernel_pattern, Repo
     }
   }
   if (has_instructions && !has_lines) {
-    report.warnings.push_back(fmt::format("'{}' has no line table; build it with -lineinfo, or -g on a host.",
-                                          inspected.file.string()));
+    report.warnings.push_back(
+        fmt::format("'{}' has no line table; build it with -lineinfo, or -g for Clang and GCC.",
+                    inspected.file.string()));
   }
-  return loaded.listing;
+  return std::move(loaded.listing);
 }
 
 Result site_result(const ContractionSite& site) {
@@ -53,16 +56,12 @@ Result site_result(const ContractionSite& site) {
           .location = site.location};
 }
 
-}  // namespace
-
-void inspect(const Inspected& first, const std::optional<Inspected>& second,
-             const std::string& kernel_pattern, Report& report) {
+void read(const Inspected& first, const std::optional<Inspected>& second, Report& report) {
   std::vector<Result> results;
   std::string target;
   try {
-    const Listing listing = load(first, kernel_pattern, report);
-    results =
-        second ? compare_listings(listing, load(*second, kernel_pattern, report)) : describe_listing(listing);
+    const Listing listing = load(first, report);
+    results = second ? compare_listings(listing, load(*second, report)) : describe_listing(listing);
     target = report.environment.targets.back().name;
     if (results.empty()) {
       results.push_back({.id = "inspect",
@@ -84,7 +83,36 @@ void inspect(const Inspected& first, const std::optional<Inspected>& second,
     result.subject = second ? second->file : first.file;
     result.target = target;
     for (Cause& cause : result.causes) cause.remedy = second ? remedy_for(cause.kind) : cause.remedy;
-    report.results.push_back(result);
+    report.results.push_back(std::move(result));
+  }
+}
+
+}  // namespace
+
+// In a worker, since LLVM may crash on a damaged file. The results come in parts, to bound the memory of
+// their JSON.
+void inspect(const Inspected& first, const std::optional<Inspected>& second, Report& report) {
+  constexpr std::size_t results_a_message = 256;
+  const WorkerEnd end = run_in_worker(
+      [&](WorkerLink& link) {
+        Report own;
+        read(first, second, own);
+        for (Result& result : std::exchange(own.results, {})) {
+          own.results.push_back(std::move(result));
+          if (own.results.size() == results_a_message) link.send(to_json(std::exchange(own, {})));
+        }
+        link.send(to_json(own));
+      },
+      {.on_message = [&](std::string_view text) {
+        Report part = report_from_json(text, "the worker's message");
+        std::ranges::move(part.results, std::back_inserter(report.results));
+        std::ranges::move(part.environment.targets, std::back_inserter(report.environment.targets));
+        append(report.warnings, part.warnings);
+      }});
+  if (end.kind != WorkerEnd::Kind::finished) {
+    throw InputError(fmt::format("cannot inspect '{}': the process that read it {}; it may be damaged",
+                                 first.file.string(),
+                                 end.detail.empty() ? "ran past 10 minutes" : end.detail));
   }
 }
 

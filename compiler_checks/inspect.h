@@ -8,8 +8,6 @@
 
 namespace lastbit {
 
-// Only the kernels whose names match the glob, or hold it, are reported.
-void inspect(const Inspected& first, const std::optional<Inspected>& second,
-             const std::string& kernel_pattern, Report& report);
+void inspect(const Inspected& first, const std::optional<Inspected>& second, Report& report);
 
 }  // namespace lastbit

@@ -4,32 +4,40 @@
 
 #include <algorithm>
 
+#include "compiler_checks/amd_listing.h"
 #include "compiler_checks/binary_tools.h"
+#include "listings/amdgpu/bundle.h"
+#include "listings/elf_file.h"
 #include "support/process.h"
 #include "support/worker.h"
 #include "targets/cuda/toolkit.h"
+#include "targets/hip/rocm.h"
 
 namespace lastbit {
 namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{512} << 20U;
 
-bool is_cuda_source(const Inspected& inspected) {
+// The kind of target that a source is for.
+TargetKind language_of(const Inspected& inspected) {
   const Path ending = inspected.file.extension();
-  return inspected.target.kind == TargetKind::cuda ||
-         (inspected.target.kind != TargetKind::cpu && (ending == ".cu" || ending == ".cuh"));
+  if (inspected.target.kind != TargetKind::automatic) return inspected.target.kind;
+  if (ending == ".cu" || ending == ".cuh") return TargetKind::cuda;
+  const std::string text = read_file(inspected.file);
+  return ending == ".hip" || contains(text, "#include <hip/") || contains(text, "#include \"hip/")
+             ? TargetKind::hip
+             : TargetKind::cpu;
 }
 
 bool is_source(const Path& file) {
-  return contains(Strings{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"},
+  return contains(Strings{".cu", ".cuh", ".hip", ".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"},
                   file.extension().string());
 }
 
 // The compiler's own choice would be its oldest architecture, so ask the GPU if there is one.
 std::string architecture_for(TargetChoice choice) {
   if (!choice.architecture.empty()) return choice.architecture;
-  std::string found = "sm_90";
-  choice.kind = TargetKind::cuda;
+  std::string found = choice.kind == TargetKind::cuda ? "sm_90" : "gfx90a";
   choice.compiler.clear();
   try {
     run_in_worker([&](WorkerLink& link) { link.send(open_target(choice).device->info().architecture); },
@@ -50,7 +58,7 @@ class Loader {
     if (bytes.empty()) throw InputError("it is empty");
     if (bytes.starts_with(ELFMAG)) {
       const bool has_kernels = contains(bytes, ".nv_fatbin") || contains(bytes, "__nv_relfatbin");
-      if (checked_elf_header(bytes).e_machine == EM_CUDA) {
+      if (ElfFile(bytes).header().e_machine == EM_CUDA) {
         add_cubin(path_);
       } else if (has_kernels && inspected_.target.kind != TargetKind::cpu) {
         add_embedded();
@@ -63,12 +71,16 @@ class Loader {
     } else if (bytes.starts_with("BC\xc0\xde") || ending == ".ll") {
       loaded_ = {read_ir(output_of({llvm_tool(), "ir", path_})), {.name = "ir", .device = "LLVM IR"}};
     } else if (is_source(path_)) {
-      is_cuda_source(inspected_) ? compile_cuda() : compile_host();
+      const TargetKind language = language_of(inspected_);
+      if (language == TargetKind::cpu) compile_host();
+      if (language == TargetKind::cuda) compile_cuda();
+      if (language == TargetKind::hip || language == TargetKind::amdgpu) compile_hip();
     } else if (contains(as_utf8(bytes), ".version") && contains(as_utf8(bytes), ".target")) {
       add_ptx(as_utf8(bytes));
     } else {
       throw InputError(
-          "it is not C++ or CUDA source, PTX, LLVM IR, a cubin, a fatbin or an ELF file, or it is truncated");
+          "it is not C++, CUDA or HIP source, PTX, LLVM IR, a cubin, a fatbin, an offload bundle or an ELF "
+          "file, or it is truncated");
     }
     return loaded_;
   }
@@ -154,8 +166,8 @@ class Loader {
   void compile_cuda() {
     nvidia_tool("nvdisasm");
     TargetChoice choice = inspected_.target;
-    choice.architecture = architecture_for(choice);
     choice.kind = TargetKind::cuda;
+    choice.architecture = architecture_for(choice);
     if (choice.compiler.empty() && find_toolkit_program("nvcc")) choice.compiler = "nvcc";
     const std::unique_ptr<Compiler> compiler = open_compiler(choice);
     Source source{include_line(path_), inspected_.flags};
@@ -164,6 +176,20 @@ class Loader {
                                                                              : "-gline-tables-only");
     write_file(scratch_.path() / "source.cubin", compiler->compile(source));
     add_cubin(scratch_.path() / "source.cubin");
+    loaded_.target.compiler = compiler->name();
+  }
+
+  // Clang serves for hip too, since it can read a whole program, unless hipRTC is asked for by name.
+  void compile_hip() {
+    TargetChoice choice = inspected_.target;
+    choice.kind = TargetKind::hip;
+    choice.architecture = architecture_for(choice);
+    if (!contains(choice.compiler, "hiprtc")) choice.kind = TargetKind::amdgpu;
+    const std::unique_ptr<Compiler> compiler = open_compiler(choice);
+    compiler->features(inspected_.flags);
+    loaded_ = load_amd_listing(
+        compiler->compile({include_line(path_), joined(inspected_.flags, {"-gline-tables-only"}), {}, true}),
+        inspected_);
     loaded_.target.compiler = compiler->name();
   }
 
@@ -194,10 +220,14 @@ class Loader {
 LoadedListing load_listing(const Inspected& inspected) {
   require_readable(inspected.file);
   try {
-    if (!std::filesystem::is_regular_file(inspected.file) ||
-        std::filesystem::file_size(inspected.file) > largest_file) {
-      throw InputError("it is not a plain file of at most 512 MiB");
-    }
+    if (!std::filesystem::is_regular_file(inspected.file)) throw InputError("it is not a plain file");
+    const MappedFile file(inspected.file);
+    const TargetKind kind = inspected.target.kind;
+    if (kind != TargetKind::cpu && amdgpu::holds_code_objects(file.bytes()))
+      return load_amd_listing(file.bytes(), inspected);
+    if ((kind == TargetKind::hip || kind == TargetKind::amdgpu) && !is_source(inspected.file))
+      throw InputError("it holds no AMD code; leave out --target to read it as what it is");
+    if (file.bytes().size() > largest_file) throw InputError("it is over 512 MiB, and holds no AMD code");
     return Loader(inspected).load(read_file(inspected.file));
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot inspect '{}': {}", inspected.file.string(), error.what()));
@@ -210,7 +240,11 @@ std::vector<ContractionSite> contraction_sites(const Inspected& inspected, Strin
   try {
     const bool is_c = inspected.file.extension() == ".c";
     Strings words{llvm_tool(), "sites", std::filesystem::absolute(inspected.file), "-w"};
-    if (is_cuda_source(inspected)) {
+    const TargetKind language = language_of(inspected);
+    if (language == TargetKind::hip || language == TargetKind::amdgpu) {
+      append(words, {"-x", "hip", "-std=c++20", "--cuda-device-only", "--offload-arch=gfx90a", "-nogpulib"});
+      append(words, clang_hip_header_flags());
+    } else if (language == TargetKind::cuda) {
       append(words,
              {"-x", "cuda", "-std=c++20", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudalib"});
       append(words, clang_toolkit_flags());

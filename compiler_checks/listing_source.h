@@ -1,4 +1,5 @@
-// Gets a listing from whatever the user has: source, PTX, IR, a cubin, an object, an executable or a library.
+// Gets a listing from whatever the user has: source, PTX, IR, a cubin, a code object, an object, an
+// executable or a library.
 #pragma once
 
 #include <string>
@@ -14,6 +15,12 @@ struct Inspected {
   Path file;
   TargetChoice target;
   Strings flags;  // For a source.
+  std::string kernel_pattern = "*";
+  bool is_compared = false;
+
+  [[nodiscard]] bool wants(const std::string& routine) const {
+    return glob_matches(kernel_pattern, routine) || contains(routine, kernel_pattern);
+  }
 };
 
 struct LoadedListing {

@@ -22,6 +22,10 @@ struct Outcome {
 CompilerFamily family_of(const TargetChoice& choice, const std::string& build) {
   const std::string words = build + " " + choice.compiler;
   if (contains(words, "nvcc")) return CompilerFamily::nvidia;
+  if (choice.kind == TargetKind::amdgpu)
+    throw InputError("a whole program cannot run on a model; use --target hip, or flags FILE:FUNCTION");
+  if (choice.kind == TargetKind::hip || contains(words, "hipcc") || contains(words, "-x hip"))
+    return CompilerFamily::clang_hip;
   const bool for_gpu = choice.kind == TargetKind::cuda;
   if (contains(words, "clang"))
     return for_gpu || contains(words, "--cuda-gpu-arch") ? CompilerFamily::clang_cuda : CompilerFamily::clang;
@@ -162,10 +166,9 @@ void run_program_matrix(const TargetChoice& choice, const ProgramRequest& reques
                                  plain.trouble));
   }
   const bool on_host = family == CompilerFamily::gcc || family == CompilerFamily::clang;
-  const Result label{.id = "flags",
-                     .subject = request.run,
-                     .target = on_host ? "cpu" : "cuda",
-                     .evidence = Evidence::measured};
+  const char* gpu = family == CompilerFamily::clang_hip ? "hip" : "cuda";
+  const Result label{
+      .id = "flags", .subject = request.run, .target = on_host ? "cpu" : gpu, .evidence = Evidence::measured};
   if (program.varies || plain.lines.empty()) {
     Result& result = report.results.emplace_back(label);
     result.summary =

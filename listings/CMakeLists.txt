@@ -1,6 +1,8 @@
 lastbit_library(listings
-  SOURCES compare.cpp dataflow.cpp ir.cpp listing.cpp ptx.cpp sass.cpp x86.cpp
-  USES lastbit_reports)
+  SOURCES amdgpu/architecture.cpp amdgpu/bundle.cpp amdgpu/code_object.cpp amdgpu/decoder.cpp amdgpu/idioms.cpp
+          amdgpu/operation.cpp amdgpu/reader.cpp amdgpu/signalling.cpp
+          compare.cpp dataflow.cpp elf_file.cpp ir.cpp listing.cpp ptx.cpp sass.cpp x86.cpp
+  USES lastbit_reports ZLIB::ZLIB)
 
 # All that links LLVM is in a program of its own, so that lastbit runs without it.
 find_program(LASTBIT_LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22)

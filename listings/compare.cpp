@@ -13,6 +13,9 @@ namespace {
 
 using Names = std::set<std::string>;
 
+const std::string raw_minmax =
+    "a min/max whose inputs are not canonicalised under IEEE=1, so a signalling NaN gives NaN";
+
 Result blank(const std::string& routine) {
   return {.id = "inspect", .evidence = Evidence::read_from_code, .verdict = Verdict::pass, .kernel = routine};
 }
@@ -43,6 +46,10 @@ CauseKind approximation_in(const Instruction& instruction) {
                                                 : CauseKind::approximate_function;
 }
 
+std::string identity_of(const Instruction& instruction) {
+  return instruction.operation() + instruction.variant + (instruction.returns_signalling ? " raw" : "");
+}
+
 // All that a routine's instructions do, as sets.
 struct Facts {
   Names fused, unfused, products, sums, arguments, operations;
@@ -54,7 +61,7 @@ struct Facts {
       products.insert(instruction.products.begin(), instruction.products.end());
       sums.insert(instruction.sums.begin(), instruction.sums.end());
       arguments.insert(instruction.arguments.begin(), instruction.arguments.end());
-      operations.insert(instruction.operation() + instruction.variant);
+      operations.insert(identity_of(instruction));
     }
   }
 };
@@ -111,6 +118,10 @@ CauseKind reason_for(const Instruction& instruction, const Routine& own, const R
     return i.kind == Arithmetic::function && i.approximate && !i.locations.empty() &&
            i.location() == instruction.location();
   };
+  if (instruction.variant == "canonicalise" || in(other, [&](const Instruction& i) {
+        return twin(i) && i.returns_signalling != instruction.returns_signalling;
+      }))
+    return CauseKind::nan_handling;
   if (instruction.approximate && !in(other, [&](const Instruction& i) { return twin(i) && i.approximate; }))
     return approximation_in(instruction);
   if (instruction.flushes && !in(other, [&](const Instruction& i) { return twin(i) && i.flushes; }))
@@ -138,10 +149,14 @@ void compare_operations(Result& result, const Routine& own, const Routine& other
   if (other.calls_out && !own.calls_out) return;
   const Facts others(other);
   for (const Instruction& instruction : own.instructions) {
-    if (others.operations.contains(instruction.operation() + instruction.variant)) continue;
+    if (others.operations.contains(identity_of(instruction))) continue;
     const CauseKind kind = reason_for(instruction, own, other);
     std::string what = "has " + instruction.mnemonic;
     if (kind == CauseKind::flush_to_zero) what = "flushes subnormals";
+    if (kind == CauseKind::nan_handling) {
+      if (instruction.kind == Arithmetic::minmax && !instruction.returns_signalling) continue;
+      what = instruction.returns_signalling ? "has " + raw_minmax : "canonicalises its operands";
+    }
     if (instruction.approximate && kind != CauseKind::unknown) what = "uses an approximate instruction";
     add_cause(result, kind, fmt::format("it {} {}", is_new ? "now" : "no longer", what), instruction);
   }
@@ -197,6 +212,9 @@ Result compare_routines(const Routine& before, const Routine& after) {
   compare_operations(result, after, before, true);
   compare_operations(result, before, after, false);
   drop_side_effects(result);
+  if (before.modes != after.modes && !before.modes.empty() && !after.modes.empty())
+    result.warnings.push_back(
+        fmt::format("Its modes are now '{}', where they were '{}'.", after.modes, before.modes));
   if (!result.causes.empty()) {
     const Cause& first = result.causes.front();
     result.location = first.location;
@@ -225,6 +243,7 @@ std::map<std::string, Routine> by_name(const Listing& listing) {
   for (const Routine& routine : listing) {
     Routine& own = routines[routine.name];
     own.name = routine.name;
+    own.modes = routine.modes;
     own.calls_out = own.calls_out || routine.calls_out;
     own.instructions.insert(own.instructions.end(), routine.instructions.begin(), routine.instructions.end());
   }
@@ -236,12 +255,12 @@ Result describe_line(const std::string& routine, const std::vector<const Instruc
   result.location = instructions.front()->location();
   const Strings& chain = instructions.front()->locations;
   if (chain.size() > 1) result.inlined_at.assign(chain.begin() + 1, chain.end());
-  std::map<std::string, int> counts;
+  std::map<std::string, unsigned> counts;
   Names fused;
   Names variants;
   for (const Instruction* instruction : instructions) {
-    result.instructions.push_back(instruction->mnemonic);
-    ++counts[instruction->operation()];
+    result.instructions.insert(result.instructions.end(), instruction->repeats, instruction->mnemonic);
+    counts[instruction->operation()] += std::max(instruction->repeats, 1U);
     if (!instruction->variant.empty()) variants.emplace(trim(instruction->variant));
     if (instruction->kind == Arithmetic::fma) {
       fused.insert(instruction->products.begin(), instruction->products.end());
@@ -253,7 +272,11 @@ Result describe_line(const std::string& routine, const std::vector<const Instruc
       add_cause(result, approximation_in(*instruction), "approximate", *instruction);
     if (instruction->flushes) add_cause(result, CauseKind::flush_to_zero, "flushes subnormals", *instruction);
     if (instruction->kind == Arithmetic::atomic)
-      add_cause(result, CauseKind::atomic_order, "float atomic", *instruction);
+      add_cause(result, CauseKind::atomic_order,
+                instruction->variant.ends_with("loop") ? "float atomic, as a " + instruction->variant
+                                                       : "float atomic",
+                *instruction);
+    if (instruction->returns_signalling) add_cause(result, CauseKind::nan_handling, raw_minmax, *instruction);
   }
   Strings counted;
   Strings operations;
@@ -276,6 +299,11 @@ Result describe_line(const std::string& routine, const std::vector<const Instruc
 std::vector<Result> describe_listing(const Listing& listing) {
   std::vector<Result> results;
   for (const auto& [name, routine] : by_name(listing)) {
+    if (!routine.modes.empty()) {
+      Result& modes = results.emplace_back(blank(name));
+      modes.id = "inspect.modes";
+      modes.summary = modes.behaviour = routine.modes;
+    }
     // By file, then by line as a number.
     std::map<std::vector<std::pair<std::string, int>>, std::vector<const Instruction*>> lines;
     for (const Instruction& instruction : routine.instructions) {

@@ -38,6 +38,8 @@ struct Instruction {
   Strings arguments;  // Of any other operation, in order where the order matters.
   // What else tells it from others of its kind: min from max, sin from cos, one conversion from another.
   std::string variant;
+  bool returns_signalling = false;  // A min or max that a signalling NaN can reach, under AMD's IEEE mode.
+  unsigned repeats = 1;             // How many instructions of the code it stands for.
 
   // The same whatever the instruction set: "fma.f32.ftz".
   [[nodiscard]] std::string operation() const;
@@ -49,6 +51,7 @@ struct Routine {
   std::string name;
   std::vector<Instruction> instructions;
   bool calls_out = false;  // It calls code that may hold more arithmetic.
+  std::string modes;       // Of an AMD kernel, from its descriptor.
 };
 
 using Listing = std::vector<Routine>;

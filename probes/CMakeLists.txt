@@ -1,7 +1,7 @@
 lastbit_library(probes
-  SOURCES cast_behaviour.cpp cast_causes.cpp catalogue.cpp catalogue_casts.cpp catalogue_minmax.cpp
-          contraction.cpp device_sweeper.cpp formula_catalogue.cpp formula_finding.cpp formula_inputs.cpp
-          formula_program.cpp formula_subject.cpp
+  SOURCES amd_causes.cpp cast_behaviour.cpp cast_causes.cpp catalogue.cpp catalogue_casts.cpp catalogue_minmax.cpp
+          contraction.cpp device_sweeper.cpp disagreements.cpp formula_catalogue.cpp formula_finding.cpp
+          formula_inputs.cpp formula_program.cpp formula_subject.cpp
           host_sweeper.cpp input_sets.cpp judge.cpp lost_input.cpp minmax_findings.cpp
           permits.cpp problem.cpp selection.cpp subject.cpp sweep.cpp user_function.cpp
   USES lastbit_causes)
@@ -11,4 +11,4 @@ lastbit_embed(lastbit_probes probe_sources_text
   kernels/adapter.h kernels/cast_cells.h kernels/cells.h kernels/checker.cu kernels/inputs.h
   kernels/formula_adapter.h kernels/formula_checker.h kernels/formula_parameters.h
   kernels/minmax_cells.h kernels/parameters.h kernels/vendor_types.h kernels/words.h
-  subjects/common.h subjects/cuda_halves.h subjects/ptx.h)
+  subjects/amdgcn.h subjects/common.h subjects/cuda_halves.h subjects/hip_halves.h subjects/ptx.h)

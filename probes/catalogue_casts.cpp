@@ -305,6 +305,46 @@ void add_small_classes(Rows& rows, const Small& small) {
   }
 }
 
+// HIP's functions have CUDA's names and other definitions, so their subjects say whose they are.
+void add_hip_halves(Rows& rows) {
+  const auto add = [&](const std::string& formats, const std::string& name, const std::string& type,
+                       const std::string& expression = "") {
+    rows.add(formats, name + " (HIP)", type, expression.empty() ? name + "(a)" : expression);
+  };
+  rows.section("probes/subjects/hip_halves.h", "hip_fp16.h");
+  add("f32.f16", "__float2half", "float");
+  for (const std::string& mode : modes) add("f32.f16." + mode, "__float2half_" + mode, "float");
+  add("f32.f16", "__floats2half2_rn", "float", "__floats2half2_rn(a, b)");
+  add("f16.f32", "__half2float", "__half");
+  add("f64.f16", "__half", "double");
+  rows.section("probes/subjects/hip_halves.h", "hip_bfloat16.h");
+  add("f32.bf16", "hip_bfloat16", "float", "hip_bfloat16(a).data");
+  add("f32.bf16.rz", "hip_bfloat16", "float", "hip_bfloat16(a, hip_bfloat16::truncate).data");
+  rows.section("probes/subjects/hip_halves.h", "amd hip_fp16.h");
+  for (const std::string& mode : modes) {
+    add("f64.f32." + mode, "__double2float_" + mode, "double");
+    add("f32.i32." + mode, "__float2int_" + mode, "float");
+    add("i32.f32." + mode, "__int2float_" + mode, "int");
+  }
+}
+
+// Conversions that only Clang's built-in functions reach.
+void add_amd_instructions(Rows& rows) {
+  rows.section("", "amd");
+  rows.add("f32.f16.rz", "v_cvt_pkrtz_f16_f32", "float",
+           "__builtin_bit_cast(unsigned, __builtin_amdgcn_cvt_pkrtz(a, b))");
+  for (const auto& [need, format_name, word] : {std::tuple{"fp8-fnuz", "e4m3fnuz", "fp8"},
+                                                {"fp8-fnuz", "e5m2fnuz", "bf8"},
+                                                {"fp8-ocp", "e4m3fn", "fp8"},
+                                                {"fp8-ocp", "e5m2", "bf8"}}) {
+    rows.section("", need);
+    rows.add(format("f32.{}", format_name), format("v_cvt_pk_{}_f32", word), "float",
+             format("static_cast<unsigned short>(__builtin_amdgcn_cvt_pk_{}_f32(a, b, 0, false))", word));
+    rows.add(format("{}.f32", format_name), format("v_cvt_f32_{}", word), "unsigned char",
+             format("__builtin_amdgcn_cvt_f32_{}(a, 0)", word));
+  }
+}
+
 }  // namespace
 
 std::vector<Probe> cast_probes() {
@@ -315,6 +355,8 @@ std::vector<Probe> cast_probes() {
   add_cuda_halves(rows, f16, "cuda_fp16.h");
   add_cuda_halves(rows, bf16, "cuda_bf16.h");
   add_ptx(rows);
+  add_hip_halves(rows);
+  add_amd_instructions(rows);
   for (const Small& small : small_formats()) {
     rows.section(small.header, small.needs);
     add_small_functions(rows, small);

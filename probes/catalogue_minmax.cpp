@@ -28,12 +28,13 @@ std::vector<Row> rows() {
   const std::string by_manual = "Intel's manual has it return the second operand";
   const std::vector<Permit> x86{{Situation::nan, by_manual}, {Situation::zero_sign, by_manual}};
   const char* compare = "a {0} b ? a : b";
+  const char* amdgcn = "probes/subjects/amdgcn.h";
   const char* ptx = "probes/subjects/ptx.h";
   return {
-      {"fmin.f32", "fminf", "float", "fminf(a, b)", "math.h", "", c, true, true},
-      {"fmin.f64", "fmin", "double", "fmin(a, b)", "math.h", "", c, true, true},
-      {"minnum.f32", "fminf", "float", "fminf(a, b)", "math.h", "", c},
-      {"minnum.f64", "fmin", "double", "fmin(a, b)", "math.h", "", c},
+      {"fmin.f32", "fminf", "float", "fminf(a, b)", c_math, "", c, true, true},
+      {"fmin.f64", "fmin", "double", "fmin(a, b)", c_math, "", c, true, true},
+      {"minnum.f32", "fminf", "float", "fminf(a, b)", c_math, "", c},
+      {"minnum.f64", "fmin", "double", "fmin(a, b)", c_math, "", c},
       {"fmin.f32", "compare-select", "float", compare, "", "", select, true},
       {"fmin.f64", "compare-select", "double", compare, "", "", select},
 
@@ -41,22 +42,15 @@ std::vector<Row> rows() {
        "sse2", x86, true},
       {"fmin.f64", "minsd", "double", "_mm_cvtsd_f64(_mm_min_sd(_mm_set_sd(a), _mm_set_sd(b)))",
        "emmintrin.h", "sse2", x86},
-      {"minimum.f32", "fminimumf", "float", "fminimumf(a, b)", "math.h", "c23-minmax", {}, true},
-      {"minimum.f64", "fminimum", "double", "fminimum(a, b)", "math.h", "c23-minmax"},
-      {"minimum_number.f32",
-       "fminimum_numf",
-       "float",
-       "fminimum_numf(a, b)",
-       "math.h",
-       "c23-minmax",
-       {},
-       true},
-      {"minimum_number.f64", "fminimum_num", "double", "fminimum_num(a, b)", "math.h", "c23-minmax"},
-      {"fmin.f16", "fminf", "_Float16", "static_cast<_Float16>(fminf(a, b))", "math.h", "float16", c},
+      {"minimum.f32", "fminimumf", "float", "fminimumf(a, b)", c_math, "c23-minmax", {}, true},
+      {"minimum.f64", "fminimum", "double", "fminimum(a, b)", c_math, "c23-minmax"},
+      {"minimum_number.f32", "fminimum_numf", "float", "fminimum_numf(a, b)", c_math, "c23-minmax", {}, true},
+      {"minimum_number.f64", "fminimum_num", "double", "fminimum_num(a, b)", c_math, "c23-minmax"},
+      {"fmin.f16", "fminf", "_Float16", "static_cast<_Float16>(fminf(a, b))", c_math, "float16", c},
       {"fmin.f16", "compare-select", "_Float16", compare, "", "float16", select},
       {"fmin.bf16", "fminf", "unsigned short",
-       "shift_and_round(__float_as_uint(fminf(__uint_as_float(a << 16), __uint_as_float(b << 16))))",
-       "math.h", "cpu", c},
+       "shift_and_round(__float_as_uint(fminf(__uint_as_float(a << 16), __uint_as_float(b << 16))))", c_math,
+       "cpu", c},
       {"fmin.bf16", "compare-select", "unsigned short",
        "__uint_as_float(a << 16) {0} __uint_as_float(b << 16) ? a : b", "", "cpu", select},
 
@@ -92,6 +86,18 @@ std::vector<Row> rows() {
       {"minimum.f16", "__hmin2_nan", "__half2", "__hmin2_nan(a, b)", "cuda_fp16.h", "cuda cuda_fp16.h"},
       {"minimum.bf16", "__hmin2_nan", "__nv_bfloat162", "__hmin2_nan(a, b)", "cuda_bf16.h",
        "sm_80 cuda_bf16.h"},
+
+      {"minnum.f32",
+       "v_min_f32",
+       "float",
+       R"(LASTBIT_AMDGCN_2("v_min_f32", a, b))",
+       amdgcn,
+       "ieee-bit",
+       {{Situation::signalling, "with the IEEE bit clear, AMD's manuals have it return the number"}}},
+      {"minimum_number.f32", "v_min_num_f32", "float", R"(LASTBIT_AMDGCN_2("v_min_num_f32", a, b))", amdgcn,
+       "gfx12"},
+      {"minimum.f32", "v_minimum_f32", "float", R"(LASTBIT_AMDGCN_2("v_minimum_f32", a, b))", amdgcn,
+       "gfx12"},
   };
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "probes/amd_causes.h"
 #include "probes/formula_finding.h"
 #include "probes/formula_inputs.h"
 #include "probes/formula_program.h"
@@ -21,18 +22,23 @@ constexpr std::size_t most_outputs = 4;
 class Confirmer {
  public:
   Confirmer(Target& target, const std::vector<Permit>& permits)
-      : device_(*target.device),
+      : host_(target.device->info().is_model
+                  ? open_target({.kind = TargetKind::cpu, .threads = target.threads})
+                  : Target{}),
+        checker_(host_.device ? host_ : target),
+        device_(*checker_.device),
         either_zero_(std::ranges::find(permits, Situation::zero_sign, &Permit::situation) != permits.end()),
         total_(device_.info().is_host ? 1U << 20U : 1U << 30U),
         chunk_(device_.info().is_host ? 1U << 18U : 1U << 24U),
-        module_(device_.load(target.compiler->compile(
+        module_(device_.load(checker_.compiler->compile(
             {"#define LASTBIT_WITH_KERNELS\n#include <probes/kernels/formula_checker.h>\n",
-             {no_contraction_flag(target.compiler->family())},
+             {no_contraction_flag(checker_.compiler->family())},
              {probe_sources_root()}}))) {}
 
   // Adds the random rows to the result, or makes it inconclusive if they do not bear the evaluation out.
   void confirm(Result& result, const Formula& formula, const FormulaSubject& subject,
                const Identified& identified, std::uint64_t seed, Pulse& pulse) {
+    if (formula.rows != RowKind::ordinary) return;
     std::vector<kernels::Program> programs;
     for (const std::optional<Evaluation>& evaluation : identified) {
       const auto program = evaluation ? program_of(evaluation->tree, formula.variables) : std::nullopt;
@@ -77,6 +83,8 @@ class Confirmer {
   }
 
  private:
+  Target host_;  // The host checks a model, whose memory it shares.
+  Target& checker_;
   Device& device_;
   bool either_zero_;
   std::uint32_t total_;
@@ -125,7 +133,10 @@ std::vector<Job> plan(Target& target, const std::vector<Formula>& wanted, const 
                       const Identified identified = identify(formula, inputs, outputs);
                       Result result = label;
                       judge_formula(result, formula, identified, inputs, outputs, target.compiler->family(),
-                                    flags);
+                                    with_implied(*target.compiler, flags));
+                      if (target.is_amd())
+                        blame_mixed_fma(result, binary.bytes,
+                                        fmt::format("lastbit_formula_{}", i % formulas_a_binary));
                       confirmer->confirm(result, formula, subject, identified, options.seed, pulse);
                       return Report{.results = {result}};
                     }});

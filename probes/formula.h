@@ -18,6 +18,7 @@ enum class RowKind : std::uint8_t {
   positive,
   spread,  // In half the rows, the first number dwarfs the rest by more than any wider format can hold.
   tiny,    // Subnormal numbers among them.
+  zeros,   // Ordinary numbers, with zeros of both signs among them.
   mixed,   // Ordinary, then tiny, huge and special numbers.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "probes/formula.h"
+#include "probes/probe.h"
 
 namespace lastbit {
 namespace {
@@ -19,13 +20,15 @@ struct NumberType {
 };
 
 const std::vector<NumberType> number_types{
-    {&formats::f32, "float", "math.h", "cpu", "fmaf", ""},
-    {&formats::f32, "float", "math.h", "cuda", "fmaf", "__fmul_rn"},
-    {&formats::f64, "double", "math.h", "cpu", "fma", ""},
-    {&formats::f64, "double", "math.h", "cuda", "fma", "__dmul_rn"},
-    {&formats::f16, "_Float16", "math.h", "float16", "", ""},
+    {&formats::f32, "float", c_math, "cpu", "fmaf", ""},
+    {&formats::f32, "float", c_math, "cuda", "fmaf", "__fmul_rn"},
+    {&formats::f32, "float", c_math, "amd", "fmaf", ""},
+    {&formats::f64, "double", c_math, "cpu", "fma", ""},
+    {&formats::f64, "double", c_math, "amd", "fma", ""},
+    {&formats::f64, "double", c_math, "cuda", "fma", "__dmul_rn"},
+    {&formats::f16, "_Float16", c_math, "float16", "", ""},
     {&formats::f16, "__half", "cuda_fp16.h", "cuda cuda_fp16.h", "__hfma", "__hmul_rn"},
-    {&formats::bf16, "__bf16", "math.h", "bfloat16", "", ""},
+    {&formats::bf16, "__bf16", c_math, "bfloat16", "", ""},
     {&formats::bf16, "__nv_bfloat16", "cuda_bf16.h", "sm_80 cuda_bf16.h", "__hfma", "__hmul_rn"},
 };
 
@@ -122,6 +125,26 @@ void add_pins(std::vector<Formula>& all, const NumberType& number) {
   }
 }
 
+// A compiler may merge a product with the conversion that follows it, if the bits stay the same.
+void add_narrowing(std::vector<Formula>& all, const NumberType& half) {
+  Formula& formula = all.emplace_back(base("contract.f32", half, "(half)(a*b) (inlined)", 2));
+  formula.format = &formats::f32;
+  formula.type = "float";
+  formula.meanings = {"(half)(a*b)"};
+  formula.rows = RowKind::zeros;
+  formula.code = function_code(2, format("return static_cast<{}>(a*b);", half.type));
+  formula.in_survey = true;
+}
+
+// HIP defines __fmul_rn as a plain product, so unlike CUDA's it pins nothing.
+void add_hip_intrinsic(std::vector<Formula>& all) {
+  Formula& formula = all.emplace_back(
+      base("contract", {&formats::f32, "float", c_math, "amd"}, "__fmul_rn(a,b)+c (HIP)", 3));
+  formula.meanings = {"a*b + c"};
+  formula.code = function_code(3, "return __fmul_rn(a, b) + c;");
+  formula.in_survey = true;
+}
+
 // What the flags beyond contraction act on.
 void add_flag_probes(std::vector<Formula>& all, const NumberType& number) {
   struct Row {
@@ -149,6 +172,7 @@ void add_flag_probes(std::vector<Formula>& all, const NumberType& number) {
     Formula& formula = all.emplace_back(base(row.operation, number, expression, row.variables));
     if (row.rows != RowKind::mixed) formula.meanings = {expression};
     formula.rows = row.rows;
+    if (formula.id.starts_with("sin") || formula.id.starts_with("exp")) formula.needs.emplace_back("libm");
     formula.code = function_code(row.variables, format("return {};", expression));
     formula.in_matrix = true;
     formula.in_survey = is_f32;
@@ -163,7 +187,9 @@ const std::vector<Formula>& formula_catalogue() {
     for (const NumberType& number : number_types) {
       for (const Shape& shape : shapes) add_contexts(all, number, shape);
       add_pins(all, number);
+      if (*number.format == formats::f16) add_narrowing(all, number);
     }
+    add_hip_intrinsic(all);
     for (const NumberType& number : number_types) {
       if (number.format->width() >= 32) add_flag_probes(all, number);
     }

@@ -7,6 +7,7 @@
 #include "causes/liberties.h"
 #include "probes/formula_inputs.h"
 #include "probes/formula_program.h"
+#include "probes/permits.h"
 #include "semantics/cast_rule.h"
 #include "targets/flag_sets.h"
 
@@ -17,12 +18,16 @@ Value result_on(const Expression& tree, const Rows& inputs, std::size_t row, boo
   return value_of(with_values(tree, bindings_of(inputs.row(row)), flush));
 }
 
+bool are_opposite_zeros(Value a, Value b) { return a.is_zero() && b.is_zero() && a != b; }
+
+// The sign of a zero does not decide which evaluation it is; lost_signs looks at those.
 std::optional<Evaluation> identify_one(const Formula& formula, std::size_t meaning, const Rows& inputs,
                                        const Rows& outputs) {
   const auto fits = [&](const Expression& tree, bool flush, std::uint64_t steps) {
     for (std::size_t row = 0; row < deciding_rows; ++row) {
       const Value expected = result_on(tree, inputs, row, flush);
       const Value got = outputs.at(row, meaning);
+      if (are_opposite_zeros(got, expected)) continue;
       if (!acceptable(got, expected) && (steps == 0 || got.is_nan() || steps_between(got, expected) > steps))
         return false;
     }
@@ -75,6 +80,23 @@ std::string permission(Liberty liberty, const Formula& formula, CompilerFamily f
   return forbidden ? "" : "C++ permits contraction";
 }
 
+std::optional<Cause> lost_signs(const Evaluation& evaluation, std::size_t meaning, const Rows& inputs,
+                                const Rows& outputs, const Strings& flags) {
+  Cause cause{.kind = CauseKind::signed_zero,
+              .basis = Basis::matched,
+              .count = 0,
+              .detail = "a zero has the wrong sign"};
+  for (std::size_t row = 0; row < deciding_rows; ++row) {
+    const Value expected = result_on(evaluation.tree, inputs, row, evaluation.taken.has(Liberty::flush));
+    if (are_opposite_zeros(outputs.at(row, meaning), expected) && (*cause.count)++ == 0)
+      cause.witness = make_witness(inputs.row(row), outputs.at(row, meaning), expected);
+  }
+  for (const Permit& permit : permits_of(flags)) {
+    if (permit.situation == Situation::zero_sign) cause.allowed_by = permit.reason;
+  }
+  return cause.witness ? std::optional(cause) : std::nullopt;
+}
+
 }  // namespace
 
 Identified identify(const Formula& formula, const Rows& inputs, const Rows& outputs) {
@@ -113,6 +135,11 @@ void judge_formula(Result& result, const Formula& formula, const Identified& ide
            .detail = "no one contraction, order, flush or wider format gives these results",
            .witness = witness});
       continue;
+    }
+    if (const std::optional<Cause> signs = lost_signs(*evaluation, meaning, inputs, outputs, flags)) {
+      result.causes.push_back(*signs);
+      behaviours.back() += ", but for the sign of zero";
+      result.verdict = std::max(result.verdict, signs->allowed_by.empty() ? Verdict::fail : Verdict::allowed);
     }
     for (const Liberty liberty : evaluation->taken.list()) {
       Cause& cause = result.causes.emplace_back(cause_of(liberty, *evaluation));

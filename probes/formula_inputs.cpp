@@ -25,6 +25,7 @@ std::uint64_t number_for(RowKind kind, const Format& format, std::uint64_t seed,
   const std::uint64_t tiny = sign | ((random >> 4U) % (3 * unit));
   if (kind == RowKind::ordinary) return ordinary;
   if (kind == RowKind::spread) return ordinary + (column == 0 && row % 2 == 1 ? 80 * unit : 0);
+  if (kind == RowKind::zeros) return random % 4 == 0 ? sign : ordinary;
   if (kind == RowKind::positive) return ordinary ^ sign;
   if (kind == RowKind::tiny) return column == 0 || random % 2 == 0 ? tiny : ordinary;
 
@@ -82,7 +83,7 @@ Rows make_rows(const Formula& formula, const std::vector<const Format*>& formats
       rows.bits.push_back(number_for(formula.rows, *formats[column], seed, row, column, rows.count));
     }
   }
-  if (!formula.is_contraction_probe()) return rows;
+  if (!formula.is_contraction_probe() || formula.rows != RowKind::ordinary) return rows;
 
   const std::vector<std::size_t> scores = scores_of(formula, rows);
   std::vector<std::size_t> order(rows.count);

@@ -28,6 +28,9 @@ using kernels::U8;
 constexpr U32 largest_block = 4096;
 constexpr U32 block_without_tiles = 1024;
 constexpr U64 inputs_a_task = 1U << 16;
+constexpr U32 tiles_a_summary = 128;
+// The cpu takes no notice of the threads.
+constexpr Grid one_block{1, 64};
 
 // Calls body with the array as the type that its elements have.
 template <class Body>
@@ -142,9 +145,26 @@ class Share {
     if (pair) fill_run(block_.b.data(), problem_.in.bytes, start.b, 1, length);
     run(length);
     const kernels::TileSummary summary = summarise(block_.results.data(), problem_.out.bytes, length);
-    if (!(problem_.is_wide() ? settle<U64>(start, summary, index, length)
-                             : settle<U32>(start, summary, index, length))) {
-      count_each(index, length);
+    if (!settle(start, summary, index, length)) count_each(index, length);
+  }
+
+  // A modelled GPU summarises its own tiles as a real one does, which spares it all the arithmetic on
+  // addresses.
+  void check_tiles_by_summary(U64 begin, U64 end, U32 length) {
+    const auto count = static_cast<U32>((end - begin) / length);
+    std::array<Operands, tiles_a_summary> starts{};
+    std::array<kernels::TileSummary, tiles_a_summary> summaries{};
+    for (U32 i = 0; i < count; ++i) {
+      starts[i] = reader_(begin + (U64{i} * length));
+      kernels::store(block_.a.data(), problem_.in.bytes, i, starts[i].a);
+      kernels::store(block_.b.data(), problem_.in.bytes, i, starts[i].b);
+    }
+    subject_.summarise.value().launch(
+        {1, tiles_a_summary}, kernels::SummariseParameters{block_.a.data(), block_.b.data(), summaries.data(),
+                                                           count, length, subject_.lane});
+    for (U32 i = 0; i < count; ++i) {
+      const U64 index = begin + (U64{i} * length);
+      if (!settle(starts[i], summaries[i], index, length)) check_tile(index, length);
     }
   }
 
@@ -168,8 +188,8 @@ class Share {
 
  private:
   void run(U32 count) {
-    subject_.map.launch({}, kernels::MapParameters{block_.a.data(), block_.b.data(), block_.results.data(),
-                                                   count, subject_.lane});
+    subject_.map.launch(one_block, kernels::MapParameters{block_.a.data(), block_.b.data(),
+                                                          block_.results.data(), count, subject_.lane});
   }
 
   void add(Cell cell, U64 count, U64 index) {
@@ -177,8 +197,13 @@ class Share {
     tally_.count[cell] += count;
   }
 
-  template <class Word>
   bool settle(Operands start, const kernels::TileSummary& summary, U64 index, U32 length) {
+    return problem_.is_wide() ? settle_as<U64>(start, summary, index, length)
+                              : settle_as<U32>(start, summary, index, length);
+  }
+
+  template <class Word>
+  bool settle_as(Operands start, const kernels::TileSummary& summary, U64 index, U32 length) {
     Cell rest = 0;
     if (!kernels::rest_of_tile<Word>(problem_, start, length, summary, rest)) return false;
     add(kernels::cell_of<Word>(problem_, start, summary.first), 1, index);
@@ -229,21 +254,23 @@ class HostSweeper final : public Sweeper {
                                IndexRange range, Pulse& pulse) override {
     const U32 tile = range.tile_in(inputs);
     std::vector<std::unique_ptr<Share>> shares(threads_);
-    parallel_for((range.size() + inputs_a_task - 1) / inputs_a_task, threads_,
-                 [&](U64 task, unsigned thread) {
-                   if (!shares[thread]) shares[thread] = std::make_unique<Share>(subject, problem, inputs);
-                   const U64 begin = range.begin + (task * inputs_a_task);
-                   const U64 end = std::min<U64>(begin + inputs_a_task, range.end);
-                   for (U64 index = begin; index < end; index += tile != 0 ? tile : block_without_tiles) {
-                     if (tile != 0) {
-                       shares[thread]->check_tile(index, tile);
-                     } else {
-                       shares[thread]->check_block(
-                           index, static_cast<U32>(std::min<U64>(block_without_tiles, end - index)));
-                     }
-                   }
-                   pulse.advance(end - begin);
-                 });
+    const bool by_summary = tile != 0 && subject.summarise;
+    const U64 task_size = by_summary ? U64{tiles_a_summary} * tile : inputs_a_task;
+    parallel_for((range.size() + task_size - 1) / task_size, threads_, [&](U64 task, unsigned thread) {
+      if (!shares[thread]) shares[thread] = std::make_unique<Share>(subject, problem, inputs);
+      Share& share = *shares[thread];
+      const U64 begin = range.begin + (task * task_size);
+      const U64 end = std::min<U64>(begin + task_size, range.end);
+      if (by_summary) {
+        share.check_tiles_by_summary(begin, end, tile);
+      } else if (tile != 0) {
+        for (U64 index = begin; index < end; index += tile) share.check_tile(index, tile);
+      } else {
+        for (U64 index = begin; index < end; index += block_without_tiles)
+          share.check_block(index, static_cast<U32>(std::min<U64>(block_without_tiles, end - index)));
+      }
+      pulse.advance(end - begin);
+    });
     const auto total = std::make_unique<kernels::Tally>();
     for (const auto& share : shares) {
       if (share) share->add_to(*total);

@@ -31,7 +31,7 @@ struct Choice {
   bool (*picks_first)(Value a, Value b);
 };
 
-constexpr std::array<Choice, 7> choices{{
+constexpr auto choices = std::to_array<Choice>({
     {"the first operand", [](Value, Value) { return true; }},
     {"the second operand", [](Value, Value) { return false; }},
     {"the number", [](Value a, Value) { return !a.is_nan(); }},
@@ -41,7 +41,8 @@ constexpr std::array<Choice, 7> choices{{
     {"a signalling one, else the second",
      [](Value a, Value b) { return a.is_signalling() && !b.is_signalling(); }},
     {"a quiet one, else the first", [](Value a, Value b) { return !a.is_signalling() || b.is_signalling(); }},
-}};
+    {"the first if it signals, else the second", [](Value a, Value) { return a.is_signalling(); }},
+});
 
 // What all the samples return, in words; empty if no one rule says.
 std::string common_choice(const Samples& samples) {

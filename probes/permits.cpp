@@ -25,7 +25,7 @@ const std::vector<FlagRule>& flag_rules() {
       {{"-ffast-math", "-Ofast", "-ffp-model=fast", "-ffp-model=aggressive", "-funsafe-math-optimizations",
         "-mdaz-ftz", "--use_fast_math", "-use_fast_math", "-ftz=true", "--ftz=true",
         "-fgpu-flush-denormals-to-zero", "-fcuda-flush-denormals-to-zero"},
-       {"-ftz=false", "--ftz=false"},
+       {"-ftz=false", "--ftz=false", "-fno-gpu-flush-denormals-to-zero"},
        {subnormal}},
   };
   return rules;

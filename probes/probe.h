@@ -11,6 +11,9 @@
 
 namespace lastbit {
 
+// The header that gives a built-in subject the C library's math functions, on any target.
+inline constexpr const char* c_math = "targets/shims/c_math.h";
+
 struct Probe {
   Specification specification;
   std::string subject;

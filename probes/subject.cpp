@@ -131,7 +131,8 @@ std::vector<CompiledProbe> compile_probes(Compiler& compiler, const std::vector<
   const auto attempt = [&](const Batch& batch) {
     try {
       auto binary = std::make_shared<SharedBinary>();
-      binary->bytes = compiler.compile({batch_text(probes, batch), flags, {probe_sources_root()}});
+      binary->bytes = compiler.compile(
+          {batch_text(probes, batch), flags, {probe_sources_root()}, !probes[batch.front()].is_built_in()});
       for (std::size_t index = 0; index < batch.size(); ++index) compiled[batch[index]] = {binary, index};
       return true;
     } catch (const CompileError& error) {
@@ -157,7 +158,7 @@ Subject load_subject(Device& device, const CompiledProbe& compiled) {
   SharedBinary& binary = *compiled.binary;
   if (!binary.module) binary.module = device.load(binary.bytes);
   Subject subject{binary.module->kernel(fmt::format("lastbit_map_{}", compiled.index))};
-  if (!device.info().is_host) {
+  if (!device.info().is_host || device.info().is_model) {
     subject.summarise = binary.module->kernel(fmt::format("lastbit_summarise_{}", compiled.index));
   }
   const Buffer lane_count = device.allocate(sizeof(unsigned));

@@ -36,7 +36,7 @@ std::vector<CompiledProbe> compile_probes(Compiler& compiler, const std::vector<
 // A subject on a device, with the lane under test.
 struct Subject {
   Kernel map;
-  std::optional<Kernel> summarise;  // On a GPU.
+  std::optional<Kernel> summarise;  // On a GPU, or a model of one.
   unsigned lane_count = 1;
   unsigned lane = 0;
 };

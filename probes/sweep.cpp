@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "probes/amd_causes.h"
 #include "probes/catalogue.h"
 #include "probes/judge.h"
 #include "probes/lost_input.h"
@@ -63,7 +64,7 @@ class Bench {
     pulse_.start(inputs.size() * subject.lane_count);
     std::vector<Result> results;
     for (; subject.lane < subject.lane_count; ++subject.lane)
-      results.push_back(run_lane(probe, subject, inputs, label));
+      results.push_back(run_lane(probe, compiled, subject, inputs, label));
     if (std::ranges::count(results, results.front()) == std::ssize(results)) {
       if (results.size() > 1)
         results[0].summary += fmt::format(" The same in each of {} lanes.", results.size());
@@ -74,12 +75,14 @@ class Bench {
   }
 
  private:
-  Result run_lane(const Probe& probe, const Subject& subject, const InputSet& inputs, Result result) {
+  Result run_lane(const Probe& probe, const CompiledProbe& compiled, const Subject& subject,
+                  const InputSet& inputs, Result result) {
     const Specification& specification = probe.specification;
     std::vector<Permit> permits = probe.permits;
     if (probe.is_built_in())
-      std::ranges::move(permits_of(flags_in_force(options_, target_.compiler->family())),
-                        std::back_inserter(permits));
+      std::ranges::move(
+          permits_of(with_implied(*target_.compiler, flags_in_force(options_, target_.compiler->family()))),
+          std::back_inserter(permits));
     try {
       const Samples samples = sample(specification, subject, inputs);
       // One input set shows only part of a min or max. The edges show the rest.
@@ -88,6 +91,8 @@ class Bench {
           needs_edges ? sample(specification, subject, make_input_set(specification, "edges", 0)) : Samples{};
       result.exhaustive = inputs.exhaustive;
       judge(result, specification, samples, context, permits);
+      if (target_.is_amd())
+        blame_ieee_mode(result, *target_.device, compiled, subject.lane, specification, samples);
     } catch (const Unrepeatable& unrepeatable) {
       result.verdict = Verdict::inconclusive;
       result.summary = fmt::format(
@@ -220,7 +225,7 @@ void mark_as_run(Result& result, const Target& target, const SweepOptions& optio
   result.compiler = target.chosen_compiler;
   result.flags = flags_text(*target.compiler, flags_in_force(options, target.compiler->family()));
   result.flag_set = join(options.flag_sets.names, "");
-  result.evidence = Evidence::measured;
+  result.evidence = target.evidence();
 }
 
 std::vector<SweepOptions> one_for_each_flag_set(const SweepOptions& options) {

@@ -11,8 +11,7 @@ std::string changes_text(const std::vector<Result>& changes, const TextStyle& st
   if (changes.empty()) return "Nothing has changed from the baseline.\n";
   std::map<std::string, std::vector<Result>> by_cause;
   for (const Result& change : changes) {
-    Strings kinds;
-    for (const Cause& cause : change.causes) append_once(kinds, name_of(cause.kind));
+    Strings kinds = kinds_of(change);
     if (kinds.empty()) kinds.emplace_back(change.summary.starts_with("Missing") ? "missing" : "other");
     by_cause[join(kinds, " and ")].push_back(change);
   }

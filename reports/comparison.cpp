@@ -38,9 +38,8 @@ Result change_to(const Result& result, const std::string& summary) {
           .matrix = result.matrix};
 }
 
-Strings kinds_of(const Result& result) {
-  Strings kinds;
-  for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
+Strings sorted_kinds(const Result& result) {
+  Strings kinds = kinds_of(result);
   std::ranges::sort(kinds);
   return kinds;
 }
@@ -56,7 +55,7 @@ Strings differences(const Result& before, const Result& after, bool same_samples
   const auto quoted = [](const std::string& text) { return text.empty() ? text : '"' + text + '"'; };
   note("behaviour", quoted(before.behaviour), quoted(after.behaviour));
   note("verdict", name_of(before.verdict), name_of(after.verdict));
-  if (found.empty()) note("causes", join(kinds_of(before), ", "), join(kinds_of(after), ", "));
+  if (found.empty()) note("causes", join(sorted_kinds(before), ", "), join(sorted_kinds(after), ", "));
   note("value", before.got, after.got);
   if (!same_samples || before.distinct > 1U || after.distinct > 1U) return found;
   if (before.mismatches && after.mismatches)

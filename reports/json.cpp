@@ -111,6 +111,17 @@ void fields(Either<Cost> auto& cost, auto&& field) {
   field("remedy_setup_seconds", cost.remedy_setup_seconds);
 }
 
+void fields(Either<Disagreement> auto& disagreement, auto&& field) {
+  field("id", disagreement.id);
+  field("subject", disagreement.subject);
+  field("flag_set", disagreement.flag_set);
+  field("inputs", disagreement.inputs);
+  field("targets", disagreement.targets);
+  field("got", disagreement.got);
+  field("what", disagreement.what);
+  field("text", disagreement.text);
+}
+
 void fields(Either<Report> auto& report, auto&& field) {
   field("command", report.command);
   field("environment", report.environment);
@@ -118,6 +129,7 @@ void fields(Either<Report> auto& report, auto&& field) {
   field("warnings", report.warnings);
   field("changes", report.changes);
   field("costs", report.costs);
+  field("disagreements", report.disagreements);
 }
 
 const auto& names_of(Verdict) { return verdict_names; }

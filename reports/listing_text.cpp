@@ -39,6 +39,9 @@ std::string listing_text(const Report& report, const TextStyle& style) {
   for (const Result& result : report.results) {
     if (result.id == "inspect.source") {
       sites.push_back({"  " + short_place(result.location), result.kernel, result.behaviour});
+    } else if (result.id == "inspect.modes") {
+      kernel = result.kernel;
+      rows.insert(rows.end(), {{result.kernel}, {"  modes", result.behaviour}});
     } else if (result.instructions.empty()) {
       others += result_text(result, style);
     } else {

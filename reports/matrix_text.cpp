@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/targets_text.h"
 #include "reports/text_report.h"
 
 namespace lastbit {
@@ -116,7 +117,8 @@ std::string matrix_text(const Report& report, const TextStyle& style) {
                           [](const Result& result) { return result.verdict > Verdict::allowed; }))
     meanings.emplace_back("! see below");
   return target_headings(report, style) + table(key) + "\n" + table(grid) +
-         wrap("", 0, join(meanings, ", "), style) + "\n" + details + closing_line(report, style);
+         wrap("", 0, join(meanings, ", "), style) + "\n" + details + disagreements_text(report, style) +
+         closing_line(report, style);
 }
 
 }  // namespace lastbit

@@ -18,6 +18,12 @@ Witness make_witness(const std::vector<Value>& inputs, Value got, Value expected
   return witness;
 }
 
+Strings kinds_of(const Result& result) {
+  Strings kinds;
+  for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
+  return kinds;
+}
+
 std::map<Verdict, std::uint64_t> count_verdicts(const std::vector<Result>& results) {
   std::map<Verdict, std::uint64_t> counts;
   for (const Result& result : results) ++counts[result.verdict];

@@ -178,6 +178,20 @@ struct Cost {
   bool operator==(const Cost&) const = default;
 };
 
+// An input on which one subject gives different bits on different targets.
+struct Disagreement {
+  std::string id;
+  std::string subject;
+  std::string flag_set;
+  Strings inputs;
+  Strings targets;
+  Strings got;       // On each of those.
+  std::string what;  // "the value", "the sign of zero" or "which NaN".
+  std::string text;  // The same for a person.
+
+  bool operator==(const Disagreement&) const = default;
+};
+
 struct Report {
   std::string command;
   Environment environment;
@@ -185,9 +199,13 @@ struct Report {
   Strings warnings;
   std::optional<std::vector<Result>> changes;  // From the baseline, if there is one.
   std::vector<Cost> costs;
+  std::vector<Disagreement> disagreements;
 
   bool operator==(const Report&) const = default;
 };
+
+// The kinds of its causes, each once.
+Strings kinds_of(const Result& result);
 
 std::map<Verdict, std::uint64_t> count_verdicts(const std::vector<Result>& results);
 

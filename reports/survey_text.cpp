@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/targets_text.h"
 #include "reports/text_report.h"
 
 namespace lastbit {
@@ -72,8 +73,7 @@ Finding flag_set_finding(const std::vector<Result>& results, const std::string& 
 }
 
 Finding sparse_finding(const Result& result) {
-  Strings kinds;
-  for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
+  const Strings kinds = kinds_of(result);
   const std::string runs =
       plural(result.runs.value_or(0), "run") + (result.target == "cpu" ? " in shuffled orders" : "");
   return {fmt::format("Sparse products ({}, {})", result.matrix, result.format),
@@ -136,7 +136,7 @@ std::string survey_text(const Report& report, const TextStyle& style) {
     std::erase_if(results, [&](const Result& result) { return result.target != name; });
     text += target_text(results, style);
   }
-  return text + closing_line(report, style);
+  return text + differences_table(report) + disagreements_text(report, style) + closing_line(report, style);
 }
 
 }  // namespace lastbit

@@ -15,6 +15,11 @@ struct Unavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A model cannot say what the hardware would compute. The message completes "Not decided: ".
+struct Undecided : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // Code on a device trapped. The device is unusable until the process ends.
 struct DeviceFault : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
@@ -22,6 +23,21 @@ namespace {
 }
 
 }  // namespace
+
+Path beside_us(const std::string& name) { return fs::canonical("/proc/self/exe").parent_path() / name; }
+
+MappedFile::MappedFile(const Path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const off_t size = file.get() < 0 ? -1 : lseek(file.get(), 0, SEEK_END);
+  if (size < 0) refuse("read", path, errno);
+  size_ = static_cast<std::size_t>(size);
+  if (size_ != 0) address_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (address_ == MAP_FAILED) refuse("read", path, errno);
+}
+
+MappedFile::~MappedFile() {
+  if (size_ != 0) munmap(address_, size_);
+}
 
 void require_readable(const Path& path) {
   if (access(path.c_str(), R_OK) != 0) refuse("read", path, errno);

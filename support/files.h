@@ -23,6 +23,25 @@ void require_writable(const Path& path);
 // The variable's value; empty if it is unset.
 std::string environment_variable(const char* name);
 
+// A path in the folder of the running program.
+Path beside_us(const std::string& name);
+
+// A file's bytes, of which only those that are looked at get read.
+class MappedFile {
+ public:
+  // Throws InputError naming the file and the reason.
+  explicit MappedFile(const Path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
+
+ private:
+  void* address_ = nullptr;
+  std::size_t size_ = 0;
+};
+
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}

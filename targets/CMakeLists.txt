@@ -1,8 +1,33 @@
+set(lane_loops amdgpu/comparison_opcodes.cpp amdgpu/conversion_opcodes.cpp amdgpu/division_opcodes.cpp
+  amdgpu/float_opcodes.cpp amdgpu/integer_opcodes.cpp amdgpu/wave.cpp)
 lastbit_library(targets
   SOURCES compiler.cpp flag_sets.cpp include_scan.cpp jobs.cpp target.cpp
           cpu/cpu_device.cpp cpu/host_compiler.cpp
-          cuda/cuda_device.cpp cuda/launch_spy.cpp cuda/nvrtc_compiler.cpp cuda/offline_compiler.cpp
+          gpu/gpu_device.cpp
+          cuda/cuda_driver.cpp cuda/launch_spy.cpp cuda/nvrtc_compiler.cpp cuda/offline_compiler.cpp
           cuda/toolkit.cpp
-  USES lastbit_reports)
+          hip/hip_clang.cpp hip/hip_driver.cpp hip/hiprtc_compiler.cpp hip/rocm.cpp
+          amdgpu/control_lowering.cpp amdgpu/evaluator.cpp amdgpu/image.cpp amdgpu/launch.cpp amdgpu/memory_lowering.cpp
+          amdgpu/opcodes.cpp amdgpu/operands.cpp amdgpu/program.cpp amdgpu/scalar_lowering.cpp
+          amdgpu/vector_lowering.cpp ${lane_loops}
+  USES lastbit_listings)
+# These are written for the vectoriser. Neither of the last two flags changes a result: the evaluator reads no
+# exception flag and no errno.
+set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize;-fno-trapping-math;-fno-math-errno")
 lastbit_embed(lastbit_targets target_sources_text
-  shims/after_user.h shims/before_user.h shims/prelude.h shims/host_intrinsics.h shims/nvrtc_c.h shims/nvrtc_std.h)
+  shims/after_user.h shims/before_user.h shims/c_math.h shims/hip_runtime.h shims/host_intrinsics.h
+  shims/nvrtc_std.h shims/prelude.h shims/rtc_c.h)
+
+# Only HIP's headers are needed here; its libraries are loaded at run time.
+find_path(LASTBIT_HIP_INCLUDE hip/hiprtc.h HINTS ENV ROCM_PATH ENV HIP_PATH /opt/rocm PATH_SUFFIXES include)
+if(LASTBIT_HIP_INCLUDE)
+  add_library(lastbit_hip_headers INTERFACE)
+  target_include_directories(lastbit_hip_headers SYSTEM INTERFACE "${LASTBIT_HIP_INCLUDE}")
+  target_compile_definitions(lastbit_hip_headers INTERFACE __HIP_PLATFORM_AMD__ LASTBIT_HAS_HIP)
+  target_link_libraries(lastbit_targets PRIVATE lastbit_hip_headers)
+  add_executable(lastbit-hiprtc hip/rtc/main.cpp)
+  target_link_libraries(lastbit-hiprtc PRIVATE lastbit_support lastbit_hip_headers)
+  install(TARGETS lastbit-hiprtc)
+else()
+  message(STATUS "HIP's headers were not found: the hip target will be unavailable")
+endif()

@@ -1,6 +1,7 @@
 // Something that turns source into a binary for a Device. Compiling needs no device, and is cached.
 #pragma once
 
+#include <array>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ struct Source {
   std::string text;  // Compiled after shims/prelude.h.
   Strings flags;     // After the compiler's default flags.
   std::vector<Path> include_folders;
+  bool is_users = false;  // It holds code of the user's, which may want the vendor's whole run-time library.
 };
 
 // The message is the compiler's own log.
@@ -27,8 +29,8 @@ using Features = std::set<std::string, std::less<>>;
 
 bool has_all(const Features& features, const Strings& needs);
 
-// Compilers of one family take the same flags. `nvidia` is NVRTC and nvcc.
-enum class CompilerFamily : std::uint8_t { gcc, clang, nvidia, clang_cuda };
+// Compilers of one family take the same flags. `nvidia` is NVRTC and nvcc, and `clang_hip` includes hipRTC.
+enum class CompilerFamily : std::uint8_t { gcc, clang, nvidia, clang_cuda, clang_hip };
 
 // Any thread may call any function.
 class Compiler {
@@ -38,6 +40,8 @@ class Compiler {
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual CompilerFamily family() const = 0;
   [[nodiscard]] virtual Strings default_flags() const = 0;
+  // What the compiler turns on by itself for this device, and a reader of the flags would miss.
+  [[nodiscard]] virtual Strings implied_flags() const { return {}; }
   // Throws InputError if the compiler rejects the flags.
   virtual Features features(const Strings& flags) = 0;
   // Throws CompileError.
@@ -47,8 +51,19 @@ class Compiler {
 // The compiler's default flags and then these, as a report shows them.
 std::string flags_text(const Compiler& compiler, const Strings& flags);
 
+// The flags that decide what a result may do: the compiler's implied ones, and then these.
+inline Strings with_implied(const Compiler& compiler, const Strings& flags) {
+  return joined(compiler.implied_flags(), flags);
+}
+
 // The folder from which "targets/shims/prelude.h" can be included.
 const Path& shims_root();
+
+// The headers of the C library that shims/rtc_c.h stands in for, under NVRTC and hipRTC.
+inline constexpr std::array c_header_names{
+    "cstdint", "stdint.h", "cinttypes", "inttypes.h", "cstddef",   "stddef.h", "cstring", "string.h",
+    "cmath",   "math.h",   "cfloat",    "float.h",    "climits",   "limits.h", "cstdlib", "stdlib.h",
+    "cstdio",  "stdio.h",  "cassert",   "assert.h",   "stdbool.h", "algorithm"};
 
 // An #include of a file of the user's. Throws InputError if no such line can name it.
 std::string include_line(const Path& file);

@@ -18,12 +18,12 @@ struct Grid {
 // Launches are queued in order; a copy or a wait comes after all of them.
 class Kernel {
  public:
-  using Launcher = std::function<void(Grid, const void*)>;
+  using Launcher = std::function<void(Grid, const void* parameters, std::size_t bytes)>;
   explicit Kernel(Launcher launcher) : launcher_(std::move(launcher)) {}
 
   template <class Parameters>
   void launch(Grid grid, const Parameters& parameters) const {
-    launcher_(grid, static_cast<const void*>(&parameters));
+    launcher_(grid, static_cast<const void*>(&parameters), sizeof parameters);
   }
 
  private:
@@ -43,9 +43,10 @@ using Buffer = std::unique_ptr<void, void (*)(void*)>;
 struct DeviceInfo {
   std::string name;
   std::string driver;
-  std::string architecture;  // "sm_90"; empty for the host.
+  std::string architecture;  // "sm_90" or "gfx90a"; empty for the cpu.
   unsigned units = 1;        // Threads, or multiprocessors.
-  bool is_host = false;
+  bool is_host = false;      // It works in the host's memory, and any thread may launch on it.
+  bool is_model = false;     // It evaluates another machine's code, and a launch may throw Undecided.
 };
 
 // A fault in a kernel surfaces as DeviceFault from a later call, or on the host ends the process.

@@ -10,8 +10,9 @@ namespace {
 using enum CompilerFamily;
 using Families = std::vector<CompilerFamily>;
 const Families hosts{gcc, clang};
-const Families clangs{clang, clang_cuda};
-const Families all_but_nvidia{gcc, clang, clang_cuda};
+const Families clangs{clang, clang_cuda, clang_hip};
+const Families gpu_clangs{clang_cuda, clang_hip};
+const Families all_but_nvidia{gcc, clang, clang_cuda, clang_hip};
 
 struct SetRow {
   Families families;
@@ -36,7 +37,12 @@ const std::vector<SetRow> set_rows{
     {all_but_nvidia, "contract-off", "-ffp-contract=off"},
     {clangs, "contract-on", "-ffp-contract=on"},
     {all_but_nvidia, "contract-fast", "-ffp-contract=fast"},
-    {{clang_cuda}, "ftz", "-fgpu-flush-denormals-to-zero"},
+    {gpu_clangs, "ftz", "-fgpu-flush-denormals-to-zero"},
+    {{clang_hip}, "no-ftz", "-fno-gpu-flush-denormals-to-zero"},
+    {{clang_hip}, "no-prec-div", "-fno-hip-fp32-correctly-rounded-divide-sqrt"},
+    {{clang_hip}, "no-nans", "-fno-honor-nans"},
+    {{clang_hip}, "no-ieee", "-fno-honor-nans -mno-amdgpu-ieee"},
+    {{clang_hip}, "unsafe-atomics", "-munsafe-fp-atomics"},
     {all_but_nvidia, "finite-math", "-ffinite-math-only"},
     {all_but_nvidia, "no-signed-zeros", "-fno-signed-zeros"},
     {all_but_nvidia, "reciprocal", "-freciprocal-math"},
@@ -69,16 +75,18 @@ const std::vector<Umbrella> umbrellas{
      {"-funsafe-math-optimizations"},
      "-l:crtfastmath.o -fno-signed-zeros -fno-trapping-math -freciprocal-math -fassociative-math "
      "-fapprox-func"},
-    {{clang_cuda},
+    {gpu_clangs,
      {"-funsafe-math-optimizations"},
      "-fno-signed-zeros -freciprocal-math -fassociative-math -fapprox-func"},
 };
 
 // Where flags act together, the earliest row names the change: the later ones only clear its way.
 const std::vector<std::pair<Strings, CauseKind>> effects{
-    {{"-ftz=true", "--ftz=true", "-l:crtfastmath.o", "-mdaz-ftz", "-fgpu-flush-denormals-to-zero"},
+    {{"-ftz=true", "--ftz=true", "-l:crtfastmath.o", "-mdaz-ftz", "-fgpu-flush-denormals-to-zero",
+      "-fno-gpu-flush-denormals-to-zero"},
      CauseKind::flush_to_zero},
-    {{"-prec-div=false", "--prec-div=false", "-freciprocal-math", "-mrecip"},
+    {{"-prec-div=false", "--prec-div=false", "-freciprocal-math", "-mrecip",
+      "-fno-hip-fp32-correctly-rounded-divide-sqrt"},
      CauseKind::approximate_division},
     {{"-prec-sqrt=false", "--prec-sqrt=false", "-fapprox-func"}, CauseKind::approximate_function},
     {{"-fassociative-math"}, CauseKind::reassociation},

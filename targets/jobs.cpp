@@ -19,7 +19,11 @@ void work(const TargetChoice& choice, const JobPlan& plan, std::size_t first, Wo
   link.send(to_json(opening));
   for (std::size_t i = first; i < jobs->size(); ++i) {
     link.pulse.start(0);
-    link.send(to_json((*jobs)[i].run()));
+    try {
+      link.send(to_json((*jobs)[i].run()));
+    } catch (const Undecided& reason) {
+      link.send(to_json({.results = {undecided((*jobs)[i].label, reason)}}));
+    }
   }
 }
 
@@ -96,6 +100,12 @@ class Supervisor {
 };
 
 }  // namespace
+
+Result undecided(Result label, const Undecided& reason) {
+  label.verdict = Verdict::inconclusive;
+  label.summary = fmt::format("Not decided: {}.", reason.what());
+  return label;
+}
 
 void run_jobs(const TargetChoice& choice, const JobPlan& plan, const Supervision& supervision,
               std::vector<Result> if_unavailable, Report& report) {

@@ -35,6 +35,9 @@ struct JobPlan {
 void run_jobs(const TargetChoice& choice, const JobPlan& plan, const Supervision& supervision,
               std::vector<Result> if_unavailable, Report& report);
 
+// The result for something that a model could not decide.
+Result undecided(Result label, const Undecided& reason);
+
 // Marks the time during which the user's code may run, so that the timeout applies.
 class TimedStretch {
  public:

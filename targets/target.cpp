@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <cctype>
 
+#include "listings/amdgpu/architecture.h"
+#include "targets/amdgpu/evaluator.h"
 #include "targets/cpu/cpu.h"
 #include "targets/cuda/cuda.h"
+#include "targets/hip/hip.h"
 
 namespace lastbit {
 namespace {
@@ -16,9 +19,15 @@ bool is_index(std::string_view text) {
          std::ranges::all_of(text, [](unsigned char c) { return std::isdigit(c) != 0; });
 }
 
-[[noreturn]] void refuse_amd(const TargetChoice& choice) {
-  throw Unavailable(
-      fmt::format("this version has no back end for {}; use --target cpu or cuda", choice.name));
+bool names(const TargetChoice& choice, std::string_view compiler) {
+  return choice.compiler.empty() || contains(Path(choice.compiler).filename().string(), compiler);
+}
+
+TargetChoice first_gpu_or_cpu(TargetChoice choice) {
+  choice.name = cuda_device_count() > 0 ? "cuda" : "cpu";
+  if (choice.name == "cpu" && hip_device_count() > 0) choice.name = "hip";
+  choice.kind = parse_target(choice.name).kind;
+  return choice;
 }
 
 }  // namespace
@@ -35,13 +44,15 @@ TargetChoice parse_target(std::string_view text) {
   } else if (parts[0] == "cuda" && detail.starts_with("sm_") && is_index(detail.substr(3, 2))) {
     choice.kind = TargetKind::cuda;
     choice.architecture = detail;
-  } else if (parts[0] == "amdgpu" && detail.starts_with("gfx")) {
+  } else if (parts[0] == "amdgpu" && amdgpu::find_architecture(detail) != nullptr) {
     choice.kind = TargetKind::amdgpu;
     choice.architecture = detail;
   }
   if (choice.kind == TargetKind::automatic) {
     throw InputError(
-        fmt::format("unknown target '{}'; use cpu, cuda or cuda:N (see 'lastbit targets')", text));
+        fmt::format("unknown target '{}'; use cpu, cuda, cuda:N, hip, hip:N, or amdgpu:ARCH with one of {} "
+                    "(see 'lastbit targets')",
+                    text, join(amdgpu::modelled_architectures(), ", ")));
   }
   return choice;
 }
@@ -52,33 +63,34 @@ TargetRecord Target::record() const {
 }
 
 std::unique_ptr<Compiler> open_compiler(const TargetChoice& choice) {
-  if (choice.kind == TargetKind::cpu) return open_host_compiler(choice.compiler);
-  if (choice.kind != TargetKind::cuda) refuse_amd(choice);
-  if (choice.compiler.empty() || contains(Path(choice.compiler).filename().string(), "nvrtc")) {
-    return open_nvrtc(choice.compiler, choice.architecture);
+  const std::string& architecture = choice.architecture;
+  switch (choice.kind) {
+    case TargetKind::cuda:
+      return names(choice, "nvrtc") ? open_nvrtc(choice.compiler, architecture)
+                                    : open_offline_compiler(choice.compiler, architecture);
+    case TargetKind::hip:
+      return names(choice, "hiprtc") || contains(choice.compiler, "amdhip64")
+                 ? open_hiprtc(choice.compiler, architecture)
+                 : open_hip_clang(choice.compiler, architecture, Linking::for_runtime);
+    case TargetKind::amdgpu: return open_hip_clang(choice.compiler, architecture, Linking::none);
+    default: return open_host_compiler(choice.compiler);
   }
-  return open_offline_compiler(choice.compiler, choice.architecture);
 }
 
 Target open_target(const TargetChoice& choice) {
-  TargetChoice exact = choice;
-  if (choice.kind == TargetKind::automatic) {
-    const bool has_gpu = cuda_device_count() > 0;
-    exact.kind = has_gpu ? TargetKind::cuda : TargetKind::cpu;
-    exact.name = has_gpu ? "cuda" : "cpu";
-  }
+  TargetChoice exact = choice.kind == TargetKind::automatic ? first_gpu_or_cpu(choice) : choice;
   Target target{
       .kind = exact.kind, .name = exact.name, .threads = exact.threads, .chosen_compiler = exact.compiler};
   if (exact.kind == TargetKind::cpu) {
     target.device = open_cpu(exact.threads);
-  } else if (exact.kind != TargetKind::cuda) {
-    refuse_amd(exact);
+  } else if (exact.kind == TargetKind::amdgpu) {
+    target.device = amdgpu::open_evaluator(exact.architecture, exact.threads);
   } else if (!exact.architecture.empty()) {
     throw InputError(fmt::format("{} can be compiled for but not run; use cuda or cuda:N", exact.name));
   } else {
-    target.device = open_cuda(exact.device);
-    exact.architecture = target.device->info().architecture;
+    target.device = exact.kind == TargetKind::cuda ? open_cuda(exact.device) : open_hip(exact.device);
   }
+  exact.architecture = target.device->info().architecture;
   target.compiler = open_compiler(exact);
   return target;
 }

@@ -17,7 +17,7 @@ struct TargetChoice {
   TargetKind kind = TargetKind::automatic;  // The first GPU, else the CPU.
   std::string name;                         // As the user wrote it.
   int device = 0;
-  std::string architecture;  // "cuda:sm_90" names one to compile for, with no device.
+  std::string architecture;  // "cuda:sm_90" and "amdgpu:gfx90a" name one, and need no device.
   std::string compiler;      // Empty for the default.
   unsigned threads = 1;
 };
@@ -35,6 +35,10 @@ struct Target {
   std::string library;  // A vendor's, with its version, if one is a subject.
 
   [[nodiscard]] TargetRecord record() const;
+  [[nodiscard]] Evidence evidence() const {
+    return device->info().is_model ? Evidence::modelled : Evidence::measured;
+  }
+  [[nodiscard]] bool is_amd() const { return kind == TargetKind::hip || kind == TargetKind::amdgpu; }
 };
 
 // Throws Unavailable, saying what to install.

@@ -18,12 +18,8 @@ const Result& Ran::result(const std::string& inputs) const {
   return *found;
 }
 
-Path built(const std::string& name) {
-  return std::filesystem::canonical("/proc/self/exe").parent_path() / name;
-}
-
 Ran lastbit(const Strings& arguments, const Strings& environment) {
-  Command command{.words = {built("lastbit")}, .environment = environment};
+  Command command{.words = {beside_us("lastbit")}, .environment = environment};
   append(command.words, arguments);
   const Finished finished = run(command);
   return {WIFEXITED(finished.status) ? WEXITSTATUS(finished.status) : -1, finished.output, finished.errors};

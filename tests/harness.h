@@ -27,8 +27,6 @@ struct Ran {
   [[nodiscard]] const Result& result(const std::string& inputs = "") const;
 };
 
-// Beside the test program.
-Path built(const std::string& name);
 Ran lastbit(const Strings& arguments, const Strings& environment = {});
 Ran lastbit_json(Strings arguments, const Strings& environment = {});
 

@@ -9,6 +9,8 @@ int main(int argc, char** argv) {
     const std::string mode = argc >= 3 ? argv[1] : "";
     if (mode == "object") {
       print_object(argv[2]);
+    } else if (mode == "lines" && argc == 4) {
+      print_lines(argv[2], argv[3]);
     } else if (mode == "ir") {
       print_ir(argv[2]);
     } else if (mode == "sites") {

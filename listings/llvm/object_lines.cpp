@@ -5,6 +5,7 @@
 #include <llvm/Object/ELFObjectFile.h>
 
 #include <array>
+#include <fstream>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -18,6 +19,17 @@ template <class T>
 T checked(llvm::Expected<T> value) {
   if (!value) throw std::runtime_error(llvm::toString(value.takeError()));
   return std::move(*value);
+}
+
+void print_location(llvm::DWARFContext& lines, llvm::object::SectionedAddress address) {
+  const llvm::DIInliningInfo frames = lines.getInliningInfoForAddress(
+      address, {llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath});
+  fmt::print("at");
+  for (unsigned i = 0; i < frames.getNumberOfFrames(); ++i) {
+    if (frames.getFrame(i).Line != 0)
+      fmt::print("\t{}:{}", frames.getFrame(i).FileName, frames.getFrame(i).Line);
+  }
+  fmt::print("\n");
 }
 
 class Printer {
@@ -53,7 +65,7 @@ class Printer {
       const bool transfers = length == 5 && (bytes[at] == 0xe8 || bytes[at] == 0xe9);
       const std::string callee = transfers ? callee_at(section, address + at, &bytes[at]) : "";
       if (length != 0 && (line.contains("mm") || line.starts_with("\tf") || !callee.empty()))
-        print_location({address + at, section.getIndex()});
+        print_location(*lines_, {address + at, section.getIndex()});
       if (!callee.empty()) fmt::print("call\t{}\n", callee);
       if (length != 0) fmt::print("code{}\n", text.data());
       at += std::max<std::size_t>(length, 1);
@@ -82,17 +94,6 @@ class Printer {
     return name.empty() && *bytes == 0xe8 ? "(local)" : name;
   }
 
-  void print_location(llvm::object::SectionedAddress address) {
-    const llvm::DIInliningInfo frames = lines_->getInliningInfoForAddress(
-        address, {llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath});
-    fmt::print("at");
-    for (unsigned i = 0; i < frames.getNumberOfFrames(); ++i) {
-      if (frames.getFrame(i).Line != 0)
-        fmt::print("\t{}:{}", frames.getFrame(i).FileName, frames.getFrame(i).Line);
-    }
-    fmt::print("\n");
-  }
-
   const llvm::object::ObjectFile& object_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, llvm::StringRef> relocated_;
   std::unique_ptr<llvm::DWARFContext> lines_;
@@ -101,6 +102,14 @@ class Printer {
 };
 
 }  // namespace
+
+void print_lines(const std::string& path, const std::string& places) {
+  const auto binary = checked(llvm::object::ObjectFile::createObjectFile(path));
+  const std::unique_ptr<llvm::DWARFContext> lines = llvm::DWARFContext::create(*binary.getBinary());
+  std::ifstream questions(places);
+  for (llvm::object::SectionedAddress at; questions >> at.SectionIndex >> at.Address;)
+    print_location(*lines, at);
+}
 
 void print_object(const std::string& path) {
   const auto binary = checked(llvm::object::ObjectFile::createObjectFile(path));

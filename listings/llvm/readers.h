@@ -17,6 +17,8 @@
 namespace lastbit::llvm_tool {
 
 void print_object(const std::string& path);
+// An `at` for each "SECTION ADDRESS" in the file `places`, whatever the object's processor.
+void print_lines(const std::string& path, const std::string& places);
 void print_ir(const std::string& path);
 void print_sites(const std::string& path, const std::vector<const char*>& flags);
 

@@ -62,7 +62,7 @@ constexpr bool suits(const char* format) {
 }
 
 LASTBIT_INLINE void copy_bytes(void* to, const void* from, U64 bytes) {
-#if LASTBIT_ON_GPU
+#if defined(__CUDACC__)
   memcpy(to, from, bytes);
 #else
   __builtin_memcpy(to, from, bytes);
@@ -206,7 +206,7 @@ struct Adapter {
   template <int lane>
   LASTBIT_INLINE static void map_lane(const In* a, const In* b, Out* out, U32 count) {
 #pragma unroll 1
-    for (U32 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+    LASTBIT_FOR_EACH(i, count) {
       const In second = Subject::operands == 2 ? b[i] : 0;
       out[i] = one<lane>(a[i], second);
     }
@@ -248,7 +248,7 @@ struct Adapter {
     constexpr bool has_tiles = sizeof(In) == 4 || (sizeof(In) == 2 && Subject::operands == 2);
     if constexpr (usable && has_tiles && lane < lanes) {
       if (p.lane != lane) return summarise<lane + 1>(p);
-      const U32 tile = blockIdx.x * blockDim.x + threadIdx.x;
+      const U32 tile = LASTBIT_THREAD;
       if (tile >= p.count) return;
       const In a = static_cast<const In*>(p.a)[tile];
       const U32 start = Subject::operands == 2 ? static_cast<const In*>(p.b)[tile] : a;

@@ -6,8 +6,23 @@
 namespace lastbit::kernels {
 namespace {
 
-constexpr U32 whole_warp = 0xffffffffU;
 constexpr U32 no_cell = cell_count;
+
+// The lanes of the warp that hold the same value, whether it has 32 or 64. The whole warp calls this.
+__device__ U64 lanes_alike(U32 own) {
+#if defined(__HIP__)
+  U64 alike = 0;
+  for (U64 left = __ballot(1); left != 0;) {
+    const bool matches = own == __shfl(own, __builtin_ctzll(left));
+    const U64 those = __ballot(matches);
+    if (matches) alike = those;
+    left &= ~those;
+  }
+  return alike;
+#else
+  return __match_any_sync(0xffffffffU, own);
+#endif
+}
 
 // A block's counts. A few cells take nearly all the results, and would make global atomics queue up.
 struct BlockTally {
@@ -29,9 +44,10 @@ struct BlockTally {
 
   // The whole warp calls this together, with indices that rise with the lane.
   __device__ void add(Tally& total, U32 own, U64 index) {
-    const U32 alike = __match_any_sync(whole_warp, own);
-    if (own == no_cell || threadIdx.x % 32 != static_cast<U32>(__ffs(static_cast<int>(alike)) - 1)) return;
-    const auto number = static_cast<U32>(__popc(alike));
+    const U64 alike = lanes_alike(own);
+    const U64 earlier_lanes = (U64{1} << (threadIdx.x % warpSize)) - 1;
+    if (own == no_cell || (alike & earlier_lanes) != 0) return;
+    const auto number = static_cast<U32>(__popcll(alike));
     const U32 slot = (own * 0x9e3779b1U) >> 22U;
     U32 owner = cell[slot];
     if (owner == no_cell) owner = atomicCAS(&cell[slot], no_cell, own);

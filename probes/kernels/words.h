@@ -13,7 +13,7 @@ using U64 = unsigned long long;
 
 // x must not be zero.
 LASTBIT_INLINE int leading_bit(U64 x) {
-#if LASTBIT_ON_GPU
+#if defined(__CUDACC__)
   return 63 - __clzll(static_cast<long long>(x));
 #else
   return 63 - __builtin_clzll(x);

@@ -6,6 +6,16 @@
 
 namespace lastbit::sparse {
 
+// Within a group of `lanes` threads, which is a whole warp or half of a 64-lane wave.
+template <class T>
+LASTBIT_INLINE T from_lane_above(T value, int distance) {
+#if defined(__HIP__)
+  return __shfl_down(value, distance, lanes);
+#else
+  return __shfl_down_sync(~0U, value, distance, lanes);
+#endif
+}
+
 class Schedule {
  public:
   const int index;
@@ -21,7 +31,7 @@ class Schedule {
   LASTBIT_INLINE void each_sum(int count, Term term, Use use, int /*line*/ = 0) {
     for (int item = thread_ / lanes; item < count; item += control_.threads / lanes) {
       auto sum = term(item, thread_ % lanes);
-      for (int half = lanes / 2; half > 0; half /= 2) sum += __shfl_down_sync(~0U, sum, half, lanes);
+      for (int half = lanes / 2; half > 0; half /= 2) sum += from_lane_above(sum, half);
       if (thread_ % lanes == 0) use(item, sum);
     }
     __syncthreads();

@@ -7,7 +7,9 @@ namespace lastbit::sparse {
 
 template <class T>
 LASTBIT_INLINE T pinned(T value) {
-#if !LASTBIT_ON_GPU && defined(__x86_64__)
+#if defined(__HIP__)
+  asm("" : "+v"(value));
+#elif !LASTBIT_ON_GPU && defined(__x86_64__)
   asm("" : "+x"(value));
 #elif !LASTBIT_ON_GPU
   asm("" : "+m"(value));
@@ -15,7 +17,7 @@ LASTBIT_INLINE T pinned(T value) {
   return value;
 }
 
-#if LASTBIT_ON_GPU
+#if defined(__CUDACC__)
 // ptxas sees through a move and through a volatile local, but cannot know that every grid is flat.
 LASTBIT_INLINE float pinned(float value) { return __uint_as_float(__float_as_uint(value) ^ blockIdx.z); }
 LASTBIT_INLINE double pinned(double value) {

@@ -26,6 +26,11 @@ void Modules::prepare(const Strings& files, const std::vector<Strings>& flag_lis
 }
 
 void Modules::build(std::vector<Key> keys) {
+  if (target_.device->info().is_model) {
+    throw Unavailable(
+        "a model cannot say in which order a GPU runs its threads; use --target hip on an AMD GPU, or "
+        "'lastbit inspect' to find float atomics");
+  }
   std::erase_if(keys, [&](const Key& key) { return built_.contains(key); });
   const bool was_timed = pulse_.timed.exchange(false);
   pulse_.start(keys.size());

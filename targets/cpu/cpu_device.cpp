@@ -1,5 +1,4 @@
-#include <cstdlib>
-#include <cstring>
+
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -8,6 +7,7 @@
 #include "support/parallel.h"
 #include "support/shared_library.h"
 #include "targets/cpu/cpu.h"
+#include "targets/cpu/host_memory.h"
 
 namespace lastbit {
 namespace {
@@ -55,7 +55,7 @@ class CpuModule final : public Module {
 
   [[nodiscard]] Kernel kernel(const std::string& name) const override {
     void (*entry)(const void*, std::uint32_t) = (*library_)[name];
-    return Kernel([this, entry](Grid grid, const void* parameters) {
+    return Kernel([this, entry](Grid grid, const void* parameters, std::size_t) {
       const auto run_block = [&](std::uint64_t block, unsigned) {
         const ControlScope scope(control_);
         entry(parameters, static_cast<std::uint32_t>(block));
@@ -74,35 +74,14 @@ class CpuModule final : public Module {
   std::uint64_t control_ = 0;
 };
 
-class CpuDevice final : public Device {
+class CpuDevice final : public HostMemory {
  public:
-  explicit CpuDevice(unsigned threads) : info_{.name = cpu_model(), .units = threads, .is_host = true} {}
-
-  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  explicit CpuDevice(unsigned threads)
+      : HostMemory({.name = cpu_model(), .units = threads, .is_host = true}) {}
 
   std::unique_ptr<Module> load(const std::string& binary) override {
-    return std::make_unique<CpuModule>(binary, info_.units);
+    return std::make_unique<CpuModule>(binary, info().units);
   }
-
-  Buffer allocate(std::size_t bytes) override {
-    constexpr std::size_t line = 64;
-    Buffer buffer(std::aligned_alloc(line, ((bytes / line) + 1) * line), std::free);
-    if (!buffer) throw Unavailable("the host has no room for " + plural(bytes, "byte"));
-    return buffer;
-  }
-
-  void copy_in(void* to, const void* from, std::size_t bytes) override {
-    if (bytes != 0) std::memcpy(to, from, bytes);
-  }
-  void copy_out(void* to, const void* from, std::size_t bytes) override { copy_in(to, from, bytes); }
-  void copy(void* to, const void* from, std::size_t bytes) override { copy_in(to, from, bytes); }
-  void fill(void* to, std::uint8_t byte, std::size_t bytes) override {
-    if (bytes != 0) std::memset(to, byte, bytes);
-  }
-  void wait() override {}
-
- private:
-  DeviceInfo info_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "support/process.h"
 #include "targets/cpu/cpu.h"
 #include "targets/cuda/toolkit.h"
+#include "targets/hip/rocm.h"
 
 namespace lastbit {
 namespace {
@@ -46,6 +47,9 @@ class HostCompiler final : public Compiler {
     Features found = toolkit_header_features();
     for (const auto& [feature, present] : std::initializer_list<std::pair<const char*, bool>>{
              {"cpu", true},
+             {"libm", true},
+             {"hip_fp16.h", hip_include_folder().has_value()},
+             {"hip_bfloat16.h", hip_include_folder().has_value()},
              {"sse2", x86},
              {"f16c", value("__F16C__") != 0},
              {"avx512bf16", value("__AVX512BF16__") != 0 && value("__AVX512VL__") != 0},
@@ -65,6 +69,8 @@ class HostCompiler final : public Compiler {
     Strings words = command(with_includes(source, {}));
     words.push_back(fmt::format("-DLASTBIT_STARTS_FLUSHING={:d}", known.starts_flushing));
     for (const Path& folder : toolkit_include_folders()) append(words, {"-idirafter", folder});
+    if (const std::optional<Path> hip = hip_include_folder())
+      append(words, {"-idirafter", *hip, "-D__HIP_PLATFORM_AMD__"});
 
     Strings preprocess = words;
     append(preprocess, {"-E", "-x", "c++", "-"});

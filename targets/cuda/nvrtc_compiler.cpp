@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <array>
+#include <map>
 
 #include "support/cache.h"
 #include "support/hash.h"
@@ -31,44 +31,14 @@ struct Nvrtc {
 };
 
 // NVRTC has no standard library. These headers stand in for the parts that arithmetic code uses.
-struct StandIn {
-  const char* name;
-  const char* text;
-};
-#define LASTBIT_C_HEADER "#include <targets/shims/nvrtc_c.h>\n"
-#define LASTBIT_STD_HEADER(name) "#include <cuda/std/" name ">\n#include <targets/shims/nvrtc_std.h>\n"
-constexpr auto stand_ins = std::to_array<StandIn>({
-    {"cstdint", LASTBIT_C_HEADER},
-    {"stdint.h", LASTBIT_C_HEADER},
-    {"cinttypes", LASTBIT_C_HEADER},
-    {"inttypes.h", LASTBIT_C_HEADER},
-    {"cstddef", LASTBIT_C_HEADER},
-    {"stddef.h", LASTBIT_C_HEADER},
-    {"cstring", LASTBIT_C_HEADER},
-    {"string.h", LASTBIT_C_HEADER},
-    {"cmath", LASTBIT_C_HEADER},
-    {"math.h", LASTBIT_C_HEADER},
-    {"cfloat", LASTBIT_C_HEADER},
-    {"float.h", LASTBIT_C_HEADER},
-    {"climits", LASTBIT_C_HEADER},
-    {"limits.h", LASTBIT_C_HEADER},
-    {"cstdlib", LASTBIT_C_HEADER},
-    {"stdlib.h", LASTBIT_C_HEADER},
-    {"cstdio", LASTBIT_C_HEADER},
-    {"stdio.h", LASTBIT_C_HEADER},
-    {"cassert", LASTBIT_C_HEADER},
-    {"assert.h", LASTBIT_C_HEADER},
-    {"stdbool.h", LASTBIT_C_HEADER},
-    {"algorithm", LASTBIT_C_HEADER},
-    {"cuda_runtime.h", LASTBIT_C_HEADER},
-    {"cuda.h", LASTBIT_C_HEADER},
-    {"limits", LASTBIT_STD_HEADER("limits")},
-    {"bit", LASTBIT_STD_HEADER("bit")},
-    {"type_traits", LASTBIT_STD_HEADER("type_traits")},
-    {"utility", LASTBIT_STD_HEADER("utility")},
-    {"array", LASTBIT_STD_HEADER("array")},
-    {"concepts", LASTBIT_STD_HEADER("concepts")},
-});
+std::map<std::string, std::string> stand_ins() {
+  const std::string c_header = "#include <targets/shims/rtc_c.h>\n";
+  std::map<std::string, std::string> headers{{"cuda_runtime.h", c_header}, {"cuda.h", c_header}};
+  for (const char* name : c_header_names) headers[name] = c_header;
+  for (const char* name : {"limits", "bit", "type_traits", "utility", "array", "concepts"})
+    headers[name] = fmt::format("#include <cuda/std/{}>\n#include <targets/shims/nvrtc_std.h>\n", name);
+  return headers;
+}
 
 SharedLibrary load_nvrtc(const std::string& library) {
   if (!library.empty() && library != "nvrtc") return SharedLibrary(library);
@@ -88,7 +58,7 @@ class NvrtcCompiler final : public Compiler {
     has_own_cache_ = std::pair(major, minor) >= std::pair(12, 9);
     const Path file = std::filesystem::canonical(api_.library.path());
     identity_ = fmt::format("{} {} {}", name_, file.string(), std::filesystem::file_size(file));
-    for (const StandIn& header : stand_ins) identity_ += fmt::format(" {} {}", header.name, header.text);
+    for (const auto& [name, text] : stand_ins()) identity_ += fmt::format(" {} {}", name, text);
     // Headers from the library's own toolkit suit it best.
     std::vector<Path> roots = toolkit_roots();
     roots.insert(roots.begin(), file.parent_path().parent_path());
@@ -125,7 +95,7 @@ class NvrtcCompiler final : public Compiler {
       headers[name] = read_file(path).substr(byte_order_mark.size());
       options.push_back("-I" + path.parent_path().string());
     }
-    for (const StandIn& header : stand_ins) headers.emplace(header.name, header.text);
+    headers.merge(stand_ins());
     const auto make = [&] { return build(text, headers, options, source.flags); };
     return scan.hash ? cached(hash_of_all({identity_, join_words(options), *scan.hash}), make) : make();
   }

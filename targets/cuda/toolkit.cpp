@@ -62,7 +62,7 @@ Features toolkit_header_features(const std::vector<Path>& folders) {
 
 Features gpu_features(const std::vector<Path>& folders, const std::string& architecture) {
   Features found = toolkit_header_features(folders);
-  found.insert("cuda");
+  found.insert({"cuda", "libm"});
   for (const int level : {80, 89, 90}) {
     if (std::stoi(architecture.substr(3)) >= level) found.insert(fmt::format("sm_{}", level));
   }

@@ -4,7 +4,8 @@
 
 #include "targets/shims/host_intrinsics.h"
 
-#if defined(__clang__) && defined(__CUDA__)
+#if defined(__clang__) && (defined(__CUDA__) || defined(__HIP__))
+#if !defined(__HIPCC_RTC__)
 // The standard library must be read first, outside the pragma.
 #include <algorithm>
 #include <array>
@@ -14,6 +15,7 @@
 #include <cstdio>
 #include <cstring>
 #include <limits>
+#endif
 #pragma clang force_cuda_host_device begin
 #endif
 

@@ -3,7 +3,7 @@
 
 #if defined(__CUDACC_RTC__)
 
-#include "targets/shims/nvrtc_c.h"
+#include "targets/shims/rtc_c.h"
 
 namespace std {
 using namespace ::cuda::std;

@@ -6,14 +6,25 @@
 #pragma once
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names being declared.
-#if defined(__CUDACC__)
+#if defined(__CUDACC__) || defined(__HIP__)
 
 #define LASTBIT_ON_GPU 1
+#if defined(__HIP__)
+// These need none of HIP's headers, which the amdgpu targets do without.
+#define LASTBIT_INLINE __attribute__((device, always_inline)) inline
+#define LASTBIT_NOINLINE __attribute__((device, noinline))
+#define LASTBIT_KERNEL(name, Parameters) extern "C" __attribute__((global)) void name(const Parameters p)
+#define LASTBIT_THREAD \
+  (__builtin_amdgcn_workgroup_id_x() * __builtin_amdgcn_workgroup_size_x() + __builtin_amdgcn_workitem_id_x())
+#define LASTBIT_THREADS __builtin_amdgcn_grid_size_x()
+#else
 #define LASTBIT_INLINE __device__ __forceinline__
 #define LASTBIT_NOINLINE __device__ __attribute__((noinline))
 #define LASTBIT_KERNEL(name, Parameters) extern "C" __global__ void name(const Parameters p)
-#define LASTBIT_FOR_EACH(i, count) \
-  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < (count); i += gridDim.x * blockDim.x)
+#define LASTBIT_THREAD (blockIdx.x * blockDim.x + threadIdx.x)
+#define LASTBIT_THREADS (gridDim.x * blockDim.x)
+#endif
+#define LASTBIT_FOR_EACH(i, count) for (unsigned i = LASTBIT_THREAD; i < (count); i += LASTBIT_THREADS)
 
 #else
 

@@ -20,9 +20,9 @@ using namespace formats;
 class MlDtypes : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(MlDtypes, AgreesWithTheReferenceBothWays) {
-  SKIP_UNLESS(std::filesystem::exists(built("venv/bin/python")), "the Python that scripts/test installs");
+  SKIP_UNLESS(std::filesystem::exists(beside_us("venv/bin/python")), "the Python that scripts/test installs");
   const Finished oracle =
-      run({.words = {built("venv/bin/python"), "tests/semantics/ml_dtypes_oracle.py", GetParam()}});
+      run({.words = {beside_us("venv/bin/python"), "tests/semantics/ml_dtypes_oracle.py", GetParam()}});
   ASSERT_TRUE(oracle.succeeded()) << oracle.errors;
   std::istringstream lines(oracle.output);
   std::string from;

@@ -1,0 +1,26 @@
+// Recognises the runs of instructions that stand for one operation, by following values from top to bottom.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "listings/amdgpu/decoder.h"
+
+namespace lastbit::amdgpu {
+
+enum class Role : std::uint8_t {
+  itself,
+  hidden,      // A step of a correctly rounded division or square root, or of an integer division.
+  exact_sqrt,  // The estimate with which a correctly rounded square root begins.
+  atomic,      // A compare-and-swap, in a loop, of the old value for floating-point arithmetic on that value.
+};
+
+struct Idiom {
+  Role role = Role::itself;
+  const Operation* arithmetic = nullptr;  // Of an atomic.
+};
+
+// One for each line.
+std::vector<Idiom> find_idioms(const std::vector<Line>& lines);
+
+}  // namespace lastbit::amdgpu

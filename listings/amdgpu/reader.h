@@ -1,0 +1,38 @@
+// Reduces the functions of an AMD code object to their floating-point instructions.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "listings/amdgpu/code_object.h"
+#include "listings/amdgpu/decoder.h"
+#include "listings/listing.h"
+
+namespace lastbit::amdgpu {
+
+struct Place {
+  unsigned section = 0;
+  std::uint64_t address = 0;
+};
+
+class Reader {
+ public:
+  // Naming the values that each instruction works on is most of the time and memory. Without it, equal
+  // instructions of one function and line are kept once, with their number.
+  bool names_values = true;
+  // Takes a function's readable name. Empty to read them all.
+  std::function<bool(const std::string&)> wanted;
+  // Gives the source lines of each place. Empty to do without them.
+  std::function<std::vector<Strings>(std::string_view object, const std::vector<Place>&)> locate;
+
+  // Throws InputError if the object is damaged, and Unavailable if it cannot be decoded here.
+  Listing read(std::string_view bytes);
+
+  // How many instructions LLVM did not know.
+  std::uint64_t undecoded = 0;
+
+ private:
+  std::map<std::pair<const Architecture*, unsigned>, Decoder> decoders_;
+};
+
+}  // namespace lastbit::amdgpu

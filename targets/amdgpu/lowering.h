@@ -1,0 +1,45 @@
+// Turns a machine instruction into steps.
+#pragma once
+
+#include <stdexcept>
+#include <vector>
+
+#include "listings/amdgpu/architecture.h"
+#include "targets/amdgpu/wave.h"
+
+namespace lastbit::amdgpu {
+
+using Steps = std::vector<Step>;
+
+// Thrown for an instruction that the evaluator lacks. The message names what is unknown beyond the opcode, if
+// anything.
+struct Unknown : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Site {
+  const Architecture& architecture;
+  U64 next_address;
+};
+
+// Each takes its own class of instruction. A branch's step has its target's address as its immediate.
+Steps lower_vector(const Operation& operation, const Site& site);
+Steps lower_scalar(const Operation& operation);
+Steps lower_control(const Operation& operation, const Site& site);
+Steps lower_memory(const Operation& operation);
+
+bool is_control(const Operation& operation);
+bool is_memory(const Operation& operation);
+
+// Both halves of a dual-issue pair.
+Steps lower_pair(const Operation& first, const Operation& second, const Site& site);
+
+// An operand as a source of that type. A constant takes the type's encoding.
+Source source_of(const Operand& operand, Type type);
+Source constant(U64 value, Type type = Type::b64);
+Source vector_source(unsigned index, Type type);
+
+// Operand i, which must be of that kind.
+const Operand& operand_at(const Operation& operation, std::size_t i, Operand::Kind kind);
+
+}  // namespace lastbit::amdgpu

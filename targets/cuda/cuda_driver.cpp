@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "support/shared_library.h"
+#include "targets/cuda/cuda.h"
+#include "targets/gpu/driver.h"
+
+namespace lastbit {
+namespace {
+
+// The few declarations of cuda.h that are needed. Handles and device addresses are all 64-bit words.
+using Status = Driver::Status;
+using Handle = Driver::Handle;
+constexpr int multiprocessor_count = 16;
+constexpr int capability_major = 75;
+constexpr int capability_minor = 76;
+
+struct Calls {
+  SharedLibrary library = SharedLibrary::first_of(
+      {"libcuda.so.1"}, "no NVIDIA GPU driver was found (libcuda.so.1); install it, or use --target cpu");
+
+  Status (*init)(unsigned) = library["cuInit"];
+  Status (*version)(int*) = library["cuDriverGetVersion"];
+  Status (*error_text)(Status, const char**) = library["cuGetErrorString"];
+  Status (*count)(int*) = library["cuDeviceGetCount"];
+  Status (*device)(int*, int) = library["cuDeviceGet"];
+  Status (*name)(char*, int, int) = library["cuDeviceGetName"];
+  Status (*attribute)(int*, int, int) = library["cuDeviceGetAttribute"];
+  Status (*retain)(Handle*, int) = library["cuDevicePrimaryCtxRetain"];
+  Status (*set_current)(Handle) = library["cuCtxSetCurrent"];
+  Status (*synchronize)() = library["cuCtxSynchronize"];
+  Status (*load)(Handle*, const void*) = library["cuModuleLoadData"];
+  Status (*unload)(Handle) = library["cuModuleUnload"];
+  Status (*function)(Handle*, Handle, const char*) = library["cuModuleGetFunction"];
+  Status (*allocate)(void**, std::size_t) = library["cuMemAlloc_v2"];
+  Status (*free)(void*) = library["cuMemFree_v2"];
+  Status (*copy_in)(void*, const void*, std::size_t) = library["cuMemcpyHtoD_v2"];
+  Status (*copy_out)(void*, const void*, std::size_t) = library["cuMemcpyDtoH_v2"];
+  Status (*copy)(void*, const void*, std::size_t) = library["cuMemcpyDtoD_v2"];
+  Status (*fill)(void*, unsigned char, std::size_t) = library["cuMemsetD8_v2"];
+  Status (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,
+                   void**, void**) = library["cuLaunchKernel"];
+};
+
+const Calls& cu() {
+  static const Calls loaded;
+  return loaded;
+}
+
+class CudaDriver final : public Driver {
+ public:
+  [[nodiscard]] std::string vendor() const override { return "CUDA"; }
+  [[nodiscard]] std::string error_text(Status status) const override {
+    const char* text = nullptr;
+    cu().error_text(status, &text);
+    return text == nullptr ? "unknown error" : text;
+  }
+
+  Status start(int& count) const override {
+    const Status status = cu().init(0);
+    return status != 0 ? status : cu().count(&count);
+  }
+
+  // The primary context lasts until the process ends.
+  Status use(int index, DeviceInfo& info) const override {
+    int device = 0;
+    int version = 0;
+    int major = 0;
+    int minor = 0;
+    int units = 0;
+    std::array<char, 256> name{};
+    Handle context = nullptr;
+    for (const Status status :
+         {cu().device(&device, index), cu().name(name.data(), name.size(), device), cu().version(&version),
+          cu().attribute(&major, capability_major, device), cu().attribute(&minor, capability_minor, device),
+          cu().attribute(&units, multiprocessor_count, device), cu().retain(&context, device)}) {
+      if (status != 0) return status;
+    }
+    info = {.name = name.data(),
+            .driver = fmt::format("driver for CUDA {}.{}", version / 1000, version % 1000 / 10),
+            .architecture = fmt::format("sm_{}{}", major, minor),
+            .units = static_cast<unsigned>(units)};
+    return cu().set_current(context);
+  }
+
+  [[nodiscard]] Status synchronize() const override { return cu().synchronize(); }
+
+  Status load(Handle& module, const void* binary) const override { return cu().load(&module, binary); }
+  void unload(Handle module) const override { cu().unload(module); }
+  Status function(Handle& function, Handle module, const char* name) const override {
+    return cu().function(&function, module, name);
+  }
+  [[nodiscard]] void* end_of_extra() const override { return nullptr; }
+  Status launch(Handle function, Grid grid, void** extra) const override {
+    return cu().launch(function, grid.blocks, 1, 1, grid.threads, 1, 1, 0, nullptr, nullptr, extra);
+  }
+
+  Status allocate(Buffer& buffer, std::size_t bytes) const override {
+    void* address = nullptr;
+    const Status status = cu().allocate(&address, bytes);
+    buffer = {address, [](void* own) { cu().free(own); }};
+    return status;
+  }
+  Status copy_in(void* to, const void* from, std::size_t bytes) const override {
+    return cu().copy_in(to, from, bytes);
+  }
+  Status copy_out(void* to, const void* from, std::size_t bytes) const override {
+    return cu().copy_out(to, from, bytes);
+  }
+  Status copy(void* to, const void* from, std::size_t bytes) const override {
+    return cu().copy(to, from, bytes);
+  }
+  Status fill(void* to, std::uint8_t byte, std::size_t bytes) const override {
+    return cu().fill(to, byte, bytes);
+  }
+};
+
+const CudaDriver driver;
+
+}  // namespace
+
+int cuda_device_count() {
+  try {
+    return count_gpus(driver);
+  } catch (const Unavailable&) {
+    return 0;
+  }
+}
+
+std::unique_ptr<Device> open_cuda(int index) { return open_gpu(driver, index); }
+
+}  // namespace lastbit

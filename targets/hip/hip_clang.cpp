@@ -1,0 +1,133 @@
+// Clang as a compiler of AMD's code objects.
+#include <fmt/core.h>
+
+#include "listings/amdgpu/architecture.h"
+#include "support/cache.h"
+#include "support/hash.h"
+#include "support/process.h"
+#include "targets/hip/hip.h"
+#include "targets/hip/rocm.h"
+
+namespace lastbit {
+namespace {
+
+constexpr int oldest_clang = 19;
+constexpr int newest_clang = 30;
+
+Path find_clang(const std::string& program) {
+  Strings names{program};
+  if (program.empty()) {
+    names.clear();
+    for (int version = newest_clang; version >= oldest_clang; --version)
+      names.push_back(fmt::format("clang++-{}", version));
+    for (const Path& root : rocm_roots()) names.push_back(root / "llvm/bin/clang++");
+    names.emplace_back("clang++");
+  }
+  for (const std::string& name : names) {
+    if (const std::optional<Path> found = find_program(name)) return *found;
+  }
+  throw Unavailable(
+      program.empty()
+          ? "Clang was not found; install clang-19 or later, or name one with --compiler"
+          : fmt::format("the compiler '{}' was not found; install it, or name another with --compiler",
+                        program));
+}
+
+class HipClang final : public Compiler {
+ public:
+  HipClang(const Path& program, std::string architecture, Linking linking)
+      : program_(program), architecture_(std::move(architecture)), linking_(linking) {
+    constexpr std::string_view mark = "clang version ";
+    for (const std::string& line : lines_of(run({.words = {program_, "--version"}}).output)) {
+      if (contains(line, mark)) name_ = line;
+    }
+    if (name_.empty())
+      throw InputError(fmt::format("'{}' cannot compile for AMD's GPUs; name a Clang", program_));
+    version_ = std::atoi(name_.c_str() + name_.find(mark) + mark.size());
+    const amdgpu::Architecture* known = amdgpu::find_architecture(processor());
+    if (known != nullptr && version_ < known->first_llvm) {
+      throw Unavailable(fmt::format("{} does not know {}; install clang-{} or later", name_, processor(),
+                                    known->first_llvm));
+    }
+    if (linking_ == Linking::for_runtime && (!headers_ || !libraries_)) {
+      throw Unavailable(fmt::format(
+          "{} needs HIP's headers, and device libraries that know {}; install ROCm, or set ROCM_PATH", name_,
+          processor()));
+    }
+  }
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] CompilerFamily family() const override { return CompilerFamily::clang_hip; }
+  [[nodiscard]] Strings default_flags() const override { return {"-O2"}; }
+  [[nodiscard]] Strings implied_flags() const override { return flags_implied_by(architecture_); }
+
+  Features features(const Strings& flags) override {
+    try {
+      compile({.flags = flags});
+    } catch (const CompileError& error) {
+      const std::string reason = first_error(error.what());
+      if (flags.empty())
+        throw Unavailable(fmt::format("{} cannot compile for {}: {}", name_, architecture_, reason));
+      throw InputError(fmt::format("{} rejects the flags '{}': {}", name_, join_words(flags), reason));
+    }
+    Features found = amd_features(architecture_);
+    if (version_ >= oldest_clang) found.insert("bfloat16");
+    if (headers_ && libraries_) found.insert({"hip_fp16.h", "hip_bfloat16.h"});
+    if (linking_ == Linking::for_runtime) found.insert("libm");
+    return found;
+  }
+
+  std::string compile(const Source& source) override {
+    const std::string text = "#include <targets/shims/prelude.h>\n#line 1 \"lastbit.cu\"\n" + source.text;
+    Strings words = joined(command(source), with_includes(source, {}));
+    words.emplace_back("-");
+    const std::string preprocessed = run_compiler(joined(words, {"-E"}), text);
+    return cached(hash_of_all({name_, join_words(words), preprocessed}), [&] {
+      const ScratchFolder scratch;
+      const Path output = scratch.path() / "module.co";
+      // -S stops the driver before the linker, and the last word on the kind of output is the front end's.
+      append(words, linking_ == Linking::none ? Strings{"-S", "-Xclang", "-emit-obj"}
+                                              : Strings{"-c", "--no-gpu-bundle-output"});
+      run_compiler(joined(words, {"-o", output}), text);
+      return read_file(output);
+    });
+  }
+
+ private:
+  [[nodiscard]] std::string processor() const { return split(architecture_, ':').front(); }
+
+  [[nodiscard]] Strings command(const Source& source) const {
+    // Version 5 is the newest that the runtime and the device libraries of ROCm 5 know.
+    Strings words{program_,
+                  "-x",
+                  "hip",
+                  "-std=c++20",
+                  "-w",
+                  "--cuda-device-only",
+                  "--offload-arch=" + architecture_,
+                  "-mcode-object-version=5"};
+    const bool wants_rocm =
+        linking_ == Linking::for_runtime || source.is_users || contains(source.text, "/hip_");
+    words.push_back(wants_rocm && libraries_ ? "--rocm-device-lib-path=" + libraries_->string()
+                                             : "-nogpulib");
+    append(words, wants_rocm ? clang_hip_header_flags() : Strings{"-nogpuinc"});
+    return joined(words, default_flags());
+  }
+
+  std::string program_;
+  std::string architecture_;
+  Linking linking_;
+  std::string name_;
+  int version_ = 0;
+  std::optional<Path> headers_ = hip_include_folder();
+  std::optional<Path> libraries_ = device_library_folder(architecture_);
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> open_hip_clang(const std::string& program, const std::string& architecture,
+                                         Linking linking) {
+  return std::make_unique<HipClang>(find_clang(program), architecture, linking);
+}
+
+}  // namespace lastbit

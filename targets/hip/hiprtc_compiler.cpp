@@ -1,0 +1,111 @@
+// hipRTC, through the program lastbit-hiprtc.
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include "support/cache.h"
+#include "support/embedded.h"
+#include "support/hash.h"
+#include "support/process.h"
+#include "targets/hip/hip.h"
+#include "targets/hip/rocm.h"
+#include "targets/include_scan.h"
+
+namespace lastbit {
+namespace {
+
+class HiprtcCompiler final : public Compiler {
+ public:
+  HiprtcCompiler(const std::string& library, std::string architecture)
+      : architecture_(std::move(architecture)) {
+    if (!find_program(helper_)) {
+      throw Unavailable(
+          "lastbit-hiprtc was not found beside lastbit; install libamdhip64-dev or ROCm, and build again");
+    }
+    // Early releases of ROCm 5 have hipRTC inside the runtime.
+    const bool is_named = !library.empty() && library != "hiprtc";
+    for (const std::string& name :
+         is_named ? Strings{library}
+                  : joined(rocm_library_names("libhiprtc"), rocm_library_names("libamdhip64"))) {
+      const Finished found = run({.words = {helper_, name}});
+      if (!found.succeeded()) continue;
+      library_ = std::filesystem::canonical(found.output);
+      return;
+    }
+    throw Unavailable(is_named ? fmt::format("'{}' does not load, or does not hold hipRTC", library)
+                               : "hipRTC was not found; install ROCm, or set ROCM_PATH to where it is");
+  }
+
+  // hiprtcVersion gives 9.0 in every release, so the version comes from the file's name.
+  [[nodiscard]] std::string name() const override {
+    const Strings parts = split(library_.filename().string(), '.');
+    return parts.size() < 4 ? "hipRTC" : fmt::format("hipRTC {}.{}", parts[2], parts[3]);
+  }
+  [[nodiscard]] CompilerFamily family() const override { return CompilerFamily::clang_hip; }
+  [[nodiscard]] Strings default_flags() const override { return {}; }
+  [[nodiscard]] Strings implied_flags() const override { return flags_implied_by(architecture_); }
+
+  Features features(const Strings& flags) override {
+    try {
+      compile({"LASTBIT_KERNEL(ready, int) {}", flags});
+    } catch (const CompileError& error) {
+      const std::string reason = first_error(error.what());
+      if (flags.empty())
+        throw Unavailable(fmt::format("{} cannot compile for {}: {}", name(), architecture_, reason));
+      throw InputError(fmt::format("{} rejects the flags '{}': {}", name(), join_words(flags), reason));
+    }
+    Features found = amd_features(architecture_);
+    found.insert({"libm", "hip_fp16.h"});
+    return found;
+  }
+
+  std::string compile(const Source& source) override {
+    const std::string text = "#include <targets/shims/prelude.h>\n" + source.text;
+    // ROCm 6 still takes the first option under this, its older name.
+    const Strings options = joined({"--gpu-architecture=" + architecture_, "-std=c++20", "-w"},
+                                   with_includes(source, {stand_ins()}));
+    const std::optional<std::string> hash = scan_includes(text, options).hash;
+    const auto make = [&] { return build(text, options); };
+    const std::string size = std::to_string(std::filesystem::file_size(library_));
+    return hash ? cached(hash_of_all({library_, size, join_words(options), *hash}), make) : make();
+  }
+
+ private:
+  // hipRTC has read its own copy of HIP's headers already, and that clashes with the standard library.
+  static const Path& stand_ins() {
+    static const Path folder = [] {
+      std::vector<EmbeddedFile> files;
+      for (const char* name : c_header_names) files.push_back({name, "#include <targets/shims/rtc_c.h>\n"});
+      for (const char* name : {"hip/hip_runtime.h", "hip/hip_fp16.h"}) files.push_back({name, "\n"});
+      return unpack(files);
+    }();
+    return folder;
+  }
+
+  [[nodiscard]] std::string build(const std::string& text, const Strings& options) const {
+    const ScratchFolder scratch;
+    const Path output = scratch.path() / "module.co";
+    // A crash would leave hipRTC's own temporary files behind.
+    const Finished finished = run({.words = joined({helper_, library_, output}, options),
+                                   .input = text,
+                                   .environment = {"TMPDIR=" + scratch.path().string()},
+                                   .limit = Seconds(300)});
+    if (finished.succeeded()) return read_file(output);
+    if (finished.overran) throw CompileError(name() + " did not finish in 300 s");
+    if (WIFEXITED(finished.status)) throw CompileError(std::string(trim(finished.errors)));
+    throw CompileError(fmt::format(
+        "error: {} {}, as it does on an architecture that it does not know; try --compiler clang++", name(),
+        describe_status(finished.status)));
+  }
+
+  Path helper_ = beside_us("lastbit-hiprtc");
+  Path library_;
+  std::string architecture_;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> open_hiprtc(const std::string& library, const std::string& architecture) {
+  return std::make_unique<HiprtcCompiler>(library, architecture);
+}
+
+}  // namespace lastbit

@@ -1,0 +1,33 @@
+// Finds ROCm's files.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/files.h"
+#include "targets/compiler.h"
+
+namespace lastbit {
+
+// $ROCM_PATH or $HIP_PATH alone if one is set. Otherwise /opt/rocm, then /usr.
+std::vector<Path> rocm_roots();
+
+// The folder that holds hip/hip_runtime.h.
+std::optional<Path> hip_include_folder();
+// The folder of ROCm's device libraries, if they know this architecture.
+std::optional<Path> device_library_folder(const std::string& architecture);
+
+// What makes Clang declare all that hipcc would, from HIP's headers if they are installed.
+Strings clang_hip_header_flags();
+
+// Names to try with the loader, best first.
+Strings rocm_library_names(const std::string& stem);
+
+// Clang and hipRTC flush f32 subnormals by default before gfx9, where keeping them is slow.
+Strings flags_implied_by(const std::string& architecture);
+
+// "amd", "float16", and those that come from the architecture.
+Features amd_features(const std::string& architecture);
+
+}  // namespace lastbit

@@ -1,0 +1,28 @@
+// What a HIP compiler declares unasked, for a Clang that is told to include nothing by itself.
+#pragma once
+
+#if defined(__HIP__)
+
+#include <__clang_hip_runtime_wrapper.h>
+
+#if defined(__HIP_PLATFORM_AMD__)
+// HIP's older headers take warpSize from this macro, which Clang 22 dropped. Waves default to 32 lanes from
+// gfx10.
+#if !defined(__AMDGCN_WAVEFRONT_SIZE) && (defined(__GFX8__) || defined(__GFX9__))
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#elif !defined(__AMDGCN_WAVEFRONT_SIZE)
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#endif
+#include <hip/hip_runtime.h>
+#if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR < 7 && __clang_major__ >= 17
+// The hip_fp16.h of these releases expects Clang to declare two functions that it no longer does.
+__device__ inline _Float16 __llvm_amdgcn_rcp_f16(_Float16 x) { return __builtin_amdgcn_rcph(x); }
+__device__ inline __2f16 __llvm_amdgcn_rcp_2f16(__2f16 x) {
+  return {__builtin_amdgcn_rcph(x.x), __builtin_amdgcn_rcph(x.y)};
+}
+#endif
+#else
+#include "targets/shims/host_intrinsics.h"
+#endif
+
+#endif
