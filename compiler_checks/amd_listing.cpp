@@ -11,7 +11,8 @@
 namespace lastbit {
 namespace {
 
-// Above this many bytes of code objects, only one architecture is read, and its values are not named.
+// Above this many bytes of code objects, only one architecture is read, and each kernel is summed up as a
+// whole.
 constexpr std::uint64_t large = std::uint64_t{16} << 20U;
 
 std::string name_of_architecture(std::string_view object) {
@@ -70,6 +71,7 @@ LoadedListing load_amd_listing(std::string_view bytes, const Inspected& inspecte
   amdgpu::Reader reader;
   reader.names_values =
       inspected.is_compared || inspected.kernel_pattern != "*" || sizes.begin()->second <= large;
+  loaded.is_summed_up = !reader.names_values;
   reader.wanted = [&](const std::string& name) { return inspected.wants(name); };
   reader.locate = [&](std::string_view object, const std::vector<amdgpu::Place>& places) {
     try {
@@ -79,9 +81,10 @@ LoadedListing load_amd_listing(std::string_view bytes, const Inspected& inspecte
       return std::vector<Strings>(places.size());
     }
   };
-  if (!reader.names_values)
+  if (loaded.is_summed_up)
     loaded.warnings.emplace_back(
-        "It is large, so fused products are not named; narrow it with --kernel for that.");
+        "It is large, so each kernel is summed up; name some with --kernel for their source lines and "
+        "products.");
   amdgpu::for_each_code_object(bytes, [&](std::string_view object) {
     const std::string architecture = name_of_architecture(object);
     if (!sizes.contains(architecture)) return;

@@ -31,7 +31,7 @@ Listing load(const Inspected& inspected, Report& report) {
       has_lines = has_lines || !instruction.locations.empty();
     }
   }
-  if (has_instructions && !has_lines) {
+  if (has_instructions && !has_lines && !loaded.is_summed_up) {
     report.warnings.push_back(
         fmt::format("'{}' has no line table; build it with -lineinfo, or -g for Clang and GCC.",
                     inspected.file.string()));

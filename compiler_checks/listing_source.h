@@ -27,6 +27,7 @@ struct LoadedListing {
   Listing listing;
   TargetRecord target;
   Strings warnings;
+  bool is_summed_up = false;  // Its source lines were not looked for.
 };
 
 // The kind of file comes from its contents, or for a source from its ending. Throws InputError for a file

@@ -10,7 +10,7 @@ add_executable(lastbit_tests
   listings/inspect_test.cpp
   causes/explain_test.cpp causes/flag_search_test.cpp causes/planted_faults.cpp causes/tracer_test.cpp
   compiler_checks/flags_test.cpp
-  targets/compiler_test.cpp
+  targets/compiler_test.cpp targets/evaluator_test.cpp targets/random_function.cpp
   probes/cells_test.cpp probes/check_test.cpp probes/contraction_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
   sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
   cli/usage_test.cpp)

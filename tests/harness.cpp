@@ -42,6 +42,10 @@ bool has_gpu() {
   return usable;
 }
 
+bool can_model(const std::string& architecture) {
+  return lastbit({"targets", "--target", "amdgpu:" + architecture}).status != 3;
+}
+
 bool has_nvrtc() {
   return message_of<Unavailable>([] { open_compiler(parse_target("cuda:sm_90")); }).empty();
 }

@@ -34,6 +34,8 @@ Ran lastbit_json(Strings arguments, const Strings& environment = {});
 Path shared(const std::string& name);
 bool has_gpu();
 bool has_nvrtc();
+// Whether Clang and LLVM are there for amdgpu:ARCH.
+bool can_model(const std::string& architecture);
 
 // "kind:count" for each cause; the kind alone if it has no count.
 Strings causes_of(const Result& result);

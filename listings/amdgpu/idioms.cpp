@@ -117,6 +117,7 @@ class Finder {
     }
     const std::string& stem = operation.stem;
     const bool is_scaled = made.estimate != no_line && at(made.estimate).name.starts_with("v_div_scale");
+    if (stem == "rcp" && is_scaled) idioms_[line].role = Role::exact_quotient;
     if (stem == "sqrt" || stem == "rsq" || (stem == "rcp" && !is_scaled) ||
         operation.name.starts_with("v_div_scale")) {
       made.estimate = line;
@@ -133,8 +134,8 @@ class Finder {
       made.estimate = no_line;
     } else if (has_literal(operation, 0x5f7ffffc) || has_literal(operation, 0x4f7ffffe)) {
       estimate.finished = true;
-    } else if (stem == "cndmask" && estimate.fmas >= 2 && at(made.estimate).stem != "rcp" &&
-               selects_operand(made, estimate)) {
+    } else if ((stem == "cndmask" || stem == "cselect") && estimate.fmas >= 2 &&
+               at(made.estimate).stem != "rcp" && selects_operand(made, estimate)) {
       // A square root ends by choosing its own operand, where that is zero or infinite.
       estimate.finished = true;
       idioms_[made.estimate].role = Role::exact_sqrt;
@@ -143,12 +144,12 @@ class Finder {
   }
 
   [[nodiscard]] bool ends_sequence(int line) const {
-    return at(line).name == "v_cvt_u32_f32" || at(line).name == "v_cvt_i32_f32";
+    return at(line).name.ends_with("_cvt_u32_f32") || at(line).name.ends_with("_cvt_i32_f32");
   }
 
   [[nodiscard]] bool joins_integers(const Made& made) const {
     return std::ranges::all_of(made.inputs, [&](ValueId input) {
-      return input == constant || (input >= 0 && at(line_of(input)).name == "v_cvt_f32_u32");
+      return input == constant || (input >= 0 && at(line_of(input)).name.ends_with("_cvt_f32_u32"));
     });
   }
 

@@ -10,9 +10,10 @@ namespace lastbit::amdgpu {
 
 enum class Role : std::uint8_t {
   itself,
-  hidden,      // A step of a correctly rounded division or square root, or of an integer division.
-  exact_sqrt,  // The estimate with which a correctly rounded square root begins.
-  atomic,      // A compare-and-swap, in a loop, of the old value for floating-point arithmetic on that value.
+  hidden,          // A step of a correctly rounded division or square root, or of an integer division.
+  exact_quotient,  // The reciprocal with which a correctly rounded division begins; hidden too.
+  exact_sqrt,      // The estimate with which a correctly rounded square root begins.
+  atomic,  // A compare-and-swap, in a loop, of the old value for floating-point arithmetic on that value.
 };
 
 struct Idiom {

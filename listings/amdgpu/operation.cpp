@@ -88,7 +88,9 @@ void describe(Operation& operation) {
   const std::string& name = operation.name;
   const Strings parts = split(name, '_');
   operation.is_packed = parts.size() > 2 && parts[1] == "pk";
-  operation.stem = parts.size() > 1 ? parts[operation.is_packed ? 2 : 1] : "";
+  // v_s_rcp_f32 is v_rcp_f32 on scalar registers.
+  if (parts.size() > 1)
+    operation.stem = parts[operation.is_packed || (parts.size() > 2 && parts[1] == "s") ? 2 : 1];
   for (const std::string& part : parts) {
     if (part == "f64" || part == "f32" || part == "f16" || part == "bf16") operation.format = part;
   }

@@ -8,6 +8,7 @@
 #include "listings/amdgpu/idioms.h"
 #include "listings/amdgpu/signalling.h"
 #include "listings/dataflow.h"
+#include "support/hash.h"
 
 namespace lastbit::amdgpu {
 namespace {
@@ -42,7 +43,8 @@ std::optional<Instruction> classify(const Operation& operation, const Idiom& idi
                        .mnemonic = operation.name,
                        .variant = "compare-and-swap loop"};
   }
-  const std::optional<Arithmetic> kind = idiom.role == Role::hidden ? std::nullopt : kind_of(operation);
+  const std::optional<Arithmetic> kind =
+      idiom.role == Role::hidden || idiom.role == Role::exact_quotient ? std::nullopt : kind_of(operation);
   if (!kind) return std::nullopt;
   Instruction instruction{.kind = *kind, .format = operation.format, .mnemonic = operation.name};
   // The mixed forms compute in f32, whatever they read and write.
@@ -177,8 +179,7 @@ void merge_repeats(Routine& routine) {
     const auto same = std::ranges::find_if(kept, [&](const Instruction& other) {
       return other.mnemonic == instruction.mnemonic && other.kind == instruction.kind &&
              other.format == instruction.format && other.approximate == instruction.approximate &&
-             other.returns_signalling == instruction.returns_signalling &&
-             other.locations == instruction.locations;
+             other.returns_signalling == instruction.returns_signalling;
     });
     if (same == kept.end()) {
       kept.push_back(instruction);
@@ -194,7 +195,7 @@ void merge_repeats(Routine& routine) {
 Listing Reader::read(std::string_view bytes) {
   const CodeObject object(bytes);
   const Architecture& architecture = object.architecture;
-  const bool has_lines = locate && !object.elf.contents(".debug_line").empty();
+  const bool has_lines = names_values && locate && !object.elf.contents(".debug_line").empty();
   // A function runs in the modes of its callers, and one compilation gives all its kernels the same.
   const auto kernel =
       std::ranges::find_if(object.functions, [](const Function& f) { return f.descriptor.has_value(); });
@@ -203,6 +204,8 @@ Listing Reader::read(std::string_view bytes) {
   for (const Function& function : object.functions) {
     const std::string name = readable_name(std::string(function.symbol));
     if (wanted && !wanted(name)) continue;
+    if (!seen_.insert(fmt::format("{} {} {}", architecture.name, name, hash_of(function.code))).second)
+      continue;
     const std::optional<KernelDescriptor> descriptor =
         function.descriptor || kernel == object.functions.end() ? function.descriptor : kernel->descriptor;
     const unsigned lanes = descriptor ? descriptor->lanes() : (architecture.generation < 10 ? 64 : 32);
@@ -215,14 +218,13 @@ Listing Reader::read(std::string_view bytes) {
                       architecture.has_ieee_bit(), names_values, places));
     routine.name = name;
     if (function.descriptor) routine.modes = modes_text(*function.descriptor, architecture);
-    if (!has_lines && !names_values) merge_repeats(routine);
+    if (!names_values) merge_repeats(routine);
   }
   if (!has_lines) return listing;
   const std::vector<Strings> locations = locate(bytes, places);
   std::size_t next = 0;
   for (Routine& routine : listing) {
     for (Instruction& instruction : routine.instructions) instruction.locations = locations.at(next++);
-    if (!names_values) merge_repeats(routine);
   }
   return listing;
 }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "listings/amdgpu/code_object.h"
 #include "listings/amdgpu/decoder.h"
@@ -17,15 +18,16 @@ struct Place {
 
 class Reader {
  public:
-  // Naming the values that each instruction works on is most of the time and memory. Without it, equal
-  // instructions of one function and line are kept once, with their number.
+  // Naming the values and the source line of each instruction is most of the time and memory. Without it,
+  // equal instructions of a function are kept once, with their number.
   bool names_values = true;
   // Takes a function's readable name. Empty to read them all.
   std::function<bool(const std::string&)> wanted;
   // Gives the source lines of each place. Empty to do without them.
   std::function<std::vector<Strings>(std::string_view object, const std::vector<Place>&)> locate;
 
-  // Throws InputError if the object is damaged, and Unavailable if it cannot be decoded here.
+  // Leaves out a function that an earlier object had too. Throws InputError if the object is damaged, and
+  // Unavailable if it cannot be decoded here.
   Listing read(std::string_view bytes);
 
   // How many instructions LLVM did not know.
@@ -33,6 +35,7 @@ class Reader {
 
  private:
   std::map<std::pair<const Architecture*, unsigned>, Decoder> decoders_;
+  std::set<std::string> seen_;
 };
 
 }  // namespace lastbit::amdgpu

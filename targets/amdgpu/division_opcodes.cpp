@@ -19,11 +19,16 @@ __extension__ using U128 = unsigned __int128;
 
 // The manuals bound the error by one ulp, and for f64 by 2^29. Zeros, infinities and NaNs are documented
 // exactly.
+//
+// The immediate marks the reciprocal that begins a division. The steps after it mend any such error, unless
+// the divisor's significand is all ones; for that one, AMD's word that its division is correctly rounded has
+// to do.
 template <class T>
 T estimate(const Rules& rules, T operand, double exact) {
   const T nearest = rounded<T>(static_cast<decltype(value_of(operand))>(exact));
   const double size = std::abs(value_of(nearest));
-  const bool is_open = is_finite(nearest) & !is_below(nearest, Layout<T>::least_normal + 1);
+  const bool is_promised = rules.immediate != 0 && (bits_of(operand) + 1) % Layout<T>::least_normal == 0;
+  const bool is_open = !is_promised && is_finite(nearest) && !is_below(nearest, Layout<T>::least_normal + 1);
   const bool moves = rules.lean > 0 ? size <= std::abs(exact) : size >= std::abs(exact);
   const auto step = static_cast<Bits<T>>(I64{rules.lean} * (std::is_same_v<T, double> ? 1 << 29 : 1));
   return or_nan(rules, choose(is_open & moves, from_bits<T>(bits_of(nearest) + step), nearest), operand);

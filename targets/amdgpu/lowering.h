@@ -20,6 +20,7 @@ struct Unknown : std::runtime_error {
 struct Site {
   const Architecture& architecture;
   U64 next_address;
+  bool begins_division = false;
 };
 
 // Each takes its own class of instruction. A branch's step has its target's address as its immediate.

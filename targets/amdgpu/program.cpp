@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "listings/amdgpu/decoder.h"
+#include "listings/amdgpu/idioms.h"
 #include "listings/listing.h"
 #include "support/errors.h"
 #include "targets/amdgpu/lowering.h"
@@ -54,12 +55,13 @@ Program::Program(std::string binary) : binary_(std::move(binary)), first_steps_(
   for (const Function& function : object_.functions) {
     const U64 address = image_.address_of(function);
     const std::vector<Line> lines = decoder.decode(image_.code_of(function));
+    const std::vector<Idiom> idioms = find_idioms(lines);
     for (std::size_t i = 0; i < lines.size(); ++i) {
       const Line& line = lines[i];
+      const Site site{object_.architecture, address + line.end, idioms[i].role == Role::exact_quotient};
       const bool is_paired = i + 1 < lines.size() && lines[i + 1].offset == line.offset;
       first_steps_[(address + line.offset - image_.start()) / 4] = static_cast<U32>(steps_.size());
-      for (Step& step : lower(*line.operation, is_paired ? lines[++i].operation : nullptr,
-                              {object_.architecture, address + line.end}))
+      for (Step& step : lower(*line.operation, is_paired ? lines[++i].operation : nullptr, site))
         steps_.push_back(std::move(step));
       const Opcode* opcode = opcodes().find(line.operation->name);
       has_estimates = has_estimates || (opcode != nullptr && opcode->is_estimate);

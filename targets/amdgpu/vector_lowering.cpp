@@ -74,6 +74,7 @@ class Lowering {
       : operation_(operation), site_(site), opcode_(opcode_of(operation, site.architecture)) {
     step_ = {.run = opcode_.run,
              .immediate = operation.has("bitop3") ? operation.number("bitop3") : opcode_.immediate};
+    if (site.begins_division) step_.immediate = 1;
     std::size_t next = 0;
     if (opcode_.result != Type::none) {
       const bool clamps = operation.has("clamp") && is_float(opcode_.result);

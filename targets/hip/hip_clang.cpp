@@ -97,7 +97,9 @@ class HipClang final : public Compiler {
   [[nodiscard]] std::string processor() const { return split(architecture_, ':').front(); }
 
   [[nodiscard]] Strings command(const Source& source) const {
-    // Version 5 is the newest that the runtime and the device libraries of ROCm 5 know.
+    // Version 5 is the newest that ROCm 5 knows. With it, a gfx8 function that is not inlined looks for its
+    // stack's address near null.
+    const int version = architecture_.starts_with("gfx8") ? 4 : 5;
     Strings words{program_,
                   "-x",
                   "hip",
@@ -105,7 +107,7 @@ class HipClang final : public Compiler {
                   "-w",
                   "--cuda-device-only",
                   "--offload-arch=" + architecture_,
-                  "-mcode-object-version=5"};
+                  fmt::format("-mcode-object-version={}", version)};
     const bool wants_rocm =
         linking_ == Linking::for_runtime || source.is_users || contains(source.text, "/hip_");
     words.push_back(wants_rocm && libraries_ ? "--rocm-device-lib-path=" + libraries_->string()

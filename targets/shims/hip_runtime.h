@@ -14,11 +14,13 @@
 #define __AMDGCN_WAVEFRONT_SIZE 32
 #endif
 #include <hip/hip_runtime.h>
-#if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR < 7 && __clang_major__ >= 17
-// The hip_fp16.h of these releases expects Clang to declare two functions that it no longer does.
+#if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR < 7
+// The hip_fp16.h of these releases expects Clang to declare two functions, which newer ones do not.
+#define __llvm_amdgcn_rcp_f16 lastbit_rcp_f16
+#define __llvm_amdgcn_rcp_2f16 lastbit_rcp_2f16
 __device__ inline _Float16 __llvm_amdgcn_rcp_f16(_Float16 x) { return __builtin_amdgcn_rcph(x); }
 __device__ inline __2f16 __llvm_amdgcn_rcp_2f16(__2f16 x) {
-  return {__builtin_amdgcn_rcph(x.x), __builtin_amdgcn_rcph(x.y)};
+  return {__llvm_amdgcn_rcp_f16(x.x), __llvm_amdgcn_rcp_f16(x.y)};
 }
 #endif
 #else

@@ -22,7 +22,7 @@ const Result& cell(const Report& report, const std::string& id, const std::strin
   return *found;
 }
 
-Strings kinds_of(const Result& result) {
+Strings kinds_and_bases(const Result& result) {
   Strings kinds;
   for (const Cause& cause : result.causes)
     kinds.push_back(name_of(cause.kind) + (cause.basis ? " " + name_of(*cause.basis) : ""));
@@ -92,7 +92,7 @@ TEST_P(Suite, AtomicsAreTracedToTheirLineAndGivenATestedRemedy) {
   EXPECT_EQ(atomic.verdict, Verdict::allowed);
   EXPECT_EQ(atomic.runs, 20);
   EXPECT_GT(atomic.distinct, 1U);
-  ASSERT_THAT(kinds_of(atomic), ElementsAre("atomic-order removed"));
+  ASSERT_THAT(kinds_and_bases(atomic), ElementsAre("atomic-order removed"));
   EXPECT_THAT(source_at(atomic.causes[0].location), HasSubstr("atomic_add"));
   EXPECT_THAT(atomic.causes[0].remedy, StartsWith("use spmv.coo.segmented,"));
   EXPECT_NE(atomic.witnesses.at(0).got, atomic.witnesses.at(0).expected);
@@ -121,11 +121,11 @@ TEST_P(Suite, EachFlagSetThatChangesTheBitsGetsItsCauses) {
   EXPECT_EQ(cell(ran.report, "spmv.csr.stream").verdict, Verdict::pass);
   const Result& unfused = cell(ran.report, "spmv.csr.stream", off);
   EXPECT_EQ(unfused.distinct, 1);
-  ASSERT_THAT(kinds_of(unfused), ElementsAre("contraction removed"));
+  ASSERT_THAT(kinds_and_bases(unfused), ElementsAre("contraction removed"));
   EXPECT_THAT(source_at(unfused.causes[0].location), HasSubstr("] * "));
   const Result& fast = cell(ran.report, "spmv.csr.stream", "fast-math");
   EXPECT_EQ(fast.verdict, Verdict::allowed);
-  EXPECT_THAT(kinds_of(fast), Contains("flush-to-zero removed"));
+  EXPECT_THAT(kinds_and_bases(fast), Contains("flush-to-zero removed"));
   EXPECT_EQ(fast.first, 0);
 }
 
@@ -136,7 +136,7 @@ TEST_P(Suite, AnAtomicThatFlushesSubnormalsIsAllowedAndNamed) {
       on_target({"sparse", tiny, "--kernel", "*spmv.coo.*", "--type", "f32", "--flag-set", "default"});
   EXPECT_EQ(ran.status, 0);
   EXPECT_EQ(cell(ran.report, "spmv.coo.segmented").verdict, Verdict::pass);
-  EXPECT_EQ(kinds_of(cell(ran.report, "spmv.coo.atomic")),
+  EXPECT_EQ(kinds_and_bases(cell(ran.report, "spmv.coo.atomic")),
             GetParam() == "cuda" ? Strings{"flush-to-zero removed"} : Strings{});
 }
 
@@ -284,11 +284,11 @@ TEST(GpuSparse, CusparseKeepsItsPromisesAndVariesWithoutThem) {
   for (const char* id : {"spmv.csr.alg2", "spmv.coo.alg2", "spsv"})
     EXPECT_EQ(cell(ran.report, std::string("cusparse.") + id).distinct, 1) << id;
   for (const char* id : {"csr.alg1", "coo.alg1", "csr.alg1.t", "csr.alg2.t", "coo.alg1.t", "coo.alg2.t"})
-    EXPECT_THAT(kinds_of(cell(ran.report, std::string("cusparse.spmv.") + id)),
+    EXPECT_THAT(kinds_and_bases(cell(ran.report, std::string("cusparse.spmv.") + id)),
                 ElementsAre(StartsWith("atomic-order")))
         << id;
   const Result& solve = cell(ran.report, "cusparse.spsv.t");
-  ASSERT_THAT(kinds_of(solve), ElementsAre("atomic-order removed"));
+  ASSERT_THAT(kinds_and_bases(solve), ElementsAre("atomic-order removed"));
   EXPECT_THAT(solve.causes[0].detail, StartsWith("the analysis varies"));
 }
 
@@ -297,7 +297,7 @@ TEST(GpuSparse, ALibraryThatMultipliesInTf32IsFoundOut) {
   const Ran ran =
       lastbit_json({"sparse", "poisson2d:50", "--kernel", "cusparse.spmm.blocked_ell.alg1", "--type", "f32"});
   EXPECT_EQ(ran.result().verdict, Verdict::allowed);
-  EXPECT_THAT(kinds_of(ran.result()), ElementsAre("double-rounding removed"));
+  EXPECT_THAT(kinds_and_bases(ran.result()), ElementsAre("double-rounding removed"));
 }
 
 }  // namespace
