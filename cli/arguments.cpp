@@ -75,6 +75,7 @@ Strings disambiguated(const Strings& words, const std::vector<Argument>& argumen
     }
     open_list = named != arguments.end() && named->value_name.ends_with("...") ? &*named : nullptr;
     const bool takes_next = named != arguments.end() && *word == named->names && word + 1 != words.end();
+    if (named != arguments.end() && *word == named->names + "=") continue;  // As from --flags="$UNSET".
     if (takes_next && (word + 1)->empty()) {
       ++word;
     } else {

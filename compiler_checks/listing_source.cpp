@@ -187,9 +187,13 @@ class Loader {
     if (!contains(choice.compiler, "hiprtc")) choice.kind = TargetKind::amdgpu;
     const std::unique_ptr<Compiler> compiler = open_compiler(choice);
     compiler->features(inspected_.flags);
-    loaded_ = load_amd_listing(
-        compiler->compile({include_line(path_), joined(inspected_.flags, {"-gline-tables-only"}), {}, true}),
-        inspected_);
+    const std::string object =
+        compiler->compile({include_line(path_), joined(inspected_.flags, {"-gline-tables-only"}), {}, true});
+    loaded_ = load_amd_listing(object, inspected_);
+    if (contains(object, "__ocml_") && !device_library_folder(choice.architecture))
+      loaded_.warnings.push_back(
+          "It calls math functions that are not shown, since ROCm's device libraries for " +
+          choice.architecture + " are not installed.");
     loaded_.target.compiler = compiler->name();
   }
 

@@ -317,6 +317,7 @@ void add_hip_halves(Rows& rows) {
   add("f32.f16", "__floats2half2_rn", "float", "__floats2half2_rn(a, b)");
   add("f16.f32", "__half2float", "__half");
   add("f64.f16", "__half", "double");
+  rows.probes.back().permits = {{Situation::double_rounding, "HIP does not say how this constructor rounds"}};
   rows.section("probes/subjects/hip_halves.h", "hip_bfloat16.h");
   add("f32.bf16", "hip_bfloat16", "float", "hip_bfloat16(a).data");
   add("f32.bf16.rz", "hip_bfloat16", "float", "hip_bfloat16(a, hip_bfloat16::truncate).data");

@@ -14,6 +14,7 @@ bool is_in(Situation situation, const Sample& sample, CauseKind kind) {
     case Situation::signalling: return any(&Value::is_signalling);
     case Situation::infinite: return any(&Value::is_infinite) || sample.expected.is_infinite();
     case Situation::zero_sign: return sample.got.is_zero() && sample.expected.is_zero();
+    case Situation::double_rounding: return kind == CauseKind::double_rounding;
     case Situation::subnormal:
       return kind == CauseKind::flush_to_zero || any(&Value::is_subnormal) ||
              (sample.expected.is_subnormal() && sample.got.is_zero());

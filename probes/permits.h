@@ -15,6 +15,7 @@ enum class Situation : std::uint8_t {
   infinite,    // An operand or the right answer is infinite.
   zero_sign,   // Only the sign of a zero is at stake.
   subnormal,   // An operand or the right answer is subnormal.
+  double_rounding,
 };
 
 struct Permit {

@@ -60,7 +60,7 @@ std::string batch_text(const std::vector<Probe>& probes, const Batch& batch) {
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const Probe& probe = probes[batch[index]];
     if (probe.is_built_in()) {
-      const bool pair = operand_count(probe.specification) == 2 || contains(probe.expression, "(a, b)");
+      const bool pair = operand_count(probe.specification) == 2 || contains(probe.expression, "(a, b");
       text += fmt::format(
           "LASTBIT_INLINE auto built_in_{0}({1} a{2}) {{ return {3}; }}\n"
           "#define LASTBIT_FUNCTION built_in_{0}\n",

@@ -74,7 +74,7 @@ void refuse_with_log(const UserFunction& function, const std::string& subject, c
                     "any -D that it needs",
                     function.file.string(), function.name));
   }
-  if (contains(log, "__host__ function")) {
+  if (contains(log, "calling a __host__ function")) {
     throw InputError(
         fmt::format("{} is a host function, which nvcc cannot call on a GPU; mark it __device__, or leave "
                     "out --compiler to use NVRTC",

@@ -13,9 +13,10 @@ lastbit_library(targets
   USES lastbit_listings)
 # These are written for the vectoriser. Neither of the last two flags changes a result: the evaluator reads no
 # exception flag and no errno.
-set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize;-fno-trapping-math;-fno-math-errno")
+set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-trapping-math;-fno-math-errno")
 lastbit_embed(lastbit_targets target_sources_text
-  shims/after_user.h shims/before_user.h shims/c_math.h shims/hip_runtime.h shims/host_intrinsics.h
+  shims/after_user.h shims/before_user.h shims/c_math.h shims/hip_basics.h shims/hip_lean.h shims/hip_runtime.h
+  shims/host_intrinsics.h 
   shims/nvrtc_std.h shims/prelude.h shims/rtc_c.h)
 
 # Only HIP's headers are needed here; its libraries are loaded at run time.

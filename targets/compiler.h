@@ -65,6 +65,10 @@ inline constexpr std::array c_header_names{
     "cmath",   "math.h",   "cfloat",    "float.h",    "climits",   "limits.h", "cstdlib", "stdlib.h",
     "cstdio",  "stdio.h",  "cassert",   "assert.h",   "stdbool.h", "algorithm"};
 
+// Those of the C++ library that arithmetic code uses.
+inline constexpr std::array library_header_names{"limits",  "bit",   "type_traits",
+                                                 "utility", "array", "concepts"};
+
 // An #include of a file of the user's. Throws InputError if no such line can name it.
 std::string include_line(const Path& file);
 

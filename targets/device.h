@@ -23,7 +23,10 @@ class Kernel {
 
   template <class Parameters>
   void launch(Grid grid, const Parameters& parameters) const {
-    launcher_(grid, static_cast<const void*>(&parameters), sizeof parameters);
+    launch_bytes(grid, static_cast<const void*>(&parameters), sizeof parameters);
+  }
+  void launch_bytes(Grid grid, const void* parameters, std::size_t bytes) const {
+    launcher_(grid, parameters, bytes);
   }
 
  private:

@@ -23,6 +23,15 @@ bool names(const TargetChoice& choice, std::string_view compiler) {
   return choice.compiler.empty() || contains(Path(choice.compiler).filename().string(), compiler);
 }
 
+const amdgpu::Architecture& modelled(const std::string& name) {
+  const amdgpu::Architecture* known = amdgpu::find_architecture(name);
+  if (known == nullptr || known->modelled_from.empty()) {
+    throw Unavailable(fmt::format("{} can be inspected but is not modelled; choose from {}", name,
+                                  join(amdgpu::modelled_architectures(), ", ")));
+  }
+  return *known;
+}
+
 TargetChoice first_gpu_or_cpu(TargetChoice choice) {
   choice.name = cuda_device_count() > 0 ? "cuda" : "cpu";
   if (choice.name == "cpu" && hip_device_count() > 0) choice.name = "hip";
@@ -84,7 +93,7 @@ Target open_target(const TargetChoice& choice) {
   if (exact.kind == TargetKind::cpu) {
     target.device = open_cpu(exact.threads);
   } else if (exact.kind == TargetKind::amdgpu) {
-    target.device = amdgpu::open_evaluator(exact.architecture, exact.threads);
+    target.device = amdgpu::open_evaluator(modelled(exact.architecture), exact.threads);
   } else if (!exact.architecture.empty()) {
     throw InputError(fmt::format("{} can be compiled for but not run; use cuda or cuda:N", exact.name));
   } else {

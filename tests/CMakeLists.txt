@@ -7,11 +7,12 @@ add_executable(lastbit_tests
   semantics/oracle_test.cpp semantics/rules_test.cpp
   semantics/expression_test.cpp
   reports/baseline_test.cpp reports/json_test.cpp
-  listings/inspect_test.cpp
+  listings/amd_inspect_test.cpp listings/inspect_test.cpp
   causes/explain_test.cpp causes/flag_search_test.cpp causes/planted_faults.cpp causes/tracer_test.cpp
   compiler_checks/flags_test.cpp
-  targets/compiler_test.cpp targets/evaluator_test.cpp targets/random_function.cpp
-  probes/cells_test.cpp probes/check_test.cpp probes/contraction_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
+  targets/compiler_test.cpp targets/evaluator_test.cpp targets/hip_test.cpp targets/random_function.cpp
+  probes/amd_test.cpp probes/cells_test.cpp probes/check_test.cpp probes/contraction_test.cpp
+  probes/signature_test.cpp probes/sweep_test.cpp
   sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
   cli/usage_test.cpp)
 target_link_libraries(lastbit_tests PRIVATE lastbit_sparse GTest::gmock GTest::gtest_main)
@@ -19,6 +20,12 @@ target_link_libraries(lastbit_tests PRIVATE lastbit_sparse GTest::gmock GTest::g
 target_compile_options(lastbit_tests PRIVATE -O0)
 set_source_files_properties(probes/cells_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 add_dependencies(lastbit_tests lastbit)
+if(TARGET lastbit_hip_headers)
+  add_library(mock_hip MODULE targets/mock_hip.cpp)
+  target_link_libraries(mock_hip PRIVATE lastbit_settings lastbit_hip_headers)
+  set_target_properties(mock_hip PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+  add_dependencies(lastbit_tests mock_hip)
+endif()
 gtest_discover_tests(lastbit_tests
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   NO_PRETTY_VALUES

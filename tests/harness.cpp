@@ -2,6 +2,8 @@
 
 #include <sys/wait.h>
 
+#include "probes/catalogue.h"
+#include "probes/subject.h"
 #include "reports/json.h"
 #include "targets/target.h"
 
@@ -48,6 +50,18 @@ bool can_model(const std::string& architecture) {
 
 bool has_nvrtc() {
   return message_of<Unavailable>([] { open_compiler(parse_target("cuda:sm_90")); }).empty();
+}
+
+void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least) {
+  std::vector<Probe> probes = catalogue();
+  const Features features = compiler.features({});
+  std::erase_if(probes, [&](const Probe& probe) { return !has_all(features, probe.needs); });
+  EXPECT_GE(probes.size(), at_least);
+  Pulse pulse;
+  const std::vector<CompiledProbe> compiled = compile_probes(compiler, probes, {}, 2, pulse);
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    EXPECT_TRUE(compiled[i].binary) << probes[i].subject << ": " << compiled[i].failure;
+  }
 }
 
 Strings causes_of(const Result& result) {

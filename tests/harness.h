@@ -9,6 +9,7 @@
 #include "reports/result.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "targets/compiler.h"
 
 namespace lastbit::test {
 
@@ -39,6 +40,9 @@ bool can_model(const std::string& architecture);
 
 // "kind:count" for each cause; the kind alone if it has no count.
 Strings causes_of(const Result& result);
+
+// Every built-in probe that the compiler has the features for, of which there must be that many.
+void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least);
 
 // The message of the exception of this type that `body` throws; empty if it throws none.
 template <class Error, class Body>

@@ -88,6 +88,11 @@ const std::vector<Operation>& Decoder::decode_one(std::string_view code, std::si
   }
   std::array<char, 400> text{};
   size = llvm().instruction(context_.get(), code.data(), code.size(), 0, text.data(), text.size());
+  // The long form of v_cmpx ignores its destination. LLVM 15 left that zero, where newer ones insist on exec.
+  if (size == 0 && code[0] == 0 && static_cast<unsigned char>(code[3]) == 0xd4) {
+    const std::string mended = static_cast<char>(exec) + std::string(code.substr(1, 11));
+    size = llvm().instruction(context_.get(), mended.data(), mended.size(), 0, text.data(), text.size());
+  }
   if (size != 0)
     return known_.try_emplace(std::string(code.substr(0, size)), parse_operations(text.data())).first->second;
   static const std::vector<Operation> undecodable = parse_operations("undecodable");

@@ -16,7 +16,8 @@ using Kind = Operand::Kind;
 // Steps run one at a time and memory is coherent, so there is nothing to wait for.
 bool does_nothing(const std::string& name) {
   static const Strings starts = split_words(
-      "s_nop v_nop s_wait s_delay_alu s_clause s_set_inst_prefetch s_prefetch s_setprio s_sleep "
+      "s_nop v_nop s_wait s_delay_alu s_clause s_set_inst_prefetch s_inst_prefetch s_prefetch s_setprio "
+      "s_sleep "
       "s_barrier_signal "
       "buffer_wb buffer_inv buffer_gl global_wb global_inv s_dcache");
   return name == "s_sendmsg" ||

@@ -55,13 +55,8 @@ class Evaluator final : public HostMemory {
 
 }  // namespace
 
-std::unique_ptr<Device> open_evaluator(const std::string& architecture, unsigned threads) {
-  const Architecture* known = find_architecture(architecture);
-  if (known == nullptr || known->modelled_from.empty()) {
-    throw Unavailable(fmt::format("{} can be inspected but is not modelled; choose from {}", architecture,
-                                  join(modelled_architectures(), ", ")));
-  }
-  return std::make_unique<Evaluator>(*known, threads);
+std::unique_ptr<Device> open_evaluator(const Architecture& architecture, unsigned threads) {
+  return std::make_unique<Evaluator>(architecture, threads);
 }
 
 }  // namespace lastbit::amdgpu

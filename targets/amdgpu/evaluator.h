@@ -3,13 +3,14 @@
 #pragma once
 
 #include <memory>
-#include <string>
+
+#include "listings/amdgpu/architecture.h"
 
 #include "targets/device.h"
 
 namespace lastbit::amdgpu {
 
-// Throws Unavailable for an architecture that is not modelled, or if LLVM is missing.
-std::unique_ptr<Device> open_evaluator(const std::string& architecture, unsigned threads);
+// Throws Unavailable if LLVM is missing.
+std::unique_ptr<Device> open_evaluator(const Architecture& architecture, unsigned threads);
 
 }  // namespace lastbit::amdgpu

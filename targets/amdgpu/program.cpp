@@ -35,6 +35,8 @@ Steps lower(const Operation& operation, const Operation* partner, const Site& si
     if (partner != nullptr) return lower_pair(operation, *partner, site);
     if (is_control(operation)) return lower_control(operation, site);
     if (is_memory(operation)) return lower_memory(operation);
+    if ((name.starts_with("s_") && !operation.format.empty()) || name.starts_with("v_s_"))
+      return lower_scalar_float(operation, site);
     return name.starts_with("s_") ? lower_scalar(operation) : lower_vector(operation, site);
   } catch (const Unknown& unknown) {
     const std::string detail = unknown.what();
@@ -63,7 +65,7 @@ Program::Program(std::string binary) : binary_(std::move(binary)), first_steps_(
       first_steps_[(address + line.offset - image_.start()) / 4] = static_cast<U32>(steps_.size());
       for (Step& step : lower(*line.operation, is_paired ? lines[++i].operation : nullptr, site))
         steps_.push_back(std::move(step));
-      const Opcode* opcode = opcodes().find(line.operation->name);
+      const Opcode* opcode = opcodes().find(replaced(line.operation->name, "v_s_", "v_"));
       has_estimates = has_estimates || (opcode != nullptr && opcode->is_estimate);
       has_atomics = has_atomics || line.operation->stem == "atomic";
     }

@@ -107,6 +107,10 @@ const std::vector<Row> rows{
     {"flbit_i32_b32 clz_i32_u32",
      [](U64 a, U64, bool&) -> U64 { return a == 0 ? -1 : std::countl_zero(a) - 32; }},
     {"flbit_i32_b64 clz_i32_u64", [](U64 a, U64, bool&) -> U64 { return a == 0 ? -1 : std::countl_zero(a); }},
+    {"flbit_i32 cls_i32",
+     [](U64 a, U64, bool&) -> U64 {
+       return static_cast<U32>(a + 1) <= 1 ? -1 : std::countl_zero<U32>(a ^ signed32(a) >> 31);
+     }},
     {"sext_i32_i8", [](U64 a, U64, bool&) -> U64 { return signed32(a << 24U) >> 24; }},
     {"sext_i32_i16", [](U64 a, U64, bool&) -> U64 { return static_cast<I16>(a); }},
     {"pack_ll_b32_b16", [](U64 a, U64 b, bool&) { return (a & 0xffffU) | b << 16U; }},

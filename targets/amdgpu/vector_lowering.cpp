@@ -1,5 +1,6 @@
 // Fits a vector instruction's operands and modifiers to its row in the table of opcodes.
 #include <algorithm>
+#include <utility>
 
 #include "targets/amdgpu/lowering.h"
 #include "targets/amdgpu/opcodes.h"
@@ -261,6 +262,33 @@ Steps lower_vector(const Operation& operation, const Site& site) {
     return {move(spare_register, a, Type::b32), move(a, b, Type::b32), move(b, spare_register, Type::b32)};
   }
   return Lowering(operation, site).steps();
+}
+
+// The twin runs with lane 0 active, into the spare register. A comparison's result goes to the condition
+// code.
+Steps lower_scalar_float(const Operation& operation, const Site& site) {
+  Operation twin = operation;
+  twin.name = "v" + operation.name.substr(operation.name.starts_with("v_s_") ? 3 : 1);
+  if (operation.writes_first && operation.accumulates) twin.operands.push_back(twin.operands[0]);
+  if (!operation.writes_first)
+    twin.operands.insert(twin.operands.begin(), {.kind = Kind::scalar, .index = null_register});
+  if (operation.writes_first) twin.operands[0] = {.kind = Kind::vector, .index = spare_register};
+  twin.writes_first = true;
+  Steps all = lower_vector(twin, site);
+  const bool is_narrow = width_of(all.back().destination.type) == 16;
+  if (is_narrow) select(all.back().destination, low_half, false);
+  all.insert(all.begin(), {.run = [](Wave& wave, const Step&) {
+               wave.v[spare_register + 1][0] = std::exchange(wave.s[exec], 1);
+             }});
+  all.push_back(
+      {.run =
+           [](Wave& wave, const Step& step) {
+             wave.s[exec] = wave.v[spare_register + 1][0];
+             if (step.destination.index == null_register) wave.scc = (wave.s[null_register] & 1U) != 0;
+             wave.s[step.destination.index] = wave.v[spare_register][0];
+           },
+       .destination = {.index = operation.writes_first ? operation.operands[0].index : null_register}});
+  return all;
 }
 
 Steps lower_pair(const Operation& first, const Operation& second, const Site& site) {

@@ -161,8 +161,14 @@ struct Wave {
 // on.
 const U32* prepare(Wave& wave, const Source& source, unsigned slot);
 inline const U32* lanes_of(Wave& wave, const Source& source, unsigned slot) {
-  const bool is_ready = source.kind == Source::Kind::vector && source.is_plain && !wave.flushes(source);
-  return is_ready ? wave.v[source.index].data() : prepare(wave, source, slot);
+  const bool is_plain = source.is_plain && !wave.flushes(source);
+  if (is_plain && source.kind == Source::Kind::vector) return wave.v[source.index].data();
+  if (!is_plain || source.type == Type::bit || width_of(source.type) == 64)
+    return prepare(wave, source, slot);
+  std::array<U32, most_lanes>& lanes = wave.v[first_source_register + (2 * slot)];
+  const auto value = static_cast<U32>(wave.uniform(source));
+  for (U32& lane : lanes) lane = value;
+  return lanes.data();
 }
 
 // Moves the result register to the active lanes of a destination.

@@ -35,7 +35,7 @@ std::map<std::string, std::string> stand_ins() {
   const std::string c_header = "#include <targets/shims/rtc_c.h>\n";
   std::map<std::string, std::string> headers{{"cuda_runtime.h", c_header}, {"cuda.h", c_header}};
   for (const char* name : c_header_names) headers[name] = c_header;
-  for (const char* name : {"limits", "bit", "type_traits", "utility", "array", "concepts"})
+  for (const char* name : library_header_names)
     headers[name] = fmt::format("#include <cuda/std/{}>\n#include <targets/shims/nvrtc_std.h>\n", name);
   return headers;
 }

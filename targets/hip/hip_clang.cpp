@@ -77,10 +77,31 @@ class HipClang final : public Compiler {
     return found;
   }
 
+  // HIP's headers and the standard library are nine tenths of a compilation, and most arithmetic needs
+  // neither.
   std::string compile(const Source& source) override {
+    if (linking_ == Linking::for_runtime || contains(source.text, "subjects/hip_"))
+      return build(source, clang_hip_header_flags(), true);
+    if (!source.is_users) return build(source, {"-nogpuinc"}, false);
+    try {
+      return build(
+          source,
+          {"-nogpuinc", "-nostdinc++", "-nostdlibinc", "-D__HIP_PLATFORM_AMD__",
+           "-I" + stand_in_folder(false).string(), "-include", shims_root() / "targets/shims/hip_lean.h"},
+          true);
+    } catch (const CompileError&) {
+      return build(source, clang_hip_header_flags(), true);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string processor() const { return split(architecture_, ':').front(); }
+
+  [[nodiscard]] std::string build(const Source& source, const Strings& header_flags,
+                                  bool wants_libraries) const {
     const std::string text = "#include <targets/shims/prelude.h>\n#line 1 \"lastbit.cu\"\n" + source.text;
-    Strings words = joined(command(source), with_includes(source, {}));
-    words.emplace_back("-");
+    Strings words = joined(command(wants_libraries), header_flags);
+    append(words, joined(with_includes(source, {}), {"-"}));
     const std::string preprocessed = run_compiler(joined(words, {"-E"}), text);
     return cached(hash_of_all({name_, join_words(words), preprocessed}), [&] {
       const ScratchFolder scratch;
@@ -93,10 +114,7 @@ class HipClang final : public Compiler {
     });
   }
 
- private:
-  [[nodiscard]] std::string processor() const { return split(architecture_, ':').front(); }
-
-  [[nodiscard]] Strings command(const Source& source) const {
+  [[nodiscard]] Strings command(bool wants_libraries) const {
     // Version 5 is the newest that ROCm 5 knows. With it, a gfx8 function that is not inlined looks for its
     // stack's address near null.
     const int version = architecture_.starts_with("gfx8") ? 4 : 5;
@@ -108,11 +126,9 @@ class HipClang final : public Compiler {
                   "--cuda-device-only",
                   "--offload-arch=" + architecture_,
                   fmt::format("-mcode-object-version={}", version)};
-    const bool wants_rocm =
-        linking_ == Linking::for_runtime || source.is_users || contains(source.text, "/hip_");
-    words.push_back(wants_rocm && libraries_ ? "--rocm-device-lib-path=" + libraries_->string()
-                                             : "-nogpulib");
-    append(words, wants_rocm ? clang_hip_header_flags() : Strings{"-nogpuinc"});
+    words.push_back(wants_libraries && libraries_ ? "--rocm-device-lib-path=" + libraries_->string()
+                                                  : "-nogpulib");
+    if (!libraries_) words.emplace_back("-DLASTBIT_NO_DEVICE_LIBRARIES");
     return joined(words, default_flags());
   }
 

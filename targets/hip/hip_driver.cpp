@@ -12,6 +12,11 @@
 namespace lastbit {
 namespace {
 
+Strings runtime_names() {
+  const std::string named = environment_variable("LASTBIT_LIBHIP");
+  return named.empty() ? rocm_library_names("libamdhip64") : Strings{named};
+}
+
 // Each call has the type that HIP's header declares, and the name that its macros give it. Under the headers
 // of ROCm 5 that is the old hipGetDeviceProperties, which ROCm 6 keeps with the old struct.
 #define LASTBIT_SPELLING(name) #name
@@ -19,7 +24,7 @@ namespace {
 
 struct Calls {
   SharedLibrary library =
-      SharedLibrary::first_of(rocm_library_names("libamdhip64"),
+      SharedLibrary::first_of(runtime_names(),
                               "the HIP runtime was not found (libamdhip64.so.6 or .5); install ROCm, or use "
                               "--target amdgpu:ARCH, which needs no GPU");
 

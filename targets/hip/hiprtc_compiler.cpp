@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "support/cache.h"
-#include "support/embedded.h"
+
 #include "support/hash.h"
 #include "support/process.h"
 #include "targets/hip/hip.h"
@@ -62,7 +62,7 @@ class HiprtcCompiler final : public Compiler {
     const std::string text = "#include <targets/shims/prelude.h>\n" + source.text;
     // ROCm 6 still takes the first option under this, its older name.
     const Strings options = joined({"--gpu-architecture=" + architecture_, "-std=c++20", "-w"},
-                                   with_includes(source, {stand_ins()}));
+                                   with_includes(source, {stand_in_folder(true)}));
     const std::optional<std::string> hash = scan_includes(text, options).hash;
     const auto make = [&] { return build(text, options); };
     const std::string size = std::to_string(std::filesystem::file_size(library_));
@@ -70,17 +70,6 @@ class HiprtcCompiler final : public Compiler {
   }
 
  private:
-  // hipRTC has read its own copy of HIP's headers already, and that clashes with the standard library.
-  static const Path& stand_ins() {
-    static const Path folder = [] {
-      std::vector<EmbeddedFile> files;
-      for (const char* name : c_header_names) files.push_back({name, "#include <targets/shims/rtc_c.h>\n"});
-      for (const char* name : {"hip/hip_runtime.h", "hip/hip_fp16.h"}) files.push_back({name, "\n"});
-      return unpack(files);
-    }();
-    return folder;
-  }
-
   [[nodiscard]] std::string build(const std::string& text, const Strings& options) const {
     const ScratchFolder scratch;
     const Path output = scratch.path() / "module.co";

@@ -1,6 +1,7 @@
 #include "targets/hip/rocm.h"
 
 #include "listings/amdgpu/architecture.h"
+#include "support/embedded.h"
 
 namespace lastbit {
 namespace {
@@ -39,6 +40,15 @@ Strings clang_hip_header_flags() {
   if (const std::optional<Path> headers = hip_include_folder())
     append(flags, {"-idirafter", *headers, "-D__HIP_PLATFORM_AMD__"});
   return flags;
+}
+
+Path stand_in_folder(bool has_hip_headers) {
+  const char* refusal = "#error hipRTC has no C++ standard library; add --compiler clang++\n";
+  std::vector<EmbeddedFile> files{{"hip/hip_runtime.h", has_hip_headers ? "\n" : refusal},
+                                  {"hip/hip_fp16.h", has_hip_headers ? "\n" : refusal}};
+  for (const char* name : c_header_names) files.push_back({name, "#include <targets/shims/rtc_c.h>\n"});
+  for (const char* name : library_header_names) files.push_back({name, refusal});
+  return unpack(files);
 }
 
 Strings rocm_library_names(const std::string& stem) {

@@ -21,6 +21,10 @@ std::optional<Path> device_library_folder(const std::string& architecture);
 // What makes Clang declare all that hipcc would, from HIP's headers if they are installed.
 Strings clang_hip_header_flags();
 
+// Headers that stand in for the C library's, and refuse the C++ library's. HIP's own are empty if the
+// compiler has read them already, as hipRTC has, and otherwise refused too.
+Path stand_in_folder(bool has_hip_headers);
+
 // Names to try with the loader, best first.
 Strings rocm_library_names(const std::string& stem);
 

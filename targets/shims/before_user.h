@@ -5,7 +5,7 @@
 #include "targets/shims/host_intrinsics.h"
 
 #if defined(__clang__) && (defined(__CUDA__) || defined(__HIP__))
-#if !defined(__HIPCC_RTC__)
+#if !defined(__HIPCC_RTC__) && !defined(LASTBIT_LEAN)
 // The standard library must be read first, outside the pragma.
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
-// Stands in for the C library's headers under NVRTC, which declares the functions but not the types, the
-// macros or namespace std.
+// Stands in for the C library's headers under NVRTC and hipRTC, which declare the functions but not the
+// types, the macros or namespace std.
 #pragma once
 
-#if defined(__CUDACC_RTC__)
+#if defined(__CUDACC_RTC__) || defined(__HIP__)
 
 typedef signed char int8_t;
 typedef short int16_t;
@@ -83,11 +83,15 @@ LASTBIT_SIZED_ALIASES(64)
 #define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000ULL)
 #define M_PI 3.14159265358979323846
 
+#if defined(__HIP__)
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+#else
 [[noreturn]] inline void abort() {
   __trap();
   for (;;) {
   }
 }
+#endif
 
 namespace std {
 using ::abort, ::intptr_t, ::memcpy, ::memset, ::printf, ::ptrdiff_t, ::size_t, ::uintptr_t;

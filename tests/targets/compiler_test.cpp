@@ -26,24 +26,13 @@ TEST_F(Compilers, TheIncludeScanSeesAChangeAtAnyDepth) {
   EXPECT_EQ(hash(), std::nullopt);
 }
 
-void expect_catalogue_compiles(const TargetChoice& choice, std::size_t at_least) {
-  const std::unique_ptr<Compiler> compiler = open_compiler(choice);
-  std::vector<Probe> probes = catalogue();
-  const Features features = compiler->features({});
-  std::erase_if(probes, [&](const Probe& probe) { return !has_all(features, probe.needs); });
-  EXPECT_GE(probes.size(), at_least);
-  Pulse pulse;
-  const std::vector<CompiledProbe> compiled = compile_probes(*compiler, probes, {}, 2, pulse);
-  for (std::size_t i = 0; i < probes.size(); ++i) {
-    EXPECT_TRUE(compiled[i].binary) << probes[i].subject << ": " << compiled[i].failure;
-  }
+TEST_F(Compilers, EveryBuiltInProbeCompilesForTheHost) {
+  expect_catalogue_compiles(*open_compiler(parse_target("cpu")), 40);
 }
-
-TEST_F(Compilers, EveryBuiltInProbeCompilesForTheHost) { expect_catalogue_compiles(parse_target("cpu"), 40); }
 
 TEST_F(Compilers, EveryBuiltInProbeAndTheCheckerCompileForAnH100) {
   SKIP_UNLESS(has_nvrtc(), "NVRTC");
-  expect_catalogue_compiles(parse_target("cuda:sm_90"), 250);
+  expect_catalogue_compiles(*open_compiler(parse_target("cuda:sm_90")), 250);
   EXPECT_THAT(open_compiler(parse_target("cuda:sm_90"))->compile(checker_source()),
               HasSubstr("check_tiles_32"));
 }

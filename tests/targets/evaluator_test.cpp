@@ -14,7 +14,7 @@ namespace {
 
 using Words = std::vector<std::uint64_t>;
 
-// Functions `U64 (U64 a, U64 b, U64 c)`, built for a target.
+// Functions `U64 (U64 a, U64 b, U64 c)`, built for a target. They also see the first row, as `shared`.
 class Functions {
  public:
   Functions(const std::string& target, const Strings& bodies, const Strings& flags = {},
@@ -25,8 +25,10 @@ class Functions {
     std::string text = random_function_prelude() + "struct Rows { const U64* in; U64* out; U32 count; };\n";
     for (std::size_t i = 0; i < bodies.size(); ++i) {
       text += fmt::format(
-          "LASTBIT_INLINE U64 f{0}(U64 a, U64 b, U64 c) {{\n{1}\n}}\nLASTBIT_KERNEL(k{0}, Rows) {{\n"
-          "LASTBIT_FOR_EACH(i, p.count) p.out[i] = f{0}(p.in[3 * i], p.in[3 * i + 1], p.in[3 * i + 2]); }}\n",
+          "LASTBIT_INLINE U64 f{0}(const U64* __restrict shared, U64 a, U64 b, U64 c) "
+          "{{\n{1}\n}}\nLASTBIT_KERNEL(k{0}, Rows) {{\n"
+          "LASTBIT_FOR_EACH(i, p.count) p.out[i] = f{0}(p.in, p.in[3 * i], p.in[3 * i + 1], p.in[3 * i + "
+          "2]); }}\n",
           i, bodies[i]);
     }
     binary = target_.compiler->compile({text, joined({"-ffp-contract=off"}, flags)});
@@ -140,6 +142,81 @@ TEST_P(Evaluator, RunsTheCodeOfAnOlderClang) {
   const bool has_two_widths = GetParam().starts_with("gfx1");
   expect_as_on_the_host(target(), random_bodies(1000, 40), {has_two_widths ? "-mwavefrontsize64" : "-O3"},
                         1000, "clang++-19");
+}
+
+// The same functions on values that all lanes share, which the scalar unit then computes.
+TEST_P(Evaluator, GivesTheHostsBitsForScalarCode) {
+  Strings bodies = random_bodies(200000, 20);
+  for (std::string& body : bodies)
+    body = "a = uniform(shared[0]), b = uniform(shared[1]), c = uniform(shared[2]);\n" + body;
+  expect_as_on_the_host(target(), bodies, {}, 1);
+}
+
+TEST_P(Evaluator, NamesAnInstructionThatItLacksOnlyIfAWaveReachesIt) {
+  Functions functions(
+      target(),
+      {R"(U32 r = a; if (b != 0) asm volatile("v_cubeid_f32 %0, %0, %0, %0" : "+v"(r)); return r;)"});
+  EXPECT_THAT(functions.run(0, {7, 0, 0}), ElementsAre(7));
+  EXPECT_THAT(message_of<Undecided>([&] { functions.run(0, {7, 1, 0}); }),
+              HasSubstr("instruction v_cubeid_f32"));
+}
+
+TEST_P(Evaluator, DecidesOnlyWhatHoldsForEveryValueOfAnEstimate) {
+  const std::string rcp = "const float r = __builtin_amdgcn_rcpf(from_bits<float>(a)); ";
+  Functions functions(target(), {rcp + "return bits(r);", rcp + "return r > 0.3f;",
+                                 rcp + "return r == __builtin_amdgcn_rcpf(from_bits<float>(b));"});
+  constexpr std::uint64_t three = 0x40400000;
+  EXPECT_THAT(message_of<Undecided>([&] { functions.run(0, {three, 0, 0}); }),
+              HasSubstr("approximate instruction v_rcp_f32"));
+  EXPECT_THAT(functions.run(0, {0x80000000, 0, 0}), ElementsAre(0xff800000));
+  EXPECT_THAT(functions.run(1, {three, 0, 0}), ElementsAre(1));
+  EXPECT_THAT(message_of<Undecided>([&] { functions.run(2, {three, three + 1, 0}); }),
+              HasSubstr("v_rcp_f32"));
+}
+
+const std::string min_of_two =
+    "return __builtin_bit_cast(U32, __builtin_fminf(from_bits<float>(a), from_bits<float>(b)));";
+
+// From the 2017 thread on the libclc list in which two GCN3 cards failed OpenCL's test of fmin.
+TEST(Gfx803, GivesWhatTheHardwareWasSeenToGiveUntilTheIeeeBitIsCleared) {
+  SKIP_UNLESS(can_model("gfx803"), "Clang and LLVM");
+  const Words rows{0x10108d49, 0xffa66c5d, 0, 0x7fba759e, 0x134a752c, 0,
+                   0x7f9a4655, 0xb4cf69c8, 0, 0x56981e1b, 0x7fa7afae, 0};
+  EXPECT_THAT(Functions("amdgpu:gfx803", {min_of_two}, {"-fno-honor-nans"}).run(0, rows),
+              ElementsAre(0xffe66c5d, 0x7ffa759e, 0x7fda4655, 0x7fe7afae));
+  const auto wanted = ElementsAre(0x10108d49, 0x134a752c, 0xb4cf69c8, 0x56981e1b);
+  EXPECT_THAT(Functions("amdgpu:gfx803", {min_of_two}).run(0, rows), wanted);
+  Functions patched("amdgpu:gfx803", {min_of_two}, {"-fno-honor-nans"});
+  patched.binary = amdgpu::with_ieee_mode_off(patched.binary);
+  EXPECT_THAT(patched.run(0, rows), wanted);
+}
+
+TEST(Generations, DifferOnTwoNansAsTheirManualsSay) {
+  SKIP_UNLESS(can_model("gfx1200"), "Clang and LLVM");
+  const auto results = [](const std::string& architecture, const std::string& instruction) {
+    const std::string body =
+        "U32 r; asm(\"" + instruction + R"( %0, %1, %2" : "=v"(r) : "v"(U32(a)), "v"(U32(b))); return r;)";
+    return Functions("amdgpu:" + architecture, {body})
+        .run(0, {0x7fc00001, 0x7fc00002, 0, 0x7fc00001, 0x7f800002, 0, 0x7f800001, 0x3f800000, 0, 0,
+                 0x80000000, 0});
+  };
+  EXPECT_THAT(results("gfx90a", "v_min_f32"), ElementsAre(0x7fc00002, 0x7fc00002, 0x7fc00001, 0x80000000));
+  EXPECT_THAT(results("gfx1100", "v_min_f32"), ElementsAre(0x7fc00001, 0x7fc00002, 0x7fc00001, 0x80000000));
+  EXPECT_THAT(results("gfx1200", "v_min_num_f32"),
+              ElementsAre(0x7fc00001, 0x7fc00001, 0x3f800000, 0x80000000));
+  EXPECT_THAT(results("gfx1200", "v_maximum_f32"), ElementsAre(0x7fc00001, 0x7fc00002, 0x7fc00001, 0));
+}
+
+TEST(Gfx803, FlushesF32SubnormalsByItsDescriptorAndNotOthers) {
+  SKIP_UNLESS(can_model("gfx803"), "Clang and LLVM");
+  const Strings bodies{"return bits(from_bits<float>(a) * from_bits<float>(b));",
+                       "return bits(from_bits<double>(a) + from_bits<double>(c));"};
+  const Words rows{0x80000004, 0x40000000, 1, 0x00800000, 0x3f000000, 1};
+  Functions flushing("amdgpu:gfx803", bodies);
+  EXPECT_THAT(flushing.run(0, rows), ElementsAre(0x80000000, 0));
+  EXPECT_THAT(flushing.run(1, rows), ElementsAre(0x80000005, 0x00800001));
+  EXPECT_THAT(Functions("amdgpu:gfx803", bodies, {"-fno-gpu-flush-denormals-to-zero"}).run(0, rows),
+              ElementsAre(0x80000008, 0x00400000));
 }
 
 }  // namespace

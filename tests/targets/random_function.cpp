@@ -120,11 +120,16 @@ template <class T, class F> LASTBIT_INLINE T narrow(F f) { const T t = T(f); ret
 template <class T> LASTBIT_INLINE T absolute(T x) { return EITHER(fabs, x); }
 template <class T> LASTBIT_INLINE T root(T x) { return EITHER(sqrt, x); }
 template <class T> LASTBIT_INLINE T fused(T x, T y, T z) { return EITHER(fma, x, y, z); }
-template <class T> LASTBIT_INLINE T scaled(T x, int n) { return EITHER(ldexp, x, n); }
+template <class T> LASTBIT_INLINE T scaled(T x, int n) { return narrow<T>(EITHER(ldexp, x, n)); }
 template <class T> LASTBIT_INLINE T least(T x, T y) { return x != x || y != y ? T(1) : narrow<T>(EITHER(fmin, x, y)); }
 template <int mode, class T> LASTBIT_INLINE T whole(T x) {
   return mode == 0 ? EITHER(floor, x) : mode == 1 ? EITHER(ceil, x) : mode == 2 ? EITHER(trunc, x) : EITHER(rint, x);
 }
+#if LASTBIT_ON_GPU
+LASTBIT_INLINE U64 uniform(U64 x) { return U32(__builtin_amdgcn_readfirstlane(U32(x))) | U64(__builtin_amdgcn_readfirstlane(U32(x >> 32))) << 32; }
+#else
+#define uniform
+#endif
 constexpr I16 table[8] = {-3, 1, 4, -100, 5, 9000, 2, 6};
 LASTBIT_NOINLINE U64 apart(U64 x, U32 n) { U8 bytes[16] = {}; for (U32 i = 0; i < 9; ++i) bytes[(n + 5 * i) % 16] = x >> i; return bytes[x % 16]; }
 )";

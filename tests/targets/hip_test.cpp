@@ -1,0 +1,155 @@
+// The hip target with real compilers. Where it has to run, a mock of the HIP runtime hands the code to the
+// evaluator.
+#include <cstdlib>
+
+#include "probes/catalogue.h"
+#include "probes/formula_subject.h"
+#include "probes/problem.h"
+#include "probes/sweeper.h"
+#include "sparse/running/modules.h"
+#include "sparse/table.h"
+#include "support/shared_library.h"
+#include "targets/amdgpu/evaluator.h"
+#include "targets/hip/hip.h"
+#include "targets/hip/rocm.h"
+#include "tests/harness.h"
+
+namespace lastbit::test {
+namespace {
+
+bool has_hiprtc() {
+  return message_of<Unavailable>([] { open_hiprtc("", "gfx90a"); }).empty();
+}
+
+using Hiprtc = WithFiles;
+
+TEST_F(Hiprtc, CompilesEveryProbeFormulaAndSparseKernelForGfx90a) {
+  SKIP_UNLESS(has_hiprtc(), "hipRTC");
+  const std::unique_ptr<Compiler> compiler = open_hiprtc("", "gfx90a");
+  expect_catalogue_compiles(*compiler, 70);
+  const std::vector<Formula> formulas = offered(formula_catalogue(), compiler->features({}));
+  EXPECT_THAT(compile_formulas(*compiler, formulas, {}), HasSubstr("lastbit_formula_100"));
+  EXPECT_THAT(compiler->compile(checker_source()), HasSubstr("check_tiles_64"));
+  Strings files{sparse::index_kernels, sparse::observation_kernels};
+  for (const sparse::Routine& routine : sparse::routines()) {
+    if (routine.is_ours()) append_once(files, routine.file);
+  }
+  for (const std::string& file : files) {
+    for (const Strings& flags : {Strings{}, {"-DLASTBIT_IN_TURN"}})
+      EXPECT_THAT(compiler->compile({"#include <" + file + ">\n", flags, {sparse::kernels_root()}}),
+                  HasSubstr(".kd"))
+          << file;
+  }
+}
+
+TEST_F(Hiprtc, TakesEveryFlagSetAndAHeaderThatUsesTheCLibrary) {
+  SKIP_UNLESS(has_hiprtc(), "hipRTC");
+  const std::unique_ptr<Compiler> compiler = open_hiprtc("", "gfx90a");
+  for (const FlagSet& set : built_in_flag_sets(CompilerFamily::clang_hip))
+    EXPECT_EQ(message_of<InputError>([&] { compiler->features(set.flags); }), "") << set.name;
+  const auto compile = [&](const std::string& text) {
+    Pulse pulse;
+    return compile_probes(*compiler, user_probe(file("f.h", text) + ":f", "cast.f32.f16").probes, {}, 1,
+                          pulse)
+        .at(0)
+        .binary->bytes;
+  };
+  EXPECT_THAT(compile("#include <cmath>\n#include <cstdint>\n#include <cstring>\n#include <hip/hip_fp16.h>\n"
+                      "std::uint16_t f(float x) { std::uint32_t u; std::memcpy(&u, &x, 4); return "
+                      "std::isnan(x) ? u : __half_as_ushort(x); }"),
+              HasSubstr("lastbit_map_0"));
+  EXPECT_THAT(message_of<InputError>([&] { compile("#include <limits>\nshort f(float);"); }),
+              HasSubstr("--compiler clang++"));
+}
+
+TEST_F(Hiprtc, AnArchitectureThatItDoesNotKnowIsReportedAndEndsNothing) {
+  SKIP_UNLESS(has_hiprtc(), "hipRTC");
+  EXPECT_THAT(message_of<Unavailable>([] { open_hiprtc("", "gfx9999")->features({}); }),
+              HasSubstr("cannot compile for gfx9999"));
+}
+
+TEST(Hip, WithoutAGpuItIsUnavailableAndSaysWhy) {
+  SKIP_UNLESS(!std::filesystem::exists("/dev/kfd"), "a machine without an AMD GPU");
+  const Ran ran = lastbit_json({"sweep", "fmin.f32", "--target", "hip"});
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_THAT(ran.result().summary, HasSubstr("HIP"));
+}
+
+// Waves of 64 lanes and of 32. gfx1030 is the newest that every hipRTC knows, and the evaluator can run its
+// code.
+class MockedHip : public WithFiles, public ::testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    const Path mock = beside_us("libmock_hip.so");
+    SKIP_UNLESS(std::filesystem::exists(mock) && has_hiprtc() && can_model("gfx90a"), "HIP and LLVM");
+
+    device_ = amdgpu::open_evaluator(*amdgpu::find_architecture(GetParam()), 1);
+    setenv("LASTBIT_LIBHIP", mock.c_str(), 1);
+    void (*use)(Device*) = SharedLibrary(mock)["lastbit_mock_hip_use"];
+    use(device_.get());
+    options.supervision.timeout = Seconds(120);
+  }
+  void TearDown() override { unsetenv("LASTBIT_LIBHIP"); }
+
+  TargetChoice choice{.kind = TargetKind::hip, .name = "hip", .threads = 2};
+  SweepOptions options;
+  Report report;
+
+ private:
+  std::unique_ptr<Device> device_;
+};
+
+INSTANTIATE_TEST_SUITE_P(Amd, MockedHip, ::testing::Values("gfx90a", "gfx1030"),
+                         [](const auto& instance) { return instance.param; });
+
+TEST_P(MockedHip, TheDevicesCheckerCountsAsTheHostsDoes) {
+  const std::string faulty =
+      file("f.h", "unsigned short f(unsigned u) { return (u + 0x8000 + (u % 5003 == 0) * 0x10000) >> 16; }");
+  const Probe probe = user_probe(faulty + ":f", "cast.f32.bf16").probes.at(0);
+  const auto counts = [&](Target target) {
+    Pulse pulse;
+    const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, pulse).at(0);
+    return make_sweeper(target)->sweep(
+        load_subject(*target.device, compiled), problem_of(probe.specification),
+        make_input_set(probe.specification, "all", 1), {0x7f7e0000, 0x7f820000}, pulse);
+  };
+  const std::vector<CellCount> expected = counts(open_target(parse_target("cpu")));
+  EXPECT_GT(expected.size(), 5U);
+  EXPECT_EQ(counts(open_target(choice)), expected);
+}
+
+TEST_P(MockedHip, ASweepFindsTheIeeeModeByClearingItsBit) {
+  options.inputs = {"edges"};
+  options.flags = {"-fno-honor-nans"};
+  sweep(choice,
+        {user_probe(file("f.h", "float f(float a, float b) { return __builtin_fminf(a, b); }") + ":f",
+                    "fmin.f32")},
+        options, report);
+  const Result& result = report.results.at(0);
+  ASSERT_EQ(result.causes.size(), 1U) << result.summary;
+  EXPECT_EQ(result.causes[0].basis, Basis::removed);
+  EXPECT_THAT(report.environment.targets.at(0).driver, StartsWith("HIP 6.3"));
+}
+
+TEST_P(MockedHip, ClangServesAsItsCompilerToo) {
+  SKIP_UNLESS(find_program("lld-19") && device_library_folder(GetParam()),
+              "lld-19 and ROCm's device libraries");
+  choice.compiler = "clang++-19";
+  sweep(choice, select_probes({"cast.f16.f32"}, "*"), options, report);
+  EXPECT_EQ(count_verdicts(report.results)[Verdict::pass], 2U) << report.results.at(0).summary;
+}
+
+TEST_P(MockedHip, SparseKernelsKeepToTheirErrorBounds) {
+  options.flag_sets = {{"default"}};
+  sparse::TableRequest request{
+      .patterns = {"spmv.csr*", "spmv.coo*", "doti*"}, .formats = {&formats::f32}, .options = options};
+  request.matrices = {std::make_shared<sparse::NamedMatrix>(sparse::load_matrix("powerlaw:150"))};
+  request.runs = 2;
+  sparse::run_table(choice, request, report);
+  EXPECT_GT(report.results.size(), 5U);
+  for (const Result& result : report.results)
+    EXPECT_LE(result.verdict, Verdict::allowed) << result.id << ": " << result.summary;
+}
+
+}  // namespace
+}  // namespace lastbit::test
