@@ -1,4 +1,5 @@
-// Times lastbit beside its baselines, in one run. Usage, from the project's root: lastbit_bench [cpu|cuda]
+// Times lastbit beside its baselines, in one run. Usage, from the project's root: lastbit_bench
+// [cpu|cuda|amdgpu]
 // [--nan-pairs]
 #include <fmt/core.h>
 
@@ -93,7 +94,25 @@ void time_kernels(const TargetChoice& choice) {
   }
 }
 
+// Each beside the same command on the cpu, and from an empty cache, so that the time includes the
+// compilation.
+void time_models() {
+  const Strings nans{"sweep", "fmin.f32", "--subject", "fminf", "--inputs", "nan-first"};
+  for (const char* target : {"cpu", "amdgpu:gfx803", "amdgpu:gfx90a", "amdgpu:gfx1100"}) {
+    fmt::print("{}\n", target);
+    Commands commands(target);
+    commands.time(nans, 0);
+    commands.time({"sweep", "cast.f32.f16", "--subject", "_Float16"}, 0);
+    commands.time({"check", "bench/subjects.h:clean", "--as", "cast.f32.e4m3fn.sat"}, 0);
+  }
+  Commands commands("amdgpu:gfx90a");
+  commands.time({"survey"}, 0);
+  commands.time({"flags"}, 0);
+  show_largest_process();
+}
+
 void benchmark(const Strings& arguments) {
+  if (contains(arguments, "amdgpu")) return time_models();
   TargetChoice choice = parse_target(contains(arguments, "cuda") ? "cuda" : "cpu");
   choice.threads = available_cores();
   const bool on_gpu = choice.kind == TargetKind::cuda;

@@ -75,6 +75,9 @@ class Diagnoser {
       return got_neighbour(s) && !is_early_overflow(s) && !is_flushed(s);
     };
     rounding_ = best_rounding([&](const Sample& s) { return is_ordinary(s) && rounded(s); });
+    // Rounding to nearest, where a directed mode was asked for, sends the least numbers to zero by itself.
+    if (rounding_ && count([&](const Sample& s) { return is_flushed(s) && !predicts(*rounding_, s); }) == 0)
+      flushes_inputs_ = flushes_results_ = false;
     tiny_rounding_ = best_rounding([&](const Sample& s) { return is_tiny(s) && rounded(s); });
     const auto unexplained = [&](const Sample& s) {
       return !s.right && !is_flushed(s) && !is_early_overflow(s) && !is_zero_sign(s) &&

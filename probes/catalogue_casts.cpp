@@ -82,6 +82,9 @@ void add_language(Rows& rows) {
     rows.section("", need);
     for (const Kind& other : {f32, f64, integers[0], integers[1], integers[2], integers[3]}) {
       rows.convert(other, narrow, narrow.type).in_survey = other.format == "f32" && narrow.format == "f16";
+      if (find_format(other.format)->is_integer())
+        rows.probes.back().permits = {
+            {Situation::double_rounding, "C++ lets an integer go to either neighbour"}};
       rows.convert(narrow, other, narrow.type);
     }
   }

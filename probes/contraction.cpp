@@ -38,7 +38,6 @@ class Confirmer {
   // Adds the random rows to the result, or makes it inconclusive if they do not bear the evaluation out.
   void confirm(Result& result, const Formula& formula, const FormulaSubject& subject,
                const Identified& identified, std::uint64_t seed, Pulse& pulse) {
-    if (formula.rows != RowKind::ordinary) return;
     std::vector<kernels::Program> programs;
     for (const std::optional<Evaluation>& evaluation : identified) {
       const auto program = evaluation ? program_of(evaluation->tree, formula.variables) : std::nullopt;

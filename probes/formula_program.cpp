@@ -43,7 +43,7 @@ kernels::Precision precision_of(const Format& format) {
 }
 
 std::optional<kernels::Program> program_of(const Expression& tree, std::size_t variables) {
-  kernels::Program program{.inputs = static_cast<unsigned>(variables)};
+  kernels::Program program{.inputs = static_cast<unsigned>(variables), .result = precision_of(*tree->type)};
   return append_steps(program, *tree) ? std::optional(program) : std::nullopt;
 }
 

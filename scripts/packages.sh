@@ -1,7 +1,7 @@
 # Sourced by the other scripts: installs what is missing from Debian's or Ubuntu's packages.
 
 build_packages=(g++ cmake ninja-build pkg-config libmpfr-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-  libxxhash-dev zlib1g-dev llvm-19-dev libclang-19-dev)
+  libxxhash-dev zlib1g-dev llvm-19-dev libclang-19-dev clang-19 libamdhip64-dev)
 
 # Everything goes to standard error, so that `scripts/run ... --json -` prints JSON alone.
 install_packages() {
@@ -19,6 +19,22 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     "${missing[@]}" >&2 </dev/null
+}
+
+# Installs the first of these that the distribution has, if it has any.
+install_first_of() {
+  local package
+  for package in "$@"; do
+    [[ $(apt-cache policy "$package" 2>/dev/null) == *"Candidate: "[0-9]* ]] || continue
+    install_packages "$package"
+    return
+  done
+}
+
+# gfx950 needs Clang 20 or later, and HIP's math functions need ROCm's device libraries.
+install_amd_extras() {
+  install_first_of clang-22 clang-21 clang-20
+  install_first_of rocm-device-libs rocm-device-libs-17
 }
 
 # Makes build/venv, with the packages of a requirements file.

@@ -83,7 +83,7 @@ LASTBIT_KERNEL(confirm_rows, ConfirmParameters) {
     for (U32 k = 0; k < p.program.inputs; ++k)
       registers[k] = as_double(p.format, p.inputs[(U64{k} * p.count) + i]);
     const auto expected = __builtin_bit_cast(U64, run_program(p.program, registers));
-    const auto got = __builtin_bit_cast(U64, as_double(p.format, p.results[i]));
+    const auto got = __builtin_bit_cast(U64, as_double(p.program.result, p.results[i]));
     const bool right = got == expected || (p.either_zero && (got | expected) << 1U == 0);
     if (!right && wrong++ == 0) least = p.start + i;
   }

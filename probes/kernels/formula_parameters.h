@@ -44,6 +44,7 @@ struct Program {
   U32 inputs;
   U32 length;
   Step steps[most_numbers];
+  Precision result;
 };
 
 struct ConfirmParameters {

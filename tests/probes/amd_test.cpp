@@ -157,8 +157,6 @@ TEST_F(Modelled, EachConversionFromANarrowOrSampledFormatAgreesWithMpfr) {
                                 "[!h]*[!)]", "--target", "amdgpu:gfx942", "--target", "amdgpu:gfx1200"});
   EXPECT_GT(ran.report.results.size(), 40U);
   for (const Result& result : ran.report.results) {
-    // LLVM takes a 64-bit integer to a 16-bit float through f32, and so rounds it twice.
-    if (result.id.ends_with("i64.bf16") || result.id.ends_with("u64.bf16")) continue;
     EXPECT_LE(result.verdict, Verdict::allowed)
         << result.id << " " << result.subject << ": " << result.summary;
   }

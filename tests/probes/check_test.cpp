@@ -123,6 +123,13 @@ TEST_P(Check, FlushedInputsAreNamed) {
   EXPECT_THAT(causes_of(result), ElementsAre("flush-to-zero:254"));
 }
 
+TEST_P(Check, RoundingToNearestInPlaceOfUpwardIsNoFlush) {
+  EXPECT_THAT(
+      kinds_of(
+          check("float f(double x) { return x; }", "cast.f64.f32.ru", {"--inputs", "boundaries"}).result()),
+      ElementsAre("rounding-mode"));
+}
+
 TEST_P(Check, OneFaultGetsOneCause) {
   // f16 to e5m2 drops the low byte. Each row changes how it rounds the magnitude `m`.
   const auto causes = [&](const std::string& rounded) {
