@@ -20,10 +20,11 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr>=4)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
+add_library(lastbit_warnings INTERFACE)
 add_library(lastbit_settings INTERFACE)
-target_include_directories(lastbit_settings INTERFACE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(lastbit_settings INTERFACE fmt::fmt)
-target_compile_options(lastbit_settings INTERFACE
+target_link_libraries(lastbit_settings INTERFACE lastbit_warnings fmt::fmt)
+target_include_directories(lastbit_warnings INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_options(lastbit_warnings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
   # GCC 12 reports overlaps that cannot happen inside std::string (GCC bug 105329).
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
@@ -43,6 +44,7 @@ add_subdirectory(causes)
 add_subdirectory(probes)
 add_subdirectory(compiler_checks)
 add_subdirectory(sparse)
+add_subdirectory(drift)
 add_subdirectory(cli)
 
 if(LASTBIT_TESTS)

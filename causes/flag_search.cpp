@@ -108,7 +108,37 @@ class FlagSearch {
   std::vector<FlagFinding> findings_;
 };
 
+// The likeliest comes first.
+std::vector<Pin> pins_of(CompilerFamily family) {
+  using enum CauseKind;
+  if (family == CompilerFamily::nvidia) {
+    return {{contraction, {"-fmad=false"}},
+            {flush_to_zero, {"-ftz=false"}},
+            {approximate_division, {"-prec-div=true"}},
+            {approximate_function, {"-prec-sqrt=true"}},
+            {contraction, {"-Xcompiler=-ffp-contract=off"}}};
+  }
+  return {{contraction, {"-ffp-contract=off"}},
+          {reassociation, {"-fno-associative-math"}},
+          {approximate_division, {"-fno-reciprocal-math"}},
+          {nan_handling, {"-fno-finite-math-only"}},
+          {signed_zero, {"-fsigned-zeros"}},
+          {unknown, {"-fno-fast-math", "-fno-unsafe-math-optimizations"}}};
+}
+
 }  // namespace
+
+std::optional<Pin> find_pin(CompilerFamily family, const std::function<bool(const Strings& flags)>& agree) {
+  const std::vector<Pin> pins = pins_of(family);
+  if (agree(pins.front().flags)) return pins.front();
+  // Last to first, since Clang's -fno-fast-math resets contraction.
+  Pin all{CauseKind::unknown};
+  for (auto pin = pins.rbegin(); pin != pins.rend(); ++pin) append(all.flags, pin->flags);
+  if (!agree(all.flags)) return std::nullopt;
+  const auto alone =
+      std::find_if(pins.begin() + 1, pins.end(), [&](const Pin& pin) { return agree(pin.flags); });
+  return alone == pins.end() ? all : *alone;
+}
 
 std::vector<FlagFinding> trace_flags(CompilerFamily family, const Strings& flags, const Positions& changed,
                                      const Difference& difference) {

@@ -31,4 +31,13 @@ std::vector<FlagFinding> trace_flags(CompilerFamily family, const Strings& flags
 // The finding as a cause whose basis is `removed`. The caller adds a witness.
 Cause cause_of(const FlagFinding& finding);
 
+// Flags that take away a liberty of the compiler's.
+struct Pin {
+  CauseKind kind;  // `unknown` if it takes several.
+  Strings flags;
+};
+
+// The pin under which two builds that differ come to agree, if there is one.
+std::optional<Pin> find_pin(CompilerFamily family, const std::function<bool(const Strings& flags)>& agree);
+
 }  // namespace lastbit

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "causes/liberties.h"
 #include "causes/tracer.h"
@@ -12,8 +11,7 @@ namespace {
 
 // Enough to see an order that is changed on purpose, or one that changed in every plain run.
 constexpr unsigned few_runs = 4;
-// A NaN, and a finite number for code that drops NaNs.
-constexpr std::array<std::uint8_t, 2> other_fills{0xff, 0x42};
+
 constexpr unsigned shape_count = 3;
 
 Finding confirmed(Finding finding, Basis basis, std::string detail, const std::string& location = "") {

@@ -2,6 +2,7 @@
 // away. It knows nothing of what is computed.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "causes/computation.h"
@@ -11,6 +12,9 @@ namespace lastbit {
 
 // The location of a cause that lies in the analysis.
 inline constexpr std::string_view in_the_analysis = "analysis";
+
+// What fresh memory is filled with, besides zeros: a NaN, and a finite number for code that drops NaNs.
+inline constexpr std::array<std::uint8_t, 2> other_fills{0xff, 0x42};
 
 struct Trace {
   Observation plain;  // Under the conditions as given.

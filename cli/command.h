@@ -54,7 +54,10 @@ Command flags_command();
 Command inspect_command();
 Command sparse_command();
 Command solve_command();
+Command record_command();
+Command repeat_command();
 Command diff_command();
+Command bisect_command();
 
 struct Invocation {
   const Command* command = nullptr;  // Null if help or the version was printed.

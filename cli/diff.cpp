@@ -1,31 +1,58 @@
 #include <fmt/core.h>
 
-#include "cli/session.h"
+#include "cli/program_options.h"
+#include "drift/recording/diagnosis.h"
 #include "reports/changes_text.h"
 #include "reports/comparison.h"
 #include "reports/json.h"
+#include "reports/text_report.h"
 
 namespace lastbit::cli {
+namespace {
+
+using drift::DataFile;
+using drift::FileKind;
+
+void diff_reports(const DataFile& a, const DataFile& b, Session& session) {
+  const Report before = report_from_json(a.text(), a.name);
+  const std::vector<Result> changes = changes_between(before, report_from_json(b.text(), b.name));
+  session.report().results = changes;
+  if (changes.empty()) {
+    session.report().results = {
+        {.id = "diff",
+         .verdict = Verdict::pass,
+         .summary = fmt::format("No change in {}.", plural(before.results.size(), "result"))}};
+  }
+  session.finish([&](const Report&, const TextStyle& style) { return changes_text(changes, style); });
+}
+
+void diff(const DataFile& a, const DataFile& b, const drift::DataOptions& options, Session& session) {
+  const auto either_is = [&](FileKind kind) { return a.kind == kind || b.kind == kind; };
+  if (either_is(FileKind::report)) return diff_reports(a, b, session);
+  if (either_is(FileKind::recording)) {
+    const drift::Recording before = drift::read_recording(a.path, a.name);
+    drift::diff_recordings(before, drift::read_recording(b.path, b.name), session.report());
+  } else {
+    for (const drift::Comparison& comparison : compare_data(a, b, options))
+      session.report().results.push_back(comparison.result);
+  }
+  session.finish(to_text);
+}
+
+}  // namespace
 
 Command diff_command() {
   const auto files = std::make_shared<std::array<std::string, 2>>();
-  return {
-      "diff",
-      "What changed from one report to another",
-      {{"A", "", "The earlier report", &files->front(), true},
-       {"B", "", "The later report", &files->back(), true}},
-      [files](Session& session) {
-        const Report before = read_report(files->front());
-        const std::vector<Result> changes = changes_between(before, read_report(files->back()));
-        session.report().results = changes;
-        if (changes.empty()) {
-          session.report().results = {
-              {.id = "diff",
-               .verdict = Verdict::pass,
-               .summary = fmt::format("No change in {}.", plural(before.results.size(), "result"))}};
-        }
-        session.finish([&](const Report&, const TextStyle& style) { return changes_text(changes, style); });
-      }};
+  const auto given = std::make_shared<DataArguments>();
+  std::vector<Argument> arguments = given->arguments();
+  arguments.insert(arguments.begin(), {{"A", "", "The earlier file", &files->front(), true},
+                                       {"B", "", "The later file", &files->back(), true}});
+  return {"diff", "How two reports, recordings, arrays (.npy, .npz, safetensors, raw) or logs differ",
+          arguments, [files, given](Session& session) {
+            const drift::DataOptions options = given->options();
+            const DataFile first(files->front(), options.type.has_value());
+            diff(first, {files->back(), options.type.has_value()}, options, session);
+          }};
 }
 
 }  // namespace lastbit::cli

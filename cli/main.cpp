@@ -22,7 +22,8 @@ int main(int argc, char** argv) {
     const std::vector commands{cli::survey_command(), cli::targets_command(), cli::list_command(),
                                cli::sweep_command(),  cli::check_command(),   cli::explain_command(),
                                cli::flags_command(),  cli::inspect_command(), cli::sparse_command(),
-                               cli::solve_command(),  cli::diff_command()};
+                               cli::solve_command(),  cli::record_command(),  cli::repeat_command(),
+                               cli::diff_command(),   cli::bisect_command()};
     const Strings words(argv + 1, argv + argc);
     const cli::Invocation invocation = cli::parse_arguments(commands, words);
     if (invocation.command == nullptr) return 0;

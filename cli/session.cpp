@@ -144,7 +144,7 @@ void Session::finish_listing(const Renderer& render) {
     failure = std::current_exception();
   }
   const TextStyle style = style_for_output();
-  if (options_.json == "-") {
+  if (prints_json()) {
     print(to_json(report_));
   } else if (report_.changes) {
     print(target_headings(report_, style) + not_run_text(report_, style) + closing_line(report_, style) +

@@ -31,6 +31,7 @@ class Session {
   // Calls `run` for each target, compiler and named flag set.
   void for_each_run(const std::function<void(const TargetChoice&, const SweepOptions&)>& run) const;
   Report& report() { return report_; }
+  [[nodiscard]] bool prints_json() const { return options_.json == "-"; }
 
   // Writes the report wherever it was asked for, and settles the exit status from its verdicts, or
   // if there is a baseline, from its changes. If `matters` is given, a result that is not a failure counts

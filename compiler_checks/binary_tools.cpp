@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "listings/elf_file.h"
-
 #include "support/process.h"
 #include "targets/cuda/toolkit.h"
 
@@ -49,11 +48,11 @@ std::string output_of(const Strings& words, const Path& folder) {
       fmt::format("{} {}: {}", program, describe_status(finished.status), first_error(finished.errors)));
 }
 
-Listing kernel_listing(std::string_view cubin, const std::string& symbol) {
+std::string kernel_sass(std::string_view cubin, const std::string& symbol) {
   const ScratchFolder scratch;
   write_file(scratch.path() / "kernel.cubin", cubin);
-  return read_sass(output_of({nvidia_tool("nvdisasm"), "-c", "-ndf", "-fun",
-                              std::to_string(symbol_index(cubin, symbol)), scratch.path() / "kernel.cubin"}));
+  return output_of({nvidia_tool("nvdisasm"), "-c", "-gi", "-ndf", "-fun",
+                    std::to_string(symbol_index(cubin, symbol)), scratch.path() / "kernel.cubin"});
 }
 
 }  // namespace lastbit

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "listings/listing.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace lastbit {
 
@@ -15,7 +15,7 @@ std::string llvm_tool();
 // Throws InputError if the program fails.
 std::string output_of(const Strings& words, const Path& folder = {});
 
-// One kernel of a cubin that may hold hundreds.
-Listing kernel_listing(std::string_view cubin, const std::string& symbol);
+// nvdisasm's text, with source lines, for one kernel of a cubin that may hold hundreds.
+std::string kernel_sass(std::string_view cubin, const std::string& symbol);
 
 }  // namespace lastbit

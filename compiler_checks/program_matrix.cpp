@@ -8,6 +8,7 @@
 #include "causes/flag_search.h"
 #include "compiler_checks/project_copy.h"
 #include "support/hash.h"
+#include "support/interrupts.h"
 
 namespace lastbit {
 namespace {
@@ -18,25 +19,6 @@ struct Outcome {
   std::string trouble;
   Strings lines;
 };
-
-CompilerFamily family_of(const TargetChoice& choice, const std::string& build) {
-  const std::string words = build + " " + choice.compiler;
-  if (contains(words, "nvcc")) return CompilerFamily::nvidia;
-  if (choice.kind == TargetKind::amdgpu)
-    throw InputError("a whole program cannot run on a model; use --target hip, or flags FILE:FUNCTION");
-  if (choice.kind == TargetKind::hip || contains(words, "hipcc") || contains(words, "-x hip"))
-    return CompilerFamily::clang_hip;
-  const bool for_gpu = choice.kind == TargetKind::cuda;
-  if (contains(words, "clang"))
-    return for_gpu || contains(words, "--cuda-gpu-arch") ? CompilerFamily::clang_cuda : CompilerFamily::clang;
-  return for_gpu ? CompilerFamily::nvidia : CompilerFamily::gcc;
-}
-
-std::string tail_of(const std::string& text) {
-  Strings lines = lines_of(trim(text));
-  if (lines.size() > 10) lines.erase(lines.begin(), lines.end() - 10);
-  return join(lines, "\n");
-}
 
 Positions differing_lines(const Strings& a, const Strings& b) {
   Positions lines;
@@ -152,6 +134,19 @@ void compare(Result& result, Program& program, CompilerFamily family, const Flag
 
 }  // namespace
 
+CompilerFamily family_of(const TargetChoice& choice, const std::string& build) {
+  const std::string words = build + " " + choice.compiler;
+  if (contains(words, "nvcc")) return CompilerFamily::nvidia;
+  if (choice.kind == TargetKind::amdgpu)
+    throw InputError("a whole program cannot run on a model; use --target hip, or flags FILE:FUNCTION");
+  if (choice.kind == TargetKind::hip || contains(words, "hipcc") || contains(words, "-x hip"))
+    return CompilerFamily::clang_hip;
+  const bool for_gpu = choice.kind == TargetKind::cuda;
+  if (contains(words, "clang"))
+    return for_gpu || contains(words, "--cuda-gpu-arch") ? CompilerFamily::clang_cuda : CompilerFamily::clang;
+  return for_gpu ? CompilerFamily::nvidia : CompilerFamily::gcc;
+}
+
 void run_program_matrix(const TargetChoice& choice, const ProgramRequest& request, Report& report) {
   if (!contains(request.build, "{flags}")) {
     throw InputError("--build must hold {flags}, as in --build 'g++ -O2 {flags} main.cpp -o main'");
@@ -159,6 +154,7 @@ void run_program_matrix(const TargetChoice& choice, const ProgramRequest& reques
   const CompilerFamily family = family_of(choice, request.build);
   std::vector<FlagSet> sets = request.options.flag_sets.resolve(family);
   if (sets.front().name != "default") sets.insert(sets.begin(), {"default"});
+  const InterruptScope interrupts;
   Program program(request);
   const Outcome& plain = program.under({});
   if (plain.kind != Outcome::Kind::ran) {

@@ -18,4 +18,7 @@ struct ProgramRequest {
 // the chosen target and compiler. Throws InputError if the program does not build or run without any set.
 void run_program_matrix(const TargetChoice& choice, const ProgramRequest& request, Report& report);
 
+// Whose flags a build command takes.
+CompilerFamily family_of(const TargetChoice& choice, const std::string& build);
+
 }  // namespace lastbit

@@ -38,10 +38,13 @@ std::string_view ElfFile::contents(const Elf64_Shdr& section) const {
   return section.sh_type == SHT_NOBITS ? "" : part_of(bytes_, section.sh_offset, section.sh_size);
 }
 
+std::string_view ElfFile::name_of(const Elf64_Shdr& section) const {
+  return header_.e_shstrndx < sections_.size() ? string_at(header_.e_shstrndx, section.sh_name) : "";
+}
+
 std::string_view ElfFile::contents(std::string_view name) const {
   for (const Elf64_Shdr& section : sections_) {
-    if (header_.e_shstrndx < sections_.size() && string_at(header_.e_shstrndx, section.sh_name) == name)
-      return contents(section);
+    if (name_of(section) == name) return contents(section);
   }
   return "";
 }

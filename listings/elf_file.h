@@ -32,6 +32,7 @@ class ElfFile {
   [[nodiscard]] const std::vector<Elf64_Shdr>& sections() const { return sections_; }
   [[nodiscard]] const Elf64_Shdr& section(std::size_t index) const;
   [[nodiscard]] std::string_view contents(const Elf64_Shdr& section) const;
+  [[nodiscard]] std::string_view name_of(const Elf64_Shdr& section) const;
   // Empty if there is no such section.
   [[nodiscard]] std::string_view contents(std::string_view name) const;
 

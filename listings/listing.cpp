@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
@@ -25,6 +26,12 @@ std::string readable_name(const std::string& symbol) {
       plain.starts_with("_Z") ? abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr) : nullptr,
       std::free);
   return demangled ? demangled.get() : plain;
+}
+
+std::string bare_name(const std::string& symbol) {
+  std::string name = replaced(readable_name(symbol), "(anonymous namespace)", "");
+  name.resize(std::min(name.find_first_of("<("), name.size()));
+  return name.substr(name.find_last_of(": ") + 1);
 }
 
 }  // namespace lastbit

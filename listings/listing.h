@@ -58,6 +58,8 @@ using Listing = std::vector<Routine>;
 
 // Demangled, without the suffixes that compilers give to clones.
 std::string readable_name(const std::string& symbol);
+// "kernel", for the symbol of "void library::kernel<float>(int)".
+std::string bare_name(const std::string& symbol);
 
 // Each takes the text that a tool printed: nvdisasm -c -gi, PTX itself, or lastbit-llvm.
 Listing read_sass(std::string_view text);

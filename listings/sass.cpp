@@ -1,5 +1,5 @@
-// Reads nvdisasm's text. NVIDIA documents SASS only by mnemonic, so the idioms here come from ptxas 13's
-// output.
+// Finds the arithmetic in SASS. NVIDIA documents SASS only by mnemonic, so the idioms here come from ptxas
+// 13's output.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,20 +10,13 @@
 #include <utility>
 
 #include "listings/dataflow.h"
+#include "listings/sass_text.h"
 
 namespace lastbit {
 namespace {
 
-struct Line {
-  std::string opcode;  // Empty for a label.
-  Strings modifiers;
-  Strings operands;  // Without the predicates that lead them.
-
-  std::string mnemonic;
-  Strings locations;
-
-  [[nodiscard]] bool has(std::string_view modifier) const { return contains(modifiers, modifier); }
-};
+using sass::is_helper;
+using sass::Line;
 
 struct Opcode {
   Arithmetic kind;
@@ -58,32 +51,6 @@ std::string register_in(std::string_view operand, int next = 0) {
                      std::atoi(std::string(operand.substr(digits)).c_str()) + next);
 }
 
-// The slow paths of division and the like.
-bool is_helper(std::string_view name) { return contains(name, "__cuda_sm") || contains(name, "__internal"); }
-
-bool is_predicate(std::string_view operand) { return operand.starts_with('P') || operand.starts_with("UP"); }
-
-Line parse_instruction(std::string_view text) {
-  Line line;
-  text = trim(text.substr(0, text.find(';')));
-  if (text.starts_with('@')) text = trim(text.substr(std::min(text.find(' '), text.size())));
-  line.mnemonic = text.substr(0, text.find(' '));
-  line.modifiers = split(line.mnemonic, '.');
-  line.opcode = replaced(replaced(line.modifiers.front(), "_32I", ""), "32I", "");
-  line.operands = split_operands(text.substr(line.mnemonic.size()));
-  line.operands.erase(line.operands.begin(), std::ranges::find_if_not(line.operands, is_predicate));
-  return line;
-}
-
-// `//## File "a.cu", line 8 inlined at ...` gives "a.cu:8".
-std::string location_in(std::string_view comment) {
-  const std::size_t open = comment.find('"') + 1;
-  const std::size_t close = comment.find("\", line ", open);
-  if (close == std::string_view::npos) return "";
-  return fmt::format("{}:{}", comment.substr(open, close - open),
-                     std::atoi(std::string(comment.substr(close + 8)).c_str()));
-}
-
 std::optional<Instruction> classify(const Line& line) {
   Instruction instruction{.mnemonic = line.mnemonic, .flushes = line.has("FTZ"), .locations = line.locations};
   for (const auto& [modifier, mode] : {std::pair{"RZ", "rz"},
@@ -101,11 +68,8 @@ std::optional<Instruction> classify(const Line& line) {
   }
   if (contains(line.opcode, "MNMX") && !line.operands.empty())
     instruction.variant += line.operands.back() == "PT" ? "MIN" : "MAX";
-  if (line.opcode.starts_with("RED") || line.opcode.starts_with("ATOM")) {
-    for (const auto& [modifier, format] :
-         {std::pair{".F32", "f32"}, {".F64", "f64"}, {".F16", "f16"}, {".BF16", "bf16"}}) {
-      if (contains(line.mnemonic, modifier)) instruction.format = format;
-    }
+  if (line.is_atomic()) {
+    instruction.format = line.atomic_format();
     instruction.kind = Arithmetic::atomic;
     return instruction.format.empty() ? std::nullopt : std::optional(instruction);
   }
@@ -276,42 +240,10 @@ class SassRoutine {
 
 Listing read_sass(std::string_view text) {
   Listing listing;
-  std::vector<Line> lines;
-  Strings locations;
-  bool locations_used = false;
-  bool in_helper = false;
-  long first_parameter = 0x160;
-  const auto finish = [&] {
-    if (!listing.empty()) listing.back().instructions = SassRoutine(lines, first_parameter).read();
-    lines.clear();
-    locations.clear();
-  };
-  for (const std::string& raw : lines_of(text)) {
-    const std::string_view line = trim(raw);
-    if (line.starts_with(".target") && contains(line, "sm_")) {
-      const int level = std::atoi(raw.c_str() + raw.find("sm_") + 3);
-      if (level >= 90) first_parameter = level >= 100 ? 0x380 : 0x210;
-    } else if (line.starts_with("//## File")) {
-      if (std::exchange(locations_used, false)) locations.clear();
-      locations.push_back(location_in(line));
-    } else if (line.starts_with(".text.") && line.ends_with(':')) {
-      finish();
-      const std::string name(line.substr(6, line.size() - 7));
-      in_helper = is_helper(name);
-      listing.push_back({readable_name(name)});
-    } else if (line.ends_with(':')) {
-      // Helpers may follow the kernel, in its own section.
-      if (line.starts_with('$')) in_helper = is_helper(line);
-      lines.emplace_back();
-    } else if (line.starts_with("/*") && contains(line, ";") && !in_helper) {
-      lines.push_back(parse_instruction(line.substr(line.find("*/") + 2)));
-      lines.back().locations = locations;
-      locations_used = true;
-      if (lines.back().opcode == "CALL" && !is_helper(line) && !listing.empty())
-        listing.back().calls_out = true;
-    }
-  }
-  finish();
+  sass::for_each_section(text, [&](const sass::Section& section) {
+    listing.push_back({readable_name(section.symbol),
+                       SassRoutine(section.lines, section.first_parameter).read(), section.calls_out});
+  });
   return listing;
 }
 

@@ -61,6 +61,10 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("confirmed", result.confirmed);
   field("digest", result.digest);
   field("first", result.first);
+  field("max_steps", result.max_steps);
+  field("reaches_host", result.reaches_host);
+  field("commit", result.commit);
+  field("skipped", result.skipped);
   field("inlined_at", result.inlined_at);
   field("instructions", result.instructions);
   field("got", result.got);

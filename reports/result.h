@@ -129,6 +129,12 @@ struct Result {
   Strings others;
   std::string pin;
 
+  // Of `diff`, `repeat` and `bisect`.
+  std::optional<std::uint64_t> max_steps;
+  std::optional<bool> reaches_host;
+  std::string commit;
+  Strings skipped;
+
   // Of `sparse` and `solve`.
   std::string matrix;
   std::optional<std::uint64_t> runs;

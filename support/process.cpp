@@ -14,12 +14,12 @@
 #include <cstring>
 
 #include "support/errors.h"
+#include "support/interrupts.h"
 
 namespace lastbit {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-constexpr std::size_t output_limit = std::size_t{256} << 20;
 
 std::vector<char*> pointers_to(Strings& strings) {
   std::vector<char*> pointers;
@@ -49,9 +49,13 @@ pid_t start(const Command& command, const Pipe& output, const Pipe& errors) {
   Strings environment = environment_with(command.environment);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.writer.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.writer.get(), STDERR_FILENO);
+  if (command.streams == Streams::collected) {
+    posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output.writer.get(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors.writer.get(), STDERR_FILENO);
+  }
+  if (command.streams == Streams::ours_but_output)
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
   pid_t child = 0;
   const int error = posix_spawnp(&child, words.at(0).c_str(), &actions, nullptr, pointers_to(words).data(),
@@ -78,6 +82,7 @@ void kill_with_descendants(pid_t process) {
 }  // namespace
 
 Finished run(const Command& command) {
+  stop_if_interrupted();
   Pipe output;
   Pipe errors;
   const pid_t child = start(command, output, errors);
@@ -85,15 +90,18 @@ Finished run(const Command& command) {
   errors.writer.close();
 
   Finished finished;
-  const auto deadline = Clock::now() + command.limit;
+  auto deadline = Clock::now() + command.limit;
+  const bool is_collected = command.streams == Streams::collected;
   std::array<pollfd, 2> watched{{{output.reader.get(), POLLIN, 0}, {errors.reader.get(), POLLIN, 0}}};
   for (bool ended = false;;) {
     const bool open = watched[0].fd >= 0 || watched[1].fd >= 0;
-    const int waiting_ms = open ? 50 : 1;
+    const int waiting_ms = open ? 50 : (is_collected ? 1 : 10);
     const int ready = poll(watched.data(), watched.size(), ended ? 0 : waiting_ms);
     if (watched[0].revents != 0 && !output.reader.read_some(finished.output)) watched[0].fd = -1;
     if (watched[1].revents != 0 && !errors.reader.read_some(finished.errors)) watched[1].fd = -1;
-    if (ended && ready == 0) return finished;
+    if (ended && ready == 0) break;
+    // Ctrl-C has reached the child too, and one that has our terminal gets a moment to end in its own way.
+    if (is_interrupted()) deadline = std::min(deadline, Clock::now() + Seconds(is_collected ? 0 : 2));
     ended = ended || waitpid(child, &finished.status, WNOHANG) == child;
     if (Clock::now() > deadline || finished.output.size() + finished.errors.size() > output_limit) {
       finished.overran = true;
@@ -101,9 +109,17 @@ Finished run(const Command& command) {
         kill_with_descendants(child);
         waitpid(child, &finished.status, 0);
       }
-      return finished;
+      break;
     }
   }
+  stop_if_interrupted();
+  return finished;
+}
+
+std::string tail_of(const std::string& text) {
+  Strings lines = lines_of(trim(text));
+  if (lines.size() > 10) lines.erase(lines.begin(), lines.end() - 10);
+  return join(lines, "\n");
 }
 
 std::string describe_status(int status) {

@@ -12,28 +12,40 @@ namespace lastbit {
 
 using Seconds = std::chrono::duration<double>;
 
+inline constexpr std::size_t output_limit = std::size_t{256} << 20U;
+
+enum class Streams : std::uint8_t {
+  collected,
+  ours,
+  ours_but_output,  // Its standard output goes to our standard error.
+};
+
 struct Command {
   Strings words;
   std::string input;    // Standard input.
   Path folder;          // Empty for the current one.
   Strings environment;  // NAME=VALUE, over the inherited ones.
   Seconds limit{600};
+  Streams streams = Streams::collected;
 };
 
 struct Finished {
   int status = 0;        // As from waitpid.
-  bool overran = false;  // Killed at the time limit, or for printing more than 256 MiB.
+  bool overran = false;  // Killed at the time limit, or at the output limit.
   std::string output;
   std::string errors;
 
   [[nodiscard]] bool succeeded() const { return status == 0 && !overran; }
 };
 
-// Throws Unavailable if the program cannot be started.
+// Throws Unavailable if the program cannot be started, and Interrupted inside an InterruptScope.
 Finished run(const Command& command);
 
 // "exited with status 3", "was killed by SIGSEGV (Segmentation fault)".
 std::string describe_status(int status);
+
+// The last ten lines of what a program printed.
+std::string tail_of(const std::string& text);
 
 // Searches PATH, unless the name holds a slash.
 std::optional<Path> find_program(const std::string& name);

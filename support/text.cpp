@@ -171,7 +171,16 @@ std::string count_text(std::uint64_t number) {
 }
 
 std::string plural(std::uint64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+  if (number == 1) return fmt::format("1 {}", noun);
+  const bool drops_y =
+      noun.size() > 1 && noun.ends_with('y') && !contains("aeou", noun.substr(noun.size() - 2, 1));
+  if (drops_y) return fmt::format("{} {}ies", with_commas(number), noun.substr(0, noun.size() - 1));
+  return fmt::format("{} {}{}", with_commas(number), noun, noun.ends_with("ch") ? "es" : "s");
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  return text;
 }
 
 }  // namespace lastbit

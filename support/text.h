@@ -40,7 +40,8 @@ std::string nearest(std::string_view word, const Strings& candidates);
 std::string with_commas(std::uint64_t number);
 // As with_commas, but a large power of two reads "2^32".
 std::string count_text(std::uint64_t number);
-// "1 input", "2 inputs".
+std::string capitalised(std::string text);
+// "1 input", "2 inputs", "2 copies", "2 launches".
 std::string plural(std::uint64_t number, std::string_view noun);
 
 }  // namespace lastbit

@@ -187,7 +187,7 @@ SavedVector read_npy_vector(InputStream& input, const Path& path, int length) {
   const NpyHeader header = read_npy_header(input);
   const auto wanted = static_cast<std::uint64_t>(length);
   if (header.count != wanted || (wanted > 1 && std::ranges::max(header.shape) != wanted))
-    refuse_length(path, "an array of shape " + header.shape_text(), length);
+    refuse_length(path, "an array of shape " + shape_text(header.shape), length);
   SavedVector saved{.precision = fmt::format("{}{}", header.kind, 8 * header.item_bytes),
                     .could_be_f32 = header.kind == 'f' && header.item_bytes <= 4};
   const int precision = header.item_bytes == 2 ? 11 : header.item_bytes == 4 ? 24 : 53;

@@ -65,15 +65,8 @@ const std::vector<Strings>& instructions_of(const Target& target, const std::str
   return place->second;
 }
 
-// "void library::kernel<float>(int)" gives "kernel".
-std::string bare_name(const std::string& symbol) {
-  std::string name = replaced(readable_name(symbol), "(anonymous namespace)", "");
-  name.resize(std::min(name.find_first_of("<("), name.size()));
-  return name.substr(name.find_last_of(": ") + 1);
-}
-
 std::string first_atomic(const LaunchedKernel& kernel) {
-  for (const lastbit::Routine& routine : kernel_listing(kernel.cubin, kernel.symbol)) {
+  for (const lastbit::Routine& routine : read_sass(kernel_sass(kernel.cubin, kernel.symbol))) {
     const auto found = std::ranges::find(routine.instructions, Arithmetic::atomic, &Instruction::kind);
     if (found != routine.instructions.end())
       return fmt::format("{} ({})", bare_name(kernel.symbol), found->mnemonic);

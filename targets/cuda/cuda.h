@@ -11,6 +11,8 @@ namespace lastbit {
 
 // Zero if there is no working driver.
 int cuda_device_count();
+// Of each device, as "sm_90", without making a context. Throws Unavailable if there is none.
+Strings cuda_architectures();
 // Makes the device's primary context current on the calling thread.
 std::unique_ptr<Device> open_cuda(int index);
 

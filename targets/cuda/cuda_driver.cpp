@@ -48,6 +48,14 @@ const Calls& cu() {
   return loaded;
 }
 
+std::string architecture_of(int device) {
+  int major = 0;
+  int minor = 0;
+  cu().attribute(&major, capability_major, device);
+  cu().attribute(&minor, capability_minor, device);
+  return fmt::format("sm_{}{}", major, minor);
+}
+
 class CudaDriver final : public Driver {
  public:
   [[nodiscard]] std::string vendor() const override { return "CUDA"; }
@@ -66,20 +74,19 @@ class CudaDriver final : public Driver {
   Status use(int index, DeviceInfo& info) const override {
     int device = 0;
     int version = 0;
-    int major = 0;
-    int minor = 0;
+
     int units = 0;
     std::array<char, 256> name{};
     Handle context = nullptr;
     for (const Status status :
          {cu().device(&device, index), cu().name(name.data(), name.size(), device), cu().version(&version),
-          cu().attribute(&major, capability_major, device), cu().attribute(&minor, capability_minor, device),
+
           cu().attribute(&units, multiprocessor_count, device), cu().retain(&context, device)}) {
       if (status != 0) return status;
     }
     info = {.name = name.data(),
             .driver = fmt::format("driver for CUDA {}.{}", version / 1000, version % 1000 / 10),
-            .architecture = fmt::format("sm_{}{}", major, minor),
+            .architecture = architecture_of(device),
             .units = static_cast<unsigned>(units)};
     return cu().set_current(context);
   }
@@ -126,6 +133,17 @@ int cuda_device_count() {
   } catch (const Unavailable&) {
     return 0;
   }
+}
+
+Strings cuda_architectures() {
+  Strings architectures;
+  for (int index = 0, count = count_gpus(driver); index < count; ++index) {
+    int device = 0;
+    cu().device(&device, index);
+    append_once(architectures, architecture_of(device));
+  }
+  if (architectures.empty()) throw Unavailable("the NVIDIA driver finds no GPU");
+  return architectures;
 }
 
 std::unique_ptr<Device> open_cuda(int index) { return open_gpu(driver, index); }

@@ -47,7 +47,7 @@ TEST_F(Usage, AMissingGpuIsAResultAndTheOtherTargetStillRuns) {
 }
 
 TEST_F(Usage, TargetsAndListSucceedAnywhere) {
-  EXPECT_THAT(lastbit({"targets"}).output, StartsWith("cpu     usable"));
+  EXPECT_THAT(lastbit({"targets"}).output, ::testing::ContainsRegex("^cpu +usable"));
   EXPECT_EQ(lastbit({"targets"}).status, 0);
   EXPECT_THAT(lastbit({"list", "cast.f32.f16*"}).output, HasSubstr("__float2half_rz"));
   EXPECT_EQ(lastbit({"check", "--help"}).status, 0);

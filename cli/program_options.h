@@ -1,0 +1,38 @@
+// The options of the commands that compare data, or run the user's program to get some.
+#pragma once
+
+#include "cli/session.h"
+#include "drift/programs/program.h"
+
+namespace lastbit::cli {
+
+struct DataArguments {
+  std::string type;
+  Strings ignored;
+
+  std::vector<Argument> arguments() {
+    return {{"--type", "TYPE",
+             "Of a raw array, such as f32, bf16 or e4m3fn; for a log, the format whose steps count", &type},
+            {"--ignore", "REGEX", "Drop lines that match, such as timings; may be repeated", &ignored}};
+  }
+  [[nodiscard]] drift::DataOptions options() const { return drift::data_options(type, ignored); }
+};
+
+struct ProgramArguments {
+  DataArguments data;
+  Strings outputs;
+  std::string runs;
+
+  std::vector<Argument> arguments(std::vector<Argument> own, const std::string& runs_help) {
+    own.push_back({"--output", "FILE",
+                   "A file or folder that the program writes, to compare too; may be repeated", &outputs});
+    own.push_back({"--runs", "N", runs_help, &runs});
+    std::ranges::move(data.arguments(), std::back_inserter(own));
+    return own;
+  }
+  [[nodiscard]] unsigned runs_or(unsigned usual) const {
+    return runs.empty() ? usual : whole_number("--runs", runs, 2, 10000);
+  }
+};
+
+}  // namespace lastbit::cli

@@ -1,0 +1,40 @@
+lastbit_library(drift
+  SOURCES data/array_diff.cpp data/arrays.cpp data/byte_stream.cpp data/data_diff.cpp data/data_file.cpp
+          data/differences.cpp data/line_filter.cpp data/log_diff.cpp data/log_line.cpp data/safetensors.cpp
+          data/sort_words.cpp data/zip.cpp
+          recording/alignment.cpp recording/diagnosis.cpp recording/divergence.cpp recording/format.cpp
+          recording/kernel_code.cpp recording/launch_causes.cpp recording/reader.cpp recording/writers.cpp
+          programs/fresh_memory.cpp programs/injector.cpp programs/program.cpp programs/record.cpp
+          programs/repeat.cpp
+          bisect/bisect.cpp bisect/builder.cpp bisect/clone.cpp bisect/commit_causes.cpp
+  USES lastbit_compiler_checks nlohmann_json::nlohmann_json)
+target_include_directories(lastbit_drift SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+set_source_files_properties(data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)
+lastbit_embed(lastbit_drift recorder_sources_text recorder/hash.cu recorder/hash_job.h)
+
+# The recorder lives inside other people's programs, so it exports one symbol and brings its own C++ library.
+# Only headers are needed here; the driver and CUPTI are loaded at run time.
+find_program(LASTBIT_NVCC nvcc)
+cmake_path(GET LASTBIT_NVCC PARENT_PATH nvcc_folder)
+set(cuda_roots ENV CUDA_HOME ENV CUDA_PATH "${nvcc_folder}/.." /usr/local/cuda)
+find_path(LASTBIT_CUDA_INCLUDE cuda.h HINTS ${cuda_roots} PATH_SUFFIXES include targets/x86_64-linux/include)
+find_path(LASTBIT_CUPTI_INCLUDE cupti.h HINTS ${cuda_roots} "${LASTBIT_CUDA_INCLUDE}"
+  PATH_SUFFIXES include extras/CUPTI/include)
+if(LASTBIT_CUDA_INCLUDE)
+  file(STRINGS "${LASTBIT_CUDA_INCLUDE}/cuda.h" has_parameter_info REGEX "cuFuncGetParamInfo\\(" LIMIT_COUNT 1)
+endif()
+if(has_parameter_info AND LASTBIT_CUPTI_INCLUDE)
+  add_library(lastbit-recorder MODULE
+    recorder/allocations.cpp recorder/calls.cpp recorder/hasher.cpp recorder/injection.cpp recorder/journal.cpp
+    recorder/kernels.cpp recorder/module_image.cpp recorder/recorder.cpp recorder/replay.cpp recording/format.cpp
+    ../listings/elf_file.cpp ../support/files.cpp ../support/shared_library.cpp ../support/text.cpp)
+  target_include_directories(lastbit-recorder SYSTEM PRIVATE
+    "${LASTBIT_CUDA_INCLUDE}" "${LASTBIT_CUPTI_INCLUDE}" ${XXHASH_INCLUDE_DIRS})
+  target_link_libraries(lastbit-recorder PRIVATE lastbit_warnings fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(lastbit-recorder PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,nodelete LINKER:-z,defs
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map")
+  set_target_properties(lastbit-recorder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+  install(TARGETS lastbit-recorder DESTINATION bin)
+else()
+  message(STATUS "CUDA 12.4 or later with CUPTI's headers was not found: programs cannot be recorded")
+endif()

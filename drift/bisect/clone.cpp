@@ -1,0 +1,98 @@
+#include "drift/bisect/clone.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/errors.h"
+
+namespace lastbit::drift {
+namespace {
+
+constexpr long most_changed_lines = 10'000;
+
+Finished git_in(const Path& folder, const Strings& arguments) {
+  return run({.words = apart_from_users_git(
+                  joined({"git", "-c", "core.hooksPath=/dev/null", "-c", "core.quotePath=false"}, arguments)),
+              .folder = folder,
+              .limit = Seconds(3600)});
+}
+
+std::string checked(const Finished& finished) {
+  if (!finished.succeeded()) throw InputError("git failed: " + tail_of(finished.errors + finished.output));
+  return finished.output.substr(0, finished.output.find_last_not_of('\n') + 1);
+}
+
+void clone_from(const Path& original, const Path& copy) {
+  checked(git_in({}, {"clone", "--quiet", "--shared", "--no-checkout", "--", original, copy}));
+}
+
+void check_out_in(const Path& original, const Path& copy, const std::string& commit) {
+  checked(git_in(copy, {"checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit}));
+  checked(git_in(copy, {"clean", "-qffdx"}));
+  if (!std::filesystem::exists(copy / ".gitmodules")) return;
+  // Each entry reads "160000 commit HASH<tab>PATH".
+  for (const std::string& entry : split(checked(git_in(copy, {"ls-tree", "-r", "-z", "HEAD"})), '\0')) {
+    const std::size_t tab = entry.find('\t');
+    if (!entry.starts_with("160000 commit ") ||
+        !std::filesystem::exists(original / entry.substr(tab + 1) / ".git"))
+      continue;
+    const Path path = entry.substr(tab + 1);
+    if (!std::filesystem::exists(copy / path / ".git")) clone_from(original / path, copy / path);
+    check_out_in(original / path, copy / path, entry.substr(14, tab - 14));
+  }
+}
+
+}  // namespace
+
+Strings apart_from_users_git(const Strings& words) {
+  return joined(
+      {"env", "-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE", "-u", "GIT_COMMON_DIR"}, words);
+}
+
+Clone::Clone() {
+  if (!find_program("git")) throw Unavailable("bisect needs git; install it");
+  const Finished top = git_in({}, {"rev-parse", "--show-toplevel"});
+  if (!top.succeeded()) throw InputError("run bisect inside a git checkout: " + tail_of(top.errors));
+  original_ = checked(top);
+  prefix_ = checked(git_in({}, {"rev-parse", "--show-prefix"}));
+  root_ = std::filesystem::canonical(scratch_.path()) / original_.filename();
+  clone_from(original_, root_);
+}
+
+std::string Clone::resolve(const std::string& revision) const {
+  const Finished found =
+      git_in(original_, {"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"});
+  if (!found.succeeded()) throw InputError(fmt::format("'{}' is no commit of this repository", revision));
+  return checked(found);
+}
+
+void Clone::check_out(const std::string& commit) const { check_out_in(original_, root_, commit); }
+
+Finished Clone::try_git(const Strings& arguments) const { return git_in(root_, arguments); }
+
+std::string Clone::git(const Strings& arguments) const { return checked(try_git(arguments)); }
+
+std::string Clone::describe(const std::string& commit) const {
+  return fmt::format("{} ({})", commit.substr(0, 10),
+                     git({"log", "-1", "--no-show-signature", "--format=%s", commit}));
+}
+
+Strings Clone::changed_lines(const std::string& before, const std::string& after) const {
+  Strings places;
+  std::string file;
+  for (const std::string& line :
+       lines_of(git({"diff-tree", "-r", "-p", "-U0", "--no-prefix", before, after}))) {
+    if (line.starts_with("+++ ")) file = trim(line.substr(4));
+    if (!line.starts_with("@@ ") || !contains(line, "+")) continue;
+    // "@@ -3,2 +4,5 @@", where a count of one is left out.
+    char* end = nullptr;
+    const long first = std::strtol(&line[line.find('+') + 1], &end, 10);
+    const long count = *end == ',' ? std::strtol(end + 1, nullptr, 10) : 1;
+    for (long i = 0; i < std::clamp(count, 1L, most_changed_lines); ++i)
+      places.push_back(fmt::format("{}:{}", file, first + i));
+  }
+  return places;
+}
+
+}  // namespace lastbit::drift

@@ -1,0 +1,40 @@
+// A scratch clone of the user's repository. The original is only ever read.
+#pragma once
+
+#include "support/process.h"
+
+namespace lastbit::drift {
+
+// Each function throws InputError with git's own message.
+class Clone {
+ public:
+  // Of the repository that holds the current folder.
+  Clone();
+
+  // The commit that a name means in the user's checkout.
+  [[nodiscard]] std::string resolve(const std::string& revision) const;
+  // Leaves nothing but that commit's files, with its submodules where the user has them.
+  void check_out(const std::string& commit) const;
+
+  std::string git(const Strings& arguments) const;  // NOLINT(modernize-use-nodiscard)
+  [[nodiscard]] Finished try_git(const Strings& arguments) const;
+  // "1a2b3c4d5e (Log the first term)"
+  [[nodiscard]] std::string describe(const std::string& commit) const;
+  // As "file:line" of the later commit; for lines that were only removed, the one before.
+  [[nodiscard]] Strings changed_lines(const std::string& before, const std::string& after) const;
+
+  [[nodiscard]] const Path& root() const { return root_; }
+  // The current folder's counterpart.
+  [[nodiscard]] Path folder() const { return root_ / prefix_; }
+
+ private:
+  ScratchFolder scratch_;
+  Path original_;
+  Path prefix_;
+  Path root_;
+};
+
+// The same words, to be run with none of the variables that would point git at the user's repository.
+Strings apart_from_users_git(const Strings& words);
+
+}  // namespace lastbit::drift

@@ -1,0 +1,259 @@
+#include "drift/data/array_diff.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "support/errors.h"
+#include "support/npy.h"
+
+namespace lastbit::drift {
+namespace {
+
+using Shape = std::vector<std::uint64_t>;
+
+constexpr std::size_t piece_bytes = std::size_t{1} << 17U;  // Two of them stay in the cache.
+constexpr std::size_t block_words = 4096;
+constexpr std::uint64_t always_transposed = std::uint64_t{64} << 20U;
+constexpr std::uint64_t largest_transposed = std::uint64_t{2} << 30U;
+
+std::uint64_t bytes_of(const Array& array) { return array.count * array.type.bytes * array.type.parts; }
+
+bool is_transposed(const Array& array) {
+  return array.is_column_major &&
+         std::ranges::count_if(array.shape.value_or(Shape{}), [](auto n) { return n > 1; }) > 1;
+}
+
+// An array's words in the host's byte order, and if asked, in row-major order.
+class WordStream {
+ public:
+  WordStream(const Array& array, bool transposes) : array_(array), stream_(array.extent) {
+    std::string header(array.header_bytes, '\0');
+    read_stored(header.data(), header.size());
+    if (!transposes || !is_transposed(array)) return;
+    if (bytes_of(array) > largest_transposed) {
+      throw InputError(
+          fmt::format("'{}' is over 2 GiB and in Fortran order, and the other is not; save both in one order",
+                      array.extent.file.string()));
+    }
+    whole_.resize(bytes_of(array));
+    read_stored(whole_.data(), whole_.size());
+    shape_ = array.shape.value_or(Shape{});
+  }
+
+  void read(char* into, std::size_t bytes) {
+    whole_.empty() ? read_stored(into, bytes) : gather(into, bytes);
+    for (std::size_t at = 0; array_.is_big_endian && at < bytes; at += array_.type.bytes)
+      std::reverse(into + at, into + at + array_.type.bytes);
+  }
+
+ private:
+  void read_stored(char* into, std::size_t bytes) {
+    try {
+      stream_.read(into, bytes);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("cannot read '{}': {}", array_.extent.file.string(), error.what()));
+    }
+  }
+
+  void gather(char* into, std::size_t bytes) {
+    const std::size_t item = std::size_t{array_.type.bytes} * array_.type.parts;
+    for (std::size_t done = 0; done < bytes;) {
+      std::uint64_t rest = position_ / item;
+      std::uint64_t stored = 0;
+      for (std::size_t axis = shape_.size(); axis-- > 0; rest /= shape_[axis])
+        stored = (stored * shape_[axis]) + (rest % shape_[axis]);
+      const std::size_t count = whole_.copy(into + done, std::min(item - (position_ % item), bytes - done),
+                                            (stored * item) + (position_ % item));
+      done += count;
+      position_ += count;
+    }
+  }
+
+  const Array& array_;
+  ByteStream stream_;
+  std::string whole_;
+  Shape shape_;
+  std::uint64_t position_ = 0;
+};
+
+double magnitude_of(const Format& format, std::uint64_t bits) {
+  const std::uint64_t magnitude = bits & ~format.sign_bit();
+  const auto exponent = static_cast<int>(magnitude >> format.fraction_bits);
+  const std::uint64_t hidden = std::uint64_t{1} << format.fraction_bits;
+  return std::ldexp(static_cast<double>((magnitude & (hidden - 1)) | (exponent > 0 ? hidden : 0)),
+                    std::max(exponent, 1) - format.bias - format.fraction_bits);
+}
+
+class ArrayComparer {
+ public:
+  ArrayComparer(const Array& a, const Array& b)
+      : type_(a.type),
+        shape_(a.shape.value_or(b.shape.value_or(Shape{}))),
+        in_stored_order_(is_transposed(a) && is_transposed(b) && bytes_of(a) > always_transposed),
+        a_(a, !in_stored_order_),
+        b_(b, !in_stored_order_) {
+    tally_.checked = a.count;
+  }
+
+  Comparison run() {
+    std::string one(piece_bytes, '\0');
+    std::string other(piece_bytes, '\0');
+    const std::uint64_t total = tally_.checked * type_.parts * type_.bytes;
+    for (std::uint64_t done = 0; done < total; done += piece_bytes) {
+      const std::size_t bytes = std::min<std::uint64_t>(piece_bytes, total - done);
+      a_.read(one.data(), bytes);
+      b_.read(other.data(), bytes);
+      for (std::size_t at = 0; at < bytes; at += block_words * type_.bytes) {
+        const std::size_t size = std::min(block_words * type_.bytes, bytes - at);
+        if (std::memcmp(&one[at], &other[at], size) != 0)
+          add({&one[at], &other[at], (done + at) / type_.bytes, size / type_.bytes});
+      }
+    }
+    Comparison comparison{result_of(tally_, type_.name == "byte" ? "byte" : "element", "index"), tally_,
+                          tally_.differing() > 0};
+    comparison.result.format = type_.name;
+    if (in_stored_order_ && comparison.numbers_differ)
+      comparison.result.warnings.emplace_back(
+          "Both are large and in Fortran order, so the first difference is the first in that order.");
+    if (type_.name.size() == 3 && type_.name[1] == 'V' && comparison.numbers_differ)
+      comparison.result.warnings.emplace_back(
+          "NumPy saved no type with it; name one with --type, such as bf16.");
+    return comparison;
+  }
+
+ private:
+  struct Block {
+    const char* a;
+    const char* b;
+    std::uint64_t first_word;
+    std::size_t words;
+  };
+
+  [[nodiscard]] std::uint64_t word(const char* words, std::size_t i) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, words + (i * type_.bytes), type_.bytes);
+    return bits;
+  }
+
+  void add(const Block& block) {
+    if (type_.format == nullptr) {
+      sort_integers(type_.bytes, block.a, block.b, block.words, looks_.data());
+    } else {
+      tally_.max_steps = std::max(tally_.max_steps.value_or(0),
+                                  sort_floats(*type_.format, block.a, block.b, block.words, looks_.data()));
+      excuse_cancellation(block);
+    }
+    if (type_.parts > 1) keep_one_look_for_each_element(block);
+    for (std::size_t code = 1; code < look_count; ++code) {
+      const auto* first =
+          static_cast<const Look*>(std::memchr(looks_.data(), static_cast<int>(code), block.words));
+      if (first == nullptr) continue;
+      Tally::Group& group = tally_[*first];
+      if (group.count == 0) note_first(group, block, first - looks_.data());
+      group.count += count_looks(looks_.data(), block.words, *first);
+    }
+  }
+
+  // A sum that nearly cancels keeps the absolute error of its terms, which are taken to be like the median of
+  // the values around it. Once there are many gross errors, the rest are not worth the time.
+  void excuse_cancellation(const Block& block) {
+    if (tally_[Look::gross].count > block_words || count_looks(looks_.data(), block.words, Look::gross) == 0)
+      return;
+    const Format& format = *type_.format;
+    std::vector<std::uint64_t> sample;
+    for (std::size_t i = 0; i < block.words; i += (block.words / 31) + 1) {
+      const Value value{&format, word(block.a, i)};
+      if (!value.is_nan() && !value.is_infinite() && !value.is_zero()) sample.push_back(value.magnitude());
+    }
+    if (sample.size() < 4) return;
+    std::ranges::sort(sample);
+    const double limit =
+        std::ldexp(magnitude_of(format, sample[(sample.size() - 1) / 2]), -format.fraction_bits) *
+        static_cast<double>(noise_limit(format));
+    const auto value = [&](std::uint64_t bits) {
+      return magnitude_of(format, bits) * ((bits & format.sign_bit()) != 0 ? -1 : 1);
+    };
+    for (Look* look = looks_.data();
+         (look = static_cast<Look*>(std::memchr(look, static_cast<int>(Look::gross),
+                                                looks_.data() + block.words - look))) != nullptr;
+         ++look) {
+      const std::size_t i = look - looks_.data();
+      if (std::abs(value(word(block.a, i)) - value(word(block.b, i))) <= limit) *look = Look::small;
+    }
+  }
+
+  // An element of several parts counts once, by its worst part.
+  void keep_one_look_for_each_element(const Block& block) {
+    Look* kept = nullptr;
+    for (std::size_t i = 0; i < block.words; ++i) {
+      if (looks_[i] == Look::same) continue;
+      const std::uint64_t element = (block.first_word + i) / type_.parts;
+      if (std::exchange(last_element_, element) != element) {
+        kept = &looks_[i];
+      } else if (kept != nullptr && (looks_[i] == Look::gross || looks_[i] == Look::lost)) {
+        *std::exchange(kept, &looks_[i]) = Look::same;
+      } else {
+        looks_[i] = Look::same;
+      }
+    }
+  }
+
+  [[nodiscard]] std::string value_text(std::uint64_t bits) const {
+    if (type_.format != nullptr) return full_text({type_.format, bits});
+    const unsigned unused = 64 - (8 * type_.bytes);
+    return type_.is_signed ? std::to_string(static_cast<std::int64_t>(bits << unused) >> unused)
+                           : std::to_string(bits);
+  }
+
+  void note_first(Tally::Group& group, const Block& block, std::size_t i) const {
+    group.first = (block.first_word + i) / type_.parts;
+    Strings indices(std::max<std::size_t>(shape_.size(), 1), std::to_string(group.first));
+    if (shape_.size() > 1) {
+      Shape place(shape_.size());
+      for (std::size_t step = 0; step < shape_.size(); ++step) {
+        const std::size_t axis = in_stored_order_ ? step : shape_.size() - 1 - step;
+        place[axis] = group.first % shape_[axis];
+        group.first /= shape_[axis];
+      }
+      for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+        group.first = (group.first * shape_[axis]) + place[axis];
+        indices[axis] = std::to_string(place[axis]);
+      }
+    }
+    const auto bits = [&](const char* words) {
+      return fmt::format("0x{:0{}x}", word(words, i), 2 * type_.bytes);
+    };
+    group.witness = {.got = bits(block.b),
+                     .expected = bits(block.a),
+                     .text = fmt::format("[{}] is {}, where it was {}", join(indices, ", "),
+                                         value_text(word(block.b, i)), value_text(word(block.a, i)))};
+  }
+
+  ElementType type_;
+  Shape shape_;
+  bool in_stored_order_;
+  WordStream a_;
+  WordStream b_;
+  Tally tally_;
+  std::array<Look, block_words> looks_{};
+  std::uint64_t last_element_ = UINT64_MAX;
+};
+
+}  // namespace
+
+std::string mismatch_between(const Array& a, const Array& b) {
+  if (a.type.name != b.type.name)
+    return fmt::format("their types differ: {} and {}", a.type.name, b.type.name);
+  if (a.shape && b.shape && a.shape != b.shape)
+    return fmt::format("their shapes differ: {} and {}", shape_text(*a.shape), shape_text(*b.shape));
+  if (a.count == b.count) return "";
+  return fmt::format("their lengths differ: {} and {} of {}; one may be truncated", with_commas(a.count),
+                     plural(b.count, "value"), a.type.name);
+}
+
+Comparison compare_arrays(const Array& a, const Array& b) { return ArrayComparer(a, b).run(); }
+
+}  // namespace lastbit::drift

@@ -1,0 +1,108 @@
+#include "drift/data/data_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "drift/recording/format.h"
+#include "support/errors.h"
+#include "support/input_stream.h"
+#include "support/npy.h"
+#include "support/text.h"
+
+namespace lastbit::drift {
+namespace {
+
+constexpr std::size_t sample_size = 4096;
+constexpr std::size_t largest_report = std::size_t{1} << 26U;
+
+std::string start_of(const Path& path) {
+  std::string start;
+  Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).read_some(start);
+  return start;
+}
+
+bool looks_like_text(std::string_view sample) {
+  return std::ranges::none_of(sample, [](unsigned char c) {
+    return c < '\a' || (c > '\r' && c < ' ' && c != '\x1a' && c != '\x1b');
+  });
+}
+
+bool is_report(InputStream& input) {
+  if (!trim(input.peek(sample_size)).starts_with('{')) return false;
+  const std::string_view text = input.peek(largest_report);
+  return contains(text, "\"schema\"") &&
+         (contains(text, "\"results\"") || contains(text.substr(0, 20), "\"schema\""));
+}
+
+FileKind kind_by_magic(std::string_view start, const Path& name) {
+  const auto begins = [&](std::string_view magic) {
+    return start.size() >= 4 && start.starts_with(magic.substr(0, start.size()));
+  };
+  if (begins(wire::magic)) return FileKind::recording;
+  if (begins(npy_magic) || name.extension() == ".npy") return FileKind::npy;
+  if (begins("PK\3\4") || begins("PK\5\6") || name.extension() == ".npz") return FileKind::npz;
+  const bool has_length = start.size() > 9 && start.substr(4, 4) == std::string_view("\0\0\0\0", 4);
+  if ((has_length && contains(Strings{"{\"", "{}", "{\n", "{ "}, start.substr(8, 2))) ||
+      name.extension() == ".safetensors")
+    return FileKind::safetensors;
+  return FileKind::binary;
+}
+
+}  // namespace
+
+template <class Read>
+void DataFile::spool(Read read) {
+  auto scratch = std::make_shared<ScratchFolder>();
+  const Path copy = scratch->path() / Path(name).filename();
+  const Descriptor file(open(copy.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  for (std::string piece; read(piece); piece.clear()) {
+    if (!file.write_all(piece))
+      throw InputError(fmt::format("there is no room for a copy of '{}'; set TMPDIR", name));
+  }
+  path = copy;
+  scratch_ = std::move(scratch);
+}
+
+DataFile::DataFile(const Path& given, bool has_type) : name(given), path(given) {
+  require_readable(path);
+  if (!std::filesystem::is_regular_file(path)) {
+    const Descriptor source(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    spool([&](std::string& piece) { return source.read_some(piece); });
+  }
+  const bool is_gzipped =
+      start_of(path).starts_with("\x1f\x8b\x08") && (!has_type || given.extension() == ".gz");
+  const Path plain_name = given.extension() == ".gz" ? given.stem() : given;
+  if (InputStream input(is_gzipped ? path : "/dev/null");
+      is_gzipped && !looks_like_text(input.peek(sample_size)))
+    spool([&](std::string& piece) { return !(piece = input.bytes(std::size_t{1} << 18U)).empty(); });
+  const std::string start = start_of(path);
+  kind = kind_by_magic(start, plain_name);
+  if (kind != FileKind::binary) return;
+  if (has_type && contains(Strings{".bin", ".raw"}, plain_name.extension().string())) return;
+  if (!has_type && start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
+    kind = FileKind::pickle;
+  const bool is_utf16 = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
+  if (!is_gzipped &&
+      !looks_like_text(is_utf16 ? as_utf8(start.substr(0, sample_size)) : start.substr(0, sample_size)))
+    return;
+  InputStream input(path);
+  const std::string_view sample = input.peek(sample_size);
+  const bool is_plain =
+      std::ranges::count_if(sample, [](unsigned char c) { return c > '~'; }) * 4 <= std::ssize(sample);
+  const bool is_named_so = contains(Strings{".txt", ".log", ".csv", ".tsv"}, plain_name.extension().string());
+  if (!looks_like_text(sample) || (has_type && !is_named_so && !(is_plain && contains(sample, "\n")))) return;
+  kind = is_report(input) ? FileKind::report : FileKind::text;
+}
+
+std::string DataFile::text() const { return std::string(InputStream(path).peek(std::size_t{1} << 30U)); }
+
+std::string DataFile::kind_text() const {
+  static constexpr std::array texts{"a recording",        "a report", "a .npy array", "an .npz archive",
+                                    "a safetensors file", "text",     "a pickle",     "binary data"};
+  return texts.at(static_cast<unsigned>(kind));
+}
+
+}  // namespace lastbit::drift

@@ -1,0 +1,34 @@
+// Finds out what kind of file the user has.
+#pragma once
+
+#include <memory>
+
+#include "support/files.h"
+
+namespace lastbit::drift {
+
+enum class FileKind : std::uint8_t { recording, report, npy, npz, safetensors, text, pickle, binary };
+
+// A pipe, or a gzipped file that is not text, is first copied to a scratch folder.
+class DataFile {
+ public:
+  // With a type from the user, what only looks like text is a raw array. Throws InputError.
+  DataFile(const Path& path, bool has_type);
+
+  std::string name;  // As the user knows it.
+  Path path;
+  FileKind kind = FileKind::binary;
+
+  // All of a report, inflated if need be.
+  [[nodiscard]] std::string text() const;
+  // "a recording", "a .npy array"
+  [[nodiscard]] std::string kind_text() const;
+
+ private:
+  template <class Read>
+  void spool(Read read);
+
+  std::shared_ptr<ScratchFolder> scratch_;
+};
+
+}  // namespace lastbit::drift

@@ -1,0 +1,109 @@
+#include "drift/data/differences.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causes/liberties.h"
+
+namespace lastbit::drift {
+namespace {
+
+struct Pattern {
+  std::vector<Look> looks;
+  CauseKind kind;
+  const char* name;
+  const char* detail;
+};
+
+const std::vector<Pattern>& patterns() {
+  static const std::vector<Pattern> all{
+      {{Look::flushed},
+       CauseKind::flush_to_zero,
+       "subnormals flushed",
+       "one side has zero where the other has a subnormal"},
+      {{Look::zero_sign}, CauseKind::signed_zero, "signs of zero", "zeros differ in sign"},
+      {{Look::nan_payload},
+       CauseKind::nan_handling,
+       "NaN payloads",
+       "both sides have a NaN, with another sign or payload"},
+      {{Look::one_step, Look::few_steps, Look::small, Look::last_digit},
+       CauseKind::unknown,
+       "last-bit noise",
+       "last-bit noise, as from fusion, another order of a sum or another math library; the numbers alone "
+       "cannot say which"},
+      {{Look::gross, Look::lost},
+       CauseKind::unknown,
+       "gross error",
+       "gross error: more than rounding explains, unless the computation amplifies it"},
+      {{Look::other}, CauseKind::unknown, "other data", "integers or bytes differ"},
+      {{Look::words}, CauseKind::unknown, "other words", "a line has other words, or only one log has it"},
+  };
+  return all;
+}
+
+std::string spread_text(const Tally& tally) {
+  Strings parts;
+  for (const auto& [look, text] : {std::pair{Look::one_step, "by one step"},
+                                   {Look::few_steps, "by a few steps"},
+                                   {Look::last_digit, "in the last printed digit"},
+                                   {Look::small, "by many steps but little beside their neighbours"},
+                                   {Look::gross, "grossly"},
+                                   {Look::lost, "by a NaN or an infinity"}}) {
+    if (tally[look].count > 0) parts.push_back(fmt::format("{} {}", with_commas(tally[look].count), text));
+  }
+  if (parts.empty()) return "";
+  const bool has_steps = tally.max_steps.value_or(0) > 1;
+  return fmt::format(" Spread: {}{}.", join(parts, ", "),
+                     has_steps ? "; at most " + plural(tally.max_steps.value_or(0), "step") : "");
+}
+
+}  // namespace
+
+std::uint64_t Tally::differing() const {
+  std::uint64_t total = 0;
+  for (const Group& group : groups) total += group.count;
+  return total;
+}
+
+Result result_of(const Tally& tally, std::string_view noun, std::string_view place) {
+  Result result{.id = "diff", .evidence = Evidence::measured, .verdict = Verdict::pass};
+  result.checked = tally.checked;
+  result.exhaustive = true;
+  result.mismatches = tally.differing();
+  result.summary = fmt::format("No difference in {}.", plural(tally.checked, noun));
+  if (tally.differing() == 0) return result;
+  std::vector<std::pair<const Tally::Group*, Cause>> found;
+  Strings names;
+  for (const Pattern& pattern : patterns()) {
+    const Tally::Group* first = nullptr;
+    std::uint64_t count = 0;
+    for (const Look look : pattern.looks) {
+      count += tally[look].count;
+      if (tally[look].count > 0 && (first == nullptr || tally[look].first < first->first))
+        first = &tally[look];
+    }
+    if (first == nullptr) continue;
+    names.emplace_back(pattern.name);
+    Cause cause{.kind = pattern.kind, .count = count, .detail = pattern.detail, .witness = first->witness};
+    if (pattern.kind != CauseKind::unknown) cause.basis = Basis::matched;
+    if (pattern.kind == CauseKind::flush_to_zero) cause.remedy = remedy_for(pattern.kind);
+    found.emplace_back(first, cause);
+  }
+  std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first->first; });
+  for (const auto& [group, cause] : found) {
+    result.causes.push_back(cause);
+    result.witnesses.push_back(group->witness);
+  }
+  result.verdict = Verdict::fail;
+  result.first = found.front().first->first;
+  result.max_steps = tally.max_steps;
+  result.behaviour = join(names, ", ");
+  result.summary =
+      fmt::format("{} of {} differ{}, first at {} {}.{} The pattern: {}.", with_commas(tally.differing()),
+                  plural(tally.checked, noun), tally.differing() == 1 ? "s" : "", place,
+                  found.front().first->first, spread_text(tally), result.behaviour);
+  return result;
+}
+
+}  // namespace lastbit::drift

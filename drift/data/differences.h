@@ -1,0 +1,66 @@
+// Sorts the differences between two runs of numbers by what they look like, and says what that suggests.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "reports/result.h"
+
+namespace lastbit::drift {
+
+enum class Look : std::uint8_t {
+  same,
+  one_step,
+  few_steps,
+  gross,
+  flushed,  // A subnormal and a zero.
+  zero_sign,
+  nan_payload,
+  lost,        // A NaN or an infinity, and something else.
+  small,       // Many steps, but little beside the values around it, as after cancellation.
+  last_digit,  // In a log: as little as its printed digits can show.
+  other,       // Integers or bytes.
+  words,       // In a log: a line with other words, or with no partner.
+};
+inline constexpr std::size_t look_count = 12;
+
+// The most steps that pass for rounding noise: the last third of the significand.
+inline std::uint64_t noise_limit(const Format& format) {
+  return std::uint64_t{1} << (format.precision() / 3);
+}
+
+// Writes the look of each pair of encodings, and returns the most steps between two finite ones.
+std::uint64_t sort_floats(const Format& format, const char* a, const char* b, std::size_t count, Look* looks);
+
+void sort_integers(unsigned bytes, const char* a, const char* b, std::size_t count, Look* looks);
+// Of fewer than 2^16.
+std::size_t count_looks(const Look* looks, std::size_t count, Look wanted);
+
+struct Tally {
+  struct Group {
+    std::uint64_t count = 0;
+    std::uint64_t first = 0;  // An index or a line.
+    Witness witness;
+  };
+  std::uint64_t checked = 0;
+  std::optional<std::uint64_t> max_steps;
+  std::array<Group, look_count> groups;
+
+  Group& operator[](Look look) { return groups.at(static_cast<std::size_t>(look)); }
+  const Group& operator[](Look look) const { return groups.at(static_cast<std::size_t>(look)); }
+  [[nodiscard]] std::uint64_t differing() const;
+};
+
+// One pair of arrays or logs.
+struct Comparison {
+  Result result;
+  Tally tally;
+  bool numbers_differ = false;  // Rather than only words, or lines that one log lacks.
+};
+
+// `noun` is what was counted, and `place` what `first` is: "index" or "line".
+Result result_of(const Tally& tally, std::string_view noun, std::string_view place);
+
+}  // namespace lastbit::drift

@@ -1,0 +1,112 @@
+#include "drift/programs/injector.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include "drift/recorder/settings.h"
+#include "support/embedded.h"
+#include "support/interrupts.h"
+#include "support/worker.h"
+#include "targets/cuda/cuda.h"
+#include "targets/cuda/toolkit.h"
+
+namespace lastbit {
+
+std::span<const EmbeddedFile> recorder_sources_text();
+
+namespace drift {
+namespace {
+
+Path recorder_library() { return beside_us("lastbit-recorder.so"); }
+
+void append_record(const Path& file, wire::Type type, std::string_view text) {
+  std::string record;
+  wire::add_record(record, type, text);
+  const Descriptor end(open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  flock(end.get(), LOCK_EX);
+  if (!end.write_all(wire::chunk_of(0, record)))
+    throw InputError(
+        fmt::format("cannot write '{}': {}", file.string(), std::generic_category().message(errno)));
+}
+
+// A pool would put many tensors in one allocation, and shift them all when one is added.
+Strings one_allocation_for_each_tensor() {
+  const char* name =
+      environment_variable("PYTORCH_ALLOC_CONF").empty() ? "PYTORCH_CUDA_ALLOC_CONF" : "PYTORCH_ALLOC_CONF";
+  Strings environment;
+  if (!contains(environment_variable(name), "backend"))
+    environment.push_back(fmt::format("{}=backend:cudaMallocAsync", name));
+  if (environment_variable("XLA_PYTHON_CLIENT_ALLOCATOR").empty())
+    environment.emplace_back("XLA_PYTHON_CLIENT_ALLOCATOR=platform");
+  return environment;
+}
+
+}  // namespace
+
+Injector::Injector() {
+  try {
+    const WorkerEnd end = run_in_worker(
+        [&](WorkerLink&) {
+          for (const std::string& architecture : cuda_architectures()) {
+            const Source source{"#include <drift/recorder/hash.cu>\n", {}, {unpack(recorder_sources_text())}};
+            write_file(cubins_.path() / (architecture + ".cubin"),
+                       open_nvrtc("", architecture)->compile(source));
+          }
+        },
+        {});
+    if (end.kind != WorkerEnd::Kind::finished) problem_ = "the NVIDIA driver did not start: " + end.detail;
+  } catch (const Unavailable& error) {
+    problem_ = error.what();
+  }
+  if (problem_.empty() && !std::filesystem::exists(recorder_library()))
+    problem_ =
+        "this lastbit was built without its recorder; install the CUDA Toolkit with CUPTI, and build again";
+}
+
+Strings Injector::environment(const Path& file, const RecorderOptions& options) const {
+  if (!problem_.empty()) return {};
+  std::string replays;
+  for (const auto& [symbol, earlier] : options.replays)
+    replays += fmt::format("{} {} ", wire::checksum_of(symbol), earlier);
+  return joined(
+      one_allocation_for_each_tensor(),
+      {"CUDA_INJECTION64_PATH=" + recorder_library().string(),
+       fmt::format("{}={}", settings::file, std::filesystem::absolute(file).string()),
+       fmt::format("{}={}", settings::cubins, cubins_.path().string()),
+       fmt::format("{}={}", settings::cupti, join(toolkit_library_names("libcupti"), ":")),
+       fmt::format("{}={} {} {}", settings::fill, options.fill.byte, options.fill.first, options.fill.last),
+       fmt::format("{}={}", settings::replay, replays)});
+}
+
+void Injector::record(const Path& file, const Strings& words, const RecorderOptions& options,
+                      const std::function<std::string(const Strings&)>& run) const {
+  write_file(file, wire::file_header());
+  append_record(file, wire::Type::command, join_words(words));
+  try {
+    const std::string trouble = run(environment(file, options));
+    append_record(file, wire::Type::ending, trouble.empty() ? "" : "the program " + trouble);
+  } catch (const Interrupted&) {
+    append_record(file, wire::Type::ending, "the program was interrupted");
+    throw;
+  }
+}
+
+Recorded Injector::record(const Program& program, const RecorderOptions& options) const {
+  const ScratchFolder scratch;  // The recording is mapped, and so outlasts its file.
+  Outcome outcome;
+  record(scratch.path() / "recording", program.command.words, options,
+         [&](const Strings& environment) { return (outcome = run_program(program, environment)).trouble; });
+  return {outcome, read_recording(scratch.path() / "recording")};
+}
+
+std::string why_empty(const Recording& recording, const Injector& injector) {
+  if (!injector.problem().empty())
+    return fmt::format("could not be followed on a GPU: {}", injector.problem());
+  if (!recording.blind_spots.empty())
+    return "could not be followed on the GPU; the recorder missed " + join(recording.blind_spots, "; ");
+  return "never touched the GPU: it launched no kernel and made no copy";
+}
+
+}  // namespace drift
+}  // namespace lastbit

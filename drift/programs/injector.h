@@ -1,0 +1,50 @@
+// Runs a program with the recorder inside it.
+#pragma once
+
+#include "drift/programs/program.h"
+#include "drift/recording/recording.h"
+
+namespace lastbit::drift {
+
+// What fresh memory holds: the allocations with these ids start as `byte`, and the rest as zeros.
+struct Fill {
+  std::uint8_t byte = 0;
+  std::uint32_t first = 0;
+  std::uint32_t last = UINT32_MAX;
+};
+
+struct RecorderOptions {
+  Fill fill;
+  std::vector<std::pair<std::string, Index>> replays;  // A symbol, and how many of its launches come before.
+};
+
+struct Recorded {
+  Outcome outcome;
+  Recording recording;
+};
+
+class Injector {
+ public:
+  Injector();
+
+  // Why nothing can be recorded on this machine; empty if it can.
+  [[nodiscard]] const std::string& problem() const { return problem_; }
+
+  // Writes the recording to `file`, however the program ends. `run` takes the variables to add to its
+  // environment, and returns what went wrong.
+  void record(const Path& file, const Strings& words, const RecorderOptions& options,
+              const std::function<std::string(const Strings&)>& run) const;
+  // The same in a scratch folder.
+  [[nodiscard]] Recorded record(const Program& program, const RecorderOptions& options = {}) const;
+
+ private:
+  [[nodiscard]] Strings environment(const Path& file, const RecorderOptions& options) const;
+
+  ScratchFolder cubins_;
+  std::string problem_;
+};
+
+// Why a recording holds nothing, to follow "The program ".
+std::string why_empty(const Recording& recording, const Injector& injector);
+
+}  // namespace lastbit::drift

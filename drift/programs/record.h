@@ -1,0 +1,11 @@
+// `lastbit record`: one run of a program, kept in a file.
+#pragma once
+
+#include "reports/result.h"
+#include "support/process.h"
+
+namespace lastbit::drift {
+
+void record(const Command& command, const Path& file, Report& report);
+
+}  // namespace lastbit::drift

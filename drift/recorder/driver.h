@@ -1,0 +1,83 @@
+// The driver's functions that the recorder itself calls.
+#pragma once
+
+#include <cuda.h>
+
+#include <stdexcept>
+#include <string>
+
+#include "support/shared_library.h"
+
+namespace lastbit::drift::recorder {
+
+// cuda.h renames some functions to their current version, so a name is expanded before it is quoted.
+#define LASTBIT_QUOTED(name) #name
+#define LASTBIT_DRIVER_FUNCTION(name) decltype(::name)* name = library[LASTBIT_QUOTED(name)]
+
+struct Driver {
+  SharedLibrary library{"libcuda.so.1"};
+  LASTBIT_DRIVER_FUNCTION(cuCtxGetCurrent);
+  LASTBIT_DRIVER_FUNCTION(cuCtxGetDevice);
+  LASTBIT_DRIVER_FUNCTION(cuDeviceGetAttribute);
+  LASTBIT_DRIVER_FUNCTION(cuDeviceGetName);
+  LASTBIT_DRIVER_FUNCTION(cuFuncGetModule);
+  LASTBIT_DRIVER_FUNCTION(cuFuncGetParamInfo);
+  LASTBIT_DRIVER_FUNCTION(cuGetErrorName);
+  LASTBIT_DRIVER_FUNCTION(cuKernelGetFunction);
+  LASTBIT_DRIVER_FUNCTION(cuLaunchCooperativeKernel);
+  LASTBIT_DRIVER_FUNCTION(cuLaunchKernel);
+  LASTBIT_DRIVER_FUNCTION(cuLaunchKernelEx);
+  LASTBIT_DRIVER_FUNCTION(cuMemAlloc);
+  LASTBIT_DRIVER_FUNCTION(cuMemAllocAsync);
+  LASTBIT_DRIVER_FUNCTION(cuMemFreeAsync);
+  LASTBIT_DRIVER_FUNCTION(cuMemHostGetDevicePointer);
+  LASTBIT_DRIVER_FUNCTION(cuMemHostRegister);
+  LASTBIT_DRIVER_FUNCTION(cuMemcpyAsync);
+  LASTBIT_DRIVER_FUNCTION(cuMemsetD8Async);
+  LASTBIT_DRIVER_FUNCTION(cuModuleGetFunction);
+  LASTBIT_DRIVER_FUNCTION(cuModuleGetGlobal);
+  LASTBIT_DRIVER_FUNCTION(cuModuleLoadData);
+  LASTBIT_DRIVER_FUNCTION(cuPointerGetAttribute);
+  LASTBIT_DRIVER_FUNCTION(cuStreamCreate);
+  LASTBIT_DRIVER_FUNCTION(cuStreamGetId);
+  LASTBIT_DRIVER_FUNCTION(cuStreamSynchronize);
+  LASTBIT_DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode);
+  // The first version, which has the same arguments in every driver.
+  CUresult (*capture_of)(CUstream, CUstreamCaptureStatus*, cuuint64_t*) = library["cuStreamGetCaptureInfo"];
+
+  [[nodiscard]] bool is_in_host_memory(CUdeviceptr address) const {
+    unsigned type = 0;
+    return cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) != CUDA_SUCCESS ||
+           type == CU_MEMORYTYPE_HOST;
+  }
+
+  void check(CUresult result, const char* what) const {
+    if (result == CUDA_SUCCESS) return;
+    const char* name = "an unknown error";
+    cuGetErrorName(result, &name);
+    throw std::runtime_error(std::string(what) + " failed with " + name);
+  }
+};
+
+#undef LASTBIT_DRIVER_FUNCTION
+#undef LASTBIT_QUOTED
+
+// Throws Unavailable if the driver is too old.
+inline const Driver& driver() {
+  static const Driver* const loaded = new Driver;  // Never unloaded: calls arrive until the process ends.
+  return *loaded;
+}
+
+// While it lives, this thread's calls cannot break a graph capture.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace lastbit::drift::recorder

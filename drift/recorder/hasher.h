@@ -1,0 +1,59 @@
+// Queues hash kernels in one context, and collects what they post. It never waits for the program's work.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <span>
+
+#include "drift/recorder/driver.h"
+#include "drift/recorder/hash_job.h"
+#include "drift/recorder/journal.h"
+
+namespace lastbit::drift::recorder {
+
+// A stream, or its part in one graph. Work in one lane never overlaps.
+struct Lane {
+  CUstream stream = nullptr;
+  std::uint32_t number = 0;
+  std::uint32_t capture = 0;  // 0 outside a graph.
+};
+
+// What it holds on the device goes with the context.
+class Hasher {
+ public:
+  // In the current context.
+  explicit Hasher(Journal& journal);
+
+  Lane lane_of(CUstream stream);
+  void hash(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
+            hashing::Phase phase);
+  // Done when it returns.
+  void fill_now(CUdeviceptr address, std::size_t size, unsigned char byte) const;
+
+  // Moves the hashes that have arrived to the journal.
+  void collect();
+  // Whether a hash that was queued outside any graph has yet to arrive.
+  [[nodiscard]] bool is_waiting() const { return collected_ < queued_; }
+
+  CUcontext context = nullptr;
+
+ private:
+  template <unsigned Capacity>
+  void launch(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
+              hashing::Word tag);
+
+  Journal& journal_;
+  CUfunction few_ = nullptr;
+  CUfunction many_ = nullptr;
+  CUstream own_stream_ = nullptr;
+  CUdeviceptr state_ = 0;  // The ring's cursor, then each lane's accumulators.
+  CUdeviceptr ring_on_device_ = 0;
+  hashing::Entry* ring_ = nullptr;  // Never unmapped, so that it can be read after the context has gone.
+  std::mutex lanes_mutex_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lanes_;
+  std::mutex ring_mutex_;
+  std::atomic<std::uint64_t> queued_ = 0;
+  std::atomic<std::uint64_t> collected_ = 0;
+};
+
+}  // namespace lastbit::drift::recorder

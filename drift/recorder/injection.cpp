@@ -1,0 +1,126 @@
+// The driver loads this library into a program through CUDA_INJECTION64_PATH. It subscribes to CUPTI, and
+// sees to it that nothing that goes wrong here harms the program.
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "drift/recorder/calls.h"
+#include "drift/recorder/settings.h"
+
+namespace lastbit::drift::recorder {
+namespace {
+
+struct Injection {
+  Recorder recorder;
+  pid_t process = getpid();
+  std::vector<FollowedCall> calls{CUPTI_DRIVER_TRACE_CBID_SIZE};
+};
+
+// Never freed, as CUPTI may call back until the process ends.
+Injection* injection = nullptr;
+// The recorder's own calls to the driver are reported too.
+thread_local bool is_inside = false;
+
+void on_call(const FollowedCall& followed, const CUpti_CallbackData& data) {
+  const Call call{injection->recorder, data, followed.is_per_thread};
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (followed.before != nullptr) followed.before(call);
+    return;
+  }
+  call.recorder.end();
+  if (followed.after != nullptr && *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS)
+    followed.after(call);
+}
+
+void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  Recorder& recorder = injection->recorder;
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) return recorder.end_context(data.context);
+  const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
+  if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) return recorder.kernels.on_unload(module.moduleId);
+  if (module.pCubin != nullptr) recorder.kernels.on_load(module.moduleId, {module.pCubin, module.cubinSize});
+}
+
+void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* data) {
+  const bool was_inside = std::exchange(is_inside, true);
+  try {
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
+    } else if (!was_inside && id < injection->calls.size()) {
+      on_call(injection->calls[id], *static_cast<const CUpti_CallbackData*>(data));
+    }
+  } catch (const std::exception& error) {
+    injection->recorder.journal.add_blind_spot(std::string("some calls, as ") + error.what());
+  }
+  is_inside = was_inside;
+}
+
+// A second copy of CUPTI would fight with one that the program has loaded, as PyTorch does.
+SharedLibrary* load_cupti() {
+  Strings names = split(environment_variable(settings::cupti), ':');
+  for (const char* name : {"libcupti.so.12", "libcupti.so.13"}) {
+    if (dlopen(name, RTLD_NOW | RTLD_NOLOAD) != nullptr) names.insert(names.begin(), name);
+  }
+  return new SharedLibrary(
+      SharedLibrary::first_of(names, "CUPTI was not found; install the CUDA Toolkit's cuda-cupti"));
+}
+
+void subscribe() {
+  static const SharedLibrary* const cupti = load_cupti();
+  decltype(cuptiSubscribe)* const start = (*cupti)["cuptiSubscribe"];
+  decltype(cuptiEnableCallback)* const enable = (*cupti)["cuptiEnableCallback"];
+  driver();
+  CUpti_SubscriberHandle subscriber = nullptr;
+  if (const CUptiResult result = start(&subscriber, on_callback, nullptr); result != CUPTI_SUCCESS) {
+    throw std::runtime_error(result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+                                 ? "a profiler or a debugger is using CUPTI, which allows only one"
+                                 : "CUPTI refused with error " + std::to_string(result));
+  }
+  for (const FollowedCall& call : followed_calls()) {
+    injection->calls[call.id] = call;
+    enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call.id);
+  }
+  for (const CUpti_CallbackId id :
+       {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING})
+    enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
+}
+
+void keep_saving() {
+  // The program's signals are for its own threads.
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  for (;;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    injection->recorder.save();
+  }
+}
+
+void finish() {
+  if (getpid() == injection->process) injection->recorder.settle();  // Not in a forked child.
+}
+
+}  // namespace
+}  // namespace lastbit::drift::recorder
+
+// NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name.
+extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
+  using namespace lastbit::drift::recorder;
+  if (injection != nullptr) return 1;
+  injection = new Injection;
+  try {
+    subscribe();
+    std::thread(keep_saving).detach();
+    static_cast<void>(std::atexit(finish));
+  } catch (const std::exception& error) {
+    injection->recorder.journal.add_blind_spot(std::string("a whole process, as ") + error.what());
+    injection->recorder.save();
+  }
+  return 1;
+}

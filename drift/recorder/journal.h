@@ -1,0 +1,36 @@
+// Appends this process's records to the recording. Any thread may call it.
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "drift/recording/format.h"
+#include "support/files.h"
+
+namespace lastbit::drift::recorder {
+
+class Journal {
+ public:
+  explicit Journal(const std::string& path);
+
+  void add(wire::Type type, std::string_view head, std::string_view tail = {});
+  // Each text is written once.
+  void add_blind_spot(const std::string& text);
+  // Their number. Equal arguments are written once.
+  std::uint32_t add_arguments(std::string_view bytes);
+  void flush();
+
+ private:
+  Descriptor file_;
+  std::uint64_t process_;
+  std::mutex adding_;
+  std::mutex writing_;
+  std::string pending_;
+  std::set<std::string> blind_spots_;
+  std::unordered_map<std::uint64_t, std::uint32_t> arguments_;
+  bool is_broken_ = false;
+};
+
+}  // namespace lastbit::drift::recorder

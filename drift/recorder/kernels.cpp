@@ -1,0 +1,99 @@
+#include "drift/recorder/kernels.h"
+
+#include <algorithm>
+
+namespace lastbit::drift::recorder {
+namespace {
+
+thread_local std::optional<std::uint32_t> last_load;
+
+}  // namespace
+
+void Kernels::on_load(std::uint32_t id, std::string_view cubin) {
+  auto module = std::make_shared<Module>(Module{id, ModuleImage(cubin)});
+  last_load = id;
+  const std::scoped_lock lock(mutex_);
+  modules_.push_front(std::move(module));
+}
+
+void Kernels::name_last_load(CUmodule handle) {
+  const std::scoped_lock lock(mutex_);
+  const auto found =
+      std::ranges::find_if(modules_, [](const auto& module) { return module->id == last_load; });
+  if (found != modules_.end() && (*found)->handle == nullptr) (*found)->handle = handle;
+  last_load.reset();
+}
+
+void Kernels::on_unload(std::uint32_t id) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(modules_, [&](const auto& module) { return module->id == id; });
+  if (found == modules_.end()) return;
+  for (const Variable& variable : (*found)->variables.value_or(std::vector<Variable>{}))
+    allocations_.remove(variable.address);
+  modules_.erase(found);
+  known_.clear();  // The driver may use their handles again.
+}
+
+// CUPTI gives no handle with a module. One that is loaded lazily is the newest that has the kernel and no
+// handle yet.
+std::shared_ptr<Kernels::Module> Kernels::module_of(CUmodule handle, const std::string& symbol) {
+  const std::scoped_lock lock(mutex_);
+  for (const CUmodule wanted : {handle, CUmodule{}}) {
+    for (const std::shared_ptr<Module>& module : modules_) {
+      if (module->handle != wanted || !module->image.has_kernel(symbol)) continue;
+      module->handle = handle;
+      return module;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<Variable> Kernels::variables_of(Module& module, std::uint32_t context) {
+  if (const std::scoped_lock lock(mutex_); module.variables) return *module.variables;
+  std::vector<Variable> variables;
+  for (const std::string& name : module.image.variables()) {
+    CUdeviceptr address = 0;
+    std::size_t size = 0;
+    if (driver().cuModuleGetGlobal(&address, &size, module.handle, name.c_str()) != CUDA_SUCCESS) continue;
+    allocations_.add({address, size, wire::Memory::variable, context}, name);
+    variables.push_back({wire::indirect_key | static_cast<std::uint32_t>(wire::checksum_of(name)), address});
+  }
+  const std::scoped_lock lock(mutex_);
+  module.variables = variables;
+  return variables;
+}
+
+std::shared_ptr<const Kernel> Kernels::find(CUfunction handle, const char* symbol, std::uint32_t context) {
+  if (const std::scoped_lock lock(mutex_); known_.contains({handle, context}))
+    return known_[{handle, context}];
+  const Driver& cuda = driver();
+  const RelaxedCapture relaxed;
+  const std::string name = symbol == nullptr ? "(unnamed)" : symbol;
+  CUfunction function = handle;
+  CUmodule module_handle = nullptr;
+  if (cuda.cuFuncGetModule(&module_handle, function) != CUDA_SUCCESS) {
+    cuda.check(cuda.cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(handle)), "finding a kernel");
+    cuda.check(cuda.cuFuncGetModule(&module_handle, function), "finding a kernel's module");
+  }
+  auto kernel = std::make_shared<Kernel>(Kernel{++count_, wire::checksum_of(name)});
+  std::string tail;
+  for (std::size_t offset = 0, size = 0;
+       cuda.cuFuncGetParamInfo(function, kernel->parameters.size(), &offset, &size) == CUDA_SUCCESS;) {
+    kernel->parameters.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size)});
+    tail += wire::bytes_of(kernel->parameters.back());
+  }
+  wire::Kernel record{kernel->id, static_cast<std::uint32_t>(kernel->parameters.size()), 0, 0};
+  if (const std::shared_ptr<Module> module = module_of(module_handle, name)) {
+    kernel->variables = variables_of(*module, context);
+    const std::scoped_lock lock(mutex_);
+    record.module = std::uint64_t{module->id} + 1;
+    record.code = module->image.save_kernel(name, record.module, journal_);
+  } else {
+    journal_.add_blind_spot("the code of some kernels");
+  }
+  journal_.add(wire::Type::kernel, wire::bytes_of(record), tail + name);
+  const std::scoped_lock lock(mutex_);
+  return known_[{handle, context}] = kernel;
+}
+
+}  // namespace lastbit::drift::recorder

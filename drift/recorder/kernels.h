@@ -1,0 +1,59 @@
+// Finds the code, the parameters and the variables of each kernel that is launched.
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <memory>
+
+#include "drift/recorder/allocations.h"
+#include "drift/recorder/driver.h"
+#include "drift/recorder/module_image.h"
+
+namespace lastbit::drift::recorder {
+
+struct Variable {
+  std::uint32_t key;
+  std::uint64_t address;
+};
+
+struct Kernel {
+  std::uint32_t id = 0;
+  std::uint64_t symbol_checksum = 0;
+  std::vector<wire::Parameter> parameters;
+  std::vector<Variable> variables;  // All those of its module.
+};
+
+// Any thread may call it. The driver reports modules with its own locks held, so `mutex_` is never held
+// over a call to it.
+class Kernels {
+ public:
+  Kernels(Journal& journal, Allocations& allocations) : journal_(journal), allocations_(allocations) {}
+
+  void on_load(std::uint32_t id, std::string_view cubin);
+  // The handle of the module that this thread has just loaded.
+  void name_last_load(CUmodule handle);
+  void on_unload(std::uint32_t id);
+
+  // The handle may be a CUkernel. Throws if the driver does not know it.
+  std::shared_ptr<const Kernel> find(CUfunction handle, const char* symbol, std::uint32_t context);
+
+ private:
+  struct Module {
+    std::uint32_t id;
+    ModuleImage image;
+    CUmodule handle = nullptr;
+    std::optional<std::vector<Variable>> variables;
+  };
+
+  std::shared_ptr<Module> module_of(CUmodule handle, const std::string& symbol);
+  std::vector<Variable> variables_of(Module& module, std::uint32_t context);
+
+  Journal& journal_;
+  Allocations& allocations_;
+  std::mutex mutex_;
+  std::list<std::shared_ptr<Module>> modules_;  // The newest first.
+  std::map<std::pair<CUfunction, std::uint32_t>, std::shared_ptr<const Kernel>> known_;
+  std::atomic<std::uint32_t> count_ = 0;
+};
+
+}  // namespace lastbit::drift::recorder

@@ -1,0 +1,81 @@
+// Turns a program's calls to the driver into records. Any thread may call it.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "drift/recorder/hasher.h"
+#include "drift/recorder/kernels.h"
+
+namespace lastbit::drift::recorder {
+
+// Where a call is made.
+struct Site {
+  std::uint32_t context = 0;
+  CUstream stream = nullptr;
+};
+
+struct Launch {
+  CUfunction function = nullptr;
+  const char* symbol = nullptr;
+  wire::Shape shape{};
+  void** parameters = nullptr;
+  void** extra = nullptr;
+  std::function<CUresult()> again;
+};
+
+// A copy, or with no source a fill.
+struct Copy {
+  std::uint64_t destination = 0;
+  std::uint64_t source = 0;
+  std::uint64_t size = 0;  // From the first byte on the device to the last.
+  bool has_gaps = false;
+};
+
+class Recorder {
+ public:
+  Recorder();
+
+  // A stream is given for an allocation that is ordered in one.
+  void allocated(std::uint32_t context, Allocation allocation, std::optional<CUstream> stream, bool is_fresh);
+  // Each hashes what the call can reach, and end() hashes it again.
+  void begin(const Site& site, const Launch& launch);
+  void begin(const Site& site, const Copy& copy);
+  void end();
+
+  // A graph is known by its handle, and so is each executable graph that is made of it.
+  void ending_capture(const Site& site);
+  void captured(const void* graph);
+  void derived(const void* copy, const void* original);
+  void launched(const void* graph);
+
+  void end_context(CUcontext context);
+
+  // Writes out all that has arrived.
+  void save();
+  // The same, after a short wait for work that is still running.
+  void settle();
+
+  Journal journal;
+  Allocations allocations{journal};
+  Kernels kernels{journal, allocations};
+
+ private:
+  Hasher& hasher_of(std::uint32_t context);
+  wire::Event open(const Site& site, const Lane& lane, wire::Event event, Reach reach);
+  bool is_to_be_replayed(const Kernel& kernel);
+
+  std::mutex making_hasher_;
+  std::mutex mutex_;
+  std::map<std::uint32_t, std::unique_ptr<Hasher>> hashers_;
+  std::map<const void*, std::uint32_t> captures_;
+  std::map<std::uint64_t, std::uint64_t> launch_counts_;
+  std::set<std::pair<std::uint64_t, std::uint64_t>> replays_;
+  std::atomic<std::uint32_t> events_ = 0;
+  std::atomic<std::uint32_t> threads_ = 0;
+  unsigned fill_ = 0;
+  std::uint32_t first_filled_ = 0;
+  std::uint32_t last_filled_ = 0;
+};
+
+}  // namespace lastbit::drift::recorder

@@ -1,0 +1,52 @@
+// Where two recordings begin to differ, and which of those differences reach the host. Hashes alone decide
+// it.
+#pragma once
+
+#include <vector>
+
+#include "drift/recording/alignment.h"
+
+namespace lastbit::drift {
+
+// The same event, or the same slot, in each recording.
+struct Pair {
+  Index a = none;
+  Index b = none;
+};
+
+enum class Start : std::uint8_t {
+  equal_inputs,   // A launch found the same memory, and left it different.
+  host_input,     // The host sent other bytes, or wrote them where the device can read them.
+  fresh_memory,   // It found memory that nothing had written, and that was not the same.
+  unseen_writer,  // Its input changed between two recorded events.
+  streams,        // Another stream used its memory at the same time, or in another order.
+  extra_event,    // Its input came from an event that only one recording has.
+  carried,        // Its input differed already. It is listed since it may add a difference of its own.
+};
+
+// The events of one kernel, or one kind of copy, at which a difference starts in one way.
+struct Source {
+  Start start = Start::equal_inputs;
+  Pair event;   // The first of them that reaches the host, or else the first.
+  Pair input;   // The slot that explains the start, if one does.
+  Pair output;  // A slot that it left different.
+  Pair other;   // The other stream's event, or the extra one, in whichever recording has it.
+  std::uint64_t count = 1;
+  bool reaches_host = false;
+  // The host had already received different bytes, so whatever it chose may follow from those.
+  bool follows_host = false;
+};
+
+struct Divergence {
+  std::vector<Source> sources;  // Those that reach the host come first, each in the order of the run.
+  std::uint64_t paired_launches = 0;
+  std::uint64_t differing_launches = 0;
+  std::uint64_t paired_results = 0;  // Copies to the host, and launches that write memory which it shares.
+  std::uint64_t differing_results = 0;
+  std::vector<Index> only_in_a;
+  std::vector<Index> only_in_b;
+};
+
+Divergence find_divergence(const Recording& a, const Recording& b);
+
+}  // namespace lastbit::drift

@@ -1,0 +1,47 @@
+#include "drift/recording/kernel_code.h"
+
+#include <algorithm>
+
+#include "compiler_checks/binary_tools.h"
+#include "support/parallel.h"
+
+namespace lastbit::drift {
+namespace {
+
+Code read_code(const Recording& recording, const Kernel& kernel) {
+  if (kernel.module == none) return {.problem = "the recording does not hold it"};
+  try {
+    const std::string text = kernel_sass(recording.modules[kernel.module].cubin(), kernel.symbol);
+    return {read_sass(text), read_sass_effects(text)};
+  } catch (const std::runtime_error& error) {
+    return {.problem = error.what()};
+  }
+}
+
+}  // namespace
+
+void KernelCodes::prepare(std::vector<Index> kernels) {
+  std::erase_if(kernels, [&](Index kernel) { return !codes_.try_emplace(kernel).second; });
+  parallel_for(kernels.size(), std::min(available_cores(), 8U), [&](std::uint64_t i, unsigned) {
+    codes_.at(kernels[i]) = read_code(recording_, recording_.kernels[kernels[i]]);
+  });
+}
+
+const Code& KernelCodes::of(Index kernel) {
+  prepare({kernel});
+  return codes_.at(kernel);
+}
+
+std::string users_line(const Strings& locations) {
+  const auto is_users = [](const std::string& place) {
+    const bool is_toolkit =
+        (contains(place, "/cuda") || contains(place, "/nvidia/") || contains(place, "/targets/")) &&
+        contains(place, "/include/");
+    return !is_toolkit && !place.starts_with("/usr/include/") && !contains(place, "/triton/language/");
+  };
+  const auto found = std::ranges::find_if(locations, is_users);
+  if (found != locations.end()) return *found;
+  return locations.empty() ? "" : locations.back();
+}
+
+}  // namespace lastbit::drift

@@ -1,0 +1,247 @@
+#include "drift/recording/launch_causes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "causes/liberties.h"
+#include "listings/compare.h"
+
+namespace lastbit::drift {
+namespace {
+
+std::uint64_t word_at(std::string_view bytes, std::size_t offset, std::size_t size) {
+  std::uint64_t word = 0;
+  if (offset < bytes.size())
+    std::memcpy(&word, &bytes[offset], std::min({size, sizeof word, bytes.size() - offset}));
+  return word;
+}
+
+// Where Linux maps memory, and where the driver puts its pools. An end pointer or a host's pointer lies in no
+// allocation, so the recorder has not zeroed it.
+bool may_be_address(std::uint64_t word) {
+  return (word >> 44U != 0 && word >> 48U == 0) || (word >> 33U != 0 && word >> 38U == 0 && word % 4 == 0);
+}
+
+struct ChangedArgument {
+  enum class Doubt : std::uint8_t { none, padding, unread, address };
+  Doubt doubt = Doubt::none;
+  std::string name;
+  std::string before;
+  std::string after;
+};
+
+ChangedArgument::Doubt doubt_of(const Code& code, wire::Parameter parameter, std::uint32_t byte) {
+  using Doubt = ChangedArgument::Doubt;
+  // An empty structure takes one byte.
+  const bool is_scalar = parameter.size == 2 || parameter.size == 4 || parameter.size == 8;
+  if (!code.problem.empty()) return is_scalar ? Doubt::none : Doubt::unread;
+  const bool is_read = std::ranges::any_of(code.effects.parameter_reads, [&](ParameterRead read) {
+    return read.offset <= byte && byte < read.offset + read.size;
+  });
+  if (!is_read) return Doubt::unread;
+  return is_scalar ? Doubt::none : Doubt::padding;
+}
+
+// The least doubtful of them.
+std::optional<ChangedArgument> changed_argument(const Side& a, const Side& b) {
+  std::optional<ChangedArgument> best;
+  const std::string_view one = a.event.arguments;
+  const std::string_view other = b.event.arguments;
+  if (one == other || a.kernel().symbol != b.kernel().symbol) return best;
+  const auto is_pointer = [](const Side& side, std::uint32_t byte) {
+    const std::span slots = side.recording.slots_of(side.event);
+    return std::ranges::find(slots, byte & ~7U, &Slot::key) != slots.end();
+  };
+  unsigned number = 0;
+  for (const wire::Parameter parameter : a.kernel().parameters) {
+    ++number;
+    const std::size_t end =
+        std::min({std::size_t{parameter.offset} + parameter.size, one.size(), other.size()});
+    for (std::uint32_t byte = parameter.offset; byte < end; ++byte) {
+      if (one[byte] == other[byte]) continue;
+      const auto holds_address = [&](const Side& side) {
+        return is_pointer(side, byte) || may_be_address(word_at(side.event.arguments, byte & ~7U, 8));
+      };
+      ChangedArgument change{doubt_of(b.code(), parameter, byte), fmt::format("argument {}", number)};
+      if (parameter.size >= 8 && holds_address(a) && holds_address(b))
+        change.doubt = ChangedArgument::Doubt::address;
+      if (best && best->doubt <= change.doubt) continue;
+      const bool is_whole = parameter.size <= 8;
+      const std::uint32_t start = is_whole ? parameter.offset : byte & ~3U;
+      const std::uint32_t size = is_whole ? parameter.size : 4;
+      if (!is_whole)
+        change.name = fmt::format("the word at byte {} of {}", start - parameter.offset, change.name);
+      change.before = fmt::format("0x{:0{}x}", word_at(one, start, size), 2 * size);
+      change.after = fmt::format("0x{:0{}x}", word_at(other, start, size), 2 * size);
+      best = change;
+    }
+  }
+  return best;
+}
+
+Cause argument_cause(const ChangedArgument& change) {
+  return {.kind = CauseKind::changed_input,
+          .basis = Basis::read_from_code,
+          .detail = fmt::format("the host passed another value in {}", change.name),
+          .witness = Witness{
+              .got = change.after,
+              .expected = change.before,
+              .text = fmt::format("{} is {}, where it was {}", change.name, change.after, change.before)}};
+}
+
+std::string shape_text(const wire::Shape& shape) {
+  return fmt::format("{}x{}x{} blocks of {}x{}x{} threads", shape.grid[0], shape.grid[1], shape.grid[2],
+                     shape.block[0], shape.block[1], shape.block[2]);
+}
+
+// What `inspect` makes of the two kernels, under one name.
+Result compare_code(const Side& a, const Side& b) {
+  Listing before = a.code().listing;
+  Listing after = b.code().listing;
+  for (Listing* listing : {&before, &after}) {
+    for (Routine& routine : *listing) {
+      routine.name.clear();
+      for (Instruction& instruction : routine.instructions) {
+        Strings& places = instruction.locations;
+        places.erase(places.begin(), std::ranges::find(places, users_line(places)));
+      }
+    }
+  }
+  const std::vector<Result> results = compare_listings(before, after);
+  Result result = results.empty() ? Result{.verdict = Verdict::pass} : results.front();
+  for (Cause& cause : result.causes) {
+    if (cause.kind == CauseKind::unknown) cause.kind = CauseKind::changed_source;
+    cause.remedy = remedy_for(cause.kind);
+  }
+  return result;
+}
+
+bool code_changed(const Side& a, const Side& b) {
+  return a.kernel().symbol != b.kernel().symbol ||
+         (a.kernel().module != none && b.kernel().module != none && a.kernel().code != b.kernel().code);
+}
+
+std::vector<Cause> code_causes(const Side& a, const Side& b) {
+  const std::string& problem = a.code().problem.empty() ? b.code().problem : a.code().problem;
+  if (!problem.empty()) return {{.detail = "its machine code changed, and could not be read: " + problem}};
+  const Result compared = compare_code(a, b);
+  if (!compared.causes.empty()) return compared.causes;
+  return {{.kind = CauseKind::changed_source,
+           .basis = Basis::read_from_code,
+           .detail = compared.verdict == Verdict::pass
+                         ? "its machine code changed, though not its floating-point operations: look at "
+                           "constants, indices and bounds"
+                         : "its machine code changed, and now computes with other values"}};
+}
+
+std::string replay_text(Replay replay) {
+  if (replay.runs == 0) return "";
+  return replay.distinct > 1
+             ? fmt::format("; {} replays of this launch from one snapshot gave {} results", replay.runs,
+                           replay.distinct)
+             : fmt::format("; {} replays of this launch from one snapshot agreed", replay.runs);
+}
+
+Cause site_cause(CauseKind kind, std::string_view what, const SassSite& site, Replay replay) {
+  return {.kind = kind,
+          .basis = replay.distinct > 1 ? Basis::replayed : Basis::read_from_code,
+          .detail = fmt::format("its code has {}, {}{}", what, site.mnemonic, replay_text(replay)),
+          .location = users_line(site.locations),
+          .remedy = remedy_for(kind)};
+}
+
+Cause float_atomic_cause(const Code& code, Replay replay) {
+  return site_cause(CauseKind::atomic_order, "a float atomic", code.effects.float_atomics.front(), replay);
+}
+
+// What the code shows of why one launch varies.
+std::optional<Cause> variation_cause(const Code& code, Replay replay) {
+  const SassEffects& effects = code.effects;
+  if (!code.problem.empty()) return std::nullopt;
+  if (!effects.float_atomics.empty()) return float_atomic_cause(code, replay);
+  if (!effects.ordering_atomics.empty()) {
+    return site_cause(CauseKind::atomic_order, "an atomic whose result depends on the order of threads",
+                      effects.ordering_atomics.front(), replay);
+  }
+  if (!effects.clock_reads.empty())
+    return site_cause(CauseKind::changed_input, "a reading of the clock", effects.clock_reads.front(),
+                      replay);
+  if (replay.distinct < 2) return std::nullopt;
+  return Cause{.kind = CauseKind::data_race,
+               .basis = Basis::replayed,
+               .detail = fmt::format(
+                   "its code has no atomic and reads no clock, so its threads race{}{}",
+                   effects.reads_shared_memory ? ", or read shared memory that none of them wrote" : "",
+                   replay_text(replay)),
+               .remedy = remedy_for(CauseKind::data_race)};
+}
+
+Cause unknown_cause(const Code& code, const std::optional<ChangedArgument>& change, Replay replay) {
+  std::string detail =
+      code.problem.empty()
+          ? "its code and shape are the same, and it has no atomic that could matter"
+          : "its code and shape are the same, but its code could not be read: " + code.problem;
+  detail += replay_text(replay);
+  if (change) {
+    detail += fmt::format("; {} differs, but {}", change->name,
+                          change->doubt == ChangedArgument::Doubt::address
+                              ? "looks like the address of memory that is not recorded"
+                              : "the kernel is not seen to read it");
+  } else if (code.problem.empty()) {
+    detail += "; its threads may race, or it may read memory that is not recorded";
+  }
+  return {.detail = detail};
+}
+
+}  // namespace
+
+std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, Replay replay) {
+  using Doubt = ChangedArgument::Doubt;
+  std::vector<Cause> causes;
+  const std::optional<ChangedArgument> change = changed_argument(a, b);
+  if (change && change->doubt == Doubt::none) causes.push_back(argument_cause(*change));
+  if (code_changed(a, b)) std::ranges::move(code_causes(a, b), std::back_inserter(causes));
+  if (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block) {
+    causes.push_back({.kind = CauseKind::launch_shape,
+                      .basis = Basis::read_from_code,
+                      .detail = fmt::format("it now runs as {}, where it ran as {}",
+                                            shape_text(b.event.shape), shape_text(a.event.shape)),
+                      .remedy = remedy_for(CauseKind::launch_shape)});
+  }
+  if (!causes.empty() && replay.distinct < 2) return causes;
+  if (const std::optional<Cause> cause = variation_cause(b.code(), replay))
+    causes.insert(causes.begin(), *cause);
+  // A word that the kernel loads may still hold padding, so a replay that varies overrules it.
+  if (change && change->doubt == Doubt::padding && replay.distinct < 2)
+    causes.push_back(argument_cause(*change));
+  if (causes.empty()) causes.push_back(unknown_cause(b.code(), change, replay));
+  return causes;
+}
+
+std::vector<Cause> causes_on_differing_memory(const Side& a, const Side& b, Replay replay) {
+  if (replay.distinct > 1 && !b.code().effects.float_atomics.empty())
+    return {float_atomic_cause(b.code(), replay)};
+  if (code_changed(a, b) && a.code().problem.empty() && b.code().problem.empty())
+    return compare_code(a, b).causes;
+  return {};
+}
+
+std::string slot_name(const Recording& recording, const Event& event, const Slot& slot) {
+  const Allocation& allocation = recording.allocations[slot.allocation];
+  if (!allocation.name.empty()) return "the variable " + readable_name(std::string(allocation.name));
+  if (slot.is_payload()) return "the data";
+  if (event.kernel == none) return slot.key == wire::source_key ? "the source" : "the destination";
+  unsigned number = 0;
+  for (const wire::Parameter parameter : recording.kernels[event.kernel].parameters) {
+    ++number;
+    if (slot.key < parameter.offset || slot.key - parameter.offset >= parameter.size) continue;
+    if (parameter.size == 8) return fmt::format("the memory of argument {}", number);
+    return fmt::format("the memory of the pointer at byte {} of argument {}", slot.key - parameter.offset,
+                       number);
+  }
+  return "memory that it reaches through a table of pointers";
+}
+
+}  // namespace lastbit::drift

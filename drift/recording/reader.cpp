@@ -1,0 +1,281 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+#include <unordered_map>
+
+#include "drift/recorder/hash_job.h"
+#include "drift/recording/recording.h"
+#include "support/errors.h"
+
+namespace lastbit::drift {
+namespace {
+
+using hashing::Phase;
+using wire::Type;
+
+constexpr std::uint64_t largest_module = std::uint64_t{1} << 31U;
+
+[[noreturn]] void damaged(std::string_view what) { throw InputError(fmt::format("it is damaged: {}", what)); }
+
+template <class Plain>
+Plain take(std::string_view& bytes) {
+  if (bytes.size() < sizeof(Plain)) damaged("a record is too short");
+  Plain value{};
+  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.remove_prefix(sizeof value);
+  return value;
+}
+
+// The records of one process. A hash may be saved before the call that it belongs to, so hashes wait.
+class ProcessReader {
+ public:
+  ProcessReader(Recording& recording, Index process) : recording_(recording), process_(process) {}
+
+  void read(Type type, std::string_view body) {
+    switch (type) {
+      case Type::blind_spot: return append_once(recording_.blind_spots, std::string(body));
+      case Type::device: return append_once(recording_.devices, std::string(body));
+      case Type::piece: return read_piece(body);
+      case Type::kernel: return read_kernel(body);
+      case Type::allocation: return read_allocation(body);
+      case Type::event: return read_call(body);
+      case Type::hashes: return hashes_.push_back(body);
+      case Type::arguments: {
+        const auto id = take<std::uint32_t>(body);
+        arguments_[id] = body;
+        return;
+      }
+      default: return;
+    }
+  }
+
+  void finish() {
+    std::ranges::sort(calls_, {}, [](const Call& call) { return call.event.id; });
+    std::map<std::string_view, Index> counts;
+    for (Call& call : calls_) {
+      if (call.kernel != none) call.earlier = counts[recording_.kernels[call.kernel].symbol]++;
+    }
+    const std::size_t first = recording_.events.size();
+    recording_.events.reserve(first + calls_.size());
+    for (std::string_view entries : hashes_) {
+      while (!entries.empty()) read_hash(take<hashing::Entry>(entries));
+    }
+    const std::span own = std::span(recording_.events).subspan(first);
+    const auto stuck =
+        std::ranges::find_if(own, [](const Event& e) { return e.end == 0 && e.kernel != none; });
+    if (stuck != own.end() && recording_.unfinished_kernel == none)
+      recording_.unfinished_kernel = stuck->kernel;
+    // Two devices have no common order but that of the calls. A graph runs after the calls seen so far.
+    if (contexts_.size() > 1) {
+      std::uint32_t latest = 0;
+      for (Event& event : own)
+        event.launch = event.is_in_graph ? latest : (latest = std::max(latest, event.id), event.id);
+      std::ranges::stable_sort(own, {}, &Event::launch);
+    }
+  }
+
+ private:
+  struct Call {
+    wire::Event event;
+    std::string_view slots;
+    Index kernel = none;
+    Index earlier = 0;
+    Index running = none;
+    std::uint32_t rounds = 0;
+    std::uint32_t ended_regions = 0;
+  };
+
+  Index module_of(std::uint64_t id) {
+    const auto [place, is_new] = modules_.try_emplace(id, recording_.modules.size());
+    if (is_new) recording_.modules.emplace_back();
+    return place->second;
+  }
+
+  void read_piece(std::string_view body) {
+    const auto piece = take<wire::Piece>(body);
+    Module& module = recording_.modules[module_of(piece.module)];
+    if (module.pieces.empty()) module.size = piece.module_size;
+    if (module.size > largest_module || piece.offset > module.size ||
+        body.size() > module.size - piece.offset)
+      damaged("some code lies outside its module");
+    module.pieces.emplace_back(piece.offset, body);
+  }
+
+  void read_kernel(std::string_view body) {
+    const auto record = take<wire::Kernel>(body);
+    Kernel kernel{.module = record.module == 0 ? none : module_of(record.module), .code = record.code};
+    for (std::uint32_t i = 0; i < record.parameters; ++i)
+      kernel.parameters.push_back(take<wire::Parameter>(body));
+    kernel.symbol = body;
+    kernels_[record.id] = recording_.kernels.size();
+    recording_.kernels.push_back(std::move(kernel));
+  }
+
+  void read_allocation(std::string_view body) {
+    const auto record = take<wire::Allocation>(body);
+    if (record.id != allocations_.size() + 1) damaged("an allocation is missing");
+    allocations_.push_back(recording_.allocations.size());
+    recording_.allocations.push_back({record.memory, record.id, record.size, body});
+  }
+
+  void read_call(std::string_view body) {
+    Call call{take<wire::Event>(body)};
+    call.slots = body;
+    if (call.event.action > Action::fill) damaged("an event is of no known kind");
+    if (call.event.action == Action::launch) {
+      if (!kernels_.contains(call.event.kernel)) damaged("a launch has no kernel");
+      call.kernel = kernels_[call.event.kernel];
+    }
+    contexts_.insert(call.event.context);
+    calls_.push_back(call);
+  }
+
+  Call* call_of(std::uint32_t id) {
+    if (id - 1 < calls_.size() && calls_[id - 1].event.id == id) return &calls_[id - 1];
+    const auto found =
+        std::ranges::lower_bound(calls_, id, {}, [](const Call& call) { return call.event.id; });
+    return found != calls_.end() && found->event.id == id ? &*found : nullptr;
+  }
+
+  void begin(Call& call) {
+    const wire::Event& own = call.event;
+    const auto [track, is_new] =
+        tracks_.try_emplace({own.capture == 0 ? own.thread : 0, own.capture}, recording_.tracks);
+    if (is_new) ++recording_.tracks;
+    Event event{.action = own.action,
+                .process = process_,
+                .track = track->second,
+                .stream = own.stream,
+                .kernel = call.kernel,
+                .id = own.id,
+                .round = call.rounds++,
+                .call = call.earlier,
+                .first_slot = static_cast<Index>(recording_.slots.size()),
+                .shape = own.shape,
+                .is_in_graph = own.capture != 0,
+                .begin = position_,
+                .arguments = arguments_[own.arguments]};
+    for (std::string_view slots = call.slots; !slots.empty(); ++event.slot_count) {
+      const auto slot = take<wire::Slot>(slots);
+      if (slot.allocation - 1 >= allocations_.size() || slot.region >= own.regions)
+        damaged("an event reaches memory that was never allocated");
+      recording_.slots.push_back({.key = slot.key,
+                                  .allocation = allocations_[slot.allocation - 1],
+                                  .offset = slot.offset,
+                                  .size = slot.size,
+                                  .region = static_cast<std::uint16_t>(slot.region)});
+    }
+    if (recording_.slots.size() >= none || recording_.events.size() + 1 >= none)
+      throw InputError("it has more than 2^32 events or pointers");
+    call.running = recording_.events.size();
+    call.ended_regions = 0;
+    recording_.events.push_back(event);
+  }
+
+  void read_hash(const hashing::Entry& entry) {
+    ++position_;
+    Call* call = call_of(entry.event());
+    if (call == nullptr || (call->running == none && entry.phase() != Phase::before)) return;
+    if (call->running == none) begin(*call);
+    Event& event = recording_.events[call->running];
+    if (entry.phase() == Phase::replay) {
+      std::set<std::uint64_t>& results = replayed_[{call->running, entry.region()}];
+      results.insert(entry.hash);
+      event.distinct = std::max<std::uint32_t>(event.distinct, results.size());
+      event.replays += entry.region() == 0 ? 1 : 0;
+      return;
+    }
+    for (Slot& slot : std::span(recording_.slots).subspan(event.first_slot, event.slot_count)) {
+      if (slot.region == entry.region())
+        (entry.phase() == Phase::before ? slot.before : slot.after) = entry.hash;
+    }
+    if (entry.phase() == Phase::after && ++call->ended_regions == call->event.regions) {
+      event.end = position_;
+      call->running = none;
+    }
+  }
+
+  Recording& recording_;
+  Index process_;
+  std::uint64_t position_ = 0;
+  std::vector<Call> calls_;
+  std::vector<std::string_view> hashes_;
+  std::vector<Index> allocations_;
+  std::unordered_map<std::uint32_t, std::string_view> arguments_;
+  std::unordered_map<std::uint32_t, Index> kernels_;
+  std::map<std::uint64_t, Index> modules_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Index> tracks_;
+  std::map<std::pair<Index, unsigned>, std::set<std::uint64_t>> replayed_;
+  std::set<std::uint32_t> contexts_;
+};
+
+void read_header(std::string_view& bytes) {
+  if (!bytes.starts_with(wire::magic.substr(0, bytes.size())) || bytes.empty())
+    throw InputError("it is not one; make one with 'lastbit record -o FILE -- PROGRAM'");
+  if (bytes.size() < wire::file_header().size()) throw InputError("it is truncated inside its header");
+  bytes.remove_prefix(wire::magic.size());
+  if (const auto version = take<std::uint64_t>(bytes); version != wire::version) {
+    throw InputError(
+        fmt::format("its version is {}, and this lastbit reads version {}; a newer one may read it", version,
+                    wire::version));
+  }
+}
+
+void read_chunks(Recording& recording, std::string_view bytes) {
+  std::map<std::uint64_t, ProcessReader> processes;  // In the order in which they started.
+  bool has_ending = false;
+  while (bytes.size() >= sizeof(wire::Chunk)) {
+    const auto chunk = take<wire::Chunk>(bytes);
+    if (chunk.size > bytes.size()) {
+      has_ending = false;
+      break;
+    }
+    std::string_view records = bytes.substr(0, chunk.size);
+    bytes.remove_prefix(chunk.size);
+    if (wire::checksum_of(records) != chunk.checksum) damaged("a part does not match its checksum");
+    ProcessReader& process = processes.try_emplace(chunk.process, recording, processes.size()).first->second;
+    while (!records.empty()) {
+      const auto record = take<wire::Record>(records);
+      if (record.size > records.size()) damaged("a record is too long");
+      const std::string_view body = records.substr(0, record.size);
+      records.remove_prefix(record.size);
+      if (record.type == Type::command) recording.command = body;
+      if (record.type == Type::ending) recording.trouble = body;
+      has_ending = has_ending || record.type == Type::ending;
+      process.read(record.type, body);
+    }
+  }
+  if (!has_ending)
+    recording.trouble = "the file is truncated: it was cut short, or lastbit was killed while it recorded";
+  for (auto& [id, process] : processes) process.finish();
+}
+
+}  // namespace
+
+std::string Module::cubin() const {
+  std::string bytes(size, '\0');
+  for (const auto& [offset, piece] : pieces) bytes.replace(offset, piece.size(), piece);
+  return bytes;
+}
+
+Recording read_recording(const Path& path, const std::string& name) {
+  Recording recording{std::make_unique<MappedFile>(path), name.empty() ? path.string() : name};
+  try {
+    std::string_view bytes = recording.file->bytes();
+    read_header(bytes);
+    read_chunks(recording, bytes);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot read '{}' as a recording: {}", recording.name, error.what()));
+  }
+  std::erase_if(recording.events, [](const Event& event) { return event.end == 0; });
+  for (Event& event : recording.events) {
+    event.launch = recording.launches;
+    recording.launches += event.action == Action::launch ? 1 : 0;
+  }
+  trace_writers(recording);
+  return recording;
+}
+
+}  // namespace lastbit::drift

@@ -1,0 +1,122 @@
+// A recording in memory: what ran, in the order in which the device began it, and what memory held around it.
+#pragma once
+
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "drift/recording/format.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace lastbit::drift {
+
+using wire::Action;
+using wire::Memory;
+
+// A place in one of a recording's lists.
+using Index = std::uint32_t;
+inline constexpr Index none = std::numeric_limits<Index>::max();
+
+struct Module {
+  std::uint64_t size = 0;
+  std::vector<std::pair<std::uint64_t, std::string_view>> pieces;
+
+  // With zeros for the kernels that never ran.
+  [[nodiscard]] std::string cubin() const;
+};
+
+struct Kernel {
+  std::string symbol;
+  std::vector<wire::Parameter> parameters;
+  Index module = none;
+  std::uint64_t code = 0;
+};
+
+struct Allocation {
+  Memory memory = Memory::device;
+  std::uint32_t id = 0;  // Within its process.
+  std::uint64_t size = 0;
+  std::string_view name;
+
+  [[nodiscard]] bool is_shared_with_host() const {
+    return memory == Memory::managed || memory == Memory::pinned;
+  }
+};
+
+// Where the contents that an event finds came from.
+enum class Origin : std::uint8_t {
+  fresh,    // Nothing that was recorded has changed them.
+  event,    // `writer` left them.
+  outside,  // They changed between two events.
+};
+
+struct Slot {
+  std::uint32_t key = 0;
+  Index allocation = none;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+  Index writer = none;
+  Index rival = none;  // An event of another stream that used the allocation while it changed.
+  std::uint16_t region = 0;
+  Origin origin = Origin::fresh;
+
+  [[nodiscard]] bool is_payload() const { return key == wire::payload_key; }
+  [[nodiscard]] bool is_written() const { return before != after; }
+};
+
+struct Event {
+  Action action = Action::launch;
+  Index process = 0;
+  Index track = 0;  // Its thread, or its graph: what keeps one order from run to run.
+  Index stream = 0;
+  Index kernel = none;
+  std::uint32_t id = 0;     // Of the call.
+  std::uint32_t round = 0;  // How often its graph had run before.
+  Index launch = 0;         // How many launches began before it.
+  Index call = 0;           // How many calls of its process launched this symbol before.
+  Index first_slot = 0;
+  Index slot_count = 0;
+  std::uint32_t replays = 0;
+  std::uint32_t distinct = 0;  // Results among the replays.
+  wire::Shape shape{};
+  bool is_in_graph = false;
+  std::uint64_t begin = 0;  // Places in the order of the device.
+  std::uint64_t end = 0;
+  std::string_view arguments;
+};
+
+struct Recording {
+  std::unique_ptr<MappedFile> file;  // The views point into it.
+  std::string name;
+  std::string command;
+  std::string trouble;  // What went wrong with the program or the file; empty if it is whole.
+  Strings devices;
+  Strings blind_spots;
+  std::vector<Module> modules;
+  std::vector<Kernel> kernels;
+  std::vector<Allocation> allocations;
+  std::vector<Event> events;  // Those that finished.
+  std::vector<Slot> slots;
+  Index tracks = 0;
+  Index launches = 0;
+  Index unfinished_kernel = none;  // The first that began and never ended.
+
+  [[nodiscard]] std::span<const Slot> slots_of(const Event& event) const {
+    return std::span(slots).subspan(event.first_slot, event.slot_count);
+  }
+};
+
+// Reads as far as the file is whole. Throws InputError if it is no recording, is damaged, or is of a newer
+// version.
+Recording read_recording(const Path& path, const std::string& name = "");
+
+// Sets each slot's origin, writer and rival. read_recording has done so.
+void trace_writers(Recording& recording);
+
+}  // namespace lastbit::drift

@@ -1,0 +1,81 @@
+#include "listings/sass_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "listings/dataflow.h"
+
+namespace lastbit::sass {
+namespace {
+
+bool is_predicate(std::string_view operand) { return operand.starts_with('P') || operand.starts_with("UP"); }
+
+Line parse_instruction(std::string_view text) {
+  Line line;
+  text = trim(text.substr(0, text.find(';')));
+  if (text.starts_with('@')) text = trim(text.substr(std::min(text.find(' '), text.size())));
+  line.mnemonic = text.substr(0, text.find(' '));
+  line.modifiers = split(line.mnemonic, '.');
+  line.opcode = replaced(replaced(line.modifiers.front(), "_32I", ""), "32I", "");
+  line.operands = split_operands(text.substr(line.mnemonic.size()));
+  line.operands.erase(line.operands.begin(), std::ranges::find_if_not(line.operands, is_predicate));
+  return line;
+}
+
+// `//## File "a.cu", line 8 inlined at ...` gives "a.cu:8".
+std::string location_in(std::string_view comment) {
+  const std::size_t open = comment.find('"') + 1;
+  const std::size_t close = comment.find("\", line ", open);
+  if (close == std::string_view::npos) return "";
+  return fmt::format("{}:{}", comment.substr(open, close - open),
+                     std::atoi(std::string(comment.substr(close + 8)).c_str()));
+}
+
+}  // namespace
+
+std::string Line::atomic_format() const {
+  for (const auto& [modifier, format] :
+       {std::pair{".F32", "f32"}, {".F64", "f64"}, {".F16", "f16"}, {".BF16", "bf16"}}) {
+    if (is_atomic() && contains(mnemonic, modifier)) return format;
+  }
+  return "";
+}
+
+bool is_helper(std::string_view name) { return contains(name, "__cuda_sm") || contains(name, "__internal"); }
+
+void for_each_section(std::string_view text, const std::function<void(const Section&)>& take) {
+  Section section;
+  Strings locations;
+  bool locations_used = false;
+  bool in_helper = false;
+  long first_parameter = 0x160;
+  for (const std::string& raw : lines_of(text)) {
+    const std::string_view line = trim(raw);
+    if (line.starts_with(".target") && contains(line, "sm_")) {
+      const int level = std::atoi(raw.c_str() + raw.find("sm_") + 3);
+      if (level >= 90) first_parameter = level >= 100 ? 0x380 : 0x210;
+    } else if (line.starts_with("//## File")) {
+      if (std::exchange(locations_used, false)) locations.clear();
+      locations.push_back(location_in(line));
+    } else if (line.starts_with(".text.") && line.ends_with(':')) {
+      if (!section.symbol.empty()) take(section);
+      section = {std::string(line.substr(6, line.size() - 7)), {}, first_parameter};
+      in_helper = is_helper(section.symbol);
+      locations.clear();
+    } else if (line.ends_with(':')) {
+      // Helpers may follow the kernel, in its own section.
+      if (line.starts_with('$')) in_helper = is_helper(line);
+      section.lines.emplace_back();
+    } else if (line.starts_with("/*") && contains(line, ";") && !in_helper) {
+      section.lines.push_back(parse_instruction(line.substr(line.find("*/") + 2)));
+      section.lines.back().locations = locations;
+      locations_used = true;
+      section.calls_out = section.calls_out || (section.lines.back().opcode == "CALL" && !is_helper(line));
+    }
+  }
+  if (!section.symbol.empty()) take(section);
+}
+
+}  // namespace lastbit::sass
