@@ -14,8 +14,9 @@ add_executable(lastbit_tests
   probes/amd_test.cpp probes/cells_test.cpp probes/check_test.cpp probes/contraction_test.cpp
   probes/signature_test.cpp probes/sweep_test.cpp
   sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
+  drift/arrays_test.cpp drift/bisect_test.cpp drift/logs_test.cpp drift/recordings_test.cpp drift/repeat_test.cpp
   cli/usage_test.cpp)
-target_link_libraries(lastbit_tests PRIVATE lastbit_sparse GTest::gmock GTest::gtest_main)
+target_link_libraries(lastbit_tests PRIVATE lastbit_sparse lastbit_drift GTest::gmock GTest::gtest_main)
 # Most tests wait on the program, and compile three times faster unoptimised.
 target_compile_options(lastbit_tests PRIVATE -O0)
 set_source_files_properties(probes/cells_test.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -28,7 +28,7 @@ Ran lastbit(const Strings& arguments, const Strings& environment) {
 }
 
 Ran lastbit_json(Strings arguments, const Strings& environment) {
-  append(arguments, {"--json", "-"});
+  arguments.insert(std::ranges::find(arguments, "--"), {"--json", "-"});
   Ran ran = lastbit(arguments, environment);
   if (!ran.output.empty()) ran.report = report_from_json(ran.output, "standard output");
   return ran;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr char number_mark = '\1';
 constexpr std::size_t digits_of_a_double = 17;
+constexpr std::size_t hex_digits_of_a_double = 14;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
@@ -66,11 +67,14 @@ class Scanner {
   // A hex integer is a word: it is as likely an address or a hash as a number.
   bool scan_hex(Number& number) {
     const std::size_t start = at_ - 2;
-    std::size_t digits = run_of(is_hex_digit).size();
-    if (takes(".")) digits += run_of(is_hex_digit).size();
+    std::string& digits = number.digits = run_of(is_hex_digit);
+    if (takes(".")) digits += run_of(is_hex_digit);
     long exponent = 0;
-    if (digits == 0 || peek() != 'p' || !scan_exponent(1, exponent)) return false;
+    if (digits.empty() || peek() != 'p' || !scan_exponent(1, exponent)) return false;
     number.value = std::strtod(std::string(text_.substr(start, at_ - start)).c_str(), nullptr);
+    std::ranges::transform(digits, digits.begin(), lower);
+    digits.erase(digits.find_last_not_of('0') + 1)
+        .erase(0, std::min(digits.find_first_not_of('0'), digits.size()));
     return true;
   }
 
@@ -159,6 +163,8 @@ void split_line(std::string_view text, LogLine& line) {
 
 bool same_number(const Number& a, const Number& b) {
   if (std::bit_cast<std::uint64_t>(a.value) != std::bit_cast<std::uint64_t>(b.value)) return false;
+  if (!a.is_decimal && !b.is_decimal && std::max(a.digits.size(), b.digits.size()) > hex_digits_of_a_double)
+    return a.digits == b.digits;
   if (!a.is_decimal || !b.is_decimal) return true;
   // 0.1 and 0.10000000000000001 are one double. Longer numbers, and those out of its range, may be of a wider
   // type.

@@ -11,9 +11,8 @@ struct Number {
   std::string_view text;
   double value = 0;
   bool is_integer = false;  // As written: no point and no exponent.
-  // The rest is of a decimal number. Its value is its digits times ten to the power of `last_place`.
-  std::string digits;  // Without leading zeros.
-  long last_place = 0;
+  std::string digits;       // Without leading zeros.
+  long last_place = 0;      // The power of ten of a decimal number's last digit.
   bool is_decimal = false;
 };
 

@@ -3,15 +3,13 @@
 #include <cstring>
 
 #include "drift/data/differences.h"
-
-#if defined(__x86_64__)
-#define LASTBIT_WIDEST_VECTORS [[gnu::target_clones("avx2", "default")]]
-#else
-#define LASTBIT_WIDEST_VECTORS
-#endif
+#include "probes/kernels/words.h"
+#include "support/vectors.h"
 
 namespace lastbit::drift {
 namespace {
+
+using kernels::choose;
 
 struct Limits {
   std::uint64_t sign;
@@ -46,19 +44,19 @@ template <class Word>
   for (std::size_t i = 0; i < count; ++i) {
     const Word x = word_at<Word>(a, i);
     const Word y = word_at<Word>(b, i);
-    const Word size_x = x == odd_nan ? x : static_cast<Word>(x & ~sign);
-    const Word size_y = y == odd_nan ? y : static_cast<Word>(y & ~sign);
-    const Word low = std::min(size_x, size_y);
-    const Word high = std::max(size_x, size_y);
-    const Word steps = ((x ^ y) & sign) != 0 ? high + low : high - low;
-    Word look = steps > noise ? code(Look::gross) : code(Look::few_steps);
-    look = steps == 1 ? code(Look::one_step) : look;
-    look = (low == 0 ? high : least_normal) < least_normal ? code(Look::flushed) : look;
-    look = high == 0 ? code(Look::zero_sign) : look;
-    look = high > largest ? code(Look::lost) : look;
-    look = low > last_number ? code(Look::nan_payload) : look;
-    looks[i] = static_cast<Look>(x == y ? code(Look::same) : look);
-    most = std::max(most, high > largest ? Word{0} : steps);
+    const Word size_x = choose<Word>(x == odd_nan, x, x & ~sign);
+    const Word size_y = choose<Word>(y == odd_nan, y, y & ~sign);
+    const Word low = choose(size_x < size_y, size_x, size_y);
+    const Word high = low ^ size_x ^ size_y;
+    const Word steps = choose<Word>(((x ^ y) & sign) != 0, high + low, high - low);
+    Word look = choose(steps > noise, code(Look::gross), code(Look::few_steps));
+    look = choose(steps == 1, code(Look::one_step), look);
+    look = choose(choose(low == 0, high, least_normal) < least_normal, code(Look::flushed), look);
+    look = choose(high == 0, code(Look::zero_sign), look);
+    look = choose(high > largest, code(Look::lost), look);
+    look = choose(low > last_number, code(Look::nan_payload), look);
+    looks[i] = static_cast<Look>(choose(x == y, code(Look::same), look));
+    most = std::max(most, choose(high > largest, Word{0}, steps));
   }
   return most;
 }

@@ -34,7 +34,7 @@ std::vector<ZipMember> zip_members(const Path& path) {
   const std::string_view bytes = file.bytes();
   const std::size_t tail = bytes.size() - std::min<std::size_t>(bytes.size(), 65535 + 22);
   const std::size_t found = bytes.substr(tail).rfind("PK\5\6");
-  if (found == std::string_view::npos)
+  if (found == std::string_view::npos || tail + found + 22 > bytes.size())
     throw InputError("it is truncated: the zip archive has no directory at its end");
   const std::size_t end = tail + found;
   std::uint64_t count = number(bytes, end + 10, 2);

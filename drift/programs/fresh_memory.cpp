@@ -19,6 +19,7 @@ class FillSearch {
   std::optional<Result> run() {
     if (noise_.count(Look::lost) > 0) return std::nullopt;
     for (const std::uint8_t byte : other_fills) {
+      if (noise_ && byte != other_fills.front()) break;
       const std::optional<Witness> witness = effect_of(filled({byte}));
       // A difference that is rare, and has another cause, would not come twice and then go with the fill.
       if (!witness || !effect_of(filled({byte})) || effect_of(filled({}))) continue;

@@ -1,9 +1,10 @@
 // Events that are alike in every hash, and occur once in each recording, are partners wherever they lie. They
-// show which thread is which, and the gaps between them are aligned by likeness.
+// show which thread is which. Within a thread, so are events that stand alone in the same place in the flow
+// of data. The gaps that remain are aligned by likeness.
 #include "drift/recording/alignment.h"
 
 #include <algorithm>
-#include <numeric>
+#include <ranges>
 #include <tuple>
 
 #include "drift/recorder/hash_job.h"
@@ -22,6 +23,9 @@ struct Print {
   std::uint64_t shape;
   std::uint64_t inputs;
   std::uint64_t outputs;
+  // Apart from those: its name, and the lineage of each event that wrote its inputs. No hash of data enters
+  // it.
+  std::uint64_t lineage;
 };
 
 std::vector<Print> prints_of(const Recording& recording) {
@@ -37,9 +41,11 @@ std::vector<Print> prints_of(const Recording& recording) {
     print.shape = mixed(print.name + wire::checksum_of(wire::bytes_of(event.shape)));
     for (const Slot& slot : recording.slots_of(event)) {
       if (event.kernel == none) print.shape = mixed(print.shape + slot.size);
+      print.lineage = mixed(print.lineage + (slot.writer < prints.size() ? prints[slot.writer].lineage : 1));
       print.inputs = mixed(print.inputs + slot.before + 1);
       print.outputs = mixed(print.outputs + slot.after + 1);
     }
+    print.lineage += print.shape;
     print.inputs += print.shape;
     print.outputs += mixed(print.inputs);
     prints.push_back(print);
@@ -89,7 +95,10 @@ class Aligner {
         found_{std::vector<Index>(a.events.size(), none), std::vector<Index>(b.events.size(), none)} {}
 
   Alignment run() {
-    pair_unique_events();
+    const auto all_of = [](const Recording& own) {
+      return std::views::iota(Index{0}, static_cast<Index>(own.events.size()));
+    };
+    pair_unique_events(all_of(a_), all_of(b_), &Print::outputs);
     const std::vector<std::vector<Index>> tracks_a = tracks_of(a_);
     const std::vector<std::vector<Index>> tracks_b = tracks_of(b_);
     for (const auto& [one, other] : matching_tracks(tracks_a, tracks_b))
@@ -103,11 +112,15 @@ class Aligner {
     found_.in_a[other] = one;
   }
 
-  void pair_unique_events() {
+  template <class Some>
+  void pair_unique_events(const Some& one, const Some& other, std::uint64_t Print::* part) {
     std::vector<std::tuple<std::uint64_t, bool, Index>> all;
-    all.reserve(prints_a_.size() + prints_b_.size());
-    for (Index e = 0; e < prints_a_.size(); ++e) all.emplace_back(prints_a_[e].outputs, false, e);
-    for (Index e = 0; e < prints_b_.size(); ++e) all.emplace_back(prints_b_[e].outputs, true, e);
+    for (const Index e : one) {
+      if (found_.in_b[e] == none) all.emplace_back(prints_a_[e].*part, false, e);
+    }
+    for (const Index e : other) {
+      if (found_.in_a[e] == none) all.emplace_back(prints_b_[e].*part, true, e);
+    }
     std::ranges::sort(all);
     for (std::size_t first = 0, last = 0; first < all.size(); first = last) {
       while (last < all.size() && std::get<0>(all[last]) == std::get<0>(all[first])) ++last;
@@ -157,6 +170,7 @@ class Aligner {
   }
 
   void align_track(const std::vector<Index>& one, const std::vector<Index>& other) {
+    pair_unique_events(one, other, &Print::lineage);
     if (place_in_b_.empty()) place_in_b_.resize(b_.events.size());
     for (Index i = 0; i < other.size(); ++i) place_in_b_[other[i]] = i;
     std::vector<Index> own_places;

@@ -26,7 +26,7 @@ TEST_F(Usage, AMistakeExitsWithTwoAndSaysWhatToDo) {
            {{"flags", "--target", "cpu", "--flag-set", "no-fmad"}, "another compiler"},
            {{"flags", "--build", "make"}, "both --build and --run"},
            {{"flags", "--build", "make", "--run", "./x"}, "{flags}"},
-           {{"diff", "CMakeLists.txt", "CMakeLists.txt"}, "as a lastbit report"},
+           {{"diff", "reports/baselines/h100.json", "CMakeLists.txt"}, "as a lastbit report"},
            {{"survey", "--baseline", "missing.json"}, "cannot read"},
            {{"list", "zzz"}, "did you mean"}}) {
     const Ran ran = lastbit(arguments);

@@ -1,0 +1,85 @@
+// Times diff beside cmp, and record beside the program alone. Run it from the root of the checkout.
+#include <fstream>
+#include <random>
+
+#include "bench/timing.h"
+#include "tests/drift/simulated.h"
+
+namespace lastbit {
+namespace {
+
+double seconds_of(const Strings& words) {
+  return median_seconds(3, [&] { run({.words = words}); });
+}
+
+void time_arrays(const Path& folder) {
+  std::vector<float> values(std::size_t{1} << 20U);
+  std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  for (float& value : values) value = std::normal_distribution<float>()(random);
+  const auto save = [&](const char* name, float factor, float offset) {
+    std::vector<float> own = values;
+    for (float& value : own) value = (value * factor) + offset;
+    std::ofstream file(folder / name, std::ios::binary);
+    for (int i = 0; i < 256; ++i) file.write(reinterpret_cast<const char*>(own.data()), std::ssize(own) * 4);
+  };
+  save("a.bin", 1, 0);
+  save("b.bin", 1, 0);
+  const double baseline = seconds_of({"cmp", folder / "a.bin", folder / "b.bin"});
+  show("cmp, two equal files of 1 GiB", baseline);
+  for (const auto& [what, factor, offset] : {std::tuple{"equal", 1.0F, 0.0F},
+                                             {"noise in every element", 1.0000002F, 1e-7F},
+                                             {"gross errors everywhere", 2.0F, 0.0F}}) {
+    save("b.bin", factor, offset);
+    const double own =
+        seconds_of({beside_us("lastbit"), "diff", folder / "a.bin", folder / "b.bin", "--type", "f32"});
+    show(fmt::format("diff of f32, {}", what), own, fmt::format("{:.2f} times cmp", own / baseline));
+  }
+  show_largest_process();
+}
+
+// The second has an extra launch in each step, and differs from the thousandth launch on.
+void time_recordings(const Path& folder) {
+  for (const unsigned build : {0, 1}) {
+    test::Simulated program;
+    std::array<std::uint32_t, 8> memory{};
+    for (std::uint32_t& allocation : memory) allocation = program.allocate();
+    for (unsigned i = 0; i < 1'000'000; ++i) {
+      program.launch(fmt::format("kernel{}", i % 40),
+                     {memory.at(i % 7), memory.at((i + 1) % 7), memory.at((i + 2) % 7)},
+                     i == 1000 ? build : 0);
+      if (i % 40 == 0 && build == 1) program.launch("log", {memory.at(0), memory.at(7)});
+      if (i % 400 == 0) program.fetch(memory.at(0));
+    }
+    write_file(folder / std::to_string(build), program.finish());
+  }
+  std::string output;
+  const double seconds = median_seconds(3, [&] {
+    output = run({.words = {beside_us("lastbit"), "diff", folder / "0", folder / "1", "--json", "-"}}).output;
+  });
+  const Report report = report_from_json(output, "diff");
+  show("diff, two simulated recordings of a million launches", seconds,
+       fmt::format("{}, first at launch {}", plural(report.results.size(), "result"),
+                   report.results.at(0).first.value_or(0)));
+}
+
+void time_training(const Path& folder) {
+  const Strings training{"python3", "bench/training_loop.py"};
+  const Finished alone = run({.words = training});
+  if (!alone.succeeded()) return fmt::print("No training loop: it needs PyTorch and a GPU.\n");
+  const Strings recorded = lines_of(
+      run({.words = joined({beside_us("lastbit"), "record", "-o", folder / "training", "--"}, training)})
+          .output);
+  show("20 steps of training", std::stod(alone.output));
+  show("the same, recorded", std::stod(recorded.at(0)),
+       fmt::format("{:.2f} times;{}", std::stod(recorded.at(0)) / std::stod(alone.output), recorded.at(3)));
+}
+
+}  // namespace
+}  // namespace lastbit
+
+int main() {  // NOLINT(bugprone-exception-escape)
+  const lastbit::ScratchFolder scratch;
+  lastbit::time_arrays(scratch.path());
+  lastbit::time_recordings(scratch.path());
+  lastbit::time_training(scratch.path());
+}

@@ -1,0 +1,159 @@
+#include "reports/json.h"
+#include "tests/harness.h"
+
+namespace lastbit::test {
+namespace {
+
+using ::testing::Contains;
+
+class Bisect : public WithFiles {
+ protected:
+  std::string shell(const std::string& script) {
+    std::filesystem::create_directories(path("my project"));
+    const Finished ran = run({.words = {"bash", "-ec", script}, .folder = path("my project")});
+    EXPECT_TRUE(ran.succeeded()) << ran.errors;
+    return std::string(trim(ran.output));
+  }
+
+  void make_example(const std::string& source) {
+    EXPECT_TRUE(run({.words = {"examples/drift/make_history.sh", source, path("my project")}}).succeeded());
+  }
+
+  // One commit for each text of the file, with its number for a message.
+  void make_history(const std::string& name, const Strings& texts) {
+    shell("git init -q");
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      file("my project/" + name, texts[i]);
+      shell("git add .; git -c user.name=test -c user.email= commit -q --allow-empty -m " +
+            std::to_string(i));
+    }
+  }
+
+  std::string commit(const std::string& message) {
+    return shell("git log --format=%H --grep " + quote_word("^" + message + "$"));
+  }
+  std::string state() { return shell("find . -type f -exec sha1sum {} + | sort"); }
+
+  Finished start(const std::string& build, const std::string& program, const Strings& more = {}) {
+    std::filesystem::create_directories(path("scratch"));
+    return run({.words = joined({"env", "--default-signal=INT", beside_us("lastbit"), "bisect",
+                                 shell("git rev-list --max-parents=0 HEAD"), "HEAD", "--build", build,
+                                 "--run", program, "--json", "-"},
+                                more),
+                .folder = path("my project"),
+                .environment = {"TMPDIR=" + path("scratch")}});
+  }
+
+  Report bisect(const std::string& build, const std::string& program, const Strings& more = {}) {
+    const Finished ran = start(build, program, more);
+    return report_from_json(ran.output, ran.errors);
+  }
+
+  void expect_rotate(const Report& report, const std::string& line, Basis basis) {
+    ASSERT_EQ(report.results.size(), 1);
+    const Result& result = report.results[0];
+    EXPECT_EQ(result.commit, commit("Log the first term"));
+    EXPECT_THAT(result.skipped, ElementsAre(commit("Start on a scale factor")));
+    EXPECT_THAT(result.kernel, StartsWith("step("));
+    ASSERT_THAT(causes_of(result), ElementsAre("contraction"));
+    EXPECT_EQ(result.causes[0].location, line);
+    EXPECT_EQ(result.causes[0].basis, basis);
+    EXPECT_THAT(result.causes[0].detail, HasSubstr("the other product is now fused"));
+    EXPECT_EQ(result.witnesses.at(0).expected, "0x40815518");
+    EXPECT_EQ(result.witnesses.at(0).got, "0x40815517");
+  }
+
+  static bool can_read_fused_code() {
+    return __builtin_cpu_supports("fma") && std::filesystem::exists(beside_us("lastbit-llvm"));
+  }
+};
+
+TEST_F(Bisect, NamesTheCommitTheLineAndTheFusionAndLeavesTheCheckoutAlone) {
+  SKIP_UNLESS(can_read_fused_code(), "a CPU with FMA, and LLVM");
+  make_example("rotate.cpp");
+  shell("echo 'not committed' >>rotate.cpp; echo mine >notes");
+  const std::string before = state();
+  const Report confirmed =
+      bisect("g++ -O2 -mfma -fno-tree-vectorize {flags} rotate.cpp -o rotate", "./rotate");
+  expect_rotate(confirmed, "rotate.cpp:9", Basis::removed);
+  EXPECT_EQ(confirmed.results.at(0).causes.at(0).flags, "-ffp-contract=off");
+  expect_rotate(bisect("g++ -O2 -mfma -fno-tree-vectorize rotate.cpp -o rotate", "./rotate"), "rotate.cpp:9",
+                Basis::read_from_code);
+  EXPECT_EQ(state(), before);
+}
+
+TEST_F(Bisect, NamesTheKernelOnAGpu) {
+  SKIP_UNLESS(has_gpu() && find_program("nvcc"), "an NVIDIA GPU and nvcc");
+  make_example("rotate.cu");
+  const Report report = bisect("nvcc -arch=native {flags} rotate.cu -o rotate", "./rotate");
+  expect_rotate(report, "rotate.cu:10", Basis::removed);
+  EXPECT_EQ(report.results.at(0).causes.at(0).flags, "-fmad=false");
+}
+
+TEST_F(Bisect, AnEditedFormulaIsNotLaidToTheCompiler) {
+  SKIP_UNLESS(can_read_fused_code(), "a CPU with FMA, and LLVM");
+  const auto source = [](const std::string& formula) {
+    return "#include <stdio.h>\n__attribute__((noipa)) float f(float a, float b) {\n  return " + formula +
+           ";\n}\nint main() { printf(\"%a\\n\", f(1.1f, 3.3f)); }\n";
+  };
+  make_history("a.c", {source("a * b + a"), source("a * b + a"), source("a * b * b + 0.5f"),
+                       source("a * b * b + 0.5f")});
+  for (const char* flags : {"", "{flags}"}) {
+    const Result result = bisect(std::string("gcc -O2 -mfma a.c -o a ") + flags, "./a").results.at(0);
+    EXPECT_EQ(result.commit, commit("2"));
+    EXPECT_THAT(causes_of(result), ElementsAre("changed-source"));
+    EXPECT_EQ(result.location, "a.c:3");
+    EXPECT_EQ(result.kernel, "f");
+  }
+}
+
+TEST_F(Bisect, AnAddedLineOfWordsIsPassedOverAndALaterChangeIsMentioned) {
+  make_history(
+      "a", {"echo 1.5", "echo hello; echo 1.5", "echo hello; echo 1.5", "echo 2.5", "echo 2.5", "echo 3.5"});
+  const Report report = bisect("true", "sh a");
+  EXPECT_EQ(report.results.at(0).commit, commit("3"));
+  EXPECT_THAT(report.warnings, Contains(HasSubstr("changes again later")));
+}
+
+TEST_F(Bisect, NamesNoCommitWhereABrokenOneMayBeTheFirst) {
+  make_history("a", {"echo 1.5", "echo 1.5", "exit 1", "echo 2.5", "echo 2.5"});
+  const Result result = bisect("true", "sh a").results.at(0);
+  EXPECT_EQ(result.commit, "");
+  EXPECT_THAT(result.summary, HasSubstr("could not be tested"));
+  EXPECT_THAT(result.skipped, ElementsAre(commit("2")));
+}
+
+TEST_F(Bisect, FollowsAChangeIntoAMergedBranch) {
+  make_history("a", {"echo 1.5"});
+  shell(
+      "c() { git -c user.name=test -c user.email= \"$@\"; }; git checkout -qb side; c commit -q "
+      "--allow-empty -m s1; echo 'echo 2.5' >a; c commit -qam s2;"
+      "git checkout -q -; c commit -q --allow-empty -m m1; c merge -q --no-edit side; c commit -q "
+      "--allow-empty -m m2");
+  EXPECT_EQ(bisect("true", "sh a").results.at(0).commit, commit("s2"));
+}
+
+TEST_F(Bisect, EndsThatAgreeVaryOrFailAreNotSearched) {
+  make_history("a", {"echo 1.5", "echo 1.5"});
+  EXPECT_EQ(bisect("true", "sh a").results.at(0).verdict, Verdict::pass);
+  const std::string count = quote_word(file("count", "0"));
+  const Result noise =
+      bisect("true", "n=$(cat " + count + "); echo $((n + 2)) >" + count + "; printf '0x1.0000%02xp0' $n")
+          .results.at(0);
+  EXPECT_EQ(noise.verdict, Verdict::inconclusive);
+  EXPECT_THAT(noise.summary, HasSubstr("only noise"));
+  EXPECT_THAT(bisect("echo no compiler; false", "sh a").results.at(0).summary,
+              HasSubstr("does not build: the command exited with status 1: no compiler"));
+  EXPECT_THAT(bisect("true", "sleep 60", {"--timeout", "0.2"}).results.at(0).summary, HasSubstr("--timeout"));
+}
+
+TEST_F(Bisect, CtrlCLeavesNothingBehind) {
+  make_history("a", {"echo 1.5", "kill -INT $PPID; sleep 60", "echo 2.5"});
+  const std::string before = state();
+  EXPECT_THAT(describe_status(start("true", ". ./a").status), HasSubstr("SIGINT"));
+  EXPECT_EQ(state(), before);
+  EXPECT_TRUE(std::filesystem::is_empty(path("scratch")));
+}
+
+}  // namespace
+}  // namespace lastbit::test

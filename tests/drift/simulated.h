@@ -1,0 +1,89 @@
+// Writes recordings of a simulated program, whose kernels compute a hash of their inputs.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "drift/recorder/hash_job.h"
+#include "drift/recording/format.h"
+
+namespace lastbit::test {
+
+class Simulated {
+ public:
+  using Type = drift::wire::Type;
+  using Action = drift::wire::Action;
+
+  std::uint32_t allocate() {
+    contents_.push_back(0);
+    add(Type::allocation, drift::wire::Allocation{static_cast<std::uint32_t>(contents_.size()), {}, bytes});
+    return contents_.size();
+  }
+
+  // The last allocation is written from all of them, and from `noise`.
+  void launch(const std::string& name, const std::vector<std::uint32_t>& allocations,
+              std::uint64_t noise = 0) {
+    const auto [kernel, is_new] = kernels_.try_emplace(name, kernels_.size() + 1);
+    if (is_new) add(Type::kernel, drift::wire::Kernel{kernel->second, 0, 0, 0}, name);
+    std::uint64_t result = drift::wire::checksum_of(name) + noise;
+    std::vector<drift::wire::Slot> slots;
+    for (std::uint32_t i = 0; i < allocations.size(); ++i) {
+      result = drift::hashing::mixed(result + contents_[allocations[i] - 1]);
+      slots.push_back({8 * i, allocations[i], i, 0, 0, bytes});
+    }
+    event({.action = Action::launch,
+           .kernel = kernel->second,
+           .regions = static_cast<std::uint32_t>(slots.size())},
+          slots, result);
+  }
+
+  void send(std::uint32_t allocation, std::uint64_t data) {
+    copy(Action::to_device, drift::wire::destination_key, allocation, data);
+  }
+  void fetch(std::uint32_t allocation) {
+    copy(Action::to_host, drift::wire::source_key, allocation, contents_[allocation - 1]);
+  }
+
+  std::string finish() {
+    drift::wire::add_record(records_, Type::ending, "");
+    return drift::wire::file_header() + drift::wire::chunk_of(1, records_);
+  }
+
+  std::uint32_t thread = 1;
+
+ private:
+  static constexpr std::uint64_t bytes = 4096;
+
+  template <class Plain>
+  void add(Type type, const Plain& head, std::string_view tail = {}) {
+    drift::wire::add_record(records_, type, drift::wire::bytes_of(head), tail);
+  }
+
+  void copy(Action action, std::uint32_t key, std::uint32_t allocation, std::uint64_t data) {
+    event({.action = action, .regions = 1},
+          {{key, allocation, 0, 0, 0, bytes}, {drift::wire::payload_key, allocation, 0, 0, 0, bytes}}, data);
+  }
+
+  void event(drift::wire::Event own, const std::vector<drift::wire::Slot>& slots, std::uint64_t result) {
+    own.id = ++events_;
+    own.thread = own.stream = thread;
+    add(Type::event, own, {reinterpret_cast<const char*>(slots.data()), slots.size() * sizeof slots[0]});
+    std::string hashes;
+    for (const auto phase : {drift::hashing::Phase::before, drift::hashing::Phase::after}) {
+      for (std::uint32_t region = 0; region < own.regions; ++region) {
+        hashes += drift::wire::bytes_of(
+            drift::hashing::Entry{tag_of(own.id, region, phase), contents_[slots[region].allocation - 1]});
+      }
+      contents_[slots.back().allocation - 1] = result;
+    }
+    drift::wire::add_record(records_, Type::hashes, hashes);
+  }
+
+  std::string records_;
+  std::vector<std::uint64_t> contents_;
+  std::map<std::string, std::uint32_t> kernels_;
+  std::uint32_t events_ = 0;
+};
+
+}  // namespace lastbit::test
