@@ -2,12 +2,23 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <span>
 
 #include "cli/command.h"
 #include "support/errors.h"
 
 namespace lastbit::cli {
 namespace {
+
+// CLI11 reads "[a,b]" in a list as two values, unless something stands before it.
+constexpr char bracket_guard = '\1';
+
+void remove_guards(const Argument& argument) {
+  auto* const* one = std::get_if<std::string*>(&argument.place);
+  for (std::string& word : one != nullptr ? std::span(*one, 1) : std::span(*std::get<Strings*>(argument.place))) {
+    if (word.starts_with(bracket_guard)) word.erase(0, 1);
+  }
+}
 
 std::vector<Argument> shared_arguments(SharedOptions& options) {
   return {
@@ -83,6 +94,9 @@ Strings disambiguated(const Strings& words, const std::vector<Argument>& argumen
       options.push_back(takes_next ? named->names + (named->names.size() == 2 ? "" : "=") + *++word : *word);
     }
   }
+  for (std::string& word : positional) {
+    if (word.starts_with('[')) word.insert(0, 1, bracket_guard);
+  }
   if (!positional.empty()) options.emplace_back("--");
   append(options, positional);
   return options;
@@ -105,7 +119,9 @@ Invocation parse_arguments(const std::vector<Command>& commands, Strings words) 
     for (const Argument& argument : command.arguments) add(parser, argument, "Options");
     for (const Argument& argument : shared_arguments(invocation.options))
       add(parser, argument, "Shared options");
-    parser.callback([&] { invocation.command = &command; });
+    parser.callback([&] {
+ invocation.command = &command;
+ std::ranges::for_each(command.arguments, remove_guards); });
     names.push_back(command.name);
   }
   if (words.empty()) throw InputError("name a command, such as 'lastbit survey'\n\n" + app.help());

@@ -6,13 +6,7 @@
 #include "probes/kernels/cells.h"
 #include "probes/sweeper.h"
 #include "support/parallel.h"
-
-// One binary serves every x86-64, so the hot loops are built twice and chosen when the program loads.
-#if defined(__x86_64__) && !defined(__clang__)
-#define LASTBIT_VECTORISED __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define LASTBIT_VECTORISED
-#endif
+#include "support/vectors.h"
 
 namespace lastbit {
 namespace {

@@ -1,8 +1,8 @@
-// Compiles a function once for each width of vector, and picks one when the program starts.
+// One binary serves every x86-64, so a hot loop is built twice and chosen when the program loads.
 #pragma once
 
-#if defined(__x86_64__)
-#define LASTBIT_WIDEST_VECTORS [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+#if defined(__x86_64__) && !defined(__clang__)
+#define LASTBIT_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
 #else
-#define LASTBIT_WIDEST_VECTORS
+#define LASTBIT_VECTORISED
 #endif

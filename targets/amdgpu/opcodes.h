@@ -115,7 +115,7 @@ struct Loop;
 
 template <class Function, class Result, std::size_t... k, class... Parameters>
 struct Loop<Function, Result, std::index_sequence<k...>, Parameters...> {
-  LASTBIT_OVER_LANES static void run(Wave& wave, const Step& step) {
+  LASTBIT_VECTORISED static void run(Wave& wave, const Step& step) {
     constexpr bool has_value = !std::is_same_v<Result, bool>;
     const U64 active = wave.mask(exec);
     const std::array<const U32*, sizeof...(k)> in{lanes_of(wave, step.sources[k], k)...};

@@ -72,7 +72,7 @@ void Wave::set_mode(U32 bits) {
   if (mode.f16_saturates()) throw Undecided("it sets the mode FP16_OVFL, which the evaluator does not model");
 }
 
-LASTBIT_OVER_LANES const U32* prepare(Wave& wave, const Source& source, unsigned slot) {
+LASTBIT_VECTORISED const U32* prepare(Wave& wave, const Source& source, unsigned slot) {
   U32* const lanes = wave.v[first_source_register + (2 * slot)].data();
   if (source.type == Type::bit) {
     each_lane(wave, wave.uniform(source), [&](std::size_t i, bool set) { lanes[i] = set ? 1 : 0; });
@@ -93,7 +93,7 @@ LASTBIT_OVER_LANES const U32* prepare(Wave& wave, const Source& source, unsigned
   return lanes;
 }
 
-LASTBIT_OVER_LANES void deliver(Wave& wave, const Destination& to) {
+LASTBIT_VECTORISED void deliver(Wave& wave, const Destination& to) {
   U32* const result = wave.v[result_register].data();
   if (wave.flushes(to)) change_floats(wave, to.type, result, [](auto x) { return flushed(x); });
   if (to.clamps) {
@@ -116,7 +116,7 @@ LASTBIT_OVER_LANES void deliver(Wave& wave, const Destination& to) {
   }
 }
 
-LASTBIT_OVER_LANES void deliver_flags(Wave& wave, unsigned scalar) {
+LASTBIT_VECTORISED void deliver_flags(Wave& wave, unsigned scalar) {
   U64 mask = 0;
   for (std::size_t first = 0; first < wave.lanes; first += 32) {
     const U32* const flags = &wave.v[flag_register][first];

@@ -8,13 +8,7 @@
 
 #include "listings/amdgpu/code_object.h"
 #include "listings/amdgpu/operation.h"
-
-// One binary serves every x86-64, so the loops over lanes are built twice and chosen when the program loads.
-#if defined(__x86_64__) && !defined(__clang__)
-#define LASTBIT_OVER_LANES __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
-#else
-#define LASTBIT_OVER_LANES
-#endif
+#include "support/vectors.h"
 
 namespace lastbit::amdgpu {
 
