@@ -29,23 +29,23 @@ CauseKind kind_of(Liberty liberty) { return words.at(static_cast<unsigned>(liber
 std::string remedy_for(CauseKind kind) {
   switch (kind) {
     case CauseKind::contraction:
-      return "call fma() where you want a fusion, and stop the rest with __fmul_rn or __dmul_rn, "
-             "-fmad=false, or "
-             "-ffp-contract=off";
+      return "write it with lastbit::mul, add and fma, or sum_of_products, from <lastbit/lastbit.h>; or "
+             "build with -fmad=false or -ffp-contract=off";
     case CauseKind::flush_to_zero: return "use -ftz=false; on a host, do not link with -ffast-math";
     case CauseKind::approximate_division:
-      return "use __fdiv_rn or -prec-div=true; on a host, -fno-reciprocal-math";
+      return "use lastbit::div, __fdiv_rn or -prec-div=true; on a host, -fno-reciprocal-math";
     case CauseKind::approximate_function:
       return "use -prec-sqrt=true and drop fast-math; other functions differ between libraries, so ship your "
              "own";
     case CauseKind::excess_precision:
-      return "cast each intermediate result, or use -fexcess-precision=standard or =16";
-    case CauseKind::reassociation:
-      return "use -fno-associative-math, or __fadd_rn, and fix the order in the source";
-    case CauseKind::double_rounding: return "convert in one step, as __double2half does";
-    case CauseKind::nan_handling: return "use -fno-finite-math-only";
+      return "round each step with lastbit::add and mul, or use -fexcess-precision=standard or =16";
+    case CauseKind::reassociation: return "fix the order with lastbit::add, or use -fno-associative-math";
+    case CauseKind::double_rounding: return "convert in one step, with lastbit::cast";
+    case CauseKind::nan_handling: return "use -fno-finite-math-only, or lastbit::fmin, fmax and is_nan";
     case CauseKind::signed_zero: return "use -fsigned-zeros";
-    case CauseKind::atomic_order: return "sum each output in a fixed order, without floating-point atomics";
+    case CauseKind::atomic_order:
+      return "sum each output in a fixed order, or add into a lastbit::exact_sum, whose order does not "
+             "matter";
     case CauseKind::launch_shape: return "divide the sums into parts of a fixed size, whatever the launch";
     case CauseKind::uninitialised_memory: return "write every element before it is read";
     case CauseKind::data_race:

@@ -167,6 +167,15 @@ void Session::finish(const Renderer& render, const std::function<bool(const Resu
     status_ = worst == Verdict::fail ? ExitStatus::failed : ExitStatus::undecided;
 }
 
+std::optional<double> UlpBound::value() const {
+  if (text.empty()) return std::nullopt;
+  double ulps = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), ulps);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(ulps) || ulps < 0)
+    throw InputError(fmt::format("--max-ulp takes a number that is 0 or more, such as 2.5, not '{}'", text));
+  return ulps;
+}
+
 std::vector<Argument> Preprocessing::arguments() {
   return {{"-I", "DIR", "Search this folder for headers", &folders},
           {"-D", "NAME[=VALUE]", "Define a macro", &macros}};

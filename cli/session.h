@@ -63,6 +63,17 @@ inline bool unless_beyond_model(const Result& result) { return result.evidence !
 // The value of --type. Throws InputError.
 const Format& f32_or_f64(const std::string& name);
 
+// The option --max-ulp.
+struct UlpBound {
+  std::string text;
+
+  Argument argument() {
+    return {"--max-ulp", "ULPS", "For arithmetic and math functions: the largest error that passes", &text};
+  }
+  // Throws InputError.
+  [[nodiscard]] std::optional<double> value() const;
+};
+
 // The options -I and -D, for a command that compiles the user's files.
 struct Preprocessing {
   Strings folders;

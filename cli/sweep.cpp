@@ -11,12 +11,14 @@ Command sweep_command() {
   struct Given {
     Strings patterns;
     std::string subject = "*";
+    UlpBound bound;
   };
   const auto given = std::make_shared<Given>();
   return {"sweep",
           "Run built-in probes against MPFR",
           {{"PATTERN", "", "An id such as fmin.f32, or a glob such as 'cast.f32.*'", &given->patterns, true},
-           {"--subject", "GLOB", "Only the subjects with this name, such as fminf", &given->subject}},
+           {"--subject", "GLOB", "Only the subjects with this name, such as fminf", &given->subject},
+           given->bound.argument()},
           [given](Session& session) {
             const std::vector<Selection> selections = select_probes(given->patterns, given->subject);
             std::vector<Formula> formulas;
@@ -32,7 +34,8 @@ Command sweep_command() {
             const Strings& inputs = session.sweep_options().inputs;
             if (selections.empty() && !inputs.empty() && inputs != Strings{"random"})
               throw InputError("the only input set of contract.* is random");
-            session.for_each_run([&](const TargetChoice& target, const SweepOptions& options) {
+            session.for_each_run([&](const TargetChoice& target, SweepOptions options) {
+              options.max_ulp = given->bound.value();
               sweep(target, selections, options, session.report());
               sweep_contractions(target, formulas, options, session.report());
             });

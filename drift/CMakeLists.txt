@@ -6,7 +6,8 @@ lastbit_library(drift
           recording/kernel_code.cpp recording/launch_causes.cpp recording/reader.cpp recording/writers.cpp
           programs/fresh_memory.cpp programs/injector.cpp programs/program.cpp programs/record.cpp
           programs/repeat.cpp
-          bisect/bisect.cpp bisect/builder.cpp bisect/clone.cpp bisect/commit_causes.cpp
+          bisect/bisect.cpp bisect/builder.cpp bisect/clone.cpp bisect/commit_causes.cpp bisect/edits.cpp
+          bisect/functions.cpp
   USES lastbit_compiler_checks nlohmann_json::nlohmann_json)
 target_include_directories(lastbit_drift SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 set_source_files_properties(data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -8,7 +8,7 @@
 
 namespace lastbit {
 
-// Min and max first, then the casts, each in the order of their ids.
+// Min and max first, then the casts, then arithmetic and math functions, each in the order of their ids.
 const std::vector<Probe>& catalogue();
 
 // Whether the glob matches the probe's id, in any of its spellings.
@@ -17,5 +17,7 @@ bool id_matches(const std::string& pattern, const Probe& probe);
 // The parts of the catalogue.
 std::vector<Probe> minmax_probes();
 std::vector<Probe> cast_probes();
+std::vector<Probe> function_probes();
+std::vector<Probe> header_probes();
 
 }  // namespace lastbit

@@ -1,8 +1,6 @@
 // The built-in min and max subjects. Each row is written for min, and gives its mirror image for max.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "probes/catalogue.h"
 #include "probes/input_sets.h"
 
@@ -146,11 +144,6 @@ std::vector<Probe> minmax_probes() {
       }
     }
   }
-  std::ranges::stable_sort(probes, {}, [](const Probe& probe) {
-    const auto& rule = std::get<MinMaxRule>(probe.specification);
-    return std::tuple(minmax_families.end() - rule.family, rule.format->width() != 32,
-                      -rule.format->precision(), rule.is_max);
-  });
   return probes;
 }
 

@@ -27,7 +27,9 @@ std::map<Key, Inputs> shared_subjects(const Report& report, const std::string& f
       continue;
     append_once(targets[{result.id, result.subject}], result.target);
     Inputs& inputs = subjects[{result.id, result.subject}];
-    for (const Witness& witness : result.witnesses) {
+    std::vector<Witness> witnesses = result.witnesses;
+    if (result.worst) witnesses.push_back(*result.worst);
+    for (const Witness& witness : witnesses) {
       std::vector<std::uint64_t> bits;
       for (const std::string& input : witness.inputs) bits.push_back(std::stoull(input, nullptr, 16));
       inputs.insert(bits);
@@ -49,11 +51,15 @@ std::vector<kernels::Operands> landmarks(const Specification& specification, Inp
   }
   for (const std::uint64_t bits : std::vector(specials)) specials.push_back(bits | format.sign_bit());
   for (const std::uint64_t a : specials) {
-    for (const std::uint64_t b : specials)
-      inputs.insert(operand_count(specification) == 2 ? std::vector{a, b} : std::vector{a});
+    for (const std::uint64_t b : specials) {
+      std::vector bits{a, b, a};
+      bits.resize(operand_count(specification));
+      inputs.insert(bits);
+    }
   }
   std::vector<kernels::Operands> operands;
-  for (const std::vector<std::uint64_t>& bits : inputs) operands.push_back({bits.front(), bits.back()});
+  for (const std::vector<std::uint64_t>& bits : inputs)
+    operands.push_back({bits.front(), bits[bits.size() / 2], bits.back()});
   return operands;
 }
 

@@ -45,7 +45,7 @@ std::vector<Value> Rows::row(std::size_t index) const {
 std::string compile_formulas(Compiler& compiler, const std::vector<Formula>& formulas, const Strings& flags) {
   try {
     return compiler.compile(
-        {source_of(formulas), flags, {probe_sources_root()}, !formulas.empty() && formulas.front().user});
+        {source_of(formulas), flags, probe_include_folders(), !formulas.empty() && formulas.front().user});
   } catch (const CompileError& error) {
     if (formulas.empty() || !formulas.front().user) throw;
     const Formula& formula = formulas.front();

@@ -6,6 +6,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "probes/functions/function_inputs.h"
+
 namespace lastbit {
 namespace {
 
@@ -240,6 +242,7 @@ void fill_minmax_set(InputSet& set, const Format& format) {
 }  // namespace
 
 Strings default_input_sets(const Specification& specification) {
+  if (const auto* function = std::get_if<FunctionRule>(&specification)) return default_input_sets(*function);
   const int bytes = input_format(specification).bytes();
   if (operand_count(specification) == 1) return bytes < 8 ? Strings{"all"} : Strings{"boundaries", "random"};
   Strings names{"nan-first", "nan-second", "edges", "random"};
@@ -248,6 +251,7 @@ Strings default_input_sets(const Specification& specification) {
 }
 
 Strings all_input_sets(const Specification& specification) {
+  if (const auto* function = std::get_if<FunctionRule>(&specification)) return all_input_sets(*function);
   Strings names = default_input_sets(specification);
   if (operand_count(specification) == 2) names.emplace_back("nan-pairs");
   return names;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "probes/catalogue.h"
+
 namespace lastbit {
 namespace {
 
@@ -18,8 +20,8 @@ bool is_in(Situation situation, const Sample& sample, CauseKind kind) {
     case Situation::subnormal:
       return kind == CauseKind::flush_to_zero || any(&Value::is_subnormal) ||
              (sample.expected.is_subnormal() && sample.got.is_zero());
+    default: return false;
   }
-  return false;
 }
 
 std::string allowance(const Specification& specification, const Sample& sample, CauseKind kind,
@@ -33,6 +35,16 @@ std::string allowance(const Specification& specification, const Sample& sample, 
   return "";
 }
 
+// The remedy, and the function of our header that does it right, if there is one.
+std::string with_header(const std::string& remedy, const Specification& specification) {
+  const auto found = std::ranges::find_if(catalogue(), [&](const Probe& probe) {
+    return probe.specification == specification && probe.subject.starts_with("lastbit::");
+  });
+  if (found == catalogue().end()) return remedy;
+  return fmt::format("{}{}use {} from <{}>", remedy, remedy.empty() ? "" : "; or ",
+                     found->expression.substr(0, found->expression.find('(')), arithmetic_header);
+}
+
 std::vector<Cause> group_causes(const Specification& specification, const Samples& samples,
                                 const std::vector<Permit>& permits) {
   struct Group {
@@ -41,8 +53,9 @@ std::vector<Cause> group_causes(const Specification& specification, const Sample
     Cause cause;
   };
   std::vector<Group> groups;
+  const auto* cast = std::get_if<CastRule>(&specification);
   const std::vector<Diagnosis> diagnoses =
-      std::visit([&](const auto& rule) { return diagnose(rule, samples); }, specification);
+      cast != nullptr ? diagnose(*cast, samples) : diagnose(std::get<MinMaxRule>(specification), samples);
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
     if (sample.right) continue;
@@ -54,7 +67,7 @@ std::vector<Cause> group_causes(const Specification& specification, const Sample
     });
     if (group == groups.end()) {
       Cause cause{.kind = diagnosis.kind,
-                  .remedy = allowed_by.empty() ? diagnosis.remedy : "",
+                  .remedy = allowed_by.empty() ? with_header(diagnosis.remedy, specification) : "",
                   .allowed_by = allowed_by,
                   .witness = make_witness(sample.inputs, sample.got, sample.expected)};
       if (cause.kind != CauseKind::unknown) cause.basis = Basis::matched;
@@ -116,7 +129,9 @@ void judge(Result& result, const Specification& specification, const Samples& sa
   result.mismatches = inputs_where(samples, [](const Sample& sample) { return !sample.right; });
   Samples all = samples;
   all.insert(all.end(), context.begin(), context.end());
-  result.behaviour = std::visit([&](const auto& rule) { return behaviour_of(rule, all); }, specification);
+  const auto* cast = std::get_if<CastRule>(&specification);
+  result.behaviour =
+      cast != nullptr ? behaviour_of(*cast, all) : behaviour_of(std::get<MinMaxRule>(specification), all);
   result.verdict = Verdict::pass;
   if (result.mismatches != 0) result.causes = group_causes(specification, samples, permits);
   for (const Cause& cause : result.causes) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "probes/functions/function_inputs.h"
 #include "probes/problem.h"
 #include "probes/sweeper.h"
 
@@ -23,9 +24,41 @@ std::vector<IndexRange> parts_of(IndexRange range) {
   return parts;
 }
 
+// The inputs of either kind of sweep.
+class Inputs {
+ public:
+  Inputs(const Specification& specification, const std::string& name, std::uint64_t seed)
+      : problem_(problem_of(specification)) {
+    if (const auto* rule = std::get_if<FunctionRule>(&specification)) {
+      listed_.emplace(*rule, name, seed);
+    } else {
+      set_ = make_input_set(specification, name, seed);
+    }
+  }
+
+  [[nodiscard]] std::uint64_t size() const { return listed_ ? listed_->size() : set_.size(); }
+
+  [[nodiscard]] kernels::Operands operator[](std::uint64_t index) const {
+    const kernels::Inputs view = set_.view();
+    return listed_ ? (*listed_)[index] : kernels::InputReader(view, problem_.in)(index);
+  }
+
+  void run(Device& device, Sweeper& sweeper, const Subject& subject, IndexRange part, Pulse& pulse) const {
+    constexpr std::uint64_t batch = 1U << 14U;
+    if (!listed_) sweeper.sweep(subject, problem_, set_, part, pulse);
+    for (std::uint64_t first = part.begin; listed_ && first < part.end; first += batch, ++pulse.beats)
+      run_subject(device, subject, problem_, listed_->part(first, std::min(batch, part.end - first)));
+  }
+
+ private:
+  kernels::Problem problem_;
+  InputSet set_;
+  std::optional<FunctionInputs> listed_;
+};
+
 // The first part on which a new worker is lost in the same way; empty if there is none.
 IndexRange first_lost_part(IndexRange range, WorkerEnd::Kind kind, const TargetChoice& choice,
-                           const Probe& probe, const SweepOptions& options, const InputSet& inputs) {
+                           const Probe& probe, const SweepOptions& options, const Inputs& inputs) {
   const std::vector<IndexRange> parts = parts_of(range);
   std::size_t started = 0;
   const WorkerEnd end = run_in_worker(
@@ -42,7 +75,7 @@ IndexRange first_lost_part(IndexRange range, WorkerEnd::Kind kind, const TargetC
         for (const IndexRange part : parts) {
           link.send("");
           for (subject.lane = 0; subject.lane < subject.lane_count; ++subject.lane) {
-            sweeper->sweep(subject, problem_of(probe.specification), inputs, part, link.pulse);
+            inputs.run(*target.device, *sweeper, subject, part, link.pulse);
           }
         }
       },
@@ -55,15 +88,12 @@ IndexRange first_lost_part(IndexRange range, WorkerEnd::Kind kind, const TargetC
 
 void find_lost_input(Result& result, const WorkerEnd& end, const TargetChoice& choice, const Probe& probe,
                      const SweepOptions& options) {
-  const InputSet inputs = make_input_set(probe.specification, result.inputs, options.seed);
+  const Inputs inputs(probe.specification, result.inputs, options.seed);
   IndexRange range{0, inputs.size()};
   while (range.size() > 1) range = first_lost_part(range, end.kind, choice, probe, options, inputs);
   if (range.size() == 0) return;
 
-  const kernels::Inputs view = inputs.view();
-  const kernels::Problem problem = problem_of(probe.specification);
-  const std::vector<Value> values =
-      values_of(probe.specification, kernels::InputReader(view, problem.in)(range.begin));
+  const std::vector<Value> values = values_of(probe.specification, inputs[range.begin]);
   const char* what = end.kind == WorkerEnd::Kind::hung ? "does not return" : "crashes";
   Witness witness{.text = fmt::format("it {} on {}", what, inputs_text(values))};
   for (const Value value : values) witness.inputs.push_back(bits_text(value));

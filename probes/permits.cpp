@@ -21,6 +21,20 @@ const std::vector<FlagRule>& flag_rules() {
       {{"-fno-honor-nans"}, {"-fhonor-nans"}, {nan}},
       {{"-fno-honor-infinities"}, {"-fhonor-infinities"}, {infinite}},
       {{"-fno-signed-zeros", "-funsafe-math-optimizations"}, {"-fsigned-zeros"}, {zero_sign}},
+      {{"-ffast-math", "-Ofast", "-ffp-model=fast", "-ffp-model=aggressive", "-funsafe-math-optimizations",
+        "--use_fast_math", "-use_fast_math", "-fapprox-func"},
+       {"-fno-fast-math"},
+       {approximate_division, approximate_root, approximate_function}},
+      {{"-fgpu-approx-transcendentals", "-fcuda-approx-transcendentals"}, {}, {approximate_function}},
+      {{"-prec-div=false", "--prec-div=false", "-freciprocal-math"},
+       {"-prec-div=true", "--prec-div=true"},
+       {approximate_division}},
+      {{"-prec-sqrt=false", "--prec-sqrt=false"},
+       {"-prec-sqrt=true", "--prec-sqrt=true"},
+       {approximate_root}},
+      {{"-fno-hip-fp32-correctly-rounded-divide-sqrt"},
+       {"-fhip-fp32-correctly-rounded-divide-sqrt"},
+       {approximate_division, approximate_root}},
       // On the host these link start-up code that turns flushing on, which no later flag reliably undoes.
       {{"-ffast-math", "-Ofast", "-ffp-model=fast", "-ffp-model=aggressive", "-funsafe-math-optimizations",
         "-mdaz-ftz", "--use_fast_math", "-use_fast_math", "-ftz=true", "--ftz=true",
@@ -37,7 +51,8 @@ std::vector<Permit> permits_of(const Strings& flags) {
   std::map<Situation, std::string> granted;
   for (std::size_t i = 0; i < flags.size(); ++i) {
     const bool takes_value =
-        flags[i].ends_with("-ftz") && i + 1 < flags.size() && !flags[i + 1].starts_with('-');
+        (flags[i].ends_with("-ftz") || flags[i].ends_with("-prec-div") || flags[i].ends_with("-prec-sqrt")) &&
+        i + 1 < flags.size() && !flags[i + 1].starts_with('-');
     const std::string flag = takes_value ? flags[i] + "=" + flags[i + 1] : flags[i];
     for (const FlagRule& rule : flag_rules()) {
       for (const Situation situation : rule.situations) {

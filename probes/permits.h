@@ -16,6 +16,9 @@ enum class Situation : std::uint8_t {
   zero_sign,   // Only the sign of a zero is at stake.
   subnormal,   // An operand or the right answer is subnormal.
   double_rounding,
+  approximate_division,
+  approximate_root,
+  approximate_function,
 };
 
 struct Permit {

@@ -52,7 +52,8 @@ kernels::Problem problem_of(const Specification& specification) {
 
 std::vector<Value> values_of(const Specification& specification, kernels::Operands operands) {
   std::vector<Value> values{{&input_format(specification), operands.a}};
-  if (operand_count(specification) == 2) values.push_back({&input_format(specification), operands.b});
+  if (operand_count(specification) > 1) values.push_back({&input_format(specification), operands.b});
+  if (operand_count(specification) > 2) values.push_back({&input_format(specification), operands.c});
   return values;
 }
 

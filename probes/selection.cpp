@@ -49,6 +49,13 @@ std::vector<Selection> select_probes(const Strings& patterns, const std::string&
 
 Selection survey_probes() {
   Selection selection{"survey", catalogue()};
+  // Without the vendor's header, ours gives the survey its fp8 casts.
+  const Strings fp8{"cast.f32.e4m3fn", "cast.f32.e4m3fn.sat", "cast.f32.e5m2", "cast.f32.e5m2.sat"};
+  for (Probe& probe : selection.probes) {
+    if (probe.subject != "lastbit::cast" || !contains(fp8, id_of(probe.specification))) continue;
+    probe.in_survey = true;
+    probe.needs = {"cpu", "!cuda_fp8.h"};
+  }
   std::erase_if(selection.probes, [](const Probe& probe) { return !probe.in_survey; });
   return selection;
 }

@@ -38,7 +38,8 @@ std::string usual_types(const Format& format) {
 std::string subject_line(const Probe& probe, std::size_t index) {
   const Format& in = input_format(probe.specification);
   const Format& out = output_format(probe.specification);
-  return fmt::format("LASTBIT_SUBJECT({}, {}, \"{}\", {}, \"{}\", {}, {})\n#undef LASTBIT_FUNCTION\n", index,
+  return fmt::format("LASTBIT_SUBJECT({}, {}, {}, \"{}\", {}, \"{}\", {}, {})\n#undef LASTBIT_FUNCTION\n",
+                     index, !std::holds_alternative<FunctionRule>(probe.specification),
                      operand_count(probe.specification), in.name, in.width(), out.name, out.width(),
                      usual_types(in));
 }
@@ -60,11 +61,13 @@ std::string batch_text(const std::vector<Probe>& probes, const Batch& batch) {
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const Probe& probe = probes[batch[index]];
     if (probe.is_built_in()) {
-      const bool pair = operand_count(probe.specification) == 2 || contains(probe.expression, "(a, b");
+      const int arguments =
+          std::max(operand_count(probe.specification), contains(probe.expression, "(a, b)") ? 2 : 1);
       text += fmt::format(
-          "LASTBIT_INLINE auto built_in_{0}({1} a{2}) {{ return {3}; }}\n"
+          "LASTBIT_INLINE auto built_in_{0}({1} {2}) {{ return {3}; }}\n"
           "#define LASTBIT_FUNCTION built_in_{0}\n",
-          index, probe.type, pair ? ", " + probe.type + " b" : "", probe.expression);
+          index, probe.type, replaced(operands_text(arguments), " ", " " + probe.type + " "),
+          probe.expression);
     }
     text += subject_line(probe, index);
   }
@@ -103,17 +106,17 @@ std::string ways_to_hold(const Format& format) {
   const std::string lead =
       fmt::format("{} has the wrong signature for {}: it must", probe.subject, id_of(specification));
   const std::string error = first_error(log);
+  const char* arguments =
+      std::array{"one argument", "two arguments", "three arguments"}.at(operand_count(specification) - 1);
   if (contains(error, "lastbit-signature: count")) {
-    throw InputError(fmt::format("{} take {}", lead,
-                                 operand_count(specification) == 1 ? "one argument" : "two arguments"));
+    throw InputError(fmt::format("{} take {}", lead, arguments));
   }
   if (contains(error, "lastbit-signature: parameter")) {
     throw InputError(fmt::format("{} take {}", lead, ways_to_hold(input_format(specification))));
   }
   if (contains(error, "lastbit-signature: result")) {
-    throw InputError(fmt::format("{} take {} and return {}", lead,
-                                 operand_count(specification) == 1 ? "one argument" : "two arguments",
-                                 ways_to_hold(output_format(specification))));
+    throw InputError(
+        fmt::format("{} take {} and return {}", lead, arguments, ways_to_hold(output_format(specification))));
   }
   refuse_with_log({probe.file, probe.function}, probe.subject, log);
 }
@@ -125,6 +128,8 @@ const Path& probe_sources_root() {
   return root;
 }
 
+std::vector<Path> probe_include_folders() { return {probe_sources_root(), probe_sources_root() / "include"}; }
+
 std::vector<CompiledProbe> compile_probes(Compiler& compiler, const std::vector<Probe>& probes,
                                           const Strings& flags, unsigned threads, Pulse& pulse) {
   std::vector<CompiledProbe> compiled(probes.size());
@@ -132,7 +137,7 @@ std::vector<CompiledProbe> compile_probes(Compiler& compiler, const std::vector<
     try {
       auto binary = std::make_shared<SharedBinary>();
       binary->bytes = compiler.compile(
-          {batch_text(probes, batch), flags, {probe_sources_root()}, !probes[batch.front()].is_built_in()});
+          {batch_text(probes, batch), flags, probe_include_folders(), !probes[batch.front()].is_built_in()});
       for (std::size_t index = 0; index < batch.size(); ++index) compiled[batch[index]] = {binary, index};
       return true;
     } catch (const CompileError& error) {
@@ -173,18 +178,21 @@ std::vector<std::uint64_t> run_subject(Device& device, const Subject& subject,
   if (inputs.empty()) return {};
   const std::size_t padded =
       (inputs.size() + kernels::map_block - 1) / kernels::map_block * kernels::map_block;
-  // Three arrays in one buffer, each with room for 64-bit elements.
-  std::vector<kernels::U64> arrays(3 * padded);
+  // Four arrays in one buffer, each with room for 64-bit elements.
+  std::vector<kernels::U64> arrays(4 * padded);
   for (std::size_t i = 0; i < padded; ++i) {
     const kernels::Operands& x = inputs[std::min(i, inputs.size() - 1)];
     kernels::store(arrays.data(), problem.in.bytes, i, x.a);
     kernels::store(&arrays[padded], problem.in.bytes, i, x.b);
+    kernels::store(&arrays[3 * padded], problem.in.bytes, i, x.c);
   }
   const Buffer buffer = device.upload(arrays);
   auto* const base = static_cast<kernels::U64*>(buffer.get());
-  subject.map.launch({1, kernels::threads_per_block},
-                     kernels::MapParameters{base, base + padded, base + (2 * padded),
-                                            static_cast<unsigned>(padded), subject.lane});
+  const auto blocks = static_cast<unsigned>(device.info().is_host ? 1 : (padded + 1023) / 1024);
+  subject.map.launch(
+      {blocks, kernels::threads_per_block},
+      kernels::MapParameters{base, base + padded, base + (2 * padded), static_cast<unsigned>(padded),
+                             subject.lane, nullptr, base + (3 * padded)});
   arrays = device.download<kernels::U64>(base + (2 * padded), padded);
   std::vector<std::uint64_t> results(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i)

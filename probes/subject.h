@@ -17,6 +17,9 @@ namespace lastbit {
 // The folder from which "probes/kernels/adapter.h" can be included.
 const Path& probe_sources_root();
 
+// That, and the one for <lastbit/lastbit.h>.
+std::vector<Path> probe_include_folders();
+
 // Several subjects share one binary, since reading the vendor's headers is most of a compilation.
 struct SharedBinary {
   std::string bytes;

@@ -7,10 +7,12 @@
 
 #include "probes/amd_causes.h"
 #include "probes/catalogue.h"
+#include "probes/functions/function_verdict.h"
 #include "probes/judge.h"
 #include "probes/lost_input.h"
 #include "probes/problem.h"
 #include "probes/sweeper.h"
+#include "support/parallel.h"
 
 namespace lastbit {
 namespace {
@@ -55,16 +57,25 @@ Result unswept(const std::string& id, const std::string& subject, const std::str
 class Bench {
  public:
   Bench(Target& target, const SweepOptions& options, Pulse& pulse)
-      : target_(target), options_(options), pulse_(pulse), sweeper_(make_sweeper(target)) {}
+      : target_(target), options_(options), pulse_(pulse), functions_(target, pulse) {}
 
   std::vector<Result> run(const Probe& probe, const CompiledProbe& compiled, const Result& label) {
-    const InputSet inputs = make_input_set(probe.specification, label.inputs, options_.seed);
-    const TimedStretch timed(pulse_);
-    Subject subject = load_subject(*target_.device, compiled);
-    pulse_.start(inputs.size() * subject.lane_count);
     std::vector<Result> results;
-    for (; subject.lane < subject.lane_count; ++subject.lane)
-      results.push_back(run_lane(probe, compiled, subject, inputs, label));
+    const auto for_each_lane = [&](const auto& inputs, auto run_one) {
+      const TimedStretch timed(pulse_);
+      Subject subject = load_subject(*target_.device, compiled);
+      pulse_.start(inputs.size() * subject.lane_count);
+      for (; subject.lane < subject.lane_count; ++subject.lane) results.push_back(run_one(subject));
+    };
+    if (const auto* rule = std::get_if<FunctionRule>(&probe.specification)) {
+      const FunctionInputs inputs(*rule, label.inputs, options_.seed);
+      for_each_lane(inputs,
+                    [&](const Subject& subject) { return run_function(probe, subject, inputs, label); });
+    } else {
+      const InputSet inputs = make_input_set(probe.specification, label.inputs, options_.seed);
+      for_each_lane(
+          inputs, [&](const Subject& subject) { return run_lane(probe, compiled, subject, inputs, label); });
+    }
     if (std::ranges::count(results, results.front()) == std::ssize(results)) {
       if (results.size() > 1)
         results[0].summary += fmt::format(" The same in each of {} lanes.", results.size());
@@ -75,14 +86,33 @@ class Bench {
   }
 
  private:
+  [[nodiscard]] std::vector<Permit> permits_for(const Probe& probe) const {
+    if (!probe.is_built_in()) return {};
+    const CompilerFamily family = target_.compiler->family();
+    std::vector<Permit> permits = probe.permits;
+    std::ranges::move(permits_of(with_implied(*target_.compiler, flags_in_force(options_, family))),
+                      std::back_inserter(permits));
+    if (family == CompilerFamily::clang_cuda)
+      permits.push_back({Situation::approximate_root, "Clang's sqrtf for CUDA is approximate by default"});
+    return permits;
+  }
+
+  Result run_function(const Probe& probe, const Subject& subject, const FunctionInputs& inputs,
+                      Result result) {
+    const auto& rule = std::get<FunctionRule>(probe.specification);
+    const std::vector<Permit> permits = options_.max_ulp ? std::vector<Permit>{} : permits_for(probe);
+    Promise promise = promise_of(probe, target_.kind, options_.max_ulp);
+    promise.bound.may_flush =
+        std::ranges::find(permits, Situation::subnormal, &Permit::situation) != permits.end();
+    result.exhaustive = inputs.is_exhaustive();
+    judge(result, rule, promise, functions_.sweep(subject, rule, promise.bound, inputs), permits);
+    return result;
+  }
+
   Result run_lane(const Probe& probe, const CompiledProbe& compiled, const Subject& subject,
                   const InputSet& inputs, Result result) {
     const Specification& specification = probe.specification;
-    std::vector<Permit> permits = probe.permits;
-    if (probe.is_built_in())
-      std::ranges::move(
-          permits_of(with_implied(*target_.compiler, flags_in_force(options_, target_.compiler->family()))),
-          std::back_inserter(permits));
+    const std::vector<Permit> permits = permits_for(probe);
     try {
       const Samples samples = sample(specification, subject, inputs);
       // One input set shows only part of a min or max. The edges show the rest.
@@ -106,6 +136,7 @@ class Bench {
   // Sweeps, then runs the least member of each cell again and has MPFR judge it.
   Samples sample(const Specification& specification, const Subject& subject, const InputSet& inputs) {
     const kernels::Problem problem = problem_of(specification);
+    if (!sweeper_) sweeper_ = make_sweeper(target_);
     const std::vector<CellCount> cells =
         sweeper_->sweep(subject, problem, inputs, {0, inputs.size()}, pulse_);
     const kernels::Inputs view = inputs.view();
@@ -141,6 +172,7 @@ class Bench {
   const SweepOptions& options_;
   Pulse& pulse_;
   std::unique_ptr<Sweeper> sweeper_;
+  FunctionSweeper functions_;
 };
 
 Job unavailable_job(Result result, const std::string& summary) {
@@ -160,6 +192,21 @@ std::string why_not_offered(const Selection& selection, const Features& features
   return fmt::format(
       "Not run: this target has no built-in subject for it{}; 'lastbit check' sweeps a function of your own.",
       needs.empty() ? "" : " (they need " + join(needs, ", ") + ")");
+}
+
+// Puts them in the cache together, rather than one by one as each is needed.
+void compile_filters(Target& target, const std::vector<Probe>& probes, const Strings& wanted, Pulse& pulse) {
+  std::vector<FunctionRule> rules;
+  for (const Probe& probe : probes) {
+    const auto* rule = std::get_if<FunctionRule>(&probe.specification);
+    if (rule != nullptr && has_filter(*rule) && contains(input_sets_for(probe, wanted), "all") &&
+        (rules.empty() || rules.back() != *rule))
+      rules.push_back(*rule);
+  }
+  parallel_for(rules.size(), target.threads, [&](std::uint64_t i, unsigned) {
+    target.compiler->compile(filter_source(rules[i]));
+    ++pulse.beats;
+  });
 }
 
 std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& selections,
@@ -189,6 +236,7 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
 
   const std::vector<CompiledProbe> compiled =
       compile_probes(*target.compiler, probes, flags, target.threads, pulse);
+  if (!target.device->info().is_host) compile_filters(target, probes, options.inputs, pulse);
   const auto bench = std::make_shared<Bench>(target, options, pulse);
   std::vector<Job> jobs;
   for (std::size_t i = 0; i < probes.size(); ++i) {
@@ -239,6 +287,14 @@ void sweep(const TargetChoice& choice, const std::vector<Selection>& selections,
            Report& report) {
   if (selections.empty()) return;
   require_input_sets(selections, options.inputs);
+  const auto has_function = [](const Selection& selection) {
+    return selection.probes.empty() ||
+           std::holds_alternative<FunctionRule>(selection.probes.back().specification);
+  };
+  if (options.max_ulp && std::ranges::none_of(selections, has_function))
+    throw InputError(
+        "--max-ulp is for arithmetic and math functions, such as exp.f32; a cast or a min has one right "
+        "result");
   std::vector<Result> if_unavailable;
   for (const Selection& selection : selections) {
     const bool single = selection.probes.size() == 1;

@@ -19,6 +19,7 @@ struct SweepOptions {
   FlagSetChoice flag_sets;  // A sweep runs under each that is named, after `flags`.
   std::uint64_t seed = 1;
   Supervision supervision;
+  std::optional<double> max_ulp;  // The user's bound for arithmetic and math functions.
   // On the host, leave out what is slow there: the 2^32 pairs of a 16-bit min or max, the saturating twins of
   // casts, and the rebuilds that reduce a flag set.
   bool brief = false;

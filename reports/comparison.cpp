@@ -60,6 +60,12 @@ Strings differences(const Result& before, const Result& after, bool same_samples
   if (!same_samples || before.distinct > 1U || after.distinct > 1U) return found;
   if (before.mismatches && after.mismatches)
     note("mismatches", with_commas(*before.mismatches), with_commas(*after.mismatches));
+  if (before.max_ulp && after.max_ulp)
+    note("the largest error", fmt::format("{:.4f} ulp", *before.max_ulp),
+         fmt::format("{:.4f} ulp", *after.max_ulp));
+  if (found.empty() && before.correctly_rounded && after.correctly_rounded)
+    note("the correctly rounded share", fmt::format("{}", *before.correctly_rounded),
+         fmt::format("{}", *after.correctly_rounded));
   if (found.empty() && !before.digest.empty() && !after.digest.empty() && before.digest != after.digest) {
     found.emplace_back("its results have other bits");
   }

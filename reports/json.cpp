@@ -38,6 +38,11 @@ void fields(Either<Cause> auto& cause, auto&& field) {
   field("flags", cause.flags);
 }
 
+void fields(Either<Binade> auto& binade, auto&& field) {
+  field("from", binade.from);
+  field("max_ulp", binade.max_ulp);
+}
+
 void fields(Either<Result> auto& result, auto&& field) {
   field("id", result.id);
   field("subject", result.subject);
@@ -61,7 +66,12 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("confirmed", result.confirmed);
   field("digest", result.digest);
   field("first", result.first);
+  field("max_ulp", result.max_ulp);
   field("max_steps", result.max_steps);
+  field("worst", result.worst);
+  field("correctly_rounded", result.correctly_rounded);
+  field("bound", result.bound);
+  field("by_mpfr", result.by_mpfr);
   field("reaches_host", result.reaches_host);
   field("commit", result.commit);
   field("skipped", result.skipped);
@@ -85,6 +95,8 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("causes", result.causes);
   field("witnesses", result.witnesses);
   field("warnings", result.warnings);
+  field("specials", result.specials);
+  field("binades", result.binades);
 }
 
 void fields(Either<TargetRecord> auto& target, auto&& field) {

@@ -18,6 +18,10 @@ Witness make_witness(const std::vector<Value>& inputs, Value got, Value expected
   return witness;
 }
 
+std::string ulps_text(double ulps) {
+  return ulps < 1e5 ? fmt::format("{:.4f}", ulps) : fmt::format("{:.3g}", ulps);
+}
+
 Strings kinds_of(const Result& result) {
   Strings kinds;
   for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));

@@ -88,6 +88,14 @@ struct Cause {
   bool operator==(const Cause&) const = default;
 };
 
+// The largest error among the inputs whose first operand has one sign and exponent.
+struct Binade {
+  std::string from;  // Its least encoding.
+  double max_ulp = 0;
+
+  bool operator==(const Binade&) const = default;
+};
+
 struct Result {
   std::string id;
   std::string subject;
@@ -107,6 +115,15 @@ struct Result {
   Strings warnings;
   std::string format;
   std::optional<std::uint64_t> confirmed;  // Further random inputs on which `behaviour` held.
+
+  // Of arithmetic and math functions.
+  std::optional<double> max_ulp;
+  std::optional<Witness> worst;
+  std::optional<double> correctly_rounded;  // A share of the inputs.
+  std::string bound;
+  std::optional<std::uint64_t> by_mpfr;  // Inputs that the filter left to it.
+  std::vector<Binade> binades;
+  std::vector<Witness> specials;
 
   // Of `flags`.
   std::string flag_set;
@@ -209,6 +226,9 @@ struct Report {
 
   bool operator==(const Report&) const = default;
 };
+
+// "1.4994", or "2.1e+09".
+std::string ulps_text(double ulps);
 
 // The kinds of its causes, each once.
 Strings kinds_of(const Result& result);

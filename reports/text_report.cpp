@@ -47,6 +47,8 @@ std::string result_text(const Result& result, const TextStyle& style) {
       !contains(result.summary, result.behaviour)) {
     text += indented(0, "behaviour: " + result.behaviour, style);
   }
+  if (result.worst && result.correctly_rounded < 1.0)
+    text += indented(0, "worst: " + result.worst->text, style);
   constexpr std::size_t matches_shown = 8;
   const Strings matches = result.matches.value_or(Strings{});
   for (std::size_t i = 0; i < std::min(matches.size(), matches_shown); ++i)

@@ -28,11 +28,11 @@ Real compute(const Node& node, const std::vector<Real>& x, mpfr_prec_t precision
     case Op::multiply: inexact = mpfr_mul(out.get(), x[0].get(), x[1].get(), MPFR_RNDZ); break;
     case Op::divide: inexact = mpfr_div(out.get(), x[0].get(), x[1].get(), MPFR_RNDZ); break;
     case Op::fma: inexact = mpfr_fma(out.get(), x[0].get(), x[1].get(), x[2].get(), MPFR_RNDZ); break;
-    case Op::call: inexact = node.function->compute(out.get(), x[0].get(), x.back().get()); break;
+    case Op::call:
+      inexact = node.function->compute(out.get(), {x[0].get(), x.back().get()}, MPFR_RNDZ);
+      break;
   }
-  if (inexact != 0 && mpfr_min_prec(out.get()) < precision) {
-    (mpfr_signbit(out.get()) != 0 ? mpfr_nextbelow : mpfr_nextabove)(out.get());
-  }
+  make_odd(out, inexact);
   return out;
 }
 

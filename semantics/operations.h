@@ -1,6 +1,7 @@
 // The operations that an expression can use, one row each.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -11,15 +12,23 @@ namespace lastbit {
 
 enum class Op : std::uint8_t { variable, literal, cast, negate, add, subtract, multiply, divide, fma, call };
 
-// A function of the C library.
+using RealOperands = std::array<mpfr_srcptr, 3>;
+
+// A function of the C library, or an operator.
 struct Function {
   std::string_view name;  // Without a suffix.
   int arity;
-  // Computes into the first argument, toward zero, and returns MPFR's ternary value.
-  int (*compute)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr);
+  // Computes into the first argument, and returns MPFR's ternary value.
+  int (*compute)(mpfr_ptr, const RealOperands&, mpfr_rnd_t);
   bool may_be_approximate;  // Libraries or flags do not always round it correctly.
 };
 
+// Those that an expression can call.
 std::span<const Function> all_functions();
+// Those of IEEE 754's section 5 that ids name.
+std::span<const Function> arithmetic_functions();
+
+// Turns a result that was rounded toward zero, with this ternary value, into one rounded to odd.
+void make_odd(Real& x, int inexact);
 
 }  // namespace lastbit

@@ -17,12 +17,10 @@ bool is_cast(const Format& from, const Format& to) {
   return from != to && !(from.is_integer() && to.is_integer());
 }
 
-std::optional<Specification> parse_cast(const Strings& parts) {
-  if (parts.size() < 3) return std::nullopt;
-  CastRule rule{find_format(parts[1]), find_format(parts[2])};
-  if (rule.from == nullptr || rule.to == nullptr || !is_cast(*rule.from, *rule.to)) return std::nullopt;
+template <class Rule>
+bool read_modifiers(std::span<const std::string> modifiers, Rule& rule) {
   bool has_rounding = false;
-  for (const std::string& modifier : std::span(parts).subspan(3)) {
+  for (const std::string& modifier : modifiers) {
     const auto* rounding = std::ranges::find(rounding_names, modifier, &RoundingName::modifier);
     if (modifier == "sat" && rule.overflow == Overflow::ieee) {
       rule.overflow = Overflow::saturate;
@@ -30,9 +28,30 @@ std::optional<Specification> parse_cast(const Strings& parts) {
       rule.rounding = rounding->mode;
       has_rounding = true;
     } else {
-      return std::nullopt;
+      return false;
     }
   }
+  return true;
+}
+
+bool has_arithmetic(const Format& format) {
+  return format.has_nan() && format.has_zero() && format.padding == 0;
+}
+
+std::optional<Specification> parse_function(const Strings& parts) {
+  if (parts.size() < 2) return std::nullopt;
+  FunctionRule rule{find_swept_function(parts[0]), find_format(parts[1])};
+  if (rule.function == nullptr || rule.format == nullptr || !has_arithmetic(*rule.format) ||
+      !read_modifiers(std::span(parts).subspan(2), rule))
+    return std::nullopt;
+  return rule;
+}
+
+std::optional<Specification> parse_cast(const Strings& parts) {
+  if (parts.size() < 3) return std::nullopt;
+  CastRule rule{find_format(parts[1]), find_format(parts[2])};
+  if (rule.from == nullptr || rule.to == nullptr || !is_cast(*rule.from, *rule.to)) return std::nullopt;
+  if (!read_modifiers(std::span(parts).subspan(3), rule)) return std::nullopt;
   // fp6 and fp4 saturate whatever the id says.
   if (!rule.to->has_nan() && !rule.to->is_integer()) rule.overflow = Overflow::ieee;
   return rule;
@@ -52,6 +71,9 @@ Strings all_ids() {
   Strings ids;
   for (const MinMaxRule& rule : all_minmax_rules()) ids.push_back(describe(rule));
   for (const Format* from : all_formats()) {
+    for (const Function* function : swept_functions()) {
+      if (has_arithmetic(*from)) ids.push_back(describe(FunctionRule{function, from}));
+    }
     for (const Format* to : all_formats()) {
       for (const RoundingName& rounding : rounding_names) {
         if (!is_cast(*from, *to) || rounding.modifier.empty()) continue;
@@ -68,6 +90,7 @@ Strings all_ids() {
 std::optional<Specification> try_parse_id(std::string_view id) {
   const Strings parts = split(id, '.');
   if (parts[0] == "cast") return parse_cast(parts);
+  if (const std::optional<Specification> function = parse_function(parts)) return function;
   for (const MinMaxRule& rule : all_minmax_rules()) {
     if (describe(rule) == id) return rule;
   }
@@ -87,8 +110,9 @@ std::string id_of(const Specification& specification) {
 }
 
 const Format& input_format(const Specification& specification) {
-  const auto* cast = std::get_if<CastRule>(&specification);
-  return cast != nullptr ? *cast->from : *std::get<MinMaxRule>(specification).format;
+  if (const auto* cast = std::get_if<CastRule>(&specification)) return *cast->from;
+  const auto* function = std::get_if<FunctionRule>(&specification);
+  return function != nullptr ? *function->format : *std::get<MinMaxRule>(specification).format;
 }
 
 const Format& output_format(const Specification& specification) {
@@ -97,6 +121,7 @@ const Format& output_format(const Specification& specification) {
 }
 
 int operand_count(const Specification& specification) {
+  if (const auto* function = std::get_if<FunctionRule>(&specification)) return function->function->arity;
   return std::holds_alternative<CastRule>(specification) ? 1 : 2;
 }
 

@@ -1,4 +1,4 @@
-// Ids, such as cast.f32.e4m3fn.sat and fmin.f16, and the rules that they name.
+// Ids, such as cast.f32.e4m3fn.sat, fmin.f16 and sin.f32, and the rules that they name.
 #pragma once
 
 #include <optional>
@@ -7,11 +7,12 @@
 #include <variant>
 
 #include "semantics/cast_rule.h"
+#include "semantics/function_rule.h"
 #include "semantics/minmax_rule.h"
 
 namespace lastbit {
 
-using Specification = std::variant<CastRule, MinMaxRule>;
+using Specification = std::variant<CastRule, MinMaxRule, FunctionRule>;
 
 // Modifiers may come in either order, and .rn may be spelled out.
 std::optional<Specification> try_parse_id(std::string_view id);

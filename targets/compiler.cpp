@@ -17,7 +17,9 @@ const Path& shims_root() {
 }
 
 bool has_all(const Features& features, const Strings& needs) {
-  return std::ranges::all_of(needs, [&](const std::string& need) { return features.contains(need); });
+  return std::ranges::all_of(needs, [&](const std::string& need) {
+    return need.starts_with('!') ? !features.contains(need.substr(1)) : features.contains(need);
+  });
 }
 
 std::string flags_text(const Compiler& compiler, const Strings& flags) {

@@ -27,6 +27,7 @@ struct CompileError : InputError {
 // Names of things that a subject may need, such as "f16c" or "sm_89". docs/targets.md lists them.
 using Features = std::set<std::string, std::less<>>;
 
+// A need that starts with "!" is met by the lack of that feature.
 bool has_all(const Features& features, const Strings& needs);
 
 // Compilers of one family take the same flags. `nvidia` is NVRTC and nvcc, and `clang_hip` includes hipRTC.

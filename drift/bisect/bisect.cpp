@@ -96,6 +96,13 @@ class Bisection {
                         "name a file with --output."};
     in_numbers_ = drift.is_in_numbers();
     if (drift) return std::nullopt;
+    if (contains(request_.build + " " + request_.run, clone_.original().string())) {
+      return Result{
+          .summary = fmt::format(
+              "Both ends give the same output, but a command names {}, which is your checkout and not the "
+              "commit under test; use relative paths.",
+              clone_.original().string())};
+    }
     return Result{.verdict = Verdict::pass,
                   .summary = fmt::format("'{}' and '{}' give the same output, in {} runs of each.",
                                          request_.good, request_.bad, request_.runs)};

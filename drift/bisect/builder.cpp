@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "listings/elf_file.h"
+
 namespace lastbit::drift {
 namespace {
 
@@ -70,6 +72,17 @@ Outcome Builder::outcome(const std::string& commit, const Strings& more_flags) c
   Outcome outcome = run_program(program);
   if (!outcome.trouble.empty()) outcome.trouble = "builds, but the program " + outcome.trouble;
   return outcome;
+}
+
+bool Builder::code_differs_from(const Path& folder, const Strings& products) const {
+  return std::ranges::any_of(products, [&](const std::string& name) {
+    if (!is_elf(clone.root() / name)) return true;
+    const MappedFile own(clone.root() / name);
+    const MappedFile other(folder / name);
+    return std::ranges::any_of(std::array{".text", ".nv_fatbin", ".hip_fatbin"}, [&](const char* section) {
+      return ElfFile(own.bytes()).contents(section) != ElfFile(other.bytes()).contents(section);
+    });
+  });
 }
 
 Strings Builder::keep_products(const Path& folder) const {

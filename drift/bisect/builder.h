@@ -32,6 +32,9 @@ class Builder {
   // Copies the programs and libraries that the last build made, and returns their paths from the root.
   [[nodiscard]] Strings keep_products(const Path& folder) const;
 
+  // Whether the last build has other machine code than those copies.
+  [[nodiscard]] bool code_differs_from(const Path& folder, const Strings& products) const;
+
   const BisectRequest& request;
   Clone clone;
   Program program;

@@ -2,14 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "support/errors.h"
 
 namespace lastbit::drift {
 namespace {
-
-constexpr long most_changed_lines = 10'000;
 
 Finished git_in(const Path& folder, const Strings& arguments) {
   return run({.words = apart_from_users_git(
@@ -76,23 +72,6 @@ std::string Clone::git(const Strings& arguments) const { return checked(try_git(
 std::string Clone::describe(const std::string& commit) const {
   return fmt::format("{} ({})", commit.substr(0, 10),
                      git({"log", "-1", "--no-show-signature", "--format=%s", commit}));
-}
-
-Strings Clone::changed_lines(const std::string& before, const std::string& after) const {
-  Strings places;
-  std::string file;
-  for (const std::string& line :
-       lines_of(git({"diff-tree", "-r", "-p", "-U0", "--no-prefix", before, after}))) {
-    if (line.starts_with("+++ ")) file = trim(line.substr(4));
-    if (!line.starts_with("@@ ") || !contains(line, "+")) continue;
-    // "@@ -3,2 +4,5 @@", where a count of one is left out.
-    char* end = nullptr;
-    const long first = std::strtol(&line[line.find('+') + 1], &end, 10);
-    const long count = *end == ',' ? std::strtol(end + 1, nullptr, 10) : 1;
-    for (long i = 0; i < std::clamp(count, 1L, most_changed_lines); ++i)
-      places.push_back(fmt::format("{}:{}", file, first + i));
-  }
-  return places;
 }
 
 }  // namespace lastbit::drift

@@ -20,9 +20,8 @@ class Clone {
   [[nodiscard]] Finished try_git(const Strings& arguments) const;
   // "1a2b3c4d5e (Log the first term)"
   [[nodiscard]] std::string describe(const std::string& commit) const;
-  // As "file:line" of the later commit; for lines that were only removed, the one before.
-  [[nodiscard]] Strings changed_lines(const std::string& before, const std::string& after) const;
 
+  [[nodiscard]] const Path& original() const { return original_; }
   [[nodiscard]] const Path& root() const { return root_; }
   // The current folder's counterpart.
   [[nodiscard]] Path folder() const { return root_ / prefix_; }

@@ -108,7 +108,7 @@ std::vector<Comparison> compare_data(const DataFile& a, const DataFile& b, const
   if (a.kind == FileKind::text && b.kind == FileKind::text)
     return {compare_logs(a.path, b.path, options.type ? options.type->format : nullptr, options.filter)};
   const auto holds_arrays = [&](const DataFile& file, const DataFile& other) {
-    return file.kind == FileKind::text ? other.kind == FileKind::binary
+    return file.kind == FileKind::text ? other.kind == FileKind::binary && options.type
                                        : file.kind != FileKind::recording && file.kind != FileKind::report;
   };
   if (!holds_arrays(a, b) || !holds_arrays(b, a))

@@ -73,19 +73,21 @@ std::string shown(const Line* line) {
 class LogComparer {
  public:
   LogComparer(const Path& a, const Path& b, const Format* format, const LineFilter& filter)
-      : a_(a, filter), b_(b, filter) {
+      : a_(a, filter), b_(b, filter), has_format_(format != nullptr) {
     if (format == nullptr) readings_.push_back({&formats::f32});
     readings_.push_back({format == nullptr ? &formats::f64 : format});
   }
 
   Comparison run() {
     while (a_.peek() != nullptr || b_.peek() != nullptr) {
-      if (alike(0, 0)) {
+      if (const auto [own, others] = lines_of_only_one(); own + others > 0) {
+        skip(own, others);
+      } else if (alike(0, 0)) {
         compare_numbers(*a_.peek(), *b_.peek());
         a_.pop();
         b_.pop();
       } else {
-        skip_to_next_likeness();
+        is_one_row_changed() ? skip(1, 1) : skip_to_next_likeness();
       }
     }
     Reading& reading = readings_.front();
@@ -115,6 +117,32 @@ class LogComparer {
     const Line* one = a_.peek(i);
     const Line* other = b_.peek(j);
     return one != nullptr && other != nullptr && one->parts.words == other->parts.words;
+  }
+
+  bool same(std::size_t i, std::size_t j) { return alike(i, j) && a_.peek(i)->text == b_.peek(j)->text; }
+
+  // Among rows of one shape, only their very text shows that some were added or dropped.
+  std::pair<std::size_t, std::size_t> lines_of_only_one() {
+    constexpr std::size_t most = 8;
+    if (same(0, 0) || same(1, 1)) return {};
+    for (std::size_t k = 1; k <= most; ++k) {
+      for (const auto& [i, j] : {std::pair{k, std::size_t{0}}, {0, k}}) {
+        if (same(i, j) && same(i + 1, j + 1) && a_.peek(i)->text != a_.peek(i + 1)->text && !same(k, k))
+          return {i, j};
+      }
+    }
+    return {};
+  }
+
+  // As where a cell holds NA in place of a number.
+  bool is_one_row_changed() {
+    const auto separators = [](const Line* line) {
+      return line == nullptr
+                 ? 0
+                 : std::ranges::count_if(line->text, [](char c) { return contains(",;|\t", {&c, 1}); });
+    };
+    return same(1, 1) ||
+           (separators(a_.peek()) > 0 && separators(a_.peek()) == separators(b_.peek()) && alike(1, 1));
   }
 
   // Two logs with nothing in common are not searched again at every line.
@@ -168,7 +196,7 @@ class LogComparer {
       const Number& x = one.parts.numbers[i];
       const Number& y = other.parts.numbers[i];
       if (same_number(x, y)) continue;
-      const bool are_integers = x.is_integer && y.is_integer && x.value != y.value;
+      const bool are_integers = !has_format_ && x.is_integer && y.is_integer && x.value != y.value;
       const bool fits = could_be_f32(x) && could_be_f32(y) &&
                         !(value_in(formats::f32, x.value) == value_in(formats::f32, y.value));
       if (readings_.size() > 1 && !are_integers && !fits) readings_.erase(readings_.begin());
@@ -196,11 +224,14 @@ class LogComparer {
     const bool in_last_digit = std::min(x.digits.size(), y.digits.size()) >= 3 && x.is_decimal &&
                                y.is_decimal &&
                                std::abs(x.value - y.value) <= 1.001 * std::min(last_unit(x), last_unit(y));
-    return look == Look::same || (look == Look::gross && in_last_digit) ? Look::last_digit : look;
+    if (look == Look::same)
+      return std::abs(x.value - y.value) < 0x1p-8 * std::abs(x.value) ? Look::last_digit : Look::gross;
+    return look == Look::gross && in_last_digit ? Look::last_digit : look;
   }
 
   LogReader a_;
   LogReader b_;
+  bool has_format_;
   std::vector<Reading> readings_;  // The narrowest that is still possible comes first.
   std::uint64_t lines_ = 0;
   std::uint64_t numbers_ = 0;

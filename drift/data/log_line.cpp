@@ -142,6 +142,10 @@ void split_line(std::string_view text, LogLine& line) {
   line.numbers.clear();
   for (std::size_t at = 0; at < text.size();) {
     const char first = text[at];
+    if (text.substr(at).starts_with("\x1b[")) {  // A colour.
+      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size()) + 1;
+      continue;
+    }
     if (first == ' ' || first == '\t' || first == '"') {
       ++at;
       continue;

@@ -17,7 +17,8 @@ struct Number {
 };
 
 struct LogLine {
-  // With a mark for each number. Blanks count only where they part two words, and double quotes not at all.
+  // With a mark for each number. Blanks count only where they part two words, and colours and double quotes
+  // not at all.
   std::string words;
   std::vector<Number> numbers;
 };

@@ -57,7 +57,7 @@ Injector::Injector() {
         {});
     if (end.kind != WorkerEnd::Kind::finished) problem_ = "the NVIDIA driver did not start: " + end.detail;
   } catch (const Unavailable& error) {
-    problem_ = error.what();
+    problem_ = replaced(error.what(), ", or use --target cpu", "");
   }
   if (problem_.empty() && !std::filesystem::exists(recorder_library()))
     problem_ =

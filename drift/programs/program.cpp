@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/errors.h"
+#include "support/hash.h"
 
 namespace lastbit::drift {
 namespace {
@@ -54,7 +55,8 @@ Outcome run_program(const Program& program, const Strings& environment) {
   Command command = program.command;
   append(command.environment, environment);
   const Finished finished = run(command);
-  Outcome outcome{trouble_of(finished, command), {}, std::make_shared<ScratchFolder>()};
+  Outcome outcome{
+      trouble_of(finished, command), {}, std::make_shared<ScratchFolder>(), hash_of(finished.errors)};
   if (!outcome.trouble.empty()) {
     const std::string last_words = tail_of(trim(finished.errors).empty() ? finished.output : finished.errors);
     if (!last_words.empty())

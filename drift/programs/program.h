@@ -22,6 +22,7 @@ struct Outcome {
   std::string trouble;                // "exited with status 3: ...". Empty if it succeeded.
   std::map<std::string, Path> files;  // Copies, by the user's names. Standard output has the empty name.
   std::shared_ptr<ScratchFolder> folder;
+  std::string errors_digest;  // Of standard error, which is not compared.
 };
 
 // "ran past 5 s (--timeout)", "was killed by SIGSEGV"; empty if it succeeded.

@@ -192,6 +192,8 @@ Repetition repeat_plainly(const Program& program, unsigned runs, const Progress&
       if (!seen.change) seen.change = change;
       return !change;
     };
+    seen.errors_vary =
+        seen.errors_vary || (!kinds.empty() && kinds.front().errors_digest != outcome.errors_digest);
     if (std::ranges::none_of(kinds, is_like)) kinds.push_back(outcome);
   }
   if (!kinds.empty()) seen.first = kinds.front();
@@ -203,6 +205,9 @@ void repeat(const Program& program, unsigned runs, const Progress& progress, Rep
   require_runnable(program.command);
   const InterruptScope interrupts;
   const Repetition plain = repeat_plainly(program, runs, progress);
+  if (plain.errors_vary && !plain.change)
+    report.warnings.emplace_back(
+        "Standard error varies, and is not compared; if results go there, run sh -c 'PROGRAM 2>&1'.");
   if (plain.trouble.empty()) {
     report.results = Repeater(program, plain, progress, report).results();
   } else if (plain.runs == 1) {

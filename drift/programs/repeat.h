@@ -12,7 +12,8 @@ struct Repetition {
   unsigned distinct = 0;
   Change change;                // From the first run to the first that differed from it.
   std::uint64_t max_steps = 0;  // From the first run to any other.
-  std::string trouble;          // Of the last run.
+  bool errors_vary = false;
+  std::string trouble;  // Of the last run.
 };
 
 // Stops at a run that fails.

@@ -92,12 +92,17 @@ struct Deduce {
   LASTBIT_INLINE static Plain<First> exactly(Result (*)(First));
   template <class First, class Result>
   LASTBIT_INLINE static Plain<First> exactly(Result (*)(First, First));
+  template <class First, class Result>
+  LASTBIT_INLINE static Plain<First> exactly(Result (*)(First, First, First));
 };
 
 template <class Subject, class T>
 constexpr bool takes_one = requires { Subject::call(lvalue<T>()); };
 template <class Subject, class T>
 constexpr bool takes_two = requires { Subject::call(lvalue<T>(), lvalue<T>()); };
+
+template <class Subject, class T>
+constexpr bool takes_three = requires { Subject::call(lvalue<T>(), lvalue<T>(), lvalue<T>()); };
 
 template <class Subject, class... Usual>
 struct Overload : Plain<void> {};
@@ -123,6 +128,8 @@ template <class Subject, class Parameter>
 LASTBIT_INLINE auto result_of() {
   if constexpr (Subject::operands == 1 && takes_one<Subject, Parameter>) {
     return Plain<decltype(Subject::call(lvalue<Parameter>()))>{};
+  } else if constexpr (Subject::operands == 3 && takes_three<Subject, Parameter>) {
+    return Plain<decltype(Subject::call(lvalue<Parameter>(), lvalue<Parameter>(), lvalue<Parameter>()))>{};
   } else if constexpr (takes_two<Subject, Parameter>) {
     return Plain<decltype(Subject::call(lvalue<Parameter>(), lvalue<Parameter>()))>{};
   } else {
@@ -138,7 +145,8 @@ struct Adapter {
   using Result = typename decltype(result_of<Subject, Parameter>())::Type;
 
   // A cast may take its lanes as two parameters, as __floats2half2_rn does.
-  static constexpr int arguments = Subject::operands == 1 && takes_one<Subject, Parameter> ? 1 : 2;
+  static constexpr int arguments =
+      Subject::operands == 1 && !takes_one<Subject, Parameter> ? 2 : Subject::operands;
   static constexpr int in_bytes = size_of<Parameter> * (Subject::operands == 1 ? arguments : 1);
   // Packed fp4 values take four bits each; all others, whole bytes.
   static constexpr int in_step = Subject::in_width == 4 ? 4 : 8 * sizeof(In);
@@ -147,7 +155,10 @@ struct Adapter {
   // A vector register takes consecutive inputs. A packed value takes each input in each lane in turn.
   static constexpr bool is_vector = !__is_class(Parameter) && size_of<Parameter> >= 16;
 
-  static constexpr bool callable = arguments == 1 || takes_two<Subject, Parameter>;
+  static constexpr bool callable =
+      arguments == 1 ||
+      (arguments == 2 ? takes_two<Subject, Parameter> && (Subject::has_cells || Subject::operands == 2)
+                      : takes_three<Subject, Parameter>);
   static constexpr bool takes_format = suits<Parameter>(Subject::in_name) && (lanes > 0 || in_step == 4) &&
                                        (in_step == 4 || in_bytes * 8 == lanes * in_step) &&
                                        (is_vector ? arguments == Subject::operands : lanes <= 4);
@@ -175,8 +186,13 @@ struct Adapter {
     return packed;
   }
 
-  LASTBIT_INLINE static Result invoke(const In* a, const In* b) {
-    if constexpr (arguments == 1) {
+  LASTBIT_INLINE static Result invoke(const In* a, const In* b, const In* c) {
+    if constexpr (arguments == 3) {
+      Parameter first = from_bytes<Parameter>(a);
+      Parameter second = from_bytes<Parameter>(b);
+      Parameter third = from_bytes<Parameter>(c);
+      return Subject::call(first, second, third);
+    } else if constexpr (arguments == 1) {
       Parameter first = from_bytes<Parameter>(a);
       return Subject::call(first);
     } else {
@@ -187,10 +203,11 @@ struct Adapter {
   }
 
   template <int lane>
-  LASTBIT_INLINE static Out one(In a, In b) {
+  LASTBIT_INLINE static Out one(In a, In b, In c = 0) {
+    const Packed third = pack<lane>(c);
     const Packed second = pack<lane>(b);
     const Packed first = pack<lane>(a);
-    const Result result = invoke(first.lane, second.lane);
+    const Result result = invoke(first.lane, second.lane, third.lane);
     Out out[sizeof(Result) / sizeof(Out)];
     copy_bytes(out, &result, sizeof result);
     if constexpr (out_step == 4 && lanes > 1) {
@@ -204,27 +221,29 @@ struct Adapter {
   // The operands are loaded last first, as NVRTC loads them for a plain fmin(a[i], b[i]). The order of loads
   // decides whether it swaps them, and so which of two NaNs an f64 fmin returns.
   template <int lane>
-  LASTBIT_INLINE static void map_lane(const In* a, const In* b, Out* out, U32 count) {
+  LASTBIT_INLINE static void map_lane(const In* a, const In* b, const In* c, Out* out, U32 count) {
 #pragma unroll 1
     LASTBIT_FOR_EACH(i, count) {
-      const In second = Subject::operands == 2 ? b[i] : 0;
-      out[i] = one<lane>(a[i], second);
+      const In third = Subject::operands > 2 ? c[i] : 0;
+      const In second = Subject::operands > 1 ? b[i] : 0;
+      out[i] = one<lane>(a[i], second, third);
     }
   }
 #else
   template <int lane>
-  LASTBIT_INLINE static void map_lane(const In* __restrict a, const In* __restrict b, Out* __restrict out,
-                                      U32 count) {
+  LASTBIT_INLINE static void map_lane(const In* __restrict a, const In* __restrict b, const In* __restrict c,
+                                      Out* __restrict out, U32 count) {
     for (U64 start = 0; start < count; start += map_block) {
       if constexpr (is_vector) {
 #pragma GCC unroll 8
         for (U64 i = 0; i < map_block; i += lanes) {
-          const Result result = invoke(a + start + i, b + start + i);
+          const Result result = invoke(a + start + i, b + start + i, c + start + i);
           copy_bytes(out + start + i, &result, sizeof result);
         }
       } else {
         for (U64 i = 0; i < map_block; ++i) {
-          out[start + i] = one<lane>(a[start + i], Subject::operands == 2 ? b[start + i] : 0);
+          out[start + i] = one<lane>(a[start + i], Subject::operands > 1 ? b[start + i] : 0,
+                                     Subject::operands > 2 ? c[start + i] : 0);
         }
       }
     }
@@ -236,8 +255,8 @@ struct Adapter {
     if constexpr (usable && lane < (is_vector ? 1 : lanes)) {
       if (lane == 0 && p.lane_count != nullptr) *p.lane_count = is_vector ? 1 : lanes;
       if (p.lane != lane) return map<lane + 1>(p);
-      map_lane<lane>(static_cast<const In*>(p.a), static_cast<const In*>(p.b), static_cast<Out*>(p.results),
-                     p.count);
+      map_lane<lane>(static_cast<const In*>(p.a), static_cast<const In*>(p.b), static_cast<const In*>(p.c),
+                     static_cast<Out*>(p.results), p.count);
     }
   }
 
@@ -246,7 +265,7 @@ struct Adapter {
   template <int lane = 0>
   LASTBIT_INLINE static void summarise(const SummariseParameters& p) {
     constexpr bool has_tiles = sizeof(In) == 4 || (sizeof(In) == 2 && Subject::operands == 2);
-    if constexpr (usable && has_tiles && lane < lanes) {
+    if constexpr (usable && Subject::has_cells && has_tiles && lane < lanes) {
       if (p.lane != lane) return summarise<lane + 1>(p);
       const U32 tile = LASTBIT_THREAD;
       if (tile >= p.count) return;
@@ -298,7 +317,8 @@ struct Adapter {
 #endif
 
 // LASTBIT_FUNCTION names the function. The trailing arguments are the usual types for the input's format.
-#define LASTBIT_SUBJECT(index, operand_count, in_format, in_bits, out_format, out_bits, ...)                 \
+#define LASTBIT_SUBJECT(index, is_counted_by_cell, operand_count, in_format, in_bits, out_format, out_bits,  \
+                        ...)                                                                                 \
   template <class LastbitDeduce>                                                                             \
   LASTBIT_INLINE auto lastbit_first_##index()->decltype(LastbitDeduce::first(&LASTBIT_FUNCTION));            \
   template <class LastbitDeduce, class LastbitType>                                                          \
@@ -310,6 +330,7 @@ struct Adapter {
     return LASTBIT_FUNCTION(lastbit_arguments...);                                                           \
   }                                                                                                          \
   struct LastbitSubject##index {                                                                             \
+    static constexpr bool has_cells = is_counted_by_cell;                                                    \
     static constexpr int operands = operand_count;                                                           \
     static constexpr const char* in_name = in_format;                                                        \
     static constexpr int in_width = in_bits;                                                                 \

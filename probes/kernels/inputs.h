@@ -37,6 +37,7 @@ struct Inputs {
 struct Operands {
   U64 a;
   U64 b;
+  U64 c;  // Only of an fma.
 };
 
 // The output function of SplitMix64 (Steele, Lea and Flood, 2014).

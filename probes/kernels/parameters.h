@@ -16,6 +16,7 @@ struct MapParameters {
   U32 count;
   U32 lane;         // Of a packed subject.
   U32* lane_count;  // If not null, receives how many there are.
+  const void* c;
 };
 
 struct SummariseParameters {

@@ -52,6 +52,13 @@ using VendorBfloat = Undeclared;
   LASTBIT_HOLDS(__nv_##size##x2_##suffix, name)  \
   LASTBIT_HOLDS(__nv_##size##x4_##suffix, name)
 
+#if defined(LASTBIT_API)
+LASTBIT_HOLDS(lastbit::f16, "f16")
+LASTBIT_HOLDS(lastbit::bf16, "bf16")
+LASTBIT_HOLDS(lastbit::e4m3fn, "e4m3fn")
+LASTBIT_HOLDS(lastbit::e5m2, "e5m2")
+#endif
+
 #if defined(__CUDA_FP8_TYPES_EXIST__)
 LASTBIT_HOLDS_FAMILY(fp8, e4m3, "e4m3fn")
 LASTBIT_HOLDS_FAMILY(fp8, e5m2, "e5m2")

@@ -57,6 +57,7 @@ class HostCompiler final : public Compiler {
                              (value("__clang__") == 0 || value("__clang_major__") >= 15)},
              {"bfloat16", value("__BFLT16_MANT_DIG__") != 0 ||
                               (x86 && value("__clang_major__") >= 17 && links_bfloat16(flags))},
+             {"c23-math", value("__GLIBC__") * 100 + value("__GLIBC_MINOR__") >= 242},
              {"c23-minmax", value("__GLIBC__") * 100 + value("__GLIBC_MINOR__") >= 235}}) {
       if (present) found.insert(feature);
     }

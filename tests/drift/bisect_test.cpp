@@ -107,6 +107,42 @@ TEST_F(Bisect, AnEditedFormulaIsNotLaidToTheCompiler) {
   }
 }
 
+const std::string two_functions = R"(#include <stdio.h>
+#define K 1.1f
+__attribute__((noipa)) float unused(float a, float b, float c) { return a + b + c + 2 * a; }
+__attribute__((noipa)) float scale(float a) { return a * K; }
+int main() { printf("%a\n", scale(1e-40f)); }
+)";
+
+TEST_F(Bisect, NeitherACommentNorAFunctionThatNeverRunsIsBlamed) {
+  SKIP_UNLESS(can_read_fused_code(), "a CPU with FMA, and LLVM");
+  make_history("a.c", {two_functions,
+                       replaced(replaced(replaced(two_functions, "1.1f", "1.2f"), "K; }", "K; }  // Larger."),
+                                "2 * a", "b * a")});
+  const Result result = bisect("gcc -O2 -mfma a.c -o a", "./a").results.at(0);
+  EXPECT_THAT(causes_of(result), ElementsAre("changed-source"));
+  EXPECT_THAT(result.kernel, Not("unused"));
+  EXPECT_THAT(result.location, Not(::testing::AnyOf("a.c:3", "a.c:4")));
+}
+
+TEST_F(Bisect, AFlagThatACommitAddsIsNamedWithItsEffect) {
+  SKIP_UNLESS(can_read_fused_code(), "a CPU with FMA, and LLVM");
+  file("my project/a.c", two_functions);
+  make_history("build", {"gcc -O2 a.c -o a $@\n", "gcc -O2 -ffast-math a.c -o a $@\n"});
+  for (const char* build : {"sh build", "sh build {flags}"}) {
+    const Result result = bisect(build, "./a").results.at(0);
+    EXPECT_THAT(causes_of(result), ElementsAre("flush-to-zero"));
+    EXPECT_THAT(result.summary, HasSubstr("adds -ffast-math at build:1"));
+  }
+}
+
+TEST_F(Bisect, FlagsThatNeverReachTheCompilerRuleNothingOut) {
+  SKIP_UNLESS(can_read_fused_code(), "a CPU with FMA, and LLVM");
+  make_example("rotate.cpp");
+  expect_rotate(bisect("IDLE='{flags}' g++ -O2 -mfma -fno-tree-vectorize rotate.cpp -o rotate", "./rotate"),
+                "rotate.cpp:9", Basis::read_from_code);
+}
+
 TEST_F(Bisect, AnAddedLineOfWordsIsPassedOverAndALaterChangeIsMentioned) {
   make_history(
       "a", {"echo 1.5", "echo hello; echo 1.5", "echo hello; echo 1.5", "echo 2.5", "echo 2.5", "echo 3.5"});
@@ -136,6 +172,8 @@ TEST_F(Bisect, FollowsAChangeIntoAMergedBranch) {
 TEST_F(Bisect, EndsThatAgreeVaryOrFailAreNotSearched) {
   make_history("a", {"echo 1.5", "echo 1.5"});
   EXPECT_EQ(bisect("true", "sh a").results.at(0).verdict, Verdict::pass);
+  EXPECT_THAT(bisect("true", "sh " + quote_word(path("my project/a"))).results.at(0).summary,
+              HasSubstr("use relative paths"));
   const std::string count = quote_word(file("count", "0"));
   const Result noise =
       bisect("true", "n=$(cat " + count + "); echo $((n + 2)) >" + count + "; printf '0x1.0000%02xp0' $n")

@@ -52,6 +52,8 @@ TEST_F(Logs, StepsAreCountedInTheFormatThatWasPrinted) {
   const Result wide = diff("0x1.0000000000001p+0", "1.0");
   EXPECT_EQ(wide.format, "f64");
   EXPECT_EQ(wide.max_steps, 1);
+  EXPECT_EQ(diff("16777216", "16777218", {"--type", "f32"}).max_steps, 1);
+  EXPECT_EQ(diff("\033[32m1.5\033[0m", "0x1.800002p0").max_steps, 1);
   EXPECT_EQ(diff("1.0", "1.0078125", {"--type", "bf16"}).max_steps, 1);
 }
 
@@ -59,6 +61,7 @@ TEST_F(Logs, PatternsAllowForTheDigitsThatArePrinted) {
   EXPECT_EQ(diff("loss 0.1234", "loss 0.1235").behaviour, "last-bit noise");
   EXPECT_EQ(diff("loss 0.1234", "loss 0.1734").behaviour, "gross error");
   EXPECT_EQ(diff("1.0e-40 2", "0 2").behaviour, "subnormals flushed");
+  EXPECT_EQ(diff("1e5", "2e5", {"--type", "f16"}).behaviour, "gross error");
   EXPECT_EQ(diff("0 2", "-0 2").behaviour, "signs of zero");
 }
 
@@ -67,6 +70,13 @@ TEST_F(Logs, ALineThatOnlyOneHasDoesNotShiftTheRest) {
   EXPECT_EQ(result.mismatches, 2);
   EXPECT_EQ(result.behaviour, "other words");
   EXPECT_EQ(result.witnesses.at(0).text, "only the second has line 2, 'warning: slow'");
+}
+
+TEST_F(Logs, ARowThatIsSpoiltOrDroppedCountsOnceAmongRowsOfOneShape) {
+  const std::string table = "1,1.5\n2,2.5\n3,3.5\n4,4.5\n5,5.5\n";
+  for (const char* instead : {"2,NA\n", "2,\n", "", "2,2.5\n9,9.5\n"})
+    EXPECT_EQ(diff(table, replaced(table, "2,2.5\n", instead)).mismatches, 1) << instead;
+  EXPECT_EQ(diff("0.5\n0.5\n0.5\n0.5\n0.5\n", "1.5\n1.5\n0.5\n0.5\n0.5\n").behaviour, "gross error");
 }
 
 TEST_F(Logs, IgnoredLinesAreDroppedButStillNumbered) {

@@ -1,0 +1,101 @@
+#include "drift/bisect/functions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler_checks/inspect.h"
+#include "listings/amdgpu/bundle.h"
+#include "listings/elf_file.h"
+
+namespace lastbit::drift {
+namespace {
+
+constexpr std::size_t most_trials = 32;
+
+// Plants a trap at the start of a function in the clone's own copy of the program, and sees whether it
+// springs.
+class CallTrials {
+ public:
+  CallTrials(const Builder& builder, const std::string& product)
+      : builder_(builder), path_(builder.clone.root() / product), bytes_(read_file(path_)) {}
+
+  // True also where it cannot be tried.
+  bool is_called(const std::string& function) {
+    if (!known_.contains(function)) known_[function] = known_.size() >= most_trials || springs(function);
+    return known_[function];
+  }
+
+ private:
+  [[nodiscard]] bool springs(const std::string& function) const {
+    const ElfFile elf(bytes_);
+    std::string trapped = bytes_;
+    for (const ElfFile::Symbol& symbol : elf.symbols()) {
+      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF ||
+          readable_name(std::string(symbol.name)) != function)
+        continue;
+      const Elf64_Shdr& section = elf.section(symbol.st_shndx);
+      trapped.replace(section.sh_offset + symbol.st_value - section.sh_addr, 1, "\xcc");  // int3
+    }
+    if (trapped == bytes_ || elf.header().e_machine != EM_X86_64) return true;
+    const Outcome plain = run_program(builder_.program);
+    install(trapped);
+    Program without_core = builder_.program;
+    without_core.command.words.back().insert(0, "ulimit -c 0; ");
+    const Outcome outcome = run_program(without_core);
+    install(bytes_);
+    return !outcome.trouble.empty() || static_cast<bool>(change_between(plain, outcome, builder_.program));
+  }
+
+  void install(const std::string& bytes) const {
+    write_file(path_, bytes);
+    std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
+  }
+
+  const Builder& builder_;
+  Path path_;
+  std::string bytes_;
+  std::map<std::string, bool> known_;
+};
+
+}  // namespace
+
+void compare_functions(const Builder& builder, const std::string& product, const Path& old_folder,
+                       const Path& new_folder, const std::function<bool(const std::string&)>& is_edited,
+                       FunctionChanges& changes, Strings& warnings) {
+  CallTrials trials(builder, product);
+  for (const TargetKind kind : {TargetKind::automatic, TargetKind::cpu}) {
+    if (kind != TargetKind::cpu && !amdgpu::holds_code_objects(MappedFile(new_folder / product).bytes()))
+      continue;
+    const Inspected now{.file = new_folder / product, .target = {.kind = kind}, .is_compared = true};
+    Report compared;
+    Report listed;
+    try {
+      inspect({.file = old_folder / product, .target = {.kind = kind}, .is_compared = true}, now, compared);
+      inspect(now, std::nullopt, listed);
+    } catch (const InputError& error) {
+      warnings.push_back(capitalised(error.what()) + ".");
+    }
+    for (Result& result : compared.results) {
+      if (result.verdict == Verdict::unavailable) append_once(warnings, result.summary);
+      if (result.verdict == Verdict::pass || result.kernel.empty() || !trials.is_called(result.kernel))
+        continue;
+      std::erase_if(result.causes, [](const Cause& cause) { return !is_liberty(cause); });
+      if (result.causes.empty()) {
+        changes.reshaped.push_back(result.kernel);
+        continue;
+      }
+      changes.explained.push_back({.target = result.target,
+                                   .summary = fmt::format("The arithmetic of {} changed.", result.kernel),
+                                   .causes = result.causes,
+                                   .kernel = result.kernel});
+    }
+    for (const Result& line : listed.results) {
+      if (std::ranges::any_of(joined({line.location}, line.inlined_at), is_edited) &&
+          trials.is_called(line.kernel))
+        changes.edited.push_back(line);
+    }
+  }
+}
+
+}  // namespace lastbit::drift

@@ -1,0 +1,22 @@
+// Compares the functions of two builds of a program, and leaves out those that the program never calls.
+#pragma once
+
+#include "drift/bisect/builder.h"
+
+namespace lastbit::drift {
+
+struct FunctionChanges {
+  std::vector<Result> explained;  // With causes that a compiler is free to bring about.
+  Strings reshaped;               // Their arithmetic changed, and how could not be read.
+  std::vector<Result> edited;     // Each is a line with arithmetic for which `is_edited` holds.
+};
+
+// A cause that a compiler is free to bring about, and a flag can forbid.
+inline bool is_liberty(const Cause& cause) { return cause.kind <= CauseKind::signed_zero; }
+
+// `product` is a path under each of the two folders, and the clone must hold the second build.
+void compare_functions(const Builder& builder, const std::string& product, const Path& old_folder,
+                       const Path& new_folder, const std::function<bool(const std::string&)>& is_edited,
+                       FunctionChanges& changes, Strings& warnings);
+
+}  // namespace lastbit::drift

@@ -1,0 +1,62 @@
+#include "probes/functions/filters.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace lastbit {
+
+bool has_filter(const FunctionRule& rule) {
+#define LASTBIT_NAME(name, expression) #name,
+  static const Strings names{LASTBIT_ESTIMATES(LASTBIT_NAME)};
+#undef LASTBIT_NAME
+  return rule.function->arity * rule.format->width() == 32 && rule.overflow == Overflow::ieee &&
+         rule.rounding != Rounding::nearest_away && contains(names, rule.function->name);
+}
+
+kernels::FilterProblem FilterJob::problem() const {
+  const Format& format = *rule.format;
+  return {static_cast<unsigned>(format.width()),
+          static_cast<unsigned>(format.fraction_bits),
+          static_cast<unsigned>(format.bias),
+          rule.function->arity == 2,
+          rule.rounding == Rounding::nearest_even,
+          {rule.rounding == Rounding::upward, rule.rounding == Rounding::downward},
+          bound};
+}
+
+Source filter_source(const FunctionRule& rule) {
+  const kernels::FilterProblem p = FilterJob{rule}.problem();
+  return {.text = fmt::format(
+              "#define LASTBIT_FUNCTION of_{}\n#define LASTBIT_FORMAT {}, {}, {}, {}, {}, {{{}, {}}}\n"
+              "#include <probes/kernels/filter.cu>\n",
+              rule.function->name, p.width, p.fraction_bits, p.bias, p.is_pair, p.is_nearest,
+              p.rounds_away[0], p.rounds_away[1]),
+          .include_folders = {probe_sources_root()}};
+}
+
+std::vector<kernels::Turns> turns_of(const Format& format) {
+  constexpr mpfr_prec_t precision = 320;
+  Real whole(precision);
+  mpfr_const_pi(whole.get(), MPFR_RNDN);
+  mpfr_ui_div(whole.get(), 2, whole.get(), MPFR_RNDN);
+  std::vector<kernels::Turns> all;
+  for (int field = 0; field <= (2 * format.bias) + 1; ++field) {
+    // A multiple of 4 over the binade's ulp adds only whole turns.
+    const int shift = std::max(field, 1) - format.bias - format.fraction_bits - 2;
+    Real rest(precision);
+    mpfr_mul_2si(rest.get(), whole.get(), shift, MPFR_RNDN);
+    mpfr_frac(rest.get(), rest.get(), MPFR_RNDN);
+    mpfr_div_2si(rest.get(), rest.get(), shift, MPFR_RNDN);
+    const auto take = [&](mpfr_prec_t bits) {
+      Real part(bits);
+      mpfr_set(part.get(), rest.get(), MPFR_RNDZ);
+      mpfr_sub(rest.get(), rest.get(), part.get(), MPFR_RNDN);
+      return mpfr_get_d(part.get(), MPFR_RNDN);
+    };
+    all.push_back({take(29), take(29), take(53)});
+  }
+  return all;
+}
+
+}  // namespace lastbit

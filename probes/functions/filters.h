@@ -1,0 +1,50 @@
+// Runs a subject on all 2^32 inputs, judges in f64 what can be judged so, and hands over the rest.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "probes/kernels/filter.h"
+#include "probes/kernels/parameters.h"
+#include "probes/subject.h"
+#include "targets/target.h"
+
+namespace lastbit {
+
+// Whether a rule has 2^32 inputs, and a filter for them.
+bool has_filter(const FunctionRule& rule);
+
+struct FilterJob {
+  FunctionRule rule;
+  kernels::Bound bound;
+  // Whole tiles.
+  std::uint64_t begin = 0;
+  std::uint64_t end = std::uint64_t{1} << 32U;
+  // Takes the indices of inputs that are in no total, some at a time.
+  std::function<void(const std::vector<std::uint32_t>&)> on_doubts;
+
+  [[nodiscard]] kernels::FilterProblem problem() const;
+};
+
+class Filter {
+ public:
+  virtual ~Filter() = default;
+  // Advances the pulse by one an input.
+  virtual kernels::FilterTotals run(const Subject& subject, const FilterJob& job, Pulse& pulse) = 0;
+};
+
+std::unique_ptr<Filter> make_host_filter(unsigned threads);
+std::unique_ptr<Filter> make_device_filter(Device& device, Compiler& compiler);
+inline std::unique_ptr<Filter> make_filter(Target& target) {
+  return target.device->info().is_host ? make_host_filter(target.threads)
+                                       : make_device_filter(*target.device, *target.compiler);
+}
+
+Source filter_source(const FunctionRule& rule);
+// For each exponent of the format, from MPFR's pi.
+std::vector<kernels::Turns> turns_of(const Format& format);
+// The host's estimate, for tests.
+kernels::Estimate estimate_on_host(const FunctionRule& rule, Value a, Value b);
+
+}  // namespace lastbit

@@ -1,0 +1,144 @@
+#include "probes/functions/function_verdict.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "probes/functions/function_causes.h"
+
+namespace lastbit {
+namespace {
+
+Witness witness_of(const FunctionRule& rule, const Measurement& one) {
+  Witness witness =
+      make_witness(operands_of(rule, one.operands), {rule.format, one.got}, {rule.format, one.expected});
+  if (one.got != one.expected && one.ulps.value_or(0) > 0)
+    witness.text += fmt::format("; the error is {} ulp", ulps_text(one.ulps.value_or(0)));
+  return witness;
+}
+
+std::optional<Situation> situation_of(const FunctionRule& rule, Miss miss, CauseKind kind) {
+  if (kind == CauseKind::double_rounding) return Situation::double_rounding;
+  switch (miss) {
+    case Miss::flushed: return Situation::subnormal;
+    case Miss::nan: return Situation::nan;
+    case Miss::overflow: return Situation::infinite;
+    case Miss::zero_sign: return Situation::zero_sign;
+    default:
+      return rule.is("fma") && kind == CauseKind::contraction ? std::optional(Situation::approximate_function)
+                                                              : std::nullopt;
+  }
+}
+
+// An approximation that is permitted need not get its special values right either.
+std::string allowance(const FunctionRule& rule, Miss miss, CauseKind kind,
+                      const std::vector<Permit>& permits) {
+  std::optional<Situation> approximate;
+  if (rule.function->may_be_approximate) approximate = Situation::approximate_function;
+  if (rule.is("div") || rule.is("rcp")) approximate = Situation::approximate_division;
+  if (rule.is("sqrt")) approximate = Situation::approximate_root;
+  for (const std::optional<Situation> situation : {situation_of(rule, miss, kind), approximate}) {
+    const auto permit =
+        std::ranges::find_if(permits, [&](const Permit& own) { return own.situation == situation; });
+    if (permit != permits.end()) return permit->reason;
+  }
+  return "";
+}
+
+std::string share_text(const Errors& errors) {
+  const std::uint64_t inexact = std::accumulate(errors.counts.begin(), errors.counts.end(), std::uint64_t{0});
+  const double percent = 100 * (1 - (static_cast<double>(inexact) / static_cast<double>(errors.checked)));
+  if (percent > 99.99) return fmt::format("all but {} are correctly rounded", with_commas(inexact));
+  return fmt::format("{:.2f}% are correctly rounded", percent);
+}
+
+std::string summary_of(const Result& result, const Promise& promise, const Errors& errors) {
+  const bool exhaustive = result.exhaustive.value_or(false);
+  const std::string inputs = count_text(errors.checked) + (exhaustive ? " inputs" : " sampled inputs");
+  const char* all = exhaustive ? "all " : "";
+  if (result.correctly_rounded == 1.0) return fmt::format("Correctly rounded on {}{}.", all, inputs);
+  std::uint64_t wrong = 0;
+  for (const Cause& cause : result.causes) wrong += cause.allowed_by.empty() ? cause.count.value_or(0) : 0;
+  std::string lead = fmt::format("Within its bound on {}{}", all, inputs);
+  if (wrong > 0) {
+    lead = fmt::format("Wrong on {} of {}", with_commas(wrong), inputs);
+  } else if (!result.causes.empty()) {
+    lead = fmt::format("Differs on {} of {}, as it may", with_commas(result.mismatches.value_or(0)), inputs);
+  }
+  return fmt::format("{}. The largest error is {} ulp, or {}; {}. Bound: {}.", lead,
+                     ulps_text(result.max_ulp.value_or(0)), plural(errors.max_steps, "step"),
+                     share_text(errors), promise.text);
+}
+
+void add_details(Result& result, const FunctionRule& rule, const FunctionFindings& findings) {
+  if (rule.is_arithmetic() && result.correctly_rounded == 1.0) return;
+  for (const auto& [from, one] : findings.errors.worst) {
+    const double ulps = one.ulps.value_or(0);
+    if (ulps >= 0.00005)
+      result.binades.push_back(
+          {bits_text({rule.format, from}), ulps > 1e9 ? ulps : std::round(ulps * 1e4) / 1e4});
+  }
+  const std::vector<std::uint64_t> specials = special_values(*rule.format);
+  for (const Measurement& one : findings.edges) {
+    if (rule.function->arity == 1 && std::ranges::binary_search(specials, one.operands.a))
+      result.specials.push_back(witness_of(rule, one));
+  }
+}
+
+}  // namespace
+
+void add_measures(Result& result, const FunctionRule& rule, const Errors& errors) {
+  const std::uint64_t inexact = std::accumulate(errors.counts.begin(), errors.counts.end(), std::uint64_t{0});
+  result.correctly_rounded =
+      static_cast<double>(errors.checked - inexact) / static_cast<double>(errors.checked);
+  result.max_steps = errors.max_steps;
+  result.max_ulp = 0;
+  for (const auto& [from, one] : errors.worst) {
+    if (one.ulps < result.max_ulp) continue;
+    result.max_ulp = one.ulps;
+    result.worst = witness_of(rule, one);
+  }
+}
+
+void judge(Result& result, const FunctionRule& rule, const Promise& promise, const FunctionFindings& findings,
+           const std::vector<Permit>& permits) {
+  if (!findings.doubt.empty()) {
+    result.verdict = Verdict::inconclusive;
+    result.summary = findings.doubt;
+    return;
+  }
+  const Errors& errors = findings.errors;
+  std::vector<std::pair<Measurement, Cause>> causes;
+  for (const std::optional<Measurement>& first : errors.first) {
+    if (!first || first->miss == Miss::within) continue;
+    Cause cause = cause_of_miss(rule, *first, findings);
+    cause.count = errors.count(first->miss);
+    cause.witness = witness_of(rule, *first);
+    cause.allowed_by = first->miss == Miss::unbounded ? promise.open_text
+                                                      : allowance(rule, first->miss, cause.kind, permits);
+    if (!cause.allowed_by.empty()) cause.remedy.clear();
+    causes.emplace_back(*first, cause);
+  }
+  std::ranges::sort(causes, {}, [](const auto& own) {
+    return std::tuple(own.first.operands.a, own.first.operands.b, own.first.operands.c);
+  });
+  result.verdict = Verdict::pass;
+  result.mismatches = 0;
+  for (const auto& [first, cause] : causes) {
+    result.verdict = std::max(result.verdict, cause.allowed_by.empty() ? Verdict::fail : Verdict::allowed);
+    result.mismatches = result.mismatches.value_or(0) + errors.count(first.miss);
+    result.causes.push_back(cause);
+    result.witnesses.push_back(witness_of(rule, first));
+  }
+  result.checked = errors.checked;
+  result.by_mpfr = findings.by_mpfr;
+  result.bound = promise.text;
+  result.behaviour = nan_rule_of(rule, findings.edges);
+  add_measures(result, rule, errors);
+  add_details(result, rule, findings);
+  result.summary = summary_of(result, promise, errors);
+}
+
+}  // namespace lastbit

@@ -1,0 +1,112 @@
+#include "probes/functions/measurement.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace lastbit {
+namespace {
+
+double number_of(Value value) { return mpfr_get_d(decode(value).get(), MPFR_RNDN); }
+
+// Of the exact value's binade, or of the least normal one.
+long exponent_of(const Format& format, const Real& exact) {
+  return mpfr_regular_p(exact.get()) == 0 ? format.emin()
+                                          : std::max<long>(mpfr_get_exp(exact.get()) - 1, format.emin());
+}
+
+bool is_tiny(const Format& format, const Real& exact) {
+  return mpfr_regular_p(exact.get()) != 0 && mpfr_get_exp(exact.get()) <= format.emin();
+}
+
+// The magnitude of its encoding if the binades went on. It is only rough past the second binade too many.
+long double rank_past_the_range(const Format& format, const Real& exact, Rounding mode) {
+  if (mpfr_inf_p(exact.get()) != 0) return INFINITY;
+  const long excess = exponent_of(format, exact) - format.emax() + 1;
+  Real smaller = exact;
+  mpfr_div_2si(smaller.get(), smaller.get(), excess, MPFR_RNDN);
+  return static_cast<long double>(round_to(format, smaller, mode).value.magnitude()) +
+         std::ldexp(static_cast<long double>(excess), format.fraction_bits);
+}
+
+bool is_flushed(const FunctionRule& rule, std::vector<Value> operands, Value got) {
+  for (Value& operand : operands) {
+    if (operand.is_subnormal()) operand = zero(*rule.format, operand.is_negative());
+  }
+  const Real exact = exact_value(rule, operands);
+  if (got.is_zero() && (is_tiny(*rule.format, exact) || mpfr_zero_p(exact.get()) != 0)) return true;
+  const Value expected = round_to(*rule.format, exact, rule.rounding, rule.overflow).value;
+  return got == expected || (got.is_nan() && expected.is_nan());
+}
+
+auto order_of(const Measurement& one) { return std::tuple(one.operands.a, one.operands.b, one.operands.c); }
+
+}  // namespace
+
+std::vector<Value> operands_of(const FunctionRule& rule, kernels::Operands operands) {
+  std::vector<Value> values{{rule.format, operands.a}, {rule.format, operands.b}, {rule.format, operands.c}};
+  values.resize(rule.function->arity);
+  return values;
+}
+
+Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kernels::Operands operands,
+                    std::uint64_t got_bits) {
+  const Format& format = *rule.format;
+  const std::vector<Value> values = operands_of(rule, operands);
+  const Real exact = exact_value(rule, values);
+  const Rounded rounded = round_to(format, exact, rule.rounding, rule.overflow);
+  const Value expected = rounded.value;
+  const Value got{&format, got_bits};
+  Measurement one{operands, got_bits, expected.bits};
+  // A format without infinity overflows to its NaN.
+  const bool has_nan = (got.is_nan() || expected.is_nan()) && !(rounded.out_of_range && !got.is_nan());
+  const bool overflows = got.is_infinite() || expected.is_infinite() || rounded.out_of_range;
+  const long step = exponent_of(format, exact) - format.fraction_bits;
+  if (!has_nan && !overflows) {
+    Real error(64);
+    mpfr_sub(error.get(), decode(got).get(), exact.get(), MPFR_RNDA);
+    mpfr_div_2si(error.get(), error.get(), step, MPFR_RNDA);
+    one.ulps = std::min(std::abs(mpfr_get_d(error.get(), MPFR_RNDA)), 0x1p1023);
+  }
+  if (got == expected || (got.is_nan() && expected.is_nan())) return one;
+
+  const bool is_past = rounded.out_of_range && (expected.is_infinite() || expected.is_nan());
+  const long double rank = is_past ? rank_past_the_range(format, exact, rule.rounding)
+                                   : static_cast<long double>(expected.magnitude());
+  const auto got_rank = static_cast<long double>(got.magnitude());
+  const long double steps =
+      got.is_negative() != expected.is_negative() ? rank + got_rank : std::abs(rank - got_rank);
+  const kernels::Facts facts{false,
+                             has_nan,
+                             got.is_zero() && expected.is_zero(),
+                             mpfr_inf_p(exact.get()) != 0,
+                             overflows,
+                             std::ranges::any_of(values, &Value::is_subnormal) || is_tiny(format, exact),
+                             static_cast<double>(steps),
+                             one.ulps.value_or(0),
+                             std::ldexp(1.0, static_cast<int>(std::min(step, 1000L))),
+                             mpfr_get_d(exact.get(), MPFR_RNDN)};
+  one.miss =
+      kernels::miss_of(bound, facts, number_of(values.front()), values.size() > 1 ? number_of(values[1]) : 0,
+                       [&] { return is_flushed(rule, values, got); });
+  if (!has_nan && (!overflows || one.miss == Miss::within)) one.steps = static_cast<std::uint64_t>(steps);
+  return one;
+}
+
+void Errors::add(const Format& format, const Measurement& one) {
+  ++checked;
+  counts.at(static_cast<std::size_t>(one.miss)) += one.miss == Miss::none ? 0 : 1;
+  note(format, one);
+}
+
+void Errors::note(const Format& format, const Measurement& one) {
+  std::optional<Measurement>& least = first.at(static_cast<std::size_t>(one.miss));
+  if (one.miss != Miss::none && (!least || order_of(one) < order_of(*least))) least = one;
+  max_steps = std::max(max_steps, one.steps);
+  if (!one.ulps) return;
+  const int low_bits = std::max(format.fraction_bits, format.width() - 9);
+  Measurement& record = worst.try_emplace(one.operands.a >> low_bits << low_bits, one).first->second;
+  if (std::pair(one.ulps, order_of(one)) > std::pair(record.ulps, order_of(record))) record = one;
+}
+
+}  // namespace lastbit

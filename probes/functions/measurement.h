@@ -1,0 +1,47 @@
+// The error of one result, by MPFR, and the sum of many such.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <span>
+
+#include "probes/kernels/errors.h"
+#include "probes/kernels/inputs.h"
+#include "semantics/function_rule.h"
+
+namespace lastbit {
+
+using kernels::Miss;
+
+struct Measurement {
+  kernels::Operands operands{};
+  std::uint64_t got = 0;
+  std::uint64_t expected = 0;
+  Miss miss = Miss::none;
+  std::optional<double> ulps;  // None where there is a NaN or an overflow.
+  std::uint64_t steps = 0;     // 0 where there is a NaN or the range is wrong.
+};
+
+std::vector<Value> operands_of(const FunctionRule& rule, kernels::Operands operands);
+
+Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kernels::Operands operands,
+                    std::uint64_t got);
+
+struct Errors {
+  std::uint64_t checked = 0;
+  std::array<std::uint64_t, kernels::miss_count> counts{};  // Without the correctly rounded.
+  std::array<std::optional<Measurement>, kernels::miss_count> first;
+  // By the least encoding of the first operand's binade; of eight binades, for f64. Of equal errors, the one
+  // with the greatest operands stands.
+  std::map<std::uint64_t, Measurement> worst;
+  std::uint64_t max_steps = 0;
+
+  void add(const Format& format, const Measurement& one);
+  // The same for one that has been counted.
+  void note(const Format& format, const Measurement& one);
+
+  [[nodiscard]] std::uint64_t count(Miss miss) const { return counts.at(static_cast<std::size_t>(miss)); }
+};
+
+}  // namespace lastbit

@@ -1,0 +1,89 @@
+// What a result's error is called, given a bound. The filter and MPFR find the same facts by their own means,
+// and this alone turns facts into a verdict.
+#pragma once
+
+#include "probes/kernels/words.h"
+
+namespace lastbit::kernels {
+
+enum class Miss : U8 {
+  none,       // Correctly rounded.
+  within,     // Inside its bound.
+  unbounded,  // Nothing was promised of it.
+  beyond,
+  flushed,
+  nan,
+  overflow,
+  zero_sign,
+};
+constexpr U32 miss_count = 8;
+
+// A result may meet any of those that are not negative.
+struct Limit {
+  enum class Promise : U8 { bound, special_values, nothing };
+  Promise promise = Promise::bound;
+  double steps = 0;
+  double steps_per_unit = 0;  // Of the first operand's magnitude.
+  double ulps = -1;
+  double absolute = -1;
+  double relative = -1;
+};
+
+struct Bound {
+  Limit usual;
+  // This one holds instead from `low` to `high` of the first operand, or of the second's magnitude.
+  Limit in_zone;
+  double low = 1;
+  double high = 0;
+  bool is_by_second = false;
+  bool may_flush = false;  // Flags let anything happen to a subnormal.
+
+  [[nodiscard]] LASTBIT_INLINE const Limit& limit_at(double a, double b) const {
+    const double where = is_by_second ? greater(b, -b) : a;
+    return low <= where && where <= high ? in_zone : usual;
+  }
+};
+
+struct Facts {
+  bool is_right;
+  bool has_nan;  // One of the result and the right one is a NaN.
+  bool are_zeros;
+  bool is_pole;        // The exact value is infinite.
+  bool overflows;      // Either is infinite, or the exact value is too large for any binade.
+  bool has_subnormal;  // An operand, or the exact value.
+  double steps;        // With the binades going on past the largest, as if nothing overflowed.
+  double ulps;         // 0 where there is a NaN or an overflow.
+  double ulp;          // The size of one.
+  double exact;
+};
+
+LASTBIT_INLINE double magnitude(double x) { return x < 0 ? -x : x; }
+
+LASTBIT_INLINE bool meets(const Limit& limit, const Facts& facts, double a) {
+  const double extra = limit.steps_per_unit == 0 ? 0 : limit.steps_per_unit * magnitude(a);
+  if (limit.promise != Limit::Promise::bound || facts.is_pole) return false;
+  if (facts.overflows) return facts.steps <= greater(limit.steps + extra, limit.ulps);
+  const double error = facts.ulps * facts.ulp;
+  return facts.steps <= limit.steps + extra || facts.ulps <= limit.ulps || error <= limit.absolute ||
+         (limit.relative >= 0 && error <= limit.relative * magnitude(facts.exact));
+}
+
+// `is_flushed` says whether flushing subnormals would give these very bits.
+template <class IsFlushed>
+LASTBIT_INLINE Miss miss_of(const Bound& bound, const Facts& facts, double a, double b,
+                            IsFlushed is_flushed) {
+  if (facts.is_right) return Miss::none;
+  const Limit& limit = bound.limit_at(a, b);
+  const bool is_number = !facts.has_nan && !facts.are_zeros;
+  if (is_number && meets(limit, facts, a)) return Miss::within;
+  if (limit.promise == Limit::Promise::nothing) return Miss::unbounded;
+  const bool is_open = limit.promise == Limit::Promise::special_values;
+  if (is_number && is_open && !facts.is_pole && facts.steps <= 2) return Miss::unbounded;
+  if (facts.has_subnormal && (bound.may_flush || (!facts.are_zeros && is_flushed()))) return Miss::flushed;
+  if (facts.has_nan || a != a || b != b) return Miss::nan;
+  if (facts.are_zeros) return Miss::zero_sign;
+  if (facts.overflows || a - a != 0 || b - b != 0) return Miss::overflow;
+  return is_open ? Miss::unbounded : Miss::beyond;
+}
+
+}  // namespace lastbit::kernels
