@@ -81,11 +81,5 @@ void benchmark(Strings parts) {
 }  // namespace lastbit::sparse
 
 int main(int argc, char** argv) {
-  try {
-    lastbit::sparse::benchmark({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "lastbit_sparse_bench: %s\n", error.what()));
-    return 1;
-  }
+  return lastbit::run_benchmark(lastbit::sparse::benchmark, {argv + 1, argv + argc});
 }

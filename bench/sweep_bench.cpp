@@ -155,11 +155,5 @@ void benchmark(const Strings& arguments) {
 }  // namespace lastbit
 
 int main(int argc, char** argv) {
-  try {
-    lastbit::benchmark({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "lastbit_bench: %s\n", error.what()));
-    return 1;
-  }
+  return lastbit::run_benchmark(lastbit::benchmark, {argv + 1, argv + argc});
 }

@@ -75,6 +75,16 @@ class Commands {
   std::string target_;
 };
 
+inline int run_benchmark(void (*benchmark)(const Strings&), const Strings& arguments) {
+  try {
+    benchmark(arguments);
+    return 0;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+    return 1;
+  }
+}
+
 inline void show_largest_process() {
   rusage children{};
   getrusage(RUSAGE_CHILDREN, &children);

@@ -1,7 +1,9 @@
 #include "cli/session.h"
+#include "compiler_checks/flag_costs.h"
 #include "compiler_checks/flag_matrix.h"
 #include "compiler_checks/program_matrix.h"
 #include "probes/disagreements.h"
+#include "reports/accuracy_text.h"
 #include "reports/matrix_text.h"
 
 namespace lastbit::cli {
@@ -12,7 +14,23 @@ struct Given {
   std::string build;
   std::string run;
   Preprocessing preprocessing;
+  std::string id;
+  std::string subject = "*";
+  UlpBound bound;
 };
+
+void run_costs(Session& session, const Given& given) {
+  if (!given.build.empty()) throw InputError("--as is for a function, not for --build and --run");
+  const Selection selection = given.function.empty()
+                                  ? select_probes({id_of(parse_id(given.id))}, given.subject).at(0)
+                                  : user_probe(given.function, given.id);
+  SweepOptions options = session.sweep_options();
+  append(options.flags, given.preprocessing.flags());
+  options.max_ulp = given.bound.value();
+  for (const TargetChoice& target : session.targets())
+    run_flag_costs(target, selection, options, session.report());
+  session.finish(accuracy_text);
+}
 
 void run_formulas(Session& session, const Given& given) {
   MatrixRequest request{formula_catalogue(), {}, session.sweep_options(), given.preprocessing.flags()};
@@ -42,12 +60,18 @@ Command flags_command() {
       arguments.begin(),
       {{"FUNCTION", "FILE:FUNCTION", "Your own function, instead of the built-in probes", &given->function},
        {"--build", "CMD", "A shell command that builds a program; it holds {flags}", &given->build},
-       {"--run", "CMD", "A shell command that runs it; its output is compared", &given->run}});
+       {"--run", "CMD", "A shell command that runs it; its output is compared", &given->run},
+       {"--as", "ID", "Measure the error of this math function under each flag set, such as exp.f32",
+        &given->id},
+       {"--subject", "GLOB", "With --as, only the built-in subjects with this name", &given->subject},
+       given->bound.argument()});
   return {"flags", "What each set of compiler flags changes", arguments, [given](Session& session) {
             if (given->build.empty() != given->run.empty() ||
                 (!given->build.empty() && !given->function.empty())) {
               throw InputError("give FILE:FUNCTION, or both --build and --run, or neither");
             }
+            if (!given->id.empty()) return run_costs(session, *given);
+            if (given->bound.value()) throw InputError("--max-ulp needs --as");
             if (given->build.empty()) {
               run_formulas(session, *given);
             } else {

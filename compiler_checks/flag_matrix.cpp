@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "causes/flag_search.h"
 #include "causes/liberties.h"
 #include "compiler_checks/formula_builds.h"
 #include "probes/formula_finding.h"
+#include "probes/functions/function_verdict.h"
 #include "support/hash.h"
 #include "support/parallel.h"
 
@@ -150,6 +152,20 @@ class Matrix {
     }
   }
 
+  // For a formula that is just one function of its variables.
+  void add_errors(Result& result, const Formula& formula, const Rows& inputs, const Rows& outputs) {
+    const std::optional<Specification> specification = try_parse_id(formula.id);
+    const auto* rule = specification ? std::get_if<FunctionRule>(&*specification) : nullptr;
+    if (rule == nullptr || std::cmp_not_equal(rule->function->arity, formula.variables)) return;
+    const auto [known, is_new] = errors_.try_emplace(result.digest);
+    for (std::size_t row = 0; is_new && row < outputs.count; ++row) {
+      const std::vector<Value> x = inputs.row(row);
+      known->second.add(*rule->format, measure(*rule, {}, {x.front().bits, x.size() > 1 ? x[1].bits : 0},
+                                               outputs.at(row, 0).bits));
+    }
+    add_measures(result, *rule, known->second);
+  }
+
   Result as_written(std::size_t column, std::size_t index, const Strings& extra) {
     Builds& builds = builds_[columns_[column].first];
     const Formula& formula = builds.formulas[index];
@@ -157,6 +173,7 @@ class Matrix {
     const Rows& outputs = builds.outputs(flags, index);
     Result result = label(column, formula);
     result.digest = digest_of(outputs);
+    add_errors(result, formula, builds.inputs[index], outputs);
     if (formula.meanings.empty()) {
       result.verdict = Verdict::pass;
       result.summary = "These are the bits that the other flag sets are compared with.";
@@ -244,6 +261,7 @@ class Matrix {
   Strings names_;
   std::vector<std::unique_ptr<Compiler>> others_;
   std::vector<Builds> builds_;
+  std::map<std::string, Errors> errors_;  // By the digest of the results.
   std::vector<std::pair<std::size_t, FlagSet>> columns_;
 };
 

@@ -101,7 +101,8 @@ class Bench {
                       Result result) {
     const auto& rule = std::get<FunctionRule>(probe.specification);
     const std::vector<Permit> permits = options_.max_ulp ? std::vector<Permit>{} : permits_for(probe);
-    Promise promise = promise_of(probe, target_.kind, options_.max_ulp);
+    Promise promise =
+        options_.only_measures ? no_promise() : promise_of(probe, target_.kind, options_.max_ulp);
     promise.bound.may_flush =
         std::ranges::find(permits, Situation::subnormal, &Permit::situation) != permits.end();
     result.exhaustive = inputs.is_exhaustive();
@@ -240,10 +241,13 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
   const auto bench = std::make_shared<Bench>(target, options, pulse);
   std::vector<Job> jobs;
   for (std::size_t i = 0; i < probes.size(); ++i) {
-    for (const std::string& inputs : input_sets_for(probes[i], options.inputs)) {
+    for (std::string inputs : input_sets_for(probes[i], options.inputs)) {
+      const bool is_hurried = options.brief && options.inputs.empty() && target.device->info().is_host;
+      const auto* rule = std::get_if<FunctionRule>(&probes[i].specification);
+      if (is_hurried && rule != nullptr && has_filter(*rule)) inputs = "random";
       const bool is_slow = inputs == "all" && (operand_count(probes[i].specification) == 2 ||
                                                id_of(probes[i].specification).ends_with(".sat"));
-      if (options.brief && options.inputs.empty() && is_slow && target.device->info().is_host) continue;
+      if (is_hurried && is_slow && rule == nullptr) continue;
       Result label = unswept(id_of(probes[i].specification), probes[i].subject, target.name);
       label.inputs = inputs;
       mark_as_run(label, target, options);

@@ -21,8 +21,9 @@ struct SweepOptions {
   Supervision supervision;
   std::optional<double> max_ulp;  // The user's bound for arithmetic and math functions.
   // On the host, leave out what is slow there: the 2^32 pairs of a 16-bit min or max, the saturating twins of
-  // casts, and the rebuilds that reduce a flag set.
+  // casts, the 2^32 inputs of a function, and the rebuilds that reduce a flag set.
   bool brief = false;
+  bool only_measures = false;  // No function is held to a bound.
 };
 
 // The flags of one run of a sweep, which is under at most one named set.

@@ -1,5 +1,5 @@
 lastbit_library(reports
-  SOURCES changes_text.cpp comparison.cpp json.cpp listing_text.cpp matrix_text.cpp result.cpp
+  SOURCES accuracy_text.cpp changes_text.cpp comparison.cpp json.cpp listing_text.cpp matrix_text.cpp result.cpp
           sparse_text.cpp survey_text.cpp targets_text.cpp text_layout.cpp text_report.cpp
   USES lastbit_semantics)
 target_link_libraries(lastbit_reports PRIVATE nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/accuracy_text.h"
 #include "reports/targets_text.h"
 #include "reports/text_report.h"
 
@@ -65,6 +66,24 @@ std::string column_details(const std::vector<const Result*>& cells, bool in_full
   return text;
 }
 
+// The functions whose error some flag set changes, each first with the default flags.
+std::string costs_text(const Report& report) {
+  std::vector<Result> shown;
+  for (const Result& plain : report.results) {
+    if (!plain.max_ulp || plain.flag_set != "default") continue;
+    const std::size_t first = shown.size();
+    shown.push_back(plain);
+    std::ranges::copy_if(report.results, std::back_inserter(shown), [&](const Result& other) {
+      return row_name(other) == row_name(plain) && other.target == plain.target &&
+             other.compiler == plain.compiler && other.max_ulp && other.digest != plain.digest;
+    });
+    if (shown.size() == first + 1) shown.pop_back();
+  }
+  return shown.empty() ? ""
+                       : "\nWhat that costs in accuracy; 'flags --as ID' measures it on more inputs\n" +
+                             accuracy_table(shown);
+}
+
 }  // namespace
 
 std::string matrix_text(const Report& report, const TextStyle& style) {
@@ -117,8 +136,8 @@ std::string matrix_text(const Report& report, const TextStyle& style) {
                           [](const Result& result) { return result.verdict > Verdict::allowed; }))
     meanings.emplace_back("! see below");
   return target_headings(report, style) + table(key) + "\n" + table(grid) +
-         wrap("", 0, join(meanings, ", "), style) + "\n" + details + disagreements_text(report, style) +
-         closing_line(report, style);
+         wrap("", 0, join(meanings, ", "), style) + "\n" + details + costs_text(report) +
+         disagreements_text(report, style) + closing_line(report, style);
 }
 
 }  // namespace lastbit

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/accuracy_text.h"
 #include "reports/text_report.h"
 
 namespace lastbit {
@@ -79,8 +80,13 @@ std::string disagreements_text(const Report& report, const TextStyle& style) {
 }
 
 std::string sweep_text(const Report& report, const TextStyle& style) {
-  if (!has_several_targets(report)) return to_text(report, style);
-  std::string text = target_headings(report, style) + side_by_side(report, false);
+  constexpr std::ptrdiff_t most_in_full = 8;
+  const bool are_many = std::ranges::count_if(report.results, [](const Result& result) {
+                          return result.max_ulp.has_value();
+                        }) > most_in_full;
+  if (!has_several_targets(report)) return are_many ? accuracy_text(report, style) : to_text(report, style);
+  std::string text =
+      target_headings(report, style) + side_by_side(report, false) + accuracy_table(report.results);
   for (const Result& result : report.results) {
     const bool table_says_all = result.verdict == Verdict::pass ||
                                 (result.verdict == Verdict::allowed && result.id.starts_with("contract."));

@@ -40,7 +40,9 @@ std::string describe(const FunctionRule& rule) {
 
 Real exact_value(const FunctionRule& rule, std::span<const Value> operands) {
   const Real a = decode(operands.front());
-  const Real b = operands.size() > 1 ? decode(operands[1]) : Real(MPFR_PREC_MIN);
+  Real b = operands.size() > 1 ? decode(operands[1]) : Real(MPFR_PREC_MIN);
+  // copysign reads the sign of a NaN too.
+  if (operands.size() > 1) mpfr_setsign(b.get(), b.get(), operands[1].is_negative() ? 1 : 0, MPFR_RNDN);
   const Real c = operands.size() > 2 ? decode(operands[2]) : Real(MPFR_PREC_MIN);
   Real out(rule.format->precision() + 40);
   const int inexact = rule.function->compute(out.get(), {a.get(), b.get(), c.get()}, MPFR_RNDZ);

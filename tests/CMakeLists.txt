@@ -12,7 +12,8 @@ add_executable(lastbit_tests
   compiler_checks/flags_test.cpp
   targets/compiler_test.cpp targets/evaluator_test.cpp targets/hip_test.cpp targets/random_function.cpp
   probes/amd_test.cpp probes/cells_test.cpp probes/check_test.cpp probes/contraction_test.cpp
-  probes/signature_test.cpp probes/sweep_test.cpp
+  probes/filter_test.cpp probes/functions_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
+  header/header_test.cpp
   sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
   drift/arrays_test.cpp drift/bisect_test.cpp drift/logs_test.cpp drift/recordings_test.cpp drift/repeat_test.cpp
   cli/usage_test.cpp)

@@ -52,10 +52,12 @@ bool has_nvrtc() {
   return message_of<Unavailable>([] { open_compiler(parse_target("cuda:sm_90")); }).empty();
 }
 
-void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least) {
+void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least, bool with_header) {
   std::vector<Probe> probes = catalogue();
   const Features features = compiler.features({});
-  std::erase_if(probes, [&](const Probe& probe) { return !has_all(features, probe.needs); });
+  std::erase_if(probes, [&](const Probe& probe) {
+    return !has_all(features, probe.needs) || (!with_header && probe.subject.starts_with("lastbit::"));
+  });
   EXPECT_GE(probes.size(), at_least);
   Pulse pulse;
   const std::vector<CompiledProbe> compiled = compile_probes(compiler, probes, {}, 2, pulse);

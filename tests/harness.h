@@ -42,7 +42,7 @@ bool can_model(const std::string& architecture);
 Strings causes_of(const Result& result);
 
 // Every built-in probe that the compiler has the features for, of which there must be that many.
-void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least);
+void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least, bool with_header = true);
 
 // The message of the exception of this type that `body` throws; empty if it throws none.
 template <class Error, class Body>

@@ -53,7 +53,7 @@ class Repeater {
       return {{.verdict = Verdict::pass,
                .summary = fmt::format("All {} runs give the same output.", plain_.runs)}};
     return {{.summary = "The program prints nothing, so there is nothing to compare; print its results, or "
-                        "name a file with --output."}};
+                        "name a file with --output. Its input is empty, unless redirected from a file."}};
   }
 
   [[nodiscard]] std::vector<Result> output_results(const Change& change, const std::string& remark) const {

@@ -42,7 +42,7 @@ LASTBIT_API typename To::bits converted_by_instruction(typename From::bits x) {
   const typename To::bits y = instruction::run(x);
   if constexpr (sizeof y == 1) {
     return Policy == overflow::ieee && overflows<To, From>(x) ? To::beyond_largest((x & From::sign) != 0) : y;
-  } else if constexpr (From::is_integer || instruction::gives_our_nan) {
+  } else if constexpr (From::is_integer || instruction::gives_our_nan || is_same<To, f64_format>) {
     return with_policy<To, Policy>(y);
   } else {
     return holds_nan<From>(x) ? To::nan : with_policy<To, Policy>(y);
@@ -73,8 +73,15 @@ LASTBIT_API typename To::bits converted(typename From::bits x) {
     return converted_by_instruction<To, From, Mode, Policy>(x);
   } else if constexpr (sizeof x == 1 && cast_instruction<f16_format, From, nearest>::exists) {
     return converted<To, f16_format, Mode, Policy>(converted<f16_format, From>(x));
-  } else if constexpr (sizeof x == 2 && cast_instruction<To, f32_format, Mode>::exists) {
+  } else if constexpr ((sizeof x == 2 || (sizeof x == 1 && is_same<To, f64_format>)) &&
+                       cast_instruction<To, f32_format, Mode>::exists) {
     return converted<To, f32_format, Mode, Policy>(converted<f32_format, From>(x));
+  } else if constexpr (is_same<From, f64_format> && sizeof(typename To::bits) == 1 &&
+                       cast_instruction<To, f32_format, Mode>::exists) {
+    // Rounded to odd in f32, it rounds again as it would have at once.
+    const u32 odd = cast_instruction<f32_format, From, rounding::toward_zero>::run(x) |
+                    (static_cast<u32>(x) << 3U != 0 ? 1 : 0);
+    return converted<To, f32_format, Mode, Policy>(odd);
   } else {
     return converted_in_software<To, From, Mode, Policy>(x);
   }

@@ -42,7 +42,7 @@ struct float_format {
   static constexpr Bits unit = Bits{1} << FractionBits;
   static constexpr Bits largest = sign - 1 - (has_infinity ? unit : (has_minus_zero ? 1 : 0));
   static constexpr int emax = static_cast<int>(largest >> FractionBits) - Bias;
-  // The only NaN that is ever computed. It is the one that NVIDIA's instructions give.
+  // The NaN that arithmetic and rounding give. It is the one that NVIDIA's instructions give.
   static constexpr Bits nan = has_minus_zero ? sign - 1 : sign;
 
   LASTBIT_API static constexpr Bits magnitude(Bits x) { return x & (sign - 1); }

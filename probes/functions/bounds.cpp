@@ -13,7 +13,7 @@ using kernels::Bound;
 using kernels::Limit;
 
 constexpr Limit no_bound{Limit::Promise::special_values};
-constexpr Limit no_promise{Limit::Promise::nothing};
+constexpr Limit anything{Limit::Promise::nothing};
 
 // CUDA C++ Programming Guide 13.0, section 17.1, tables 17 and 18. Its "ulp error" counts steps from the
 // correctly rounded result. Each row has the f32 bound and then the f64 one.
@@ -30,7 +30,7 @@ const std::map<std::string_view, std::pair<double, double>> cuda_steps{
 // The same, section 17.2, table 21.
 const std::map<std::string_view, std::pair<Bound, const char*>> cuda_intrinsics{
     {"__fdividef",
-     {{no_promise, {.steps = 2}, 0x1p-126, 0x1p126, true}, "2 steps for a divisor from 2^-126 to 2^126"}},
+     {{anything, {.steps = 2}, 0x1p-126, 0x1p126, true}, "2 steps for a divisor from 2^-126 to 2^126"}},
     {"__expf", {{{.steps = 2, .steps_per_unit = 1.173}}, "2 + floor(1.173 |x|) steps"}},
     {"__exp10f", {{{.steps = 2, .steps_per_unit = 2.97}}, "2 + floor(2.97 |x|) steps"}},
     {"__logf",
@@ -41,13 +41,13 @@ const std::map<std::string_view, std::pair<Bound, const char*>> cuda_intrinsics{
     {"__log10f",
      {{{.steps = 3}, {.absolute = 0x1p-24}, 0.5, 2}, "2^-24 absolute from 0.5 to 2, and 3 steps elsewhere"}},
     {"__sinf",
-     {{no_promise, {.absolute = std::exp2(-21.41)}, -std::numbers::pi, std::numbers::pi},
+     {{anything, {.absolute = std::exp2(-21.41)}, -std::numbers::pi, std::numbers::pi},
       "2^-21.41 absolute from -pi to pi"}},
     {"__cosf",
-     {{no_promise, {.absolute = std::exp2(-21.19)}, -std::numbers::pi, std::numbers::pi},
+     {{anything, {.absolute = std::exp2(-21.19)}, -std::numbers::pi, std::numbers::pi},
       "2^-21.19 absolute from -pi to pi"}},
-    {"__tanf", {{no_promise}, "no bound"}},
-    {"__powf", {{no_promise}, "no bound"}},
+    {"__tanf", {{anything}, "no bound"}},
+    {"__powf", {{anything}, "no bound"}},
     {"__tanhf", {{{.relative = 0x1p-11}}, "2^-11 relative"}}};
 
 Promise from_cuda_guide(const Bound& bound, const std::string& text, const char* section) {
@@ -74,6 +74,8 @@ Promise of_cuda_library(const FunctionRule& rule) {
 }
 
 }  // namespace
+
+Promise no_promise() { return {{anything}, "none was given", "no --max-ulp was given"}; }
 
 Promise promise_of(const Probe& probe, TargetKind target, std::optional<double> max_ulp) {
   const auto& rule = std::get<FunctionRule>(probe.specification);

@@ -20,4 +20,7 @@ struct Promise {
 // correctly.
 Promise promise_of(const Probe& probe, TargetKind target, std::optional<double> max_ulp);
 
+// For a sweep that only measures.
+Promise no_promise();
+
 }  // namespace lastbit

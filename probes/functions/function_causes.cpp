@@ -78,15 +78,14 @@ Cause matched(CauseKind kind, std::string detail, std::string remedy) {
   return {.kind = kind, .basis = Basis::matched, .detail = std::move(detail), .remedy = std::move(remedy)};
 }
 
-Cause accuracy_cause(const FunctionRule& rule, const Measurement& first, const FunctionFindings& findings) {
-  const bool is_in_header =
-      rule.is_arithmetic() && !rule.is("sqrt") && rule.rounding == Rounding::nearest_even;
-  const std::string remedy =
-      is_in_header ? fmt::format("use lastbit::{} from <lastbit/lastbit.h>", rule.function->name) : "";
-  if (first.miss == Miss::beyond) {
-    if (const std::optional<Suspect> suspect = matching_suspect(rule, first, findings))
-      return matched(suspect->kind, suspect->detail, remedy);
-  }
+std::string header_remedy(const FunctionRule& rule) {
+  const bool is_in_header = rule.is_arithmetic() && !rule.is("sqrt") &&
+                            rule.rounding == Rounding::nearest_even && rule.overflow == Overflow::ieee;
+  return is_in_header ? fmt::format("use lastbit::{} from <lastbit/lastbit.h>", rule.function->name) : "";
+}
+
+Cause accuracy_cause(const FunctionRule& rule, const Measurement& first) {
+  const std::string remedy = header_remedy(rule);
   const char* detail =
       first.miss == Miss::beyond ? "results are beyond the bound" : "results are not correctly rounded";
   if (rule.is("div") || rule.is("rcp")) return matched(CauseKind::approximate_division, detail, remedy);
@@ -106,6 +105,10 @@ std::string range_detail(const FunctionRule& rule, const Measurement& first) {
 }  // namespace
 
 Cause cause_of_miss(const FunctionRule& rule, const Measurement& first, const FunctionFindings& findings) {
+  if (first.miss != Miss::unbounded) {
+    if (const std::optional<Suspect> suspect = matching_suspect(rule, first, findings))
+      return matched(suspect->kind, suspect->detail, header_remedy(rule));
+  }
   switch (first.miss) {
     case Miss::flushed:
       return matched(CauseKind::flush_to_zero, "subnormal operands or results are taken for zero",
@@ -115,7 +118,7 @@ Cause cause_of_miss(const FunctionRule& rule, const Measurement& first, const Fu
                      "a number comes where a NaN should, or a NaN where a number should", "");
     case Miss::overflow: return matched(CauseKind::overflow, range_detail(rule, first), "");
     case Miss::zero_sign: return matched(CauseKind::signed_zero, "a zero has the wrong sign", "");
-    default: return accuracy_cause(rule, first, findings);
+    default: return accuracy_cause(rule, first);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
+
 #include <cmath>
 
 #include "probes/problem.h"
@@ -92,10 +92,10 @@ void FunctionSweeper::confirm(const Subject& subject, const FilterJob& job,
   if (totals.furthest != 0)
     claim(totals.furthest, [&](const Measurement& one) { return one.steps == totals.furthest >> 32U; });
   for (const kernels::U64 worst : totals.worst) {
-    const double ulps = std::min(std::bit_cast<float>(static_cast<std::uint32_t>(worst >> 32U)), 0x1p100F);
-    if (ulps > 0)
+    const double ulps = kernels::error_of(worst >> 32U);
+    if (worst >> 32U != 0)
       claim(worst, [ulps](const Measurement& one) {
-        return std::abs(std::min(one.ulps.value_or(0), 0x1p100) - ulps) <= 0x1p-8 * (1 + ulps);
+        return std::abs(one.ulps.value_or(0) - ulps) <= 0x1p-8 * (1 + ulps);
       });
   }
   const std::vector<Measurement> checks = measured(subject, job.rule, job.bound, operands);

@@ -129,6 +129,13 @@ void judge(Result& result, const FunctionRule& rule, const Promise& promise, con
   for (const auto& [first, cause] : causes) {
     result.verdict = std::max(result.verdict, cause.allowed_by.empty() ? Verdict::fail : Verdict::allowed);
     result.mismatches = result.mismatches.value_or(0) + errors.count(first.miss);
+    const auto same = std::ranges::find_if(result.causes, [&, &own = cause](const Cause& other) {
+      return other.detail == own.detail && other.allowed_by == own.allowed_by;
+    });
+    if (same != result.causes.end()) {
+      same->count = same->count.value_or(0) + errors.count(first.miss);
+      continue;
+    }
     result.causes.push_back(cause);
     result.witnesses.push_back(witness_of(rule, first));
   }

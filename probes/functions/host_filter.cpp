@@ -2,8 +2,9 @@
 // look; only results that are not plainly right are judged one by one.
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <cmath>
 #include <map>
+#include <optional>
 
 #include "probes/functions/filters.h"
 #include "support/parallel.h"
@@ -27,8 +28,9 @@ using Column = std::array<T, piece>;
 
 struct alignas(64) Workspace {
   Column<U32> operands;  // Two columns of 16 bits, for a pair.
-  Column<U32> results;
+  Column<kernels::U16> halves;
   Column<U32> got;
+  Column<U32> widened;  // To f32.
   Column<U32> keys;
   Column<double> a;
   Column<double> b;
@@ -51,43 +53,71 @@ LASTBIT_VECTORISED void estimate_all(Workspace& w, const Turns turns) {
 struct Estimator {
   void (*all)(Workspace&, Turns);
   Estimate (*one)(double, double, const Turns&);
+  bool is_monotone;  // In each binade.
 };
+
+bool is_monotone(std::string_view name) {
+  return !contains(split_words("sin cos tan sinpi cospi tanpi tgamma lgamma j0 j1 y0 y1"), name);
+}
 
 const Estimator& estimator_of(const FunctionRule& rule) {
 #define LASTBIT_ROW(name, expression) \
-  {#name, {estimate_all<kernels::estimates::of_##name>, kernels::estimates::of_##name::at}},
+  {#name,                             \
+   {estimate_all<kernels::estimates::of_##name>, kernels::estimates::of_##name::at, is_monotone(#name)}},
   static const std::map<std::string_view, Estimator> all{LASTBIT_ESTIMATES(LASTBIT_ROW)};
 #undef LASTBIT_ROW
   return all.at(rule.function->name);
 }
 
-LASTBIT_VECTORISED void make_operands(Workspace& w, const FilterProblem p, U32 start) {
+// `halves` has the value of each 16-bit encoding.
+LASTBIT_VECTORISED void make_operands(Workspace& w, const FilterProblem p, const float* halves, U32 start) {
   if (!p.is_pair) {
-    for (U32 i = 0; i < piece; ++i) {
-      w.operands[i] = start + i;
-      w.a[i] = __builtin_bit_cast(float, start + i);
-    }
+    for (U32 i = 0; i < piece; ++i) w.operands[i] = start + i;
+    for (U32 i = 0; i < piece; ++i) w.a[i] = __builtin_bit_cast(float, start + i);
     return;
   }
   std::fill_n(w.operands.begin(), piece / 2, p.first_of(start) * 0x10001U);
-  w.a.fill(p.decoded(p.first_of(start)));
+  w.a.fill(halves[p.first_of(start)]);
   for (U32 i = 0; i < piece / 2; ++i)
     w.operands[(piece / 2) + i] = ((p.second_of(start) + (2 * i)) * 0x10001U) + 0x10000U;
-  for (U32 i = 0; i < piece; ++i) w.b[i] = p.decoded(p.second_of(start) + i);
+  std::copy_n(halves + p.second_of(start), piece, w.b.begin());
 }
 
-// Returns the greatest key of a result that needs no closer look, and whether any does.
-template <bool IsNearest>
-LASTBIT_VECTORISED std::pair<U32, bool> first_look(Workspace& w, FilterProblem p) {
-  p.is_nearest = IsNearest;
-  if (p.is_pair) {
-    for (U32 i = 0; i < piece / 2; ++i) {
-      w.got[std::size_t{2} * i] = w.results[i] & 0xffffU;
-      w.got[(std::size_t{2} * i) + 1] = w.results[i] >> 16U;
-    }
-  } else {
-    w.got = w.results;
+struct Look {
+  U32 worst = 0;  // The greatest key of a result that needs no closer look.
+  bool is_unsure = false;
+};
+
+// A result is plainly right if it is well within half an ulp, or is the NaN or the infinity that is due.
+LASTBIT_VECTORISED Look first_look(Workspace& w, const FilterProblem p, const Column<U32>& as_f32) {
+  using kernels::bits_of;
+  const double least_normal = kernels::from_bits(p.least_normal());
+  const U64 scale = U64{2046 + p.fraction_bits} << 52U;
+  const U32 top_binade = (127 + p.bias) << 23U;
+  constexpr U32 infinity = 0x7f800000;
+  U32 worst = 0;
+  U32 any = 0;
+  for (U32 i = 0; i < piece; ++i) {
+    const double value = w.values[i];
+    const double size = std::max(std::abs(value), least_normal);
+    const double per_ulp = kernels::from_bits(scale - (bits_of(size) & (0x7ffULL << 52U)));
+    const double error = std::abs(__builtin_bit_cast(float, as_f32[i]) - value);
+    const U32 key = kernels::error_key(error * per_ulp);
+    const U32 is_near = static_cast<float>((error + w.margins[i]) * per_ulp) < 0.5F;
+    const U32 half = __builtin_bit_cast(U32, static_cast<float>(value / 2));
+    const U32 got = as_f32[i] << 1U >> 1U;
+    const U32 is_nan = half << 1U >> 1U > infinity;
+    const U32 overflows = U32{half << 1U >> 1U > top_binade} & U32{got == infinity} & ~is_nan;
+    const U32 is_plain =
+        ((is_near | overflows) & (~(half ^ as_f32[i]) >> 31U)) | (is_nan & U32{got > infinity});
+    any |= w.needs_a_look[i] = is_plain ^ 1U;
+    worst = std::max(worst, w.keys[i] = key & -(is_near & is_plain));
   }
+  return {worst, any != 0};
+}
+
+// The same for a directed mode, where half an ulp settles nothing.
+LASTBIT_VECTORISED Look directed_look(Workspace& w, const FilterProblem p) {
   U32 worst = 0;
   U32 any = 0;
   for (U32 i = 0; i < piece; ++i) {
@@ -107,8 +137,8 @@ LASTBIT_VECTORISED U32 second_look(Workspace& w, const FilterProblem& p, const E
     const Estimate estimate{w.values[i], w.margins[i]};
     const kernels::Placed at = placed(p, estimate, w.got[i]);
     const auto again = [&](double a, double b) { return estimator.one(a, b, turns); };
-    const kernels::Judged verdict = at.is_doubtful ? kernels::Judged{{}, true, 0}
-                                                   : judged(p, w.a[i], w.b[i], estimate, at, w.got[i], again);
+    kernels::Judged verdict{kernels::Miss::none, at.is_doubtful, 0};
+    if (!at.is_right && !at.is_doubtful) verdict = judged(p, w.a[i], w.b[i], estimate, at, w.got[i], again);
     if (verdict.is_doubtful) {
       w.doubts.push_back(start + i);
       continue;
@@ -116,21 +146,50 @@ LASTBIT_VECTORISED U32 second_look(Workspace& w, const FilterProblem& p, const E
     const auto miss = static_cast<std::size_t>(verdict.miss);
     ++w.totals.count[miss];
     w.totals.least_inverted[miss] = std::max(w.totals.least_inverted[miss], ~U64{start + i});
-    w.totals.furthest = std::max(w.totals.furthest, (U64{verdict.steps} << 32U) | (start + i));
+    if (!at.is_right)
+      w.totals.furthest = std::max(w.totals.furthest, (U64{verdict.steps} << 32U) | (start + i));
     worst = std::max(worst, w.keys[i] = kernels::error_key(at.ulps));
   }
   return worst;
 }
 
+// Over most of its inputs a function is out of range, undefined or all but constant. If a monotone one is
+// alike at both ends of a piece, and so are the results, then one right result speaks for them all.
+LASTBIT_VECTORISED std::optional<U32> key_of_flat_piece(const Workspace& w, const FilterProblem& p,
+                                                        const Estimator& estimator, const Turns& turns) {
+  if (p.is_pair || !estimator.is_monotone) return std::nullopt;
+  const Estimate first = estimator.one(w.a.front(), 0, turns);
+  const Estimate last = estimator.one(w.a.back(), 0, turns);
+  const bool are_nans = std::isnan(first.value) && std::isnan(last.value);
+  if (!are_nans && (first.value != last.value || first.margin != 0 || last.margin != 0)) return std::nullopt;
+  U32 least = ~0U;
+  U32 most = 0;
+  for (const U32 got : w.got) {
+    least = std::min(least, got);
+    most = std::max(most, got);
+  }
+  const kernels::Placed at = placed(p, first, least);
+  const bool are_alike = are_nans ? (least ^ most) >> 31U == 0 : least == most;
+  return are_alike && at.is_right ? std::optional(kernels::error_key(at.ulps)) : std::nullopt;
+}
+
 void filter_piece(Workspace& w, const Subject& subject, const FilterProblem& p, const Estimator& estimator,
-                  const Turns& turns, U32 start) {
-  make_operands(w, p, start);
-  subject.map.launch({}, kernels::MapParameters{w.operands.data(), &w.operands[piece / 2], w.results.data(),
-                                                piece, subject.lane});
-  estimator.all(w, turns);
-  auto [worst, needs_a_look] = p.is_nearest ? first_look<true>(w, p) : first_look<false>(w, p);
-  if (needs_a_look) worst = std::max(worst, second_look(w, p, estimator, turns, start));
+                  const Turns& turns, const float* halves, U32 start) {
+  make_operands(w, p, halves, start);
+  void* const results = p.is_pair ? static_cast<void*>(w.halves.data()) : w.got.data();
+  subject.map.launch(
+      {}, kernels::MapParameters{w.operands.data(), &w.operands[piece / 2], results, piece, subject.lane});
+  for (U32 i = 0; p.is_pair && i < piece; ++i)
+    w.widened[i] = __builtin_bit_cast(U32, halves[w.got[i] = w.halves[i]]);
   U64& record = w.totals.worst[p.binade_of(start)];
+  if (const std::optional<U32> key = key_of_flat_piece(w, p, estimator, turns)) {
+    record = std::max(record, (U64{*key} << 32U) | (start + piece - 1));
+    return;
+  }
+  estimator.all(w, turns);
+  auto [worst, is_unsure] =
+      p.is_nearest ? first_look(w, p, p.is_pair ? w.widened : w.got) : directed_look(w, p);
+  if (is_unsure) worst = std::max(worst, second_look(w, p, estimator, turns, start));
   if (worst < record >> 32U) return;
   U32 last = piece - 1;
   while (w.keys[last] != worst) --last;
@@ -155,6 +214,8 @@ class HostFilter final : public Filter {
     const FilterProblem problem = job.problem();
     const Estimator& estimator = estimator_of(job.rule);
     const std::vector<Turns> turns = turns_of(*job.rule.format);
+    std::vector<float> halves(problem.is_pair ? 1U << 16U : 0);
+    for (U32 bits = 0; bits < halves.size(); ++bits) halves[bits] = static_cast<float>(problem.decoded(bits));
     std::vector<Workspace> spaces(threads_);
     for (std::uint64_t start = job.begin; start < job.end; start += chunk) {
       parallel_for(std::min(chunk, job.end - start) / kernels::filter_tile, threads_,
@@ -162,7 +223,7 @@ class HostFilter final : public Filter {
                      const auto first = static_cast<U32>(start + (tile * kernels::filter_tile));
                      for (U32 offset = 0; offset < kernels::filter_tile; offset += piece)
                        filter_piece(spaces[thread], subject, problem, estimator,
-                                    turns[problem.exponent_of(first)], first + offset);
+                                    turns[problem.exponent_of(first)], halves.data(), first + offset);
                      pulse.advance(kernels::filter_tile);
                    });
       for (Workspace& space : spaces) job.on_doubts(std::exchange(space.doubts, {}));

@@ -68,7 +68,9 @@ Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kerne
     mpfr_div_2si(error.get(), error.get(), step, MPFR_RNDA);
     one.ulps = std::min(std::abs(mpfr_get_d(error.get(), MPFR_RNDA)), 0x1p1023);
   }
-  if (got == expected || (got.is_nan() && expected.is_nan())) return one;
+  // IEEE 754 has a signalling NaN give NaN even where a quiet one would not, as in pow(1, x).
+  const bool may_signal = std::ranges::any_of(values, &Value::is_signalling) && !rule.is("copysign");
+  if (got == expected || (got.is_nan() && (expected.is_nan() || may_signal))) return one;
 
   const bool is_past = rounded.out_of_range && (expected.is_infinite() || expected.is_nan());
   const long double rank = is_past ? rank_past_the_range(format, exact, rule.rounding)

@@ -113,6 +113,20 @@ LASTBIT_INLINE Estimate power(double x, double reach, Function function) {
   return exactly(x > 0 ? huge : tiny);
 }
 
+// 2^(x * (high + low)), by Taylor's series. `high` has 29 bits, so its product with x is exact.
+LASTBIT_INLINE Estimate exponential(double x, double high, double low) {
+  const double whole = (x * high) + rounder;
+  const double rest = (((x * high) - (whole - rounder)) + (x * low)) * ln2;
+  double value = 1;
+#pragma GCC unroll 13
+  for (int k = 13; k > 0; --k) value = 1 + (value * (rest * (1.0 / k)));
+  const double limit = pick(is_infinite(x), pick(x > 0, x, 0), pick(x > 0, huge, pick(x < 0, tiny, x)));
+  const Estimate far =
+      either(below(x * high, 180), near(from_bits(bits_of(value) + (bits_of(whole) << 52U))), exactly(limit));
+  return either(below(x, 0x1p-46),
+                either(x == 0, exactly(1), either(x > 0, beside(1, true), beside(1, false))), far);
+}
+
 template <class Function>
 LASTBIT_INLINE Estimate power_less_one(double x, double scale, Function function) {
   if (is_infinite(x)) return exactly(x > 0 ? x : -1);
@@ -205,9 +219,9 @@ LASTBIT_INLINE Estimate half_turn_tangent(double x) {
   X(rsqrt, from(0, a, LASTBIT_CALL(1 / ::sqrt(t))))                                                       \
   X(cbrt, near(::cbrt(a)))                                                                                \
   X(rcbrt, near(1 / ::cbrt(a)))                                                                           \
-  X(exp, power(a, 128, LASTBIT_CALL(::exp(t))))                                                           \
-  X(exp2, power(a, 180, LASTBIT_CALL(::exp2(t))))                                                         \
-  X(exp10, power(a, 56, LASTBIT_CALL(::exp10(t))))                                                        \
+  X(exp, exponential(a, 0x1.7154765p+0, 0x1.5c17f0bbbe880p-31))                                           \
+  X(exp2, exponential(a, 1, 0))                                                                           \
+  X(exp10, exponential(a, 0x1.a934f09p+1, 0x1.e68dc57f24960p-29))                                         \
   X(expm1, below(a, 0x1p-44) ? beside(a, a > 0) : power_less_one(a, 1, LASTBIT_CALL(::expm1(t))))         \
   X(exp2m1, power_less_one(a, ln2, LASTBIT_CALL(::expm1(t))))                                             \
   X(exp10m1, power_less_one(a, ln10, LASTBIT_CALL(::expm1(t))))                                           \

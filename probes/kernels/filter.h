@@ -43,7 +43,7 @@ struct FilterProblem {
 struct FilterTotals {
   U64 count[miss_count];
   U64 least_inverted[miss_count];  // The complement of the least index, so that zero means none.
-  // Each is a measure above an index: the bits of an f32 error, or a count of steps.
+  // Each is a measure above an index: the key of an error, or a count of steps.
   U64 worst[binade_count];
   U64 furthest;
   U64 doubts;
@@ -153,6 +153,11 @@ LASTBIT_INLINE Judged judged(const FilterProblem& p, double a, double b, Estimat
   return {miss, is_doubtful, is_counted ? static_cast<U32>(steps) : 0};
 }
 
-LASTBIT_INLINE U32 error_key(double ulps) { return __builtin_bit_cast(U32, static_cast<float>(ulps)); }
+// An error in 32 bits that order it: 23 of fraction, and an exponent from 2^-100 up.
+constexpr double least_error = 0x1p-100;
+LASTBIT_INLINE U32 error_key(double ulps) {
+  return static_cast<U32>((bits_of(greater(ulps, least_error)) - bits_of(least_error)) >> 29U);
+}
+LASTBIT_INLINE double error_of(U32 key) { return from_bits((U64{key} << 29U) + bits_of(least_error)); }
 
 }  // namespace lastbit::kernels

@@ -147,14 +147,15 @@ TEST_F(Modelled, AUsersHeaderNeedsNoRocm) {
 TEST_F(Modelled, EveryBuiltInProbeCompilesForEachArchitecture) {
   for (const std::string& architecture : amdgpu::modelled_architectures()) {
     if (can_model(architecture))
-      expect_catalogue_compiles(*open_compiler(parse_target("amdgpu:" + architecture)), 60);
+      expect_catalogue_compiles(*open_compiler(parse_target("amdgpu:" + architecture)), 60,
+                                architecture == "gfx1100");
   }
 }
 
 // The evaluator's conversions are its own, so MPFR is a real check of them.
 TEST_F(Modelled, EachConversionFromANarrowOrSampledFormatAgreesWithMpfr) {
   const Ran ran = lastbit_json({"sweep", "cast.[be]*", "cast.f16.*", "cast.[fiu]64.*", "--subject",
-                                "[!h]*[!)]", "--target", "amdgpu:gfx942", "--target", "amdgpu:gfx1200"});
+                                "[!hl]*[!)]", "--target", "amdgpu:gfx942", "--target", "amdgpu:gfx1200"});
   EXPECT_GT(ran.report.results.size(), 40U);
   for (const Result& result : ran.report.results) {
     EXPECT_LE(result.verdict, Verdict::allowed)

@@ -4,6 +4,7 @@
 
 #include "probes/catalogue.h"
 #include "probes/formula_subject.h"
+#include "probes/functions/filters.h"
 #include "probes/problem.h"
 #include "probes/sweeper.h"
 #include "sparse/running/modules.h"
@@ -26,10 +27,11 @@ using Hiprtc = WithFiles;
 TEST_F(Hiprtc, CompilesEveryProbeFormulaAndSparseKernelForGfx90a) {
   SKIP_UNLESS(has_hiprtc(), "hipRTC");
   const std::unique_ptr<Compiler> compiler = open_hiprtc("", "gfx90a");
-  expect_catalogue_compiles(*compiler, 70);
+  expect_catalogue_compiles(*compiler, 70, false);
   const std::vector<Formula> formulas = offered(formula_catalogue(), compiler->features({}));
   EXPECT_THAT(compile_formulas(*compiler, formulas, {}), HasSubstr("lastbit_formula_100"));
   EXPECT_THAT(compiler->compile(checker_source()), HasSubstr("check_tiles_64"));
+  EXPECT_THAT(compiler->compile(filter_source({find_swept_function("exp")})), HasSubstr("make_operands"));
   Strings files{sparse::index_kernels, sparse::observation_kernels};
   for (const sparse::Routine& routine : sparse::routines()) {
     if (routine.is_ours()) append_once(files, routine.file);

@@ -1,0 +1,51 @@
+#include "compiler_checks/flag_costs.h"
+
+#include <algorithm>
+
+namespace lastbit {
+namespace {
+
+// Only a worker may open the target, and so learn whose flags it takes.
+Strings flag_set_names(const TargetChoice& choice, const SweepOptions& options) {
+  Strings names{"default"};
+  try {
+    run_in_worker(
+        [&](WorkerLink& link) {
+          for (const FlagSet& set : options.flag_sets.resolve(open_target(choice).compiler->family()))
+            link.send(set.name);
+        },
+        {.on_message = [&](std::string_view name) { append_once(names, std::string(name)); }});
+  } catch (const Unavailable&) {
+    return {"default"};  // Its sweep says why.
+  }
+  return names;
+}
+
+}  // namespace
+
+void run_flag_costs(const TargetChoice& choice, const Selection& selection, SweepOptions options,
+                    Report& report) {
+  if (!std::ranges::all_of(selection.probes, [](const Probe& probe) {
+        return std::holds_alternative<FunctionRule>(probe.specification);
+      }))
+    throw InputError(
+        "flags --as takes arithmetic or a math function, such as exp.f32; for the rest, use --flag-set with "
+        "sweep or check");
+  options.brief = true;
+  options.only_measures = !options.max_ulp;
+  for (const std::string& name : flag_set_names(choice, options)) {
+    options.flag_sets.names = {name};
+    try {
+      sweep(choice, {selection}, options, report);
+    } catch (const InputError& error) {
+      if (name == "default") throw;
+      report.results.push_back(
+          {.id = selection.name,
+           .verdict = Verdict::unavailable,
+           .summary = "Not run: it does not build with these flags: " + first_error(error.what()),
+           .flag_set = name});
+    }
+  }
+}
+
+}  // namespace lastbit
