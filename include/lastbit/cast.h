@@ -49,6 +49,17 @@ LASTBIT_API typename To::bits converted_by_instruction(typename From::bits x) {
   }
 }
 
+// A NaN keeps all its bits.
+LASTBIT_API u32 widened_bf16(unsigned short x) {
+#if LASTBIT_PTX >= 900
+  f32 y;
+  asm("cvt.f32.bf16 %0, %1;" : "=f"(y) : "h"(x));
+  return to_bits(y);
+#else
+  return u32{x} << 16U;
+#endif
+}
+
 // Whether one format holds every value of the other.
 template <class Wide, class Narrow>
 LASTBIT_API constexpr bool holds_all() {
@@ -68,7 +79,7 @@ LASTBIT_API typename To::bits converted(typename From::bits x) {
   } else if constexpr (Mode != nearest && holds_all<To, From>()) {
     return converted<To, From, nearest, Policy>(x);
   } else if constexpr (is_same<To, f32_format> && is_same<From, bf16_format>) {
-    return with_policy<To, Policy>(u32{x} << 16U);
+    return with_policy<To, Policy>(widened_bf16(x));
   } else if constexpr (cast_instruction<To, From, Mode>::exists) {
     return converted_by_instruction<To, From, Mode, Policy>(x);
   } else if constexpr (sizeof x == 1 && cast_instruction<f16_format, From, nearest>::exists) {

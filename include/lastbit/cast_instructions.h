@@ -72,15 +72,16 @@ LASTBIT_CVT(bf16, f32, toward_zero, ".rz")
 
 #if LASTBIT_PTX >= 890
 // These take a pair, of which the low half is used.
-#define LASTBIT_CVT_FP8(small, name)                                                                      \
-  LASTBIT_CAST_INSTRUCTION(small, f32, nearest_even, unsigned short y;                                    \
-                           asm("cvt.rn.satfinite." name "x2.f32 %0, %2, %1;" : "=h"(y) : "r"(x), "r"(0)); \
-                           return y;)                                                                     \
-  LASTBIT_CAST_INSTRUCTION(small, f16, nearest_even, unsigned short y;                                    \
-                           asm("cvt.rn.satfinite." name "x2.f16x2 %0, %1;" : "=h"(y) : "r"(u32{x}));      \
-                           return y;)                                                                     \
-  LASTBIT_CAST_INSTRUCTION(                                                                               \
-      f16, small, nearest_even, u32 y;                                                                    \
+#define LASTBIT_CVT_FP8(small, name)                                                                    \
+  LASTBIT_CAST_INSTRUCTION(                                                                             \
+      small, f32, nearest_even, unsigned short y;                                                       \
+      asm("cvt.rn.satfinite." name "x2.f32 %0, %2, %1;" : "=h"(y) : "f"(from_bits<f32>(x)), "f"(0.0F)); \
+      return y;)                                                                                        \
+  LASTBIT_CAST_INSTRUCTION(small, f16, nearest_even, unsigned short y;                                  \
+                           asm("cvt.rn.satfinite." name "x2.f16x2 %0, %1;" : "=h"(y) : "r"(u32{x}));    \
+                           return y;)                                                                   \
+  LASTBIT_CAST_INSTRUCTION(                                                                             \
+      f16, small, nearest_even, u32 y;                                                                  \
       asm("cvt.rn.f16x2." name "x2 %0, %1;" : "=r"(y) : "h"(static_cast<unsigned short>(x))); return y;)
 LASTBIT_CVT_FP8(e4m3fn, "e4m3")
 LASTBIT_CVT_FP8(e5m2, "e5m2")
