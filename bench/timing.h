@@ -75,7 +75,8 @@ class Commands {
   std::string target_;
 };
 
-inline int run_benchmark(void (*benchmark)(const Strings&), const Strings& arguments) {
+template <class Benchmark>
+int run_benchmark(Benchmark benchmark, const Strings& arguments) {
   try {
     benchmark(arguments);
     return 0;

@@ -133,7 +133,7 @@ std::optional<Pin> find_pin(CompilerFamily family, const std::function<bool(cons
   if (agree(pins.front().flags)) return pins.front();
   // Last to first, since Clang's -fno-fast-math resets contraction.
   Pin all{CauseKind::unknown};
-  for (auto pin = pins.rbegin(); pin != pins.rend(); ++pin) append(all.flags, pin->flags);
+  for (const Pin& pin : pins) all.flags = joined(pin.flags, all.flags);
   if (!agree(all.flags)) return std::nullopt;
   const auto alone =
       std::find_if(pins.begin() + 1, pins.end(), [&](const Pin& pin) { return agree(pin.flags); });

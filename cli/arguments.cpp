@@ -15,7 +15,8 @@ constexpr char bracket_guard = '\1';
 
 void remove_guards(const Argument& argument) {
   auto* const* one = std::get_if<std::string*>(&argument.place);
-  for (std::string& word : one != nullptr ? std::span(*one, 1) : std::span(*std::get<Strings*>(argument.place))) {
+  for (std::string& word :
+       one != nullptr ? std::span(*one, 1) : std::span(*std::get<Strings*>(argument.place))) {
     if (word.starts_with(bracket_guard)) word.erase(0, 1);
   }
 }
@@ -120,8 +121,9 @@ Invocation parse_arguments(const std::vector<Command>& commands, Strings words) 
     for (const Argument& argument : shared_arguments(invocation.options))
       add(parser, argument, "Shared options");
     parser.callback([&] {
- invocation.command = &command;
- std::ranges::for_each(command.arguments, remove_guards); });
+      invocation.command = &command;
+      std::ranges::for_each(command.arguments, remove_guards);
+    });
     names.push_back(command.name);
   }
   if (words.empty()) throw InputError("name a command, such as 'lastbit survey'\n\n" + app.help());

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+// NOLINTBEGIN(modernize-use-std-numbers): NVRTC has no <numbers>.
 inline float fast_exp(float x) {
   if (x < -87.33F || x > 89) return x < 0 ? 0 : INFINITY;
   const float whole = std::rint(x * 1.442695F);
@@ -12,3 +13,4 @@ inline float fast_exp(float x) {
   for (int k = 6; k > 0; --k) sum = std::fma(sum, rest * (1 / static_cast<float>(k)), 1.0F);
   return x != x ? x : std::ldexp(sum, static_cast<int>(whole));
 }
+// NOLINTEND(modernize-use-std-numbers)

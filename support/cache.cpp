@@ -9,7 +9,7 @@ namespace lastbit {
 namespace {
 
 Path preferred_folder() {
-  if (const std::string own = environment_variable("LASTBIT_CACHE"); !own.empty()) return own;
+  if (Path own = environment_variable("LASTBIT_CACHE"); !own.empty()) return own;
   if (const Path xdg = environment_variable("XDG_CACHE_HOME"); !xdg.empty()) return xdg / "lastbit";
   if (const Path home = environment_variable("HOME"); !home.empty()) return home / ".cache" / "lastbit";
   return {};

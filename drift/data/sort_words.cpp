@@ -69,7 +69,7 @@ void sort_exactly(const char* __restrict a, const char* __restrict b, std::size_
 }
 
 LASTBIT_VECTORISED std::uint64_t sort_any(const Limits limits, int bytes, const char* a, const char* b,
-                                              std::size_t count, Look* looks) {
+                                          std::size_t count, Look* looks) {
   switch (bytes) {
     case 1: return sort_words<std::uint8_t>(limits, a, b, count, looks);
     case 2: return sort_words<std::uint16_t>(limits, a, b, count, looks);

@@ -12,6 +12,7 @@ namespace lastbit::drift::recorder {
 
 // cuda.h renames some functions to their current version, so a name is expanded before it is quoted.
 #define LASTBIT_QUOTED(name) #name
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name being declared.
 #define LASTBIT_DRIVER_FUNCTION(name) decltype(::name)* name = library[LASTBIT_QUOTED(name)]
 
 struct Driver {

@@ -130,7 +130,7 @@ class Aligner {
   }
 
   // By the events that they share; then, in order, by their first kernel; then in order alone.
-  std::vector<std::pair<Index, Index>> matching_tracks(
+  [[nodiscard]] std::vector<std::pair<Index, Index>> matching_tracks(
       const std::vector<std::vector<Index>>& tracks_a,
       const std::vector<std::vector<Index>>& tracks_b) const {
     std::map<std::pair<Index, Index>, std::int64_t> votes;

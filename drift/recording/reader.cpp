@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
+
 #include <set>
 #include <unordered_map>
 
@@ -23,7 +23,7 @@ template <class Plain>
 Plain take(std::string_view& bytes) {
   if (bytes.size() < sizeof(Plain)) damaged("a record is too short");
   Plain value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   bytes.remove_prefix(sizeof value);
   return value;
 }

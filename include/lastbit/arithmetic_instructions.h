@@ -86,10 +86,14 @@ LASTBIT_FMA(bf16, "h")
                                                  opaque(from_bits<name>(c)))));)
 #endif
 
-#define LASTBIT_ALL(name, suffix, function)                                 \
-  LASTBIT_BINARY(name, add, +, suffix)                                      \
-  LASTBIT_BINARY(name, sub, -, suffix) LASTBIT_BINARY(name, mul, *, suffix) \
-      LASTBIT_BINARY(name, div, /, suffix) LASTBIT_FMA(name, function)
+// clang-format off
+#define LASTBIT_ALL(name, suffix, function) \
+  LASTBIT_BINARY(name, add, +, suffix)      \
+  LASTBIT_BINARY(name, sub, -, suffix)      \
+  LASTBIT_BINARY(name, mul, *, suffix)      \
+  LASTBIT_BINARY(name, div, /, suffix)      \
+  LASTBIT_FMA(name, function)
+// clang-format on
 LASTBIT_ALL(f64, "sd", fma)
 LASTBIT_ALL(f32, "ss", fmaf)
 

@@ -64,7 +64,7 @@ LASTBIT_API T opaque(T x) {
 #elif LASTBIT_AMDGCN
   if constexpr (sizeof(T) >= 4) asm("" : "+v"(x));
 #else
-  if constexpr (is_same<T, float> || is_same<T, double>) {
+  if constexpr (is_same<T, float> || is_same<T, double>) {  // NOLINT(bugprone-branch-clone)
 #if LASTBIT_X86
     asm("" : "+x"(x));
 #elif defined(__aarch64__)

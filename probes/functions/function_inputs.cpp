@@ -1,6 +1,7 @@
 #include "probes/functions/function_inputs.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "probes/functions/filters.h"
@@ -53,7 +54,7 @@ class Drawer {
   Operands random() {
     if (below(4) == 0) return {next() & format_.mask(), next() & format_.mask(), next() & format_.mask()};
     const int reach = below(2) == 0 ? 3 : 10;
-    const auto draw = [&] { return number(between(-reach, reach), next()); };
+    const auto draw = [&] { return number(between(-reach, reach), true); };
     const Operands x{draw(), draw(), draw()};
     return {rule_.is("pow") && below(8) != 0 ? x.a & ~format_.sign_bit() : x.a, x.b, x.c};
   }
@@ -65,27 +66,27 @@ class Drawer {
                            between(format_.emax() - 1, format_.emax() + 1)};
     const int goal = goals.at(below(3));
     if (rule_.function->arity == 1) {
-      const Bits root = number(goal / 2, pattern());
-      return {nudged(below(2) == 0 ? number(goal, pattern()) : result("mul", root, root + below(2))) &
+      const Bits root = number(goal / 2);
+      return {nudged(below(2) == 0 ? number(goal) : result("mul", root, root + below(2))) &
               ~(rule_.is("sqrt") ? format_.sign_bit() : 0)};
     }
     if (rule_.is("add") || rule_.is("sub")) {
-      const Bits a = number(goal, pattern());
+      const Bits a = number(goal);
       return {a, below(4) == 0 ? nudged(a ^ (below(2) * format_.sign_bit()))
-                               : number(goal - between(-p - 2, p + 2), pattern())};
+                               : number(goal - between(-p - 2, p + 2))};
     }
     const int part = between(std::max(format_.emin(), goal - format_.emax()),
                              std::min(format_.emax(), goal - format_.emin()));
-    const Bits a = number(part, pattern());
-    const Bits b = number(goal - part, pattern());
+    const Bits a = number(part);
+    const Bits b = number(goal - part);
     if (rule_.is("div")) {
-      const Bits divisor = number(-part, pattern());
-      return {below(2) == 0 ? b : nudged(result("mul", number(goal, pattern()), divisor)), divisor};
+      const Bits divisor = number(-part);
+      return {below(2) == 0 ? b : nudged(result("mul", number(goal), divisor)), divisor};
     }
-    if (rule_.is("mul")) return {a, below(4) == 0 ? nudged(result("div", number(goal, pattern()), a)) : b};
+    if (rule_.is("mul")) return {a, below(4) == 0 ? nudged(result("div", number(goal), a)) : b};
     // Cancellation lays bare the low half of the product, and a far smaller addend breaks a tie in it.
     const Bits c = below(3) == 0 ? nudged(result("mul", a, b) ^ format_.sign_bit())
-                                 : number(goal + between((-3 * p) - 2, p + 2), pattern());
+                                 : number(goal + between((-3 * p) - 2, p + 2));
     return {a, b, c};
   }
 
@@ -97,18 +98,16 @@ class Drawer {
 
   // A fraction with few bits, or with long runs of them, or any.
   Bits pattern() {
-    const auto bit = [&] { return Bits{1} << below(format_.fraction_bits + 1); };
-    switch (below(5)) {
-      case 0: return bit() | bit();
-      case 1: return bit() - bit();
-      case 2: return next() & -bit();
-      case 3: return (next() & -bit()) - below(2);
-      default: return next();
-    }
+    const Bits one_bit = Bits{1} << below(format_.fraction_bits + 1);
+    const Bits other_bit = Bits{1} << below(format_.fraction_bits + 1);
+    const Bits any = next();
+    return std::array{one_bit | other_bit, one_bit - other_bit, any & -one_bit, (any & -one_bit) - 1, any}.at(
+        below(5));
   }
 
   // With either sign. Below the normal range it loses its last bits.
-  Bits number(int exponent, Bits fraction) {
+  Bits number(int exponent, bool is_any = false) {
+    const Bits fraction = is_any ? next() : pattern();
     const Bits normal = Bits{1} << format_.fraction_bits;
     const int lost = std::clamp(format_.emin() - exponent, 0, format_.fraction_bits);
     const Bits significand = (normal | (fraction % normal)) >> lost;

@@ -59,7 +59,7 @@ Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kerne
   const Value got{&format, got_bits};
   Measurement one{operands, got_bits, expected.bits};
   // A format without infinity overflows to its NaN.
-  const bool has_nan = (got.is_nan() || expected.is_nan()) && !(rounded.out_of_range && !got.is_nan());
+  const bool has_nan = (got.is_nan() || expected.is_nan()) && (got.is_nan() || !rounded.out_of_range);
   const bool overflows = got.is_infinite() || expected.is_infinite() || rounded.out_of_range;
   const long step = exponent_of(format, exact) - format.fraction_bits;
   if (!has_nan && !overflows) {

@@ -82,7 +82,7 @@ LASTBIT_INLINE Miss miss_of(const Bound& bound, const Facts& facts, double a, do
   if (facts.has_subnormal && (bound.may_flush || (!facts.are_zeros && is_flushed()))) return Miss::flushed;
   if (facts.has_nan || a != a || b != b) return Miss::nan;
   if (facts.are_zeros) return Miss::zero_sign;
-  if (facts.overflows || a - a != 0 || b - b != 0) return Miss::overflow;
+  if (facts.overflows || greater(magnitude(a), magnitude(b)) > 0x1.fffffffffffffp1023) return Miss::overflow;
   return is_open ? Miss::unbounded : Miss::beyond;
 }
 

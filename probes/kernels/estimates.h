@@ -32,9 +32,12 @@ LASTBIT_INLINE double with_sign_of(double size, double x) {
 
 namespace estimates {
 
+// NOLINTBEGIN(modernize-use-std-numbers): NVRTC has no standard library.
 constexpr double pi = 3.141592653589793;
 constexpr double ln2 = 0.6931471805599453;
 constexpr double ln10 = 2.302585092994046;
+constexpr double inverse_pi = 1 / pi;
+// NOLINTEND(modernize-use-std-numbers)
 // Stand-ins for values far outside any format's range.
 constexpr double huge = 0x1p200;
 constexpr double tiny = 0x1p-300;
@@ -90,7 +93,7 @@ LASTBIT_INLINE Circle in_radians(double x, const Turns& turns) {
 }
 
 LASTBIT_INLINE Circle in_half_turns(double x) {
-  const double quarters = pick(below(x, 0x1p30), 2 * x, x - x);
+  const double quarters = pick(below(x, 0x1p30), 2 * x, 0 * x);
   const double whole = quarters + rounder;
   return circle(bits_of(whole), quarters - (whole - rounder));
 }
@@ -163,7 +166,7 @@ LASTBIT_INLINE Estimate hankel(double x, const Turns& turns) {
   const Circle at = in_radians(x, turns);
   const double cosine = Order == 0 ? at.sine + at.cosine : at.sine - at.cosine;
   const double sine = Order == 0 ? at.sine - at.cosine : -(at.sine + at.cosine);
-  const double height = sqrt(inverse * (1 / pi));
+  const double height = sqrt(inverse * inverse_pi);
   return {height * (IsSecondKind ? (p * sine) + (q * cosine) : (p * cosine) - (q * sine)), height * 0x1p-48};
 }
 

@@ -91,7 +91,8 @@ LASTBIT_INLINE Placed placed(const FilterProblem& p, Estimate estimate, U64 got)
   const U64 expected = choose(size >= exponent_mask, p.infinity() + U64{size > exponent_mask},
                               choose(rank < ceiling, rank, ceiling));
   const U64 got_size = got & (p.sign_bit() - 1);
-  const bool overflows = (got_size >= p.infinity()) | (rank >= p.infinity()) | (size >= exponent_mask);
+  const bool overflows =
+      (U32{got_size >= p.infinity()} | U32{rank >= p.infinity()} | U32{size >= exponent_mask}) != 0;
   const double room = pick(p.is_nearest, 0.5 - without_sign(offset), without_sign(offset));
   const U64 signed_expected = expected | (sign << (p.width - 1));
   return {signed_expected, rank, from_bits(ulp),

@@ -3,6 +3,8 @@
 
 #include <xmmintrin.h>
 
+#include "targets/shims/prelude.h"
+
 namespace lastbit::subjects {
 
 template <class T>

@@ -112,8 +112,8 @@ class Dispatch {
 };
 
 void undo(const std::vector<Store>& journal) {
-  std::for_each(journal.rbegin(), journal.rend(),
-                [](const Store& store) { std::memcpy(store.address, &store.before, store.bytes); });
+  for (std::size_t i = journal.size(); i-- > 0;)
+    std::memcpy(journal[i].address, &journal[i].before, journal[i].bytes);
 }
 
 bool leave_the_same(const std::vector<Store>& one, const std::vector<Store>& other) {

@@ -120,6 +120,7 @@ void update(Wave& wave, const Step& step) {
 void load_scalars(Wave& wave, const Step& step) {
   const unsigned bytes = step.bytes;
   const U64 address = wave.uniform(step.sources[0]) + wave.uniform(step.sources[1]) + step.immediate;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a lane holds the address.
   const auto* const place = reinterpret_cast<const Byte*>(
       address & ~U64{std::min(bytes, 4U) - 1});  // NOLINT(performance-no-int-to-ptr)
   const U32 sign = step.sources[2].sign_extends ? 1U << (8 * bytes - 1) : 0;

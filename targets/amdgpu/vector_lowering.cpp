@@ -118,8 +118,8 @@ class Lowering {
  private:
   // Before gfx9, min and max keep subnormals in every mode.
   [[nodiscard]] Flush flush_of(Type type, Flush usual) const {
-    return is_float(type) && !(operation_.is_minmax() && site_.architecture.generation < 9) ? usual
-                                                                                            : Flush::never;
+    return is_float(type) && (!operation_.is_minmax() || site_.architecture.generation >= 9) ? usual
+                                                                                             : Flush::never;
   }
 
   [[nodiscard]] Source source(std::size_t i, Type type) const {

@@ -25,7 +25,9 @@ for name, array in (("a", before), ("b", after)):
     np.savez_compressed(folder / f"{name}-packed.npz", weights=array, steps=steps)
     save_file({"weights": array, "steps": steps}, folder / f"{name}.safetensors", {"run": name})
     np.save(folder / f"{name}-complex.npy", (array + 1j * array).astype(np.complex64))
-    np.savez(folder / f"{name}-mixed.npz", note=np.array({"run": name}), title=np.array(["loss"]), weights=array)
+    np.savez(
+        folder / f"{name}-mixed.npz", note=np.array({"run": name}), title=np.array(["loss"]), weights=array
+    )
 
 for name, values in (("a", [1, 2, 3]), ("b", [1, 2, 3.015625])):
     np.save(folder / f"{name}-bf16.npy", np.array(values).astype(ml_dtypes.bfloat16))

@@ -9,7 +9,7 @@ class Repeat : public WithFiles {
  protected:
   // $n is how many runs came before, and $f a file to write.
   Ran repeat(const std::string& script, const Strings& options = {}) {
-    const std::string start = "n=$(cat \"$0\"); echo $((n + 1)) >\"$0\"; f=$1; ";
+    const std::string start = R"(n=$(cat "$0"); echo $((n + 1)) >"$0"; f=$1; )";
     return lastbit_json(joined(joined({"repeat"}, options),
                                {"--", "sh", "-c", start + script, file("count", "0"), path("out.txt")}));
   }

@@ -62,13 +62,13 @@ class AmdInspect : public WithFiles {
   }
 
   std::string bundle(const std::string& name, const Strings& more = {}) {
+    const std::string amd = "hipv4-amdgcn-amd-amdhsa--";
     const Path bundler =
         std::filesystem::canonical(*find_program("clang++-19")).parent_path() / "clang-offload-bundler";
     const Finished built =
         run({.words = joined({bundler, "-type=o", "-bundle-align=4096", "-input=/dev/null",
                               "-input=" + code_object("gfx803"), "-input=" + code_object("gfx90a"),
-                              "-targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx803,hipv4-"
-                              "amdgcn-amd-amdhsa--gfx90a",
+                              "-targets=host-x86_64-unknown-linux-gnu," + amd + "gfx803," + amd + "gfx90a",
                               "-output=" + path(name)},
                              more)});
     EXPECT_TRUE(built.succeeded()) << built.errors;

@@ -148,7 +148,7 @@ TEST_P(Evaluator, RunsTheCodeOfAnOlderClang) {
 TEST_P(Evaluator, GivesTheHostsBitsForScalarCode) {
   Strings bodies = random_bodies(200000, 20);
   for (std::string& body : bodies)
-    body = "a = uniform(shared[0]), b = uniform(shared[1]), c = uniform(shared[2]);\n" + body;
+    body.insert(0, "a = uniform(shared[0]), b = uniform(shared[1]), c = uniform(shared[2]);\n");
   expect_as_on_the_host(target(), bodies, {}, 1);
 }
 

@@ -48,7 +48,7 @@ __global__ void spin(const volatile float* flag) {
 std::vector<std::string> options;
 
 bool asks(const std::string& option) {
-  return std::find(options.begin(), options.end(), option) != options.end();
+  return std::count(options.begin(), options.end(), option) > 0;  // NOLINT(modernize-use-ranges): C++17.
 }
 
 template <class T>
@@ -61,7 +61,8 @@ T* fresh(std::size_t size) {
 template <class T>
 T* uploaded(const std::vector<T>& values, std::size_t size = 0) {
   T* memory = fresh<T>(std::max(size, values.size()));
-  cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice);
+  cudaMemcpy(static_cast<void*>(memory), static_cast<const void*>(values.data()), values.size() * sizeof(T),
+             cudaMemcpyHostToDevice);
   return memory;
 }
 

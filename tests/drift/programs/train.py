@@ -9,7 +9,9 @@ nodes, graphs, width = 4096, 16, 64
 features = torch.randn(nodes, width).cuda()
 owner = torch.randint(graphs, (nodes,)).cuda()
 target = torch.randn(graphs, 1).cuda()
-encoder = torch.nn.Sequential(torch.nn.Linear(width, width), torch.nn.LayerNorm(width), torch.nn.GELU()).cuda()
+encoder = torch.nn.Sequential(
+    torch.nn.Linear(width, width), torch.nn.LayerNorm(width), torch.nn.GELU()
+).cuda()
 head = torch.nn.Linear(width, 1).cuda()
 optimiser = torch.optim.Adam([*encoder.parameters(), *head.parameters()], lr=1e-3)
 
