@@ -62,7 +62,7 @@ std::string batch_text(const std::vector<Probe>& probes, const Batch& batch) {
     const Probe& probe = probes[batch[index]];
     if (probe.is_built_in()) {
       const int arguments =
-          std::max(operand_count(probe.specification), contains(probe.expression, "(a, b)") ? 2 : 1);
+          std::max(operand_count(probe.specification), contains(probe.expression, "(a, b") ? 2 : 1);
       text += fmt::format(
           "LASTBIT_INLINE auto built_in_{0}({1} {2}) {{ return {3}; }}\n"
           "#define LASTBIT_FUNCTION built_in_{0}\n",

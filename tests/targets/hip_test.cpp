@@ -138,7 +138,7 @@ TEST_P(MockedHip, ClangServesAsItsCompilerToo) {
               "lld-19 and ROCm's device libraries");
   choice.compiler = "clang++-19";
   sweep(choice, select_probes({"cast.f16.f32"}, "*"), options, report);
-  EXPECT_EQ(count_verdicts(report.results)[Verdict::pass], 2U) << report.results.at(0).summary;
+  EXPECT_EQ(count_verdicts(report.results)[Verdict::pass], 3U) << report.results.at(0).summary;
 }
 
 TEST_P(MockedHip, SparseKernelsKeepToTheirErrorBounds) {
