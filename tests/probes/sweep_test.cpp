@@ -58,13 +58,16 @@ TEST(HostSweep, AnOutOfRangeCastIsDescribedAndAllowed) {
   EXPECT_EQ(result.behaviour, "cast.f32.i32.rz; out of range gives 0x80000000; NaN gives 0x80000000");
 }
 
-TEST(HostSweep, WithoutCudasHeadersThereIsStillABf16SubjectAndFp8IsUnavailable) {
+TEST(HostSweep, WithoutCudasHeadersThereAreStillBf16AndFp8SubjectsAndFp4IsUnavailable) {
   const Strings no_cuda{"CUDA_HOME=/nonexistent"};
   EXPECT_EQ(lastbit({"sweep", "cast.f32.bf16", "--target", "cpu", "--subject", "shift-*"}, no_cuda).status,
             0);
-  const Ran ran = lastbit_json({"sweep", "cast.f32.e5m2", "--target", "cpu"}, no_cuda);
+  const Result fp8 = lastbit_json({"sweep", "cast.f16.e5m2", "--target", "cpu"}, no_cuda).result();
+  EXPECT_EQ(fp8.subject, "lastbit::cast");
+  EXPECT_EQ(fp8.verdict, Verdict::pass);
+  const Ran ran = lastbit_json({"sweep", "cast.f32.e2m1", "--target", "cpu"}, no_cuda);
   EXPECT_EQ(ran.status, 3);
-  EXPECT_THAT(ran.result().summary, HasSubstr("cuda_fp8.h"));
+  EXPECT_THAT(ran.result().summary, HasSubstr("cuda_fp4.h"));
 }
 
 TEST(GpuSweep, FindsWhatHandWrittenKernelsFoundOnHopper) {
