@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(lastbit VERSION 0.1.0 LANGUAGES CXX)
 
 option(LASTBIT_TESTS "Build the tests and the benchmarks" OFF)
+option(LASTBIT_FUZZ "With the tests, build only the fuzzer; see the preset fuzz" OFF)
 option(LASTBIT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -9,6 +10,11 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Reading and instantiating the standard library is most of a small file's time, so files compile in groups.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 find_package(Threads REQUIRED)

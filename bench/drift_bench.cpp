@@ -31,7 +31,7 @@ void time_arrays(const Path& folder) {
                                              {"gross errors everywhere", 2.0F, 0.0F}}) {
     save("b.bin", factor, offset);
     const double own =
-        seconds_of({beside_us("lastbit"), "diff", folder / "a.bin", folder / "b.bin", "--type", "f32"});
+        seconds_of({helper_path("lastbit"), "diff", folder / "a.bin", folder / "b.bin", "--type", "f32"});
     show(fmt::format("diff of f32, {}", what), own, fmt::format("{:.2f} times cmp", own / baseline));
   }
   show_largest_process();
@@ -54,7 +54,8 @@ void time_recordings(const Path& folder) {
   }
   std::string output;
   const double seconds = median_seconds(3, [&] {
-    output = run({.words = {beside_us("lastbit"), "diff", folder / "0", folder / "1", "--json", "-"}}).output;
+    output =
+        run({.words = {helper_path("lastbit"), "diff", folder / "0", folder / "1", "--json", "-"}}).output;
   });
   const Report report = report_from_json(output, "diff");
   show("diff, two simulated recordings of a million launches", seconds,
@@ -67,7 +68,7 @@ void time_training(const Path& folder) {
   const Finished alone = run({.words = training});
   if (!alone.succeeded()) return fmt::print("No training loop: it needs PyTorch and a GPU.\n");
   const Strings recorded = lines_of(
-      run({.words = joined({beside_us("lastbit"), "record", "-o", folder / "training", "--"}, training)})
+      run({.words = joined({helper_path("lastbit"), "record", "-o", folder / "training", "--"}, training)})
           .output);
   show("20 steps of training", std::stod(alone.output));
   show("the same, recorded", std::stod(recorded.at(0)),

@@ -60,7 +60,10 @@ void time_sweeps(Target& target) {
     const Subject subject = load_subject(*target.device, compiled[i]);
     std::uint64_t by_mpfr = 0;
     const double seconds = median_seconds(on_host ? 1 : 3, [&] {
-      by_mpfr = sweeper.sweep(subject, rule, promise_of(probes[i], target.kind, {}).bound, {rule, "all", 0})
+      by_mpfr = sweeper
+                    .sweep(subject, rule, promise_of(probes[i], target.kind, {}).bound, {rule, "all", 0},
+                           {0, std::uint64_t{1} << 32U})
+                    .findings(rule)
                     .by_mpfr.value_or(0);
     });
     std::string note = with_commas(by_mpfr) + " left to MPFR";

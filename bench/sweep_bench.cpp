@@ -120,7 +120,8 @@ void benchmark(const Strings& arguments) {
 
   const double mpfr = mpfr_loop(choice.threads);
   show("MPFR loop: f32 to f16, all host threads", mpfr, "scaled up from 1/256");
-  const Path python = std::filesystem::exists(beside_us("venv")) ? beside_us("venv/bin/python") : "python3";
+  const Path python =
+      std::filesystem::exists(helper_path("venv")) ? helper_path("venv/bin/python") : "python3";
   const Finished script = run({.words = {python, "bench/numpy_sweep.py"}});
   if (!script.succeeded())
     throw Unavailable("bench/numpy_sweep.py needs NumPy and ml_dtypes: " + script.errors);

@@ -5,13 +5,13 @@
 namespace lastbit {
 namespace {
 
-struct Words {
+struct Wording {
   CauseKind kind;
   const char* detail;
 };
 
 // In the order of Liberty.
-constexpr std::array<Words, 8> words{{
+constexpr std::array<Wording, 8> words{{
     {CauseKind::contraction, "a product is fused into a sum, and so not rounded"},
     {CauseKind::flush_to_zero, "subnormal values are flushed to zero"},
     {CauseKind::approximate_division, "it multiplies by a rounded reciprocal instead of dividing"},
@@ -55,7 +55,7 @@ std::string remedy_for(CauseKind kind) {
 }
 
 Cause cause_of(Liberty liberty, const Evaluation& evaluation) {
-  const Words& own = words.at(static_cast<unsigned>(liberty));
+  const Wording& own = words.at(static_cast<unsigned>(liberty));
   return {.kind = own.kind,
           .basis = Basis::matched,
           .detail = fmt::format("{}: {}", own.detail, evaluation.text()),

@@ -39,6 +39,8 @@ std::vector<Argument> shared_arguments(SharedOptions& options) {
        "How long a kernel may go without progress (default 10), or a whole program run (600)",
        &options.timeout},
       {"--json", "FILE", "Write the report as JSON; - writes it alone to standard output", &options.json},
+      {"--junit", "FILE", "Write the report as JUnit XML", &options.junit},
+      {"--html", "FILE", "Write the report as one self-contained page", &options.html},
       {"--baseline", "FILE", "Compare with this report, and exit 1 only if something changed",
        &options.baseline},
   };

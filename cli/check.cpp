@@ -1,6 +1,4 @@
-#include "cli/session.h"
-#include "probes/disagreements.h"
-#include "reports/targets_text.h"
+#include "cli/sweep_arguments.h"
 
 namespace lastbit::cli {
 
@@ -9,7 +7,7 @@ Command check_command() {
     std::string function;
     std::string id;
     Preprocessing preprocessing;
-    UlpBound bound;
+    SweepArguments shared;
   };
   const auto given = std::make_shared<Given>();
   std::vector<Argument> arguments = given->preprocessing.arguments();
@@ -17,21 +15,15 @@ Command check_command() {
       arguments.begin(),
       {{"FUNCTION", "FILE:FUNCTION", "The function to check, such as convert.h:to_bf16", &given->function,
         true},
-       {"--as", "ID", "What it should compute, such as cast.f32.bf16 or exp.f32", &given->id, true},
-       given->bound.argument()});
-  return {"check", "Run your own function against MPFR", arguments, [given](Session& session) {
+       {"--as", "ID", "What it should compute, such as cast.f32.bf16 or exp.f32", &given->id, true}});
+  given->shared.add_to(arguments);
+  return {"check", "Run your own function against MPFR", arguments,
+          [given](Session& session) {
             const Selection selection = user_probe(given->function, given->id);
-            const Strings preprocessing = given->preprocessing.flags();
-            session.for_each_run([&](const TargetChoice& target, SweepOptions options) {
-              append(options.flags, preprocessing);
-              options.max_ulp = given->bound.value();
-              sweep(target, {selection}, options, session.report());
-            });
-            SweepOptions options = session.sweep_options();
-            append(options.flags, preprocessing);
-            find_disagreements(session.targets(), {selection}, {}, options, session.report());
-            session.finish(sweep_text);
-          }};
+            given->shared.run(session, join_words({"check", given->function, "--as", selection.name}),
+                              {selection}, {}, given->preprocessing.flags());
+          },
+          true};
 }
 
 }  // namespace lastbit::cli

@@ -32,6 +32,8 @@ struct SharedOptions {
   std::string jobs;
   std::string timeout;
   std::string json;
+  std::string junit;
+  std::string html;
   std::string baseline;
 };
 
@@ -42,6 +44,7 @@ struct Command {
   std::string help;
   std::vector<Argument> arguments;
   std::function<void(Session&)> run;
+  bool shares_gpus = false;  // It can spread its work over the GPUs of a target such as cuda:0,1.
 };
 
 Command survey_command();
@@ -58,6 +61,7 @@ Command record_command();
 Command repeat_command();
 Command diff_command();
 Command bisect_command();
+Command report_command();
 
 struct Invocation {
   const Command* command = nullptr;  // Null if help or the version was printed.

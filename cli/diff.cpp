@@ -14,8 +14,14 @@ using drift::DataFile;
 using drift::FileKind;
 
 void diff_reports(const DataFile& a, const DataFile& b, Session& session) {
-  const Report before = report_from_json(a.text(), a.name);
-  const std::vector<Result> changes = changes_between(before, report_from_json(b.text(), b.name));
+  const Report before = read_report(a.path, a.name);
+  const Report after = read_report(b.path, b.name);
+  for (const auto& [report, file] : {std::pair{&before, &a}, {&after, &b}}) {
+    if (report->partial && report->partial->is_checkpoint)
+      throw InputError(
+          fmt::format("'{}' is a checkpoint; 'lastbit report' makes a report of it", file->name));
+  }
+  const std::vector<Result> changes = changes_between(before, after);
   session.report().results = changes;
   if (changes.empty()) {
     session.report().results = {

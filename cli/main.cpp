@@ -1,5 +1,5 @@
-#include <fmt/core.h>
-
+#include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "cli/command.h"
@@ -9,7 +9,10 @@
 namespace {
 
 int complain(const char* prefix, const std::exception& error, lastbit::cli::ExitStatus status) {
-  static_cast<void>(std::fprintf(stderr, "lastbit: %s%s\n", prefix, error.what()));
+  // A file's name or a compiler's message must not steer the terminal.
+  std::string message = error.what();
+  std::ranges::replace_if(message, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, ' ');
+  static_cast<void>(std::fprintf(stderr, "lastbit: %s%s\n", prefix, message.c_str()));
   return static_cast<int>(status);
 }
 
@@ -18,16 +21,18 @@ int complain(const char* prefix, const std::exception& error, lastbit::cli::Exit
 int main(int argc, char** argv) {
   using namespace lastbit;
   using cli::ExitStatus;
+  // Past a limit on file size, a write then fails as it would on a full disk. Children get the default back.
+  static_cast<void>(std::signal(SIGXFSZ, [](int) {}));
   try {
     const std::vector commands{cli::survey_command(), cli::targets_command(), cli::list_command(),
                                cli::sweep_command(),  cli::check_command(),   cli::explain_command(),
                                cli::flags_command(),  cli::inspect_command(), cli::sparse_command(),
                                cli::solve_command(),  cli::record_command(),  cli::repeat_command(),
-                               cli::diff_command(),   cli::bisect_command()};
+                               cli::diff_command(),   cli::bisect_command(),  cli::report_command()};
     const Strings words(argv + 1, argv + argc);
     const cli::Invocation invocation = cli::parse_arguments(commands, words);
     if (invocation.command == nullptr) return 0;
-    cli::Session session(invocation.options, words);
+    cli::Session session(*invocation.command, invocation.options, words);
     invocation.command->run(session);
     return static_cast<int>(session.status());
   } catch (const InputError& error) {

@@ -12,8 +12,11 @@
 
 #include "reports/changes_text.h"
 #include "reports/comparison.h"
+#include "reports/html/page.h"
 #include "reports/json.h"
+#include "reports/junit.h"
 #include "reports/text_report.h"
+#include "support/cache.h"
 #include "support/parallel.h"
 
 namespace lastbit::cli {
@@ -73,6 +76,20 @@ std::string not_run_text(const Report& report, const TextStyle& style) {
   return text;
 }
 
+struct Output {
+  std::string option;
+  std::string file;
+  std::string (*render)(const Report&);
+};
+
+std::vector<Output> outputs_of(const SharedOptions& options) {
+  std::vector<Output> outputs{{"--json", options.json == "-" ? "" : options.json, to_json},
+                              {"--junit", options.junit, to_junit},
+                              {"--html", options.html, to_html}};
+  std::erase_if(outputs, [](const Output& output) { return output.file.empty(); });
+  return outputs;
+}
+
 void print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw InputError("cannot write to standard output");
@@ -98,24 +115,55 @@ const Format& f32_or_f64(const std::string& name) {
   throw InputError(fmt::format("--type takes f32 or f64, not '{}'", name));
 }
 
-Session::Session(const SharedOptions& options, const Strings& words)
+Session::Session(const Command& command, const SharedOptions& options, const Strings& words)
     : options_(options), targets_(parse_targets(options)) {
+  if (!command.shares_gpus &&
+      std::ranges::any_of(targets_, [](const TargetChoice& own) { return own.pool.has_value(); }))
+    throw InputError(fmt::format(
+        "only sweep and check share their work among GPUs; give {} one --target for each", command.name));
+  cache_folder();
   sweep_options_.inputs = options.inputs;
   for (const std::string& flags : options.flags) append(sweep_options_.flags, split_words(flags));
   for (const std::string& file : options.flag_set_files)
-    sweep_options_.flag_sets.define(read_file(file), file);
+    sweep_options_.flag_sets.define(read_file(file, mebibyte), file);
   for (const std::string& set : options.flag_sets) sweep_options_.flag_sets.choose(set);
   if (!options.baseline.empty()) {
     baseline_ = read_report(options.baseline);
+    if (baseline_->partial)
+      throw InputError(fmt::format("'{}' is a shard or a checkpoint; 'lastbit report' makes a baseline of it",
+                                   options.baseline));
     sweep_options_.seed = baseline_->environment.seed;
   }
   if (!options.seed.empty()) sweep_options_.seed = whole_number("--seed", options.seed, 0, UINT64_MAX);
   sweep_options_.supervision = {timeout_or(Seconds(10)), [this](const std::string& label, double fraction) {
                                   progress_.show(label, fraction);
                                 }};
-  if (!options.json.empty() && options.json != "-") require_writable(options.json);
+  for (const Output& output : outputs_of(options)) {
+    if (output.file == "-")
+      throw InputError(fmt::format("{} takes a file; only --json can go to standard output", output.option));
+    require_writable(output.file);
+    require_own_file(output.option, output.file);
+  }
   report_.command = "lastbit " + join_words(words);
   report_.environment = {.version = LASTBIT_VERSION, .date = now_in_utc(), .seed = sweep_options_.seed};
+}
+
+void Session::require_own_file(const std::string& option, const std::string& file) const {
+  std::error_code ignored;
+  if (file.empty() || std::filesystem::is_character_file(file, ignored)) return;
+  const auto place_of = [&](const Path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+  };
+  for (const Output& output : outputs_of(options_)) {
+    if (output.option != option && place_of(output.file) == place_of(file))
+      throw InputError(
+          fmt::format("{} and {} both name '{}'; each needs a file of its own", option, output.option, file));
+  }
+}
+
+void Session::adopt(Report report) {
+  report_ = std::move(report);
+  is_adopted_ = true;
 }
 
 Seconds Session::timeout_or(Seconds usual) const {
@@ -130,18 +178,20 @@ void Session::for_each_run(const std::function<void(const TargetChoice&, const S
 
 void Session::finish_listing(const Renderer& render) {
   progress_.clear();
-  if (baseline_) {
-    report_.changes = changes_between(*baseline_, report_);
-    if (!report_.changes->empty()) status_ = ExitStatus::failed;
+  if (baseline_) report_.changes = changes_between(*baseline_, report_);
+  if (report_.changes && !report_.changes->empty()) status_ = ExitStatus::failed;
+  if (!is_adopted_) {
+    report_.environment.seconds =
+        std::round(Seconds(std::chrono::steady_clock::now() - started_).count() * 1000) / 1000;
   }
-  report_.environment.seconds =
-      std::round(Seconds(std::chrono::steady_clock::now() - started_).count() * 1000) / 1000;
-  // The file comes first: a reader that closes the pipe early must not cost the report.
+  // The files come first: a reader that closes the pipe early must not cost the report.
   std::exception_ptr failure;
-  try {
-    if (!options_.json.empty() && options_.json != "-") write_file(options_.json, to_json(report_));
-  } catch (const InputError&) {
-    failure = std::current_exception();
+  for (const Output& output : outputs_of(options_)) {
+    try {
+      write_file(output.file, output.render(report_), Keeping::durable);
+    } catch (const InputError&) {
+      failure = std::current_exception();
+    }
   }
   const TextStyle style = style_for_output();
   if (prints_json()) {
@@ -161,7 +211,7 @@ void Session::finish(const Renderer& render, const std::function<bool(const Resu
   for (const Result& result : report_.results) {
     if (result.verdict != Verdict::fail && matters && !matters(result)) continue;
     // A baseline accepts the verdicts that it holds, but cannot vouch for what was not run.
-    if (!baseline_ || result.verdict == Verdict::unavailable) worst = std::max(worst, result.verdict);
+    if (!report_.changes || result.verdict == Verdict::unavailable) worst = std::max(worst, result.verdict);
   }
   if (worst > Verdict::allowed && status_ == ExitStatus::success)
     status_ = worst == Verdict::fail ? ExitStatus::failed : ExitStatus::undecided;

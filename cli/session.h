@@ -22,7 +22,7 @@ class Session {
   using Renderer = std::function<std::string(const Report&, const TextStyle&)>;
 
   // Throws InputError before any work is done, if an option is bad or an output cannot be written.
-  Session(const SharedOptions& options, const Strings& words);
+  Session(const Command& command, const SharedOptions& options, const Strings& words);
 
   // One for each target and compiler.
   [[nodiscard]] const std::vector<TargetChoice>& targets() const { return targets_; }
@@ -31,6 +31,11 @@ class Session {
   // Calls `run` for each target, compiler and named flag set.
   void for_each_run(const std::function<void(const TargetChoice&, const SweepOptions&)>& run) const;
   Report& report() { return report_; }
+  // Takes a stored report for its own, with its command and its time.
+  void adopt(Report report);
+  [[nodiscard]] bool has_baseline() const { return baseline_.has_value(); }
+  // Throws InputError if the report would be written over this option's file.
+  void require_own_file(const std::string& option, const std::string& file) const;
   [[nodiscard]] bool prints_json() const { return options_.json == "-"; }
 
   // Writes the report wherever it was asked for, and settles the exit status from its verdicts, or
@@ -50,6 +55,7 @@ class Session {
   std::optional<Report> baseline_;
   ProgressBar progress_;
   ExitStatus status_ = ExitStatus::success;
+  bool is_adopted_ = false;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 

@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/sweep_arguments.h"
 #include "compiler_checks/flag_matrix.h"
 #include "probes/contraction.h"
 #include "probes/disagreements.h"
@@ -36,15 +36,18 @@ void survey(const TargetChoice& target, SweepOptions options, Report& report) {
 }  // namespace
 
 Command survey_command() {
+  const auto reproducers = std::make_shared<ReproducerFolder>();
   return {"survey",
           "What this machine does with NaNs, casts, contraction, the main flags and sparse products",
-          {},
-          [](Session& session) {
+          {reproducers->argument()},
+          [reproducers](Session& session) {
+            reproducers->prepare();
             session.for_each_run([&](const TargetChoice& target, const SweepOptions& options) {
               survey(target, options, session.report());
             });
             find_disagreements(session.targets(), {survey_probes()}, contractions(), session.sweep_options(),
                                session.report());
+            reproducers->write(session.targets(), {{survey_probes()}, contractions()}, session.report());
             session.finish(survey_text, unless_beyond_model);
           }};
 }

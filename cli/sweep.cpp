@@ -1,9 +1,6 @@
 #include <algorithm>
 
-#include "cli/session.h"
-#include "probes/contraction.h"
-#include "probes/disagreements.h"
-#include "reports/targets_text.h"
+#include "cli/sweep_arguments.h"
 
 namespace lastbit::cli {
 
@@ -11,14 +8,14 @@ Command sweep_command() {
   struct Given {
     Strings patterns;
     std::string subject = "*";
-    UlpBound bound;
+    SweepArguments shared;
   };
   const auto given = std::make_shared<Given>();
-  return {"sweep",
-          "Run built-in probes against MPFR",
-          {{"PATTERN", "", "An id such as fmin.f32, or a glob such as 'cast.f32.*'", &given->patterns, true},
-           {"--subject", "GLOB", "Only the subjects with this name, such as fminf", &given->subject},
-           given->bound.argument()},
+  std::vector<Argument> arguments{
+      {"PATTERN", "", "An id such as fmin.f32, or a glob such as 'cast.f32.*'", &given->patterns, true},
+      {"--subject", "GLOB", "Only the subjects with this name, such as fminf", &given->subject}};
+  given->shared.add_to(arguments);
+  return {"sweep", "Run built-in probes against MPFR", arguments,
           [given](Session& session) {
             const std::vector<Selection> selections = select_probes(given->patterns, given->subject);
             std::vector<Formula> formulas;
@@ -34,15 +31,11 @@ Command sweep_command() {
             const Strings& inputs = session.sweep_options().inputs;
             if (selections.empty() && !inputs.empty() && inputs != Strings{"random"})
               throw InputError("the only input set of contract.* is random");
-            session.for_each_run([&](const TargetChoice& target, SweepOptions options) {
-              options.max_ulp = given->bound.value();
-              sweep(target, selections, options, session.report());
-              sweep_contractions(target, formulas, options, session.report());
-            });
-            find_disagreements(session.targets(), selections, formulas, session.sweep_options(),
-                               session.report());
-            session.finish(sweep_text);
-          }};
+            const std::string what =
+                join_words(joined(joined({"sweep"}, given->patterns), {"--subject", given->subject}));
+            given->shared.run(session, what, selections, formulas, {});
+          },
+          true};
 }
 
 }  // namespace lastbit::cli

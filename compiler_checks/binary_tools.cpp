@@ -13,8 +13,8 @@ namespace {
 
 // Beside this program or in the `tools` folder there, else on PATH or in the toolkit.
 std::string tool(const std::string& name, std::string_view advice) {
-  for (const auto& found :
-       {find_program(beside_us(name)), find_toolkit_program(name), find_program(beside_us("tools") / name)}) {
+  for (const auto& found : {find_program(helper_path(name)), find_toolkit_program(name),
+                            find_program(helper_path("tools") / name)}) {
     if (found) return *found;
   }
   throw Unavailable(fmt::format("{} was not found; {}", name, advice));

@@ -23,13 +23,13 @@ TargetKind language_of(const Inspected& inspected) {
   const Path ending = inspected.file.extension();
   if (inspected.target.kind != TargetKind::automatic) return inspected.target.kind;
   if (ending == ".cu" || ending == ".cuh") return TargetKind::cuda;
-  const std::string text = read_file(inspected.file);
+  const std::string text = read_file(inspected.file, largest_file);
   return ending == ".hip" || contains(text, "#include <hip/") || contains(text, "#include \"hip/")
              ? TargetKind::hip
              : TargetKind::cpu;
 }
 
-bool is_source(const Path& file) {
+bool can_be_compiled(const Path& file) {
   return contains(Strings{".cu", ".cuh", ".hip", ".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"},
                   file.extension().string());
 }
@@ -70,7 +70,7 @@ class Loader {
       add_embedded();
     } else if (bytes.starts_with("BC\xc0\xde") || ending == ".ll") {
       loaded_ = {read_ir(output_of({llvm_tool(), "ir", path_})), {.name = "ir", .device = "LLVM IR"}};
-    } else if (is_source(path_)) {
+    } else if (can_be_compiled(path_)) {
       const TargetKind language = language_of(inspected_);
       if (language == TargetKind::cpu) compile_host();
       if (language == TargetKind::cuda) compile_cuda();
@@ -229,7 +229,7 @@ LoadedListing load_listing(const Inspected& inspected) {
     const TargetKind kind = inspected.target.kind;
     if (kind != TargetKind::cpu && amdgpu::holds_code_objects(file.bytes()))
       return load_amd_listing(file.bytes(), inspected);
-    if ((kind == TargetKind::hip || kind == TargetKind::amdgpu) && !is_source(inspected.file))
+    if ((kind == TargetKind::hip || kind == TargetKind::amdgpu) && !can_be_compiled(inspected.file))
       throw InputError("it holds no AMD code; leave out --target to read it as what it is");
     if (file.bytes().size() > largest_file) throw InputError("it is over 512 MiB, and holds no AMD code");
     return Loader(inspected).load(read_file(inspected.file));
@@ -240,7 +240,7 @@ LoadedListing load_listing(const Inspected& inspected) {
 
 std::vector<ContractionSite> contraction_sites(const Inspected& inspected, Strings& warnings) {
   std::vector<ContractionSite> sites;
-  if (!is_source(inspected.file)) return sites;
+  if (!can_be_compiled(inspected.file)) return sites;
   try {
     const bool is_c = inspected.file.extension() == ".c";
     Strings words{llvm_tool(), "sites", std::filesystem::absolute(inspected.file), "-w"};

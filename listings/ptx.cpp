@@ -10,7 +10,7 @@
 namespace lastbit {
 namespace {
 
-const std::map<std::string, Arithmetic, std::less<>> opcodes{
+const std::map<std::string, Arithmetic, std::less<>> ptx_opcodes{
     {"add", Arithmetic::add},      {"sub", Arithmetic::add},       {"mul", Arithmetic::multiply},
     {"fma", Arithmetic::fma},      {"mad", Arithmetic::fma},       {"div", Arithmetic::divide},
     {"rcp", Arithmetic::divide},   {"sqrt", Arithmetic::sqrt},     {"rsqrt", Arithmetic::sqrt},
@@ -21,10 +21,10 @@ const std::map<std::string, Arithmetic, std::less<>> opcodes{
     {"wgmma", Arithmetic::matrix},
 };
 
-std::optional<Instruction> classify(const std::string& mnemonic) {
+std::optional<Instruction> classify_ptx(const std::string& mnemonic) {
   const Strings parts = split(mnemonic, '.');
-  const auto known = opcodes.find(parts[0]);
-  if (known == opcodes.end()) return std::nullopt;
+  const auto known = ptx_opcodes.find(parts[0]);
+  if (known == ptx_opcodes.end()) return std::nullopt;
   Instruction instruction{.kind = known->second,
                           .mnemonic = mnemonic,
                           .flushes = contains(parts, "ftz"),
@@ -106,7 +106,7 @@ class PtxReader {
     if (mnemonic.starts_with("call")) listing_.back().calls_out = true;
     std::vector<Origin> sources;
     for (std::size_t i = 1; i < operands.size(); ++i) sources.push_back(origin_of(operands[i]));
-    if (std::optional<Instruction> instruction = classify(mnemonic)) {
+    if (std::optional<Instruction> instruction = classify_ptx(mnemonic)) {
       instruction->locations = locations_;
       record_operands(*instruction, sources);
       listing_.back().instructions.push_back(*instruction);

@@ -35,8 +35,6 @@ void read_line(const sass::Line& line, long first_parameter, SassEffects& effect
     if (offset >= 0) {
       effects.parameter_reads.push_back(
           {static_cast<std::uint32_t>(offset), is_indexed ? 0 : bytes_read_by(line)});
-    } else if (is_indexed) {
-      effects.indexes_any_parameter = true;
     }
   }
 }

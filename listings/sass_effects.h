@@ -26,7 +26,6 @@ struct SassEffects {
   std::vector<SassSite> ordering_atomics;
   std::vector<SassSite> clock_reads;
   std::vector<ParameterRead> parameter_reads;
-  bool indexes_any_parameter = false;  // A register holds all of an address.
   bool reads_shared_memory = false;
 };
 

@@ -28,15 +28,23 @@ std::string mnemonic_in(const std::string& binary, const std::string& kernel, Pr
   return "";
 }
 
+bool kept_a_signalling_nan(const Sample& sample) {
+  return !sample.right && sample.inputs.size() == 2 && sample.got.is_nan() &&
+         std::ranges::any_of(sample.inputs, &Value::is_signalling);
+}
+
 }  // namespace
 
-void blame_ieee_mode(Result& result, Device& device, const CompiledProbe& compiled, unsigned lane,
-                     const Specification& specification, const Samples& samples) {
-  Samples wrong = samples;
-  std::erase_if(wrong, [](const Sample& s) {
-    return s.right || !s.got.is_nan() || std::ranges::none_of(s.inputs, &Value::is_signalling);
-  });
-  if (wrong.empty() || operand_count(specification) != 2) return;
+void try_without_ieee_mode(CellTally& tally, Device& device, const CompiledProbe& compiled, unsigned lane,
+                           const Specification& specification, const Samples& samples) {
+  std::vector<Member*> members;
+  std::vector<kernels::Operands> operands;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (!kept_a_signalling_nan(samples[i])) continue;
+    members.push_back(&tally.members[i]);
+    operands.push_back({samples[i].inputs[0].bits, samples[i].inputs[1].bits});
+  }
+  if (members.empty()) return;
   const std::string& binary = compiled.binary->bytes;
   const CompiledProbe without{std::make_shared<SharedBinary>(amdgpu::with_ieee_mode_off(binary)),
                               compiled.index};
@@ -44,16 +52,20 @@ void blame_ieee_mode(Result& result, Device& device, const CompiledProbe& compil
 
   Subject subject = load_subject(device, without);
   subject.lane = lane;
-  std::vector<kernels::Operands> operands;
-  for (const Sample& sample : wrong) operands.push_back({sample.inputs[0].bits, sample.inputs[1].bits});
   const std::vector<std::uint64_t> got = run_subject(device, subject, problem_of(specification), operands);
-  for (std::size_t i = 0; i < wrong.size(); ++i) {
-    wrong[i].got.bits = got[i];
-    if (!judged(specification, wrong[i]).right) return;
-  }
+  for (std::size_t i = 0; i < members.size(); ++i) members[i]->without_ieee_mode = got[i];
+  tally.instruction = mnemonic_in(binary, fmt::format("lastbit_map_{}", compiled.index),
+                                  [](const Instruction& i) { return i.returns_signalling; });
+}
 
-  const std::string mnemonic = mnemonic_in(binary, fmt::format("lastbit_map_{}", compiled.index),
-                                           [](const Instruction& i) { return i.returns_signalling; });
+void blame_ieee_mode(Result& result, const Specification& specification, const Samples& samples,
+                     const std::string& mnemonic) {
+  Samples wrong = samples;
+  std::erase_if(wrong, [](const Sample& sample) { return !kept_a_signalling_nan(sample); });
+  for (Sample& sample : wrong) {
+    sample.got.bits = sample.without_ieee_mode.value_or(sample.got.bits);
+    if (!judged(specification, sample).right) return;
+  }
   for (Cause& cause : result.causes) {
     if (cause.kind != CauseKind::nan_handling ||
         cause.count != inputs_where(wrong, [](const Sample&) { return true; }))

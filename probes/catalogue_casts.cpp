@@ -27,7 +27,7 @@ const std::array<Kind, 4> integers{{{"i32", "int", "int"},
                                     {"u64", "unsigned long long", "ull"}}};
 const std::array<std::string, 4> modes{"rn", "rz", "ru", "rd"};
 
-class Rows {
+class CastTable {
  public:
   // Applies to the rows that follow. A header of CUDA's is also a need.
   void section(const std::string& header, const std::string& needs) {
@@ -66,7 +66,7 @@ class Rows {
   Strings needs_;
 };
 
-void add_language(Rows& rows) {
+void add_language(CastTable& rows) {
   rows.section("", "");
   rows.convert(f64, f32, "static_cast").in_survey = true;
   rows.convert(f32, f64, "static_cast");
@@ -92,7 +92,7 @@ void add_language(Rows& rows) {
   rows.add("f32.bf16", "shift-and-round", "unsigned", "shift_and_round(a)").in_survey = true;
 }
 
-void add_x86(Rows& rows) {
+void add_x86(CastTable& rows) {
   rows.section("immintrin.h", "f16c");
   for (const auto& [mode, name] :
        {std::pair{"rn", "NEAREST_INT"}, {"rz", "ZERO"}, {"ru", "POS_INF"}, {"rd", "NEG_INF"}}) {
@@ -112,12 +112,13 @@ void add_x86(Rows& rows) {
   rows.add("f64.i64", "cvtsd2si", "double", "_mm_cvtsd_si64(_mm_set_sd(a))");
 }
 
-Probe& add_intrinsic(Rows& rows, const Kind& from, const Kind& to, const std::string& mode, bool on_host) {
+Probe& add_intrinsic(CastTable& rows, const Kind& from, const Kind& to, const std::string& mode,
+                     bool on_host) {
   return rows.add(format("{}.{}.{}", from.format, to.format, mode),
                   format("__{}2{}_{}", from.word, to.word, mode), from.type, "", on_host);
 }
 
-void add_cuda_intrinsics(Rows& rows) {
+void add_cuda_intrinsics(CastTable& rows) {
   rows.section("", "");
   for (const std::string& mode : modes) {
     add_intrinsic(rows, f64, f32, mode, false);
@@ -131,7 +132,7 @@ void add_cuda_intrinsics(Rows& rows) {
 }
 
 // Modes that only PTX offers.
-void add_ptx(Rows& rows) {
+void add_ptx(CastTable& rows) {
   const auto add = [&](const std::string& formats, const std::string& instruction, const Kind& from) {
     const bool wide = instruction.ends_with("tf32.f32");
     rows.add(formats, instruction, from.type,
@@ -158,7 +159,7 @@ void add_ptx(Rows& rows) {
 }
 
 // cuda_fp16.h and cuda_bf16.h. On the host, a conversion operator that only forwards is left out.
-void add_cuda_halves(Rows& rows, const Kind& half, const std::string& header) {
+void add_cuda_halves(CastTable& rows, const Kind& half, const std::string& header) {
   const bool is_f16 = half.format == "f16";
   const std::string pair = half.type + "2";
   const std::string narrowing = "f32." + half.format;
@@ -248,7 +249,7 @@ std::vector<Small> small_formats() {
   return all;
 }
 
-void add_small_functions(Rows& rows, const Small& small) {
+void add_small_functions(CastTable& rows, const Small& small) {
   const bool is_scale = small.format == "e8m0";
   struct Wide {
     const char *format, *word, *type, *pair_word, *pair_type;
@@ -278,7 +279,7 @@ void add_small_functions(Rows& rows, const Small& small) {
 
 // The constructors and conversion operators of __nv_fp8_e4m3 and its kin. On the host, those that only
 // forward to a function above are left out.
-void add_small_classes(Rows& rows, const Small& small) {
+void add_small_classes(CastTable& rows, const Small& small) {
   const auto with_lanes = [&](const char* lanes) {
     return Kind{small.format, format("__nv_{}{}_{}", small.family, lanes, small.suffix)};
   };
@@ -309,7 +310,7 @@ void add_small_classes(Rows& rows, const Small& small) {
 }
 
 // HIP's functions have CUDA's names and other definitions, so their subjects say whose they are.
-void add_hip_halves(Rows& rows) {
+void add_hip_halves(CastTable& rows) {
   const auto add = [&](const std::string& formats, const std::string& name, const std::string& type,
                        const std::string& expression = "") {
     rows.add(formats, name + " (HIP)", type, expression.empty() ? name + "(a)" : expression);
@@ -333,7 +334,7 @@ void add_hip_halves(Rows& rows) {
 }
 
 // Conversions that only Clang's built-in functions reach.
-void add_amd_instructions(Rows& rows) {
+void add_amd_instructions(CastTable& rows) {
   rows.section("", "amd");
   rows.add("f32.f16.rz", "v_cvt_pkrtz_f16_f32", "float",
            "__builtin_bit_cast(unsigned, __builtin_amdgcn_cvt_pkrtz(a, b))");
@@ -352,7 +353,7 @@ void add_amd_instructions(Rows& rows) {
 }  // namespace
 
 std::vector<Probe> cast_probes() {
-  Rows rows;
+  CastTable rows;
   add_x86(rows);
   add_language(rows);
   add_cuda_intrinsics(rows);

@@ -7,7 +7,7 @@
 namespace lastbit {
 namespace {
 
-struct Row {
+struct MinMaxRow {
   const char* ids;  // Separated by spaces, as are the needs.
   const char* subject;
   const char* type;
@@ -19,7 +19,7 @@ struct Row {
   bool has_forms = false;  // Also with literal operands, and with one variable as both.
 };
 
-std::vector<Row> rows() {
+std::vector<MinMaxRow> rows() {
   const std::vector<Permit> c{{Situation::signalling, "C leaves signalling NaNs unspecified"}};
   const std::string by_order = "a comparison picks by position when it is false";
   const std::vector<Permit> select{{Situation::nan, by_order}, {Situation::zero_sign, by_order}};
@@ -125,7 +125,7 @@ Probe with_one_variable(Probe probe) {
 
 std::vector<Probe> minmax_probes() {
   std::vector<Probe> probes;
-  for (const Row& row : rows()) {
+  for (const MinMaxRow& row : rows()) {
     for (const std::string& id : split_words(row.ids)) {
       for (const bool is_max : {false, true}) {
         const auto mirrored = [&](const std::string& text) {

@@ -9,6 +9,7 @@
 #include "probes/formula_inputs.h"
 #include "probes/formula_program.h"
 #include "probes/kernels/formula_checker.h"
+#include "probes/spread/ledger.h"
 #include "probes/subject.h"
 #include "support/parallel.h"
 
@@ -99,8 +100,8 @@ Result label_for(const std::string& id) {
   return {.id = id, .checked = 0, .exhaustive = false, .mismatches = 0};
 }
 
-std::vector<Job> plan(Target& target, const std::vector<Formula>& wanted, const SweepOptions& options,
-                      Pulse& pulse) {
+std::vector<SweepJob> plan(Target& target, const std::vector<Formula>& wanted, const SweepOptions& options,
+                           Pulse& pulse) {
   const Strings flags = flags_in_force(options, target.compiler->family());
   const std::vector<Formula> formulas = offered(wanted, target.compiler->features(flags));
   if (formulas.empty())
@@ -116,13 +117,15 @@ std::vector<Job> plan(Target& target, const std::vector<Formula>& wanted, const 
   });
 
   const auto confirmer = std::make_shared<Confirmer>(target, permits_of(flags));
-  std::vector<Job> jobs;
+  std::vector<SweepJob> jobs;
   for (std::size_t i = 0; i < formulas.size(); ++i) {
     Result label = label_for(formulas[i].id);
     label.subject = formulas[i].subject;
     label.inputs = "random";
     mark_as_run(label, target, options);
-    jobs.push_back({label, [=, &target, &options, &pulse, formula = formulas[i]] {
+    const std::string build =
+        options.ledger != nullptr ? build_of((*binaries)[i / formulas_a_binary].bytes) : "";
+    jobs.push_back({label, build, [=, &target, &options, &pulse, formula = formulas[i]] {
                       const TimedStretch timed(pulse);
                       SharedBinary& binary = (*binaries)[i / formulas_a_binary];
                       if (!binary.module) binary.module = target.device->load(binary.bytes);
@@ -148,7 +151,9 @@ std::vector<Job> plan(Target& target, const std::vector<Formula>& wanted, const 
 void sweep_contractions(const TargetChoice& choice, const std::vector<Formula>& formulas,
                         const SweepOptions& options, Report& report) {
   if (formulas.empty() || (!options.inputs.empty() && !contains(options.inputs, "random"))) return;
-  run_jobs(choice, {[&](Target& target, Pulse& pulse) { return plan(target, formulas, options, pulse); }},
+  Ledger plain;
+  (options.ledger != nullptr ? *options.ledger : plain)
+      .run(choice, {[&](Target& target, Pulse& pulse) { return plan(target, formulas, options, pulse); }},
            options.supervision, {label_for(formulas.front().id)}, report);
 }
 

@@ -18,8 +18,8 @@ class DeviceSweeper final : public Sweeper {
   DeviceSweeper(Device& device, Compiler& compiler)
       : device_(device), checker_(device.load(compiler.compile(checker_source()))) {}
 
-  std::vector<CellCount> sweep(const Subject& subject, const kernels::Problem& problem,
-                               const InputSet& inputs, IndexRange range, Pulse& pulse) override {
+  Counted sweep(const Subject& subject, const kernels::Problem& problem, const InputSet& inputs,
+                IndexRange range, Pulse& pulse) override {
     CheckParameters p{.problem = problem,
                       .inputs = upload(inputs),
                       .spacing = 1,
@@ -43,7 +43,7 @@ class DeviceSweeper final : public Sweeper {
       pulse.advance(size);
     }
     device_.copy_out(host_tally_.get(), p.tally, sizeof(kernels::Tally));
-    return counted_cells(*host_tally_);
+    return {counted_cells(*host_tally_)};
   }
 
  private:

@@ -22,6 +22,7 @@ struct Sample {
   Value expected;
   bool right = true;
   bool out_of_range = false;
+  std::optional<std::uint64_t> without_ieee_mode;  // What an AMD kernel gives with that bit clear.
 };
 using Samples = std::vector<Sample>;
 

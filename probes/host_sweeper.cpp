@@ -5,6 +5,7 @@
 
 #include "probes/kernels/cells.h"
 #include "probes/sweeper.h"
+#include "probes/tally/regions.h"
 #include "support/parallel.h"
 #include "support/vectors.h"
 
@@ -173,9 +174,17 @@ class Share {
     count_each(index, count);
   }
 
-  void add_to(kernels::Tally& total) const {
-    for (U32 cell = 0; cell < kernels::cell_count; ++cell) {
-      total.count[cell] += tally_.count[cell];
+  // The inputs that follow lie in this strip.
+  void enter(U64 strip) {
+    if (strip != strip_) close_strip();
+    strip_ = strip;
+  }
+
+  void add_to(kernels::Tally& total, std::vector<StripCount>& strips) {
+    close_strip();
+    strips.insert(strips.end(), strips_.begin(), strips_.end());
+    for (const auto& [cell, count] : seen_) {
+      total.count[cell] += count;
       total.least_inverted[cell] = std::max(total.least_inverted[cell], tally_.least_inverted[cell]);
     }
   }
@@ -187,8 +196,18 @@ class Share {
   }
 
   void add(Cell cell, U64 count, U64 index) {
-    if (tally_.count[cell] == 0) tally_.least_inverted[cell] = ~index;
+    if (tally_.count[cell] == 0) {
+      tally_.least_inverted[cell] = ~index;
+      seen_.emplace_back(cell, 0);
+    }
     tally_.count[cell] += count;
+  }
+
+  void close_strip() {
+    for (auto& [cell, count] : seen_) {
+      if (tally_.count[cell] != count) strips_.push_back({strip_, cell, tally_.count[cell] - count});
+      count = tally_.count[cell];
+    }
   }
 
   bool settle(Operands start, const kernels::TileSummary& summary, U64 index, U32 length) {
@@ -236,6 +255,9 @@ class Share {
   kernels::InputReader reader_;
   Block block_{};
   kernels::Tally tally_{};
+  std::vector<std::pair<Cell, U64>> seen_;  // Each cell that is not empty, with its count before this strip.
+  U64 strip_ = 0;
+  std::vector<StripCount> strips_;
   std::vector<Cell> recent_;
   std::array<bool, kernels::cell_count> counted_{};
 };
@@ -244,17 +266,23 @@ class HostSweeper final : public Sweeper {
  public:
   explicit HostSweeper(unsigned threads) : threads_(threads) {}
 
-  std::vector<CellCount> sweep(const Subject& subject, const Problem& problem, const InputSet& inputs,
-                               IndexRange range, Pulse& pulse) override {
+  Counted sweep(const Subject& subject, const Problem& problem, const InputSet& inputs, IndexRange range,
+                Pulse& pulse) override {
     const U32 tile = range.tile_in(inputs);
     std::vector<std::unique_ptr<Share>> shares(threads_);
     const bool by_summary = tile != 0 && subject.summarise;
-    const U64 task_size = by_summary ? U64{tiles_a_summary} * tile : inputs_a_task;
-    parallel_for((range.size() + task_size - 1) / task_size, threads_, [&](U64 task, unsigned thread) {
+    const U64 width = strip_width(inputs);
+    const U64 task_size = std::min(width, by_summary ? U64{tiles_a_summary} * tile : inputs_a_task);
+    const U64 first_task = range.begin / task_size;
+    const U64 tasks = ((range.end + task_size - 1) / task_size) - first_task;
+    // Each thread clears a tally of its own, which a small set does not repay.
+    const auto threads = static_cast<unsigned>(std::clamp<U64>(range.size() / inputs_a_task, 1, threads_));
+    parallel_for(tasks, threads, [&](U64 task, unsigned thread) {
       if (!shares[thread]) shares[thread] = std::make_unique<Share>(subject, problem, inputs);
       Share& share = *shares[thread];
-      const U64 begin = range.begin + (task * task_size);
-      const U64 end = std::min<U64>(begin + task_size, range.end);
+      const U64 begin = std::max<U64>((first_task + task) * task_size, range.begin);
+      const U64 end = std::min<U64>((first_task + task + 1) * task_size, range.end);
+      share.enter(begin / width);
       if (by_summary) {
         share.check_tiles_by_summary(begin, end, tile);
       } else if (tile != 0) {
@@ -266,10 +294,12 @@ class HostSweeper final : public Sweeper {
       pulse.advance(end - begin);
     });
     const auto total = std::make_unique<kernels::Tally>();
+    Counted counted;
     for (const auto& share : shares) {
-      if (share) share->add_to(*total);
+      if (share) share->add_to(*total, counted.strips);
     }
-    return counted_cells(*total);
+    counted.cells = counted_cells(*total);
+    return counted;
   }
 
  private:

@@ -257,8 +257,13 @@ Strings all_input_sets(const Specification& specification) {
   return names;
 }
 
+bool has_input_set(const Specification& specification, const std::string& name) {
+  return contains(all_input_sets(specification), name) ||
+         (std::holds_alternative<MinMaxRule>(specification) && (name == "constants" || name == "nan-same"));
+}
+
 InputSet make_input_set(const Specification& specification, const std::string& name, std::uint64_t seed) {
-  if (name != "constants" && name != "nan-same" && !contains(all_input_sets(specification), name)) {
+  if (!has_input_set(specification, name)) {
     throw std::logic_error(id_of(specification) + " has no input set " + name);
   }
   InputSet set{.name = name, .seed = seed};

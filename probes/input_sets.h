@@ -31,11 +31,23 @@ struct InputSet {
   }
 };
 
+struct IndexRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  [[nodiscard]] std::uint64_t size() const { return end - begin; }
+  // The set's tile length if the range is whole tiles, else zero.
+  [[nodiscard]] std::uint32_t tile_in(const InputSet& inputs) const {
+    return inputs.tile != 0 && begin % inputs.tile == 0 && end % inputs.tile == 0 ? inputs.tile : 0;
+  }
+};
+
 // The sets that run unless --inputs names one, and all that it may name.
 Strings default_input_sets(const Specification& specification);
 Strings all_input_sets(const Specification& specification);
 
 // Besides those, "constants" and "nan-same" serve the subjects that are made for them.
+bool has_input_set(const Specification& specification, const std::string& name);
 InputSet make_input_set(const Specification& specification, const std::string& name, std::uint64_t seed);
 
 // The operands of the set "constants".

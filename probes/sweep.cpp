@@ -5,22 +5,14 @@
 #include <algorithm>
 #include <set>
 
-#include "probes/amd_causes.h"
 #include "probes/catalogue.h"
-#include "probes/functions/function_verdict.h"
-#include "probes/judge.h"
+#include "probes/counter.h"
 #include "probes/lost_input.h"
-#include "probes/problem.h"
-#include "probes/sweeper.h"
+#include "probes/spread/ledger.h"
 #include "support/parallel.h"
 
 namespace lastbit {
 namespace {
-
-// A subject gave two different results for one input.
-struct Unrepeatable {
-  std::vector<Value> inputs;
-};
 
 Strings input_sets_for(const Probe& probe, const Strings& wanted) {
   if (!probe.only_inputs.empty()) {
@@ -53,134 +45,11 @@ Result unswept(const std::string& id, const std::string& subject, const std::str
   return {.id = id, .subject = subject, .target = target, .checked = 0, .exhaustive = false, .mismatches = 0};
 }
 
-// The state that a worker's jobs share.
-class Bench {
- public:
-  Bench(Target& target, const SweepOptions& options, Pulse& pulse)
-      : target_(target), options_(options), pulse_(pulse), functions_(target, pulse) {}
-
-  std::vector<Result> run(const Probe& probe, const CompiledProbe& compiled, const Result& label) {
-    std::vector<Result> results;
-    const auto for_each_lane = [&](const auto& inputs, auto run_one) {
-      const TimedStretch timed(pulse_);
-      Subject subject = load_subject(*target_.device, compiled);
-      pulse_.start(inputs.size() * subject.lane_count);
-      for (; subject.lane < subject.lane_count; ++subject.lane) results.push_back(run_one(subject));
-    };
-    if (const auto* rule = std::get_if<FunctionRule>(&probe.specification)) {
-      const FunctionInputs inputs(*rule, label.inputs, options_.seed);
-      for_each_lane(inputs,
-                    [&](const Subject& subject) { return run_function(probe, subject, inputs, label); });
-    } else {
-      const InputSet inputs = make_input_set(probe.specification, label.inputs, options_.seed);
-      for_each_lane(
-          inputs, [&](const Subject& subject) { return run_lane(probe, compiled, subject, inputs, label); });
-    }
-    if (std::ranges::count(results, results.front()) == std::ssize(results)) {
-      if (results.size() > 1)
-        results[0].summary += fmt::format(" The same in each of {} lanes.", results.size());
-      return {results.front()};
-    }
-    for (std::size_t lane = 0; lane < results.size(); ++lane) results[lane].lane = lane;
-    return results;
-  }
-
- private:
-  [[nodiscard]] std::vector<Permit> permits_for(const Probe& probe) const {
-    if (!probe.is_built_in()) return {};
-    const CompilerFamily family = target_.compiler->family();
-    std::vector<Permit> permits = probe.permits;
-    std::ranges::move(permits_of(with_implied(*target_.compiler, flags_in_force(options_, family))),
-                      std::back_inserter(permits));
-    if (family == CompilerFamily::clang_cuda)
-      permits.push_back({Situation::approximate_root, "Clang's sqrtf for CUDA is approximate by default"});
-    return permits;
-  }
-
-  Result run_function(const Probe& probe, const Subject& subject, const FunctionInputs& inputs,
-                      Result result) {
-    const auto& rule = std::get<FunctionRule>(probe.specification);
-    const std::vector<Permit> permits = options_.max_ulp ? std::vector<Permit>{} : permits_for(probe);
-    Promise promise =
-        options_.only_measures ? no_promise() : promise_of(probe, target_.kind, options_.max_ulp);
-    promise.bound.may_flush =
-        std::ranges::find(permits, Situation::subnormal, &Permit::situation) != permits.end();
-    result.exhaustive = inputs.is_exhaustive();
-    judge(result, rule, promise, functions_.sweep(subject, rule, promise.bound, inputs), permits);
-    return result;
-  }
-
-  Result run_lane(const Probe& probe, const CompiledProbe& compiled, const Subject& subject,
-                  const InputSet& inputs, Result result) {
-    const Specification& specification = probe.specification;
-    const std::vector<Permit> permits = permits_for(probe);
-    try {
-      const Samples samples = sample(specification, subject, inputs);
-      // One input set shows only part of a min or max. The edges show the rest.
-      const bool needs_edges = operand_count(specification) == 2 && probe.only_inputs.empty();
-      const Samples context =
-          needs_edges ? sample(specification, subject, make_input_set(specification, "edges", 0)) : Samples{};
-      result.exhaustive = inputs.exhaustive;
-      judge(result, specification, samples, context, permits);
-      if (target_.is_amd())
-        blame_ieee_mode(result, *target_.device, compiled, subject.lane, specification, samples);
-    } catch (const Unrepeatable& unrepeatable) {
-      result.verdict = Verdict::inconclusive;
-      result.summary = fmt::format(
-          "It gave two different results for {}, so it keeps state or reads memory that "
-          "nothing wrote.",
-          inputs_text(unrepeatable.inputs));
-    }
-    return result;
-  }
-
-  // Sweeps, then runs the least member of each cell again and has MPFR judge it.
-  Samples sample(const Specification& specification, const Subject& subject, const InputSet& inputs) {
-    const kernels::Problem problem = problem_of(specification);
-    if (!sweeper_) sweeper_ = make_sweeper(target_);
-    const std::vector<CellCount> cells =
-        sweeper_->sweep(subject, problem, inputs, {0, inputs.size()}, pulse_);
-    const kernels::Inputs view = inputs.view();
-    kernels::InputReader reader(view, problem.in);
-    std::vector<kernels::Operands> members;
-    members.reserve(cells.size());
-    for (const CellCount& cell : cells) members.push_back(reader(cell.least_index));
-    std::vector<std::uint64_t> got = run_subject(*target_.device, subject, problem, members);
-
-    Samples samples;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::vector<Value> values = values_of(specification, members[i]);
-      const auto in_cell = [&](std::uint64_t bits) {
-        return cell_of(problem, members[i], bits) == cells[i].cell;
-      };
-      if (!in_cell(got[i])) {
-        // The copies of an unrolled loop may be compiled differently, so try each place in a block.
-        const auto again = run_subject(*target_.device, subject, problem, {kernels::map_block, members[i]});
-        const auto found = std::ranges::find_if(again, in_cell);
-        if (found == again.end()) throw Unrepeatable{values};
-        got[i] = *found;
-      }
-      samples.push_back(judged(
-          specification, {cells[i].cell, cells[i].count, values, {&output_format(specification), got[i]}}));
-    }
-    if (inputs_where(samples, [](const Sample&) { return true; }) != inputs.size()) {
-      throw std::logic_error("the checker's counts do not add up to the size of the input set");
-    }
-    return samples;
-  }
-
-  Target& target_;
-  const SweepOptions& options_;
-  Pulse& pulse_;
-  std::unique_ptr<Sweeper> sweeper_;
-  FunctionSweeper functions_;
-};
-
-Job unavailable_job(Result result, const std::string& summary) {
+SweepJob unavailable_job(Result result, const std::string& summary) {
   result.evidence.reset();
   result.verdict = Verdict::unavailable;
   result.summary = summary;
-  return {result, [result] { return Report{.results = {result}}; }};
+  return {result, "", [result] { return Report{.results = {result}}; }};
 }
 
 std::string why_not_offered(const Selection& selection, const Features& features) {
@@ -210,12 +79,12 @@ void compile_filters(Target& target, const std::vector<Probe>& probes, const Str
   });
 }
 
-std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& selections,
-                            const SweepOptions& options, Pulse& pulse) {
+std::vector<SweepJob> plan_sweep(Target& target, const std::vector<Selection>& selections,
+                                 const SweepOptions& options, Pulse& pulse) {
   const Strings flags = flags_in_force(options, target.compiler->family());
   const Features features = target.compiler->features(flags);
   std::vector<Probe> probes;
-  std::vector<Job> missing;
+  std::vector<SweepJob> missing;
   std::set<std::pair<std::string, std::string>> taken;
   for (const Selection& selection : selections) {
     bool offered = false;
@@ -238,8 +107,8 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
   const std::vector<CompiledProbe> compiled =
       compile_probes(*target.compiler, probes, flags, target.threads, pulse);
   if (!target.device->info().is_host) compile_filters(target, probes, options.inputs, pulse);
-  const auto bench = std::make_shared<Bench>(target, options, pulse);
-  std::vector<Job> jobs;
+  const auto instruments = std::make_shared<Instruments>(target, options, pulse);
+  std::vector<SweepJob> jobs;
   for (std::size_t i = 0; i < probes.size(); ++i) {
     for (std::string inputs : input_sets_for(probes[i], options.inputs)) {
       const bool is_hurried = options.brief && options.inputs.empty() && target.device->info().is_host;
@@ -252,8 +121,10 @@ std::vector<Job> plan_sweep(Target& target, const std::vector<Selection>& select
       label.inputs = inputs;
       mark_as_run(label, target, options);
       if (compiled[i].binary) {
-        jobs.push_back({label, [bench, probe = probes[i], own = compiled[i], label] {
-                          return Report{.results = bench->run(probe, own, label)};
+        jobs.push_back({.label = label,
+                        .build = options.ledger != nullptr ? build_of(compiled[i].binary->bytes) : "",
+                        .make_counter = [instruments, probe = probes[i], own = compiled[i], inputs] {
+                          return std::make_unique<Counter>(*instruments, probe, own, inputs);
                         }});
       } else {
         jobs.push_back(unavailable_job(label, "Not run: it does not compile here: " + compiled[i].failure));
@@ -312,7 +183,9 @@ void sweep(const TargetChoice& choice, const std::vector<Selection>& selections,
       }
     }
   };
-  run_jobs(choice,
+  Ledger plain;
+  (options.ledger != nullptr ? *options.ledger : plain)
+      .run(choice,
            {[&](Target& target, Pulse& pulse) { return plan_sweep(target, selections, options, pulse); },
             investigate},
            options.supervision, if_unavailable, report);

@@ -13,6 +13,8 @@
 
 namespace lastbit {
 
+class Ledger;
+
 struct SweepOptions {
   Strings inputs;  // The input sets to run; empty for each probe's usual ones.
   Strings flags;
@@ -24,6 +26,7 @@ struct SweepOptions {
   // casts, the 2^32 inputs of a function, and the rebuilds that reduce a flag set.
   bool brief = false;
   bool only_measures = false;  // No function is held to a bound.
+  Ledger* ledger = nullptr;    // For a sweep that is divided, or has a checkpoint.
 };
 
 // The flags of one run of a sweep, which is under at most one named set.

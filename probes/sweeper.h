@@ -21,23 +21,23 @@ struct CellCount {
   bool operator==(const CellCount&) const = default;
 };
 
-struct IndexRange {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
+struct StripCount {
+  std::uint64_t strip = 0;
+  kernels::Cell cell = 0;
+  std::uint64_t count = 0;
+};
 
-  [[nodiscard]] std::uint64_t size() const { return end - begin; }
-  // The set's tile length if the range is whole tiles, else zero.
-  [[nodiscard]] std::uint32_t tile_in(const InputSet& inputs) const {
-    return inputs.tile != 0 && begin % inputs.tile == 0 && end % inputs.tile == 0 ? inputs.tile : 0;
-  }
+struct Counted {
+  std::vector<CellCount> cells;    // Those that are not empty, in the order of their least inputs.
+  std::vector<StripCount> strips;  // The same by strip, from a sweeper to which that costs nothing.
 };
 
 class Sweeper {
  public:
   virtual ~Sweeper() = default;
-  // The cells that are not empty, in the order of their least inputs. Advances the pulse by one an input.
-  virtual std::vector<CellCount> sweep(const Subject& subject, const kernels::Problem& problem,
-                                       const InputSet& inputs, IndexRange range, Pulse& pulse) = 0;
+  // Advances the pulse by one an input.
+  virtual Counted sweep(const Subject& subject, const kernels::Problem& problem, const InputSet& inputs,
+                        IndexRange range, Pulse& pulse) = 0;
 };
 
 std::unique_ptr<Sweeper> make_host_sweeper(unsigned threads);

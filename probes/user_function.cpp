@@ -45,7 +45,7 @@ UserFunction parse_user_function(const std::string& text) {
   const std::string file = text.substr(0, colon);
   const std::string name = text.substr(colon + 1);
   if (!is_function_name(name)) throw InputError(fmt::format("'{}' is not the name of a function", name));
-  const std::string contents = read_file(file);
+  const std::string contents = read_file(file, 16 * mebibyte);
   if (contents.starts_with("\xff\xfe") || contents.starts_with("\xfe\xff")) {
     throw InputError(
         fmt::format("'{}' is saved as UTF-16, which compilers do not read; save it as UTF-8", file));

@@ -1,5 +1,8 @@
 lastbit_library(reports
   SOURCES accuracy_text.cpp changes_text.cpp comparison.cpp json.cpp listing_text.cpp matrix_text.cpp result.cpp
           sparse_text.cpp survey_text.cpp targets_text.cpp text_layout.cpp text_report.cpp
+  junit.cpp markup.cpp stored_text.cpp
+          html/charts.cpp html/findings.cpp html/page.cpp html/tables.cpp html/witness.cpp
   USES lastbit_semantics)
+lastbit_embed(lastbit_reports page_style_text html/page.css)
 target_link_libraries(lastbit_reports PRIVATE nlohmann_json::nlohmann_json)

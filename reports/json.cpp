@@ -7,13 +7,17 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
+#include "support/input_stream.h"
 
 namespace lastbit {
 namespace {
 
-using Json = nlohmann::ordered_json;
+// An object that keeps its order takes quadratic time to read, so only writing uses one.
+using Written = nlohmann::ordered_json;
+using Json = nlohmann::json;
 constexpr int schema = 1;
-constexpr int deepest_nesting = 32;
+constexpr std::size_t deepest_nesting = 32;
+constexpr std::size_t largest_report = 256 * mebibyte;
 
 template <class T, class Plain>
 concept Either = std::same_as<std::remove_const_t<T>, Plain>;
@@ -43,6 +47,13 @@ void fields(Either<Binade> auto& binade, auto&& field) {
   field("max_ulp", binade.max_ulp);
 }
 
+void fields(Either<Region> auto& region, auto&& field) {
+  field("from", region.from);
+  field("to", region.to);
+  field("checked", region.checked);
+  field("mismatches", region.mismatches);
+}
+
 void fields(Either<Result> auto& result, auto&& field) {
   field("id", result.id);
   field("subject", result.subject);
@@ -56,6 +67,7 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("flags", result.flags);
   field("inputs", result.inputs);
   field("lane", result.lane);
+  field("lanes", result.lanes);
   field("evidence", result.evidence);
   field("verdict", result.verdict);
   field("summary", result.summary);
@@ -73,6 +85,7 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("bound", result.bound);
   field("by_mpfr", result.by_mpfr);
   field("reaches_host", result.reaches_host);
+  field("launches", result.launches);
   field("commit", result.commit);
   field("skipped", result.skipped);
   field("inlined_at", result.inlined_at);
@@ -97,6 +110,7 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("warnings", result.warnings);
   field("specials", result.specials);
   field("binades", result.binades);
+  field("regions", result.regions);
 }
 
 void fields(Either<TargetRecord> auto& target, auto&& field) {
@@ -138,6 +152,38 @@ void fields(Either<Disagreement> auto& disagreement, auto&& field) {
   field("text", disagreement.text);
 }
 
+void fields(Either<Reproducer> auto& reproducer, auto&& field) {
+  field("id", reproducer.id);
+  field("subject", reproducer.subject);
+  field("file", reproducer.file);
+  field("command", reproducer.command);
+  field("shown", reproducer.shown);
+}
+
+void fields(Either<Task> auto& task, auto&& field) {
+  field("stage", task.stage);
+  field("job", task.job);
+  field("label", task.label);
+  field("machine", task.machine);
+  field("build", task.build);
+  field("size", task.size);
+  field("begin", task.begin);
+  field("end", task.end);
+  field("tally", task.tally);
+  field("seal", task.seal);
+  field("results", task.results);
+}
+
+void fields(Either<Partial> auto& partial, auto&& field) {
+  field("version", partial.version);
+  field("checkpoint", partial.is_checkpoint);
+  field("finished", partial.is_finished);
+  field("request", partial.request);
+  field("shard", partial.shard);
+  field("shards", partial.shards);
+  field("tasks", partial.tasks);
+}
+
 void fields(Either<Report> auto& report, auto&& field) {
   field("command", report.command);
   field("environment", report.environment);
@@ -146,6 +192,8 @@ void fields(Either<Report> auto& report, auto&& field) {
   field("changes", report.changes);
   field("costs", report.costs);
   field("disagreements", report.disagreements);
+  field("reproducers", report.reproducers);
+  field("partial", report.partial);
 }
 
 const auto& names_of(Verdict) { return verdict_names; }
@@ -172,19 +220,19 @@ bool applies(const T& value) {
 }
 
 template <class T>
-Json write(const T& value) {
+Written write(const T& value) {
   if constexpr (Scalar<T>) {
     return value;
   } else if constexpr (std::is_enum_v<T>) {
     return names_of(value).at(static_cast<std::size_t>(value));
   } else if constexpr (Optional<T>) {
-    return value ? write(*value) : Json();
+    return value ? write(*value) : Written();
   } else if constexpr (List<T>) {
-    Json list = Json::array();
+    Written list = Written::array();
     for (const auto& item : value) list.push_back(write(item));
     return list;
   } else {
-    Json object = Json::object();
+    Written object = Written::object();
     fields(value, [&](const char* name, const auto& field) {
       if (applies(field)) object[name] = write(field);
     });
@@ -233,38 +281,40 @@ void read(const Json& json, T& value, const std::string& place) {
 }
 
 Json parse(std::string_view text) {
+  if (json_depth(text) > deepest_nesting) throw InputError("it is nested too deeply: the limit is 32 levels");
   try {
-    return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-      if (depth > deepest_nesting) throw InputError("it is nested too deeply");
-      return true;
-    });
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string what = error.what();
     throw InputError(what.substr(what.find("] ") + 2, 200));
   }
 }
 
+void require_version(std::string_view what, const Json& version) {
+  if (version == schema) return;
+  throw InputError(fmt::format("{} is {}, and this version reads schema {}; a newer lastbit may read it",
+                               what, version.dump().substr(0, 40), schema));
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
-  Json json{{"schema", schema}};
+  Written json{{"schema", schema}};
   json.update(write(report));
-  if (report.results.empty()) json["results"] = Json::array();
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  if (report.results.empty()) json["results"] = Written::array();
+  return json.dump(1, ' ', false, Written::error_handler_t::replace) + "\n";
 }
 
 Report report_from_json(std::string_view text, std::string_view source) {
   Report report;
   try {
     const Json json = parse(as_utf8(text));
+    if (json.contains("schema")) require_version("its schema", json["schema"]);
     if (!json.contains("schema") || !json.contains("results")) {
       throw InputError(R"(it lacks "schema" or "results"; write one with --json FILE)");
     }
-    if (json["schema"] != schema) {
-      throw InputError(
-          fmt::format("its schema is {}, and this version reads schema {}; a newer lastbit may read it",
-                      json["schema"].dump(), schema));
-    }
+    if (json.contains("partial") && json["partial"].contains("version"))
+      require_version("the version of its tallies", json["partial"]["version"]);
     read(json, report, "report");
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot read '{}' as a lastbit report: {}", source, error.what()));
@@ -272,6 +322,14 @@ Report report_from_json(std::string_view text, std::string_view source) {
   return report;
 }
 
-Report read_report(const Path& path) { return report_from_json(read_file(path), path.string()); }
+Report read_report(const Path& path, const std::string& name) {
+  const std::string source = name.empty() ? path.string() : name;
+  std::error_code unknown;
+  const std::uintmax_t size = std::filesystem::file_size(path, unknown);
+  InputStream input(path);
+  if ((!unknown && size > largest_report) || input.peek(largest_report + 1).size() > largest_report)
+    throw InputError(fmt::format("cannot read '{}': a report's limit is 256 MiB", source));
+  return report_from_json(input.peek(largest_report), source);
+}
 
 }  // namespace lastbit

@@ -14,6 +14,7 @@ std::string to_json(const Report& report);
 // `source` names the text in errors. Throws InputError.
 Report report_from_json(std::string_view text, std::string_view source);
 
-Report read_report(const Path& path);
+// The file may be gzipped, or UTF-16. Errors call it by `name`, if there is one.
+Report read_report(const Path& path, const std::string& name = "");
 
 }  // namespace lastbit

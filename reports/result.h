@@ -96,6 +96,16 @@ struct Binade {
   bool operator==(const Binade&) const = default;
 };
 
+// A stretch of an input set, in the order of its bit patterns.
+struct Region {
+  Strings from;  // Its first input.
+  Strings to;    // Its last.
+  std::uint64_t checked = 0;
+  std::uint64_t mismatches = 0;
+
+  bool operator==(const Region&) const = default;
+};
+
 struct Result {
   std::string id;
   std::string subject;
@@ -115,6 +125,9 @@ struct Result {
   Strings warnings;
   std::string format;
   std::optional<std::uint64_t> confirmed;  // Further random inputs on which `behaviour` held.
+
+  std::optional<std::uint64_t> lanes;  // Of a packed subject.
+  std::vector<Region> regions;         // Where the mismatches of a cast, a min or a max lie.
 
   // Of arithmetic and math functions.
   std::optional<double> max_ulp;
@@ -149,6 +162,7 @@ struct Result {
   // Of `diff`, `repeat` and `bisect`.
   std::optional<std::uint64_t> max_steps;
   std::optional<bool> reaches_host;
+  std::optional<std::uint64_t> launches;  // Of the first recording.
   std::string commit;
   Strings skipped;
 
@@ -215,6 +229,48 @@ struct Disagreement {
   bool operator==(const Disagreement&) const = default;
 };
 
+// A source file that shows one finding without lastbit.
+struct Reproducer {
+  std::string id;
+  std::string subject;
+  std::string file;
+  std::string command;        // Builds and runs it, in its folder.
+  std::optional<bool> shown;  // Whether it showed the finding here; absent if it could not be run.
+
+  bool operator==(const Reproducer&) const = default;
+};
+
+// What one process knows of one job of a sweep.
+struct Task {
+  std::uint64_t stage = 0;
+  std::uint64_t job = 0;  // Within its stage.
+  Result label;
+  TargetRecord machine;
+  std::string build;  // A hash of the subject's machine code; empty if the job never ran.
+  // It has done [begin, end) of the job's `size` inputs. A job that cannot be divided has size one.
+  std::uint64_t size = 0;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::string tally;            // See probes/tally.h.
+  std::string seal;             // A hash of the tally.
+  std::vector<Result> results;  // Of a job that has no tally.
+
+  bool operator==(const Task&) const = default;
+};
+
+// What makes a report a shard or a checkpoint.
+struct Partial {
+  std::uint64_t version = 1;
+  bool is_checkpoint = false;
+  bool is_finished = false;
+  Strings request;  // What was asked for, a setting a line.
+  std::uint64_t shard = 1;
+  std::uint64_t shards = 1;
+  std::vector<Task> tasks;
+
+  bool operator==(const Partial&) const = default;
+};
+
 struct Report {
   std::string command;
   Environment environment;
@@ -223,6 +279,8 @@ struct Report {
   std::optional<std::vector<Result>> changes;  // From the baseline, if there is one.
   std::vector<Cost> costs;
   std::vector<Disagreement> disagreements;
+  std::vector<Reproducer> reproducers;
+  std::optional<Partial> partial;
 
   bool operator==(const Report&) const = default;
 };

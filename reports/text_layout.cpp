@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace lastbit {
 namespace {
@@ -71,6 +72,15 @@ std::string closing_line(const Report& report, const TextStyle& style) {
   std::string warnings;
   for (const std::string& warning : report.warnings)
     warnings += wrap("warning: ", verdict_column, warning, style);
+  if (!report.reproducers.empty()) {
+    const auto shown = std::ranges::count(report.reproducers, std::optional(true), &Reproducer::shown);
+    warnings +=
+        wrap("", 0,
+             fmt::format("Wrote {} in {}; {} ran here and showed the finding.",
+                         plural(report.reproducers.size(), "reproducer"),
+                         std::filesystem::path(report.reproducers[0].file).parent_path().string(), shown),
+             style);
+  }
   Strings parts;
   for (const auto& [verdict, count] : count_verdicts(report.results)) {
     parts.push_back(fmt::format("{} {}", with_commas(count), name_of(verdict)));

@@ -10,7 +10,9 @@ std::string indented(std::size_t depth, std::string_view text, const TextStyle& 
   return wrap(std::string(indent, ' '), indent, text, style);
 }
 
-std::string title(const Result& result) {
+}  // namespace
+
+std::string title_of(const Result& result) {
   Strings parts{result.id};
   if (!result.subject.empty()) parts.push_back(result.subject);
   if (!result.kernel.empty()) parts.push_back(result.kernel);
@@ -24,8 +26,6 @@ std::string title(const Result& result) {
   if (!conditions.empty()) parts.push_back("[" + join(conditions, ", ") + "]");
   return join(parts, "  ");
 }
-
-}  // namespace
 
 std::string cause_text(const Cause& cause, const TextStyle& style) {
   Strings notes;
@@ -42,7 +42,8 @@ std::string cause_text(const Cause& cause, const TextStyle& style) {
 }
 
 std::string result_text(const Result& result, const TextStyle& style) {
-  std::string text = verdict_line(result.verdict, title(result), style) + indented(0, result.summary, style);
+  std::string text =
+      verdict_line(result.verdict, title_of(result), style) + indented(0, result.summary, style);
   if (!result.behaviour.empty() && result.behaviour != result.id && !result.matches &&
       !contains(result.summary, result.behaviour)) {
     text += indented(0, "behaviour: " + result.behaviour, style);

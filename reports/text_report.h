@@ -10,6 +10,9 @@ namespace lastbit {
 
 std::string to_text(const Report& report, const TextStyle& style);
 
+// Its id and subject, and where and how it was run.
+std::string title_of(const Result& result);
+
 // One result with its causes and witnesses.
 std::string result_text(const Result& result, const TextStyle& style);
 std::string cause_text(const Cause& cause, const TextStyle& style);

@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <random>
 #include <system_error>
 
 #include "support/errors.h"
@@ -24,7 +26,11 @@ namespace {
 
 }  // namespace
 
-Path beside_us(const std::string& name) { return fs::canonical("/proc/self/exe").parent_path() / name; }
+Path helper_path(const std::string& name) {
+  const Path folder = fs::canonical("/proc/self/exe").parent_path();
+  const Path installed = (folder / "../libexec/lastbit" / name).lexically_normal();
+  return fs::exists(folder / name) || !fs::exists(installed) ? folder / name : installed;
+}
 
 MappedFile::MappedFile(const Path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -44,12 +50,17 @@ void require_readable(const Path& path) {
   if (fs::is_directory(path)) refuse("read", path, EISDIR);
 }
 
-std::string read_file(const Path& path) {
+std::string read_file(const Path& path, std::size_t limit) {
   require_readable(path);
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file.get() < 0) refuse("read", path, errno);
+  struct stat status{};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0) refuse("read", path, errno);
   std::string contents;
   do {
+    if (std::max(contents.size(), static_cast<std::size_t>(status.st_size)) > limit) {
+      throw InputError(fmt::format("cannot read '{}': it is larger than the limit of {} MiB", path.string(),
+                                   limit / mebibyte));
+    }
     errno = 0;
   } while (file.read_some(contents));
   if (errno != 0) refuse("read", path, errno);
@@ -59,25 +70,41 @@ std::string read_file(const Path& path) {
 void require_writable(const Path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) refuse("write", path, EISDIR);
-  const Path needed = fs::exists(path, ignored) ? path : fs::absolute(path).parent_path() / ".";
-  if (access(needed.c_str(), W_OK) != 0) refuse("write", path, errno);
+  const bool exists = fs::exists(path, ignored);
+  if (exists && access(path.c_str(), W_OK) != 0) refuse("write", path, errno);
+  if (exists && !fs::is_regular_file(path, ignored)) return;
+  const Path folder = (exists ? fs::canonical(path) : fs::absolute(path)).parent_path() / ".";
+  if (access(folder.c_str(), W_OK) != 0) refuse("write", path, errno);
 }
 
-void write_file(const Path& path, std::string_view contents) {
-  std::error_code error;
-  const bool exists = fs::exists(path, error);
-  if (exists && !fs::is_regular_file(path)) {
+void write_file(const Path& path, std::string_view contents, Keeping keeping) {
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (file.get() < 0 || !file.write_all(contents)) refuse("write", path, errno);
     return;
   }
-  static std::atomic<unsigned> serial;
-  const Path final = exists ? fs::canonical(path) : path;
-  const Path draft = final.parent_path() / fmt::format(".lastbit-{}-{}.tmp", getpid(), serial++);
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file.get() < 0 || !file.write_all(contents) || rename(draft.c_str(), final.c_str()) != 0) {
+  const bool is_durable = keeping == Keeping::durable;
+  std::error_code ignored;
+  const Path final = exists && is_durable ? fs::canonical(path, ignored) : fs::absolute(path);
+  // Machines that share a folder may share a process id too.
+  const Path draft = final.parent_path() / fmt::format(".lastbit-{:08x}.tmp", std::random_device()());
+  const mode_t mode = is_durable ? 0666 : 0600;
+  const auto fill = [&](const Descriptor& file) {
+    if (exists && is_durable) fchmod(file.get(), old.st_mode & 0777U);
+    return file.get() >= 0 && file.write_all(contents) && (!is_durable || fsync(file.get()) == 0);
+  };
+  // A draft with no name leaves nothing behind if the process is killed. Not every file system has them.
+  const Descriptor nameless(open(final.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+  if (nameless.get() >= 0 && !fill(nameless)) refuse("write", path, errno);
+  const std::string handle = fmt::format("/proc/self/fd/{}", nameless.get());
+  const bool is_drafted =
+      linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0 ||
+      fill(Descriptor(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)));
+  if (!is_drafted || rename(draft.c_str(), final.c_str()) != 0) {
     const int cause = errno;
-    fs::remove(draft, error);
+    fs::remove(draft, ignored);
     refuse("write", path, cause);
   }
 }

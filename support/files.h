@@ -1,6 +1,7 @@
 // Reading files, replacing them atomically, and owning descriptors and temporary folders.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -10,21 +11,29 @@ namespace lastbit {
 
 using Path = std::filesystem::path;
 
-// Throws InputError naming the file and the reason.
-std::string read_file(const Path& path);
+inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+
+// Throws InputError naming the file and the reason. One that is larger than `limit` is refused unread.
+std::string read_file(const Path& path, std::size_t limit = 2048 * mebibyte);
 // Throws InputError unless read_file could open the path.
 void require_readable(const Path& path);
 
-// A reader sees the old contents or the new, never a part. Devices and pipes are written in place.
-void write_file(const Path& path, std::string_view contents);
+enum class Keeping : std::uint8_t {
+  durable,  // On the disk before it takes the old one's place, and with the old one's permissions.
+  scratch,  // For this user alone, and a power cut may damage it.
+};
+
+// A reader sees the old contents or the new, never a part. Devices and pipes are written in place. Throws
+// InputError, and then the old contents are whole.
+void write_file(const Path& path, std::string_view contents, Keeping keeping = Keeping::scratch);
 // Throws InputError now if write_file would fail for want of a folder or a permission.
 void require_writable(const Path& path);
 
 // The variable's value; empty if it is unset.
 std::string environment_variable(const char* name);
 
-// A path in the folder of the running program.
-Path beside_us(const std::string& name);
+// One of lastbit's helper programs or libraries: beside the running program, or where it is installed.
+Path helper_path(const std::string& name);
 
 // A file's bytes, of which only those that are looked at get read.
 class MappedFile {

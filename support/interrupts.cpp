@@ -6,13 +6,13 @@ namespace lastbit {
 namespace {
 
 constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
-std::atomic<int> received = 0;
+std::atomic<int> noted_signal = 0;
 
 }  // namespace
 
 InterruptScope::InterruptScope() {
   struct sigaction noting{};
-  noting.sa_handler = [](int signal) { received = signal; };
+  noting.sa_handler = [](int signal) { noted_signal = signal; };
   noting.sa_flags = SA_RESTART;
   for (std::size_t i = 0; i < signals.size(); ++i) {
     sigaction(signals[i], nullptr, &previous_[i]);
@@ -22,10 +22,10 @@ InterruptScope::InterruptScope() {
 
 InterruptScope::~InterruptScope() {
   for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &previous_[i], nullptr);
-  if (is_interrupted()) static_cast<void>(std::raise(received));
+  if (is_interrupted()) static_cast<void>(std::raise(noted_signal));
 }
 
-bool is_interrupted() { return received != 0; }
+bool is_interrupted() { return noted_signal != 0; }
 
 void stop_if_interrupted() {
   if (is_interrupted()) throw Interrupted();

@@ -32,6 +32,9 @@ Strings split_words(std::string_view text);
 std::string quote_word(std::string_view word);
 std::string join_words(const Strings& words);
 
+// How deep the brackets of a JSON text go, found before a parser would build or recurse that far.
+std::size_t json_depth(std::string_view text);
+
 bool glob_matches(const std::string& pattern, const std::string& text);
 // The candidate with the least edit distance from the word; empty if there are no candidates.
 std::string nearest(std::string_view word, const Strings& candidates);

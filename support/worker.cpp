@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <list>
 #include <memory>
 #include <optional>
 
@@ -141,24 +142,54 @@ WorkerEnd watch_worker(Child& child, const Pulse& pulse, const Pipe& frames, con
   }
 }
 
+class Worker {
+ public:
+  explicit Worker(const std::function<void(WorkerLink&)>& body) : child_(start(body)) {}
+
+  WorkerEnd watch(const WorkerWatch& how) { return watch_worker(child_, *pulse_, frames_, errors_, how); }
+
+ private:
+  static Pulse* shared_pulse() {
+    void* page = mmap(nullptr, sizeof(Pulse), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) throw Unavailable("cannot map memory to share with a worker process");
+    return new (page) Pulse;
+  }
+
+  pid_t start(const std::function<void(WorkerLink&)>& body) {
+    cache_folder();  // If the cache is a scratch folder, the process that outlives the other must own it.
+    static_cast<void>(std::fflush(nullptr));
+    const pid_t id = fork();
+    if (id < 0) throw Unavailable(std::string("cannot start a worker process: ") + std::strerror(errno));
+    if (id == 0) {
+      frames_.reader.close();  // So that a write fails, should the watcher have died before the next line.
+      be_worker(body, *pulse_, frames_, errors_);
+    }
+    frames_.writer.close();
+    errors_.writer.close();
+    return id;
+  }
+
+  std::unique_ptr<Pulse, void (*)(Pulse*)> pulse_{shared_pulse(),
+                                                  [](Pulse* own) { munmap(own, sizeof(Pulse)); }};
+  Pipe frames_;
+  Pipe errors_;
+  Child child_;
+};
+
 }  // namespace
 
 WorkerEnd run_in_worker(const std::function<void(WorkerLink&)>& body, const WorkerWatch& watch) {
-  void* page = mmap(nullptr, sizeof(Pulse), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (page == MAP_FAILED) throw Unavailable("cannot map memory to share with a worker process");
-  const std::unique_ptr<Pulse, void (*)(Pulse*)> pulse(new (page) Pulse,
-                                                       [](Pulse* own) { munmap(own, sizeof(Pulse)); });
-  cache_folder();  // If the cache is a scratch folder, the process that outlives the other must own it.
-  Pipe frames;
-  Pipe errors;
-  static_cast<void>(std::fflush(nullptr));
-  const pid_t id = fork();
-  if (id < 0) throw Unavailable(std::string("cannot start a worker process: ") + std::strerror(errno));
-  if (id == 0) be_worker(body, *pulse, frames, errors);
-  Child child(id);
-  frames.writer.close();
-  errors.writer.close();
-  return watch_worker(child, *pulse, frames, errors, watch);
+  return Worker(body).watch(watch);
+}
+
+std::vector<WorkerEnd> run_in_workers(std::size_t count,
+                                      const std::function<void(WorkerLink&, std::size_t)>& body,
+                                      const WorkerWatch& watch) {
+  std::list<Worker> workers;
+  for (std::size_t i = 0; i < count; ++i) workers.emplace_back([&](WorkerLink& link) { body(link, i); });
+  std::vector<WorkerEnd> ends;
+  for (; !workers.empty(); workers.pop_front()) ends.push_back(workers.front().watch(watch));
+  return ends;
 }
 
 }  // namespace lastbit

@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/files.h"
 #include "support/process.h"
@@ -53,5 +54,10 @@ struct WorkerEnd {
 // An InputError or Unavailable that leaves `body` is thrown again here. What the worker prints stays out of
 // this process's output.
 WorkerEnd run_in_worker(const std::function<void(WorkerLink&)>& body, const WorkerWatch& watch);
+
+// Starts `count` workers at once, and watches each in turn. One that sends much waits for its turn.
+std::vector<WorkerEnd> run_in_workers(std::size_t count,
+                                      const std::function<void(WorkerLink&, std::size_t)>& body,
+                                      const WorkerWatch& watch);
 
 }  // namespace lastbit

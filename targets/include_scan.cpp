@@ -84,8 +84,10 @@ class Scan {
 
 }  // namespace
 
+Strings include_folders_in(const Strings& flags) { return option_values(flags, {"-I", "--include-path"}); }
+
 IncludeScan scan_includes(const std::string& text, const Strings& flags) {
-  Scan scan(option_values(flags, {"-I", "--include-path"}));
+  Scan scan(include_folders_in(flags));
   scan.text(text, ".");
   for (const std::string& name : option_values(flags, {"-include", "--pre-include"})) scan.header(name, ".");
   return scan.result();

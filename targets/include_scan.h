@@ -17,6 +17,9 @@ struct IncludeScan {
   std::map<std::string, Path> marked;
 };
 
+// The folders that -I names.
+Strings include_folders_in(const Strings& flags);
+
 // Follows every #include and __has_include, whatever #if surrounds it, through the folders that the flags
 // name.
 IncludeScan scan_includes(const std::string& text, const Strings& flags);

@@ -9,6 +9,8 @@
 namespace lastbit {
 namespace {
 
+bool is_last(const Report& message) { return !message.partial || message.partial->is_finished; }
+
 // A worker's first message holds its target and every job's label; each later one, a job's results.
 void work(const TargetChoice& choice, const JobPlan& plan, std::size_t first, WorkerLink& link) {
   // Never freed: taking a GPU context down in order is slow, and the process is about to end.
@@ -20,7 +22,11 @@ void work(const TargetChoice& choice, const JobPlan& plan, std::size_t first, Wo
   for (std::size_t i = first; i < jobs->size(); ++i) {
     link.pulse.start(0);
     try {
-      link.send(to_json((*jobs)[i].run()));
+      for (bool is_done = false; !is_done;) {
+        const Report report = (*jobs)[i].run();
+        is_done = is_last(report);
+        link.send(to_json(report));
+      }
     } catch (const Undecided& reason) {
       link.send(to_json({.results = {undecided((*jobs)[i].label, reason)}}));
     }
@@ -43,7 +49,7 @@ class Supervisor {
   Supervisor(const Supervision& supervision, Report& report) : supervision_(supervision), report_(report) {}
 
   void run(const TargetChoice& choice, const JobPlan& plan) {
-    const WorkerWatch watch{supervision_.timeout, [&](std::string_view text) { receive(text); },
+    const WorkerWatch watch{supervision_.timeout, [&](std::string_view text) { receive(text, plan); },
                             [&](const Pulse& pulse) { show(pulse); }};
     do {
       planned_ = false;
@@ -66,12 +72,13 @@ class Supervisor {
   }
 
  private:
-  void receive(std::string_view text) {
+  void receive(std::string_view text, const JobPlan& plan) {
     Report message = report_from_json(text, "the worker's message");
     if (std::exchange(planned_, true)) {
       std::ranges::move(message.results, std::back_inserter(report_.results));
       std::ranges::move(message.costs, std::back_inserter(report_.costs));
-      ++next_;
+      if (is_last(message)) ++next_;
+      if (message.partial) plan.on_partial(*message.partial, message.results.size());
       return;
     }
     labels_ = std::move(message.results);

@@ -13,8 +13,9 @@
 namespace lastbit {
 
 struct Job {
-  Result label;                 // Says what the job is about, should it be lost.
-  std::function<Report()> run;  // Its results and costs are kept.
+  Result label;  // Says what the job is about, should it be lost.
+  // Its results and costs are kept. It is called again for as long as it returns an unfinished `partial`.
+  std::function<Report()> run;
 };
 
 struct Supervision {
@@ -28,6 +29,9 @@ struct JobPlan {
   std::function<std::vector<Job>(Target&, Pulse&)> jobs;
   // Called outside the worker, to add what can be learned about a lost job. Optional.
   std::function<void(Result&, const WorkerEnd&)> investigate;
+  // Called outside the worker with each `partial` that a job returns, and the number of results that came
+  // with it.
+  std::function<void(const Partial&, std::size_t)> on_partial;
 };
 
 // Adds the target and its results to the report. A target that cannot be used adds `if_unavailable` with the

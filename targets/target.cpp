@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "listings/amdgpu/architecture.h"
+#include "support/worker.h"
 #include "targets/amdgpu/evaluator.h"
 #include "targets/cpu/cpu.h"
 #include "targets/cuda/cuda.h"
@@ -46,10 +47,18 @@ TargetChoice parse_target(std::string_view text) {
   const std::string detail = parts.size() == 2 ? parts[1] : "";
   TargetChoice choice{.name = std::string(text)};
   if (text == "cpu") choice.kind = TargetKind::cpu;
-  if (parts.size() == 1 || is_index(detail)) {
+  const Strings numbers = split(detail, ',');
+  if (parts.size() == 1 || detail == "all" || (!detail.empty() && std::ranges::all_of(numbers, is_index))) {
     if (parts[0] == "cuda") choice.kind = TargetKind::cuda;
     if (parts[0] == "hip") choice.kind = TargetKind::hip;
-    choice.device = detail.empty() ? 0 : std::stoi(detail);
+    if (is_index(detail)) {
+      choice.device = std::stoi(detail);
+    } else if (!detail.empty()) {
+      choice.name = parts[0];
+      std::vector<int>& pool = choice.pool.emplace();
+      for (const std::string& number : detail == "all" ? Strings{} : numbers)
+        pool.push_back(std::stoi(number));
+    }
   } else if (parts[0] == "cuda" && detail.starts_with("sm_") && is_index(detail.substr(3, 2))) {
     choice.kind = TargetKind::cuda;
     choice.architecture = detail;
@@ -64,6 +73,17 @@ TargetChoice parse_target(std::string_view text) {
                     text, join(amdgpu::modelled_architectures(), ", ")));
   }
   return choice;
+}
+
+int gpu_count(const TargetChoice& choice) {
+  int count = 0;
+  run_in_worker(
+      [&](WorkerLink& link) {
+        const int cuda = choice.kind == TargetKind::hip ? 0 : cuda_device_count();
+        link.send(std::to_string(cuda > 0 || choice.kind == TargetKind::cuda ? cuda : hip_device_count()));
+      },
+      {.on_message = [&](std::string_view text) { count = std::stoi(std::string(text)); }});
+  return count;
 }
 
 TargetRecord Target::record() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,8 @@ struct TargetChoice {
   TargetKind kind = TargetKind::automatic;  // The first GPU, else the CPU.
   std::string name;                         // As the user wrote it.
   int device = 0;
+  // "cuda:0,1" names GPUs that share one sweep, and "cuda:all" leaves them to be counted.
+  std::optional<std::vector<int>> pool;
   std::string architecture;  // "cuda:sm_90" and "amdgpu:gfx90a" name one, and need no device.
   std::string compiler;      // Empty for the default.
   unsigned threads = 1;
@@ -24,6 +27,10 @@ struct TargetChoice {
 
 // Throws InputError.
 TargetChoice parse_target(std::string_view text);
+
+// How many GPUs of the choice's kind this machine has; for an automatic one, of the kind that it would take.
+// Unlike the functions below, it is safe outside a worker.
+int gpu_count(const TargetChoice& choice);
 
 struct Target {
   TargetKind kind = TargetKind::cpu;

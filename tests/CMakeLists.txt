@@ -1,3 +1,8 @@
+add_subdirectory(fuzz)
+if(LASTBIT_FUZZ)
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -17,7 +22,7 @@ add_executable(lastbit_tests
   sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
   drift/arrays_test.cpp drift/bisect_test.cpp drift/logs_test.cpp drift/recordings_test.cpp drift/repeat_test.cpp
   cli/usage_test.cpp)
-target_link_libraries(lastbit_tests PRIVATE lastbit_sparse lastbit_drift GTest::gmock GTest::gtest_main)
+target_link_libraries(lastbit_tests PRIVATE lastbit_fuzz_targets GTest::gmock GTest::gtest_main)
 # Most tests wait on the program, and compile three times faster unoptimised.
 target_compile_options(lastbit_tests PRIVATE -O0)
 set_source_files_properties(probes/cells_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
@@ -33,6 +38,4 @@ gtest_discover_tests(lastbit_tests
   NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 600 ENVIRONMENT "LASTBIT_CACHE=${PROJECT_BINARY_DIR}/test-cache")
 
-# Keeps the fuzz target compiling; scripts/fuzz builds it with libFuzzer.
-add_library(lastbit_fuzz_target OBJECT semantics/expression_fuzz.cpp)
-target_link_libraries(lastbit_fuzz_target PRIVATE lastbit_semantics)
+

@@ -21,7 +21,7 @@ const Result& Ran::result(const std::string& inputs) const {
 }
 
 Ran lastbit(const Strings& arguments, const Strings& environment) {
-  Command command{.words = {beside_us("lastbit")}, .environment = environment};
+  Command command{.words = {helper_path("lastbit")}, .environment = environment};
   append(command.words, arguments);
   const Finished finished = run(command);
   return {WIFEXITED(finished.status) ? WEXITSTATUS(finished.status) : -1, finished.output, finished.errors};

@@ -97,8 +97,6 @@ DataFile::DataFile(const Path& given, bool has_type) : name(given), path(given) 
   kind = is_report(input) ? FileKind::report : FileKind::text;
 }
 
-std::string DataFile::text() const { return std::string(InputStream(path).peek(std::size_t{1} << 30U)); }
-
 std::string DataFile::kind_text() const {
   static constexpr std::array texts{"a recording",        "a report", "a .npy array", "an .npz archive",
                                     "a safetensors file", "text",     "a pickle",     "binary data"};

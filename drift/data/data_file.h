@@ -19,8 +19,6 @@ class DataFile {
   Path path;
   FileKind kind = FileKind::binary;
 
-  // All of a report, inflated if need be.
-  [[nodiscard]] std::string text() const;
   // "a recording", "a .npy array"
   [[nodiscard]] std::string kind_text() const;
 

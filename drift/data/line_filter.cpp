@@ -8,9 +8,12 @@
 #include <utility>
 
 #include "support/errors.h"
+#include "support/input_stream.h"
 
 namespace lastbit::drift {
 namespace {
+
+constexpr double most_pattern_size = 1000;
 
 std::string as_posix(std::string_view pattern) {
   static const std::map<char, std::string> classes{
@@ -44,10 +47,41 @@ std::string as_posix(std::string_view pattern) {
   return posix;
 }
 
+// The C library writes each counted repeat out in full, and takes exponential time over a back reference.
+void require_small(const std::string& pattern) {
+  double size = static_cast<double>(pattern.size());
+  std::size_t repeats = 0;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const std::string_view rest = std::string_view(pattern).substr(at + 1);
+    if (pattern[at] == '\\' && !rest.empty() && rest[0] > '0' && rest[0] <= '9')
+      throw InputError(
+          fmt::format("--ignore {} has a back reference, which is not supported", excerpt(pattern)));
+    if (pattern[at] == '\\') {
+      ++at;
+      continue;
+    }
+    repeats = contains("*+?{", {&pattern[at], 1}) ? repeats + 1 : (pattern[at] == ')' ? repeats : 0);
+    if (repeats > 3) size = most_pattern_size + 1;
+    if (pattern[at] != '{') continue;
+    double most = 1;
+    for (const std::string& count : split(rest.substr(0, rest.find('}')), ','))
+      most = std::max(most, std::atof(count.c_str()));
+    // Only a repeated group can hold other repeats.
+    size = at > 0 && contains(")}*+?", {&pattern[at - 1], 1}) ? size * most : size + most;
+  }
+  if (size > most_pattern_size) {
+    throw InputError(
+        fmt::format("--ignore {} is too large: the limits are 1,000 characters with its repeats written "
+                    "out, and three repeats of repeats",
+                    excerpt(pattern)));
+  }
+}
+
 }  // namespace
 
 LineFilter::LineFilter(const Strings& patterns) {
   for (const std::string& pattern : patterns) {
+    require_small(pattern);
     const bool ignores_case = pattern.starts_with("(?i)");
     regex_t compiled{};
     const int error = regcomp(&compiled, as_posix(pattern.substr(ignores_case ? 4 : 0)).c_str(),

@@ -13,7 +13,7 @@ namespace lastbit::drift {
 namespace {
 
 constexpr std::uint64_t largest_header = 100'000'000;  // The format's own limit.
-constexpr int deepest_nesting = 8;
+constexpr std::size_t deepest_nesting = 8;
 
 Array tensor_of(const std::string& name, const nlohmann::json& entry, const Extent& data) {
   const auto type_name = entry.at("dtype").get<std::string>();
@@ -46,11 +46,10 @@ std::vector<Array> safetensors_arrays(const Path& path) {
   if (length > largest_header) throw InputError("its safetensors header is longer than 100 MB");
   const std::string text = stream.take(length);
   std::vector<Array> arrays;
+  if (json_depth(text) > deepest_nesting)
+    throw InputError("its safetensors header is nested too deeply: the limit is 8 levels");
   try {
-    const auto header = nlohmann::json::parse(text, [](int depth, auto, auto&) {
-      if (depth > deepest_nesting) throw InputError("its safetensors header is nested too deeply");
-      return true;
-    });
+    const auto header = nlohmann::json::parse(text);
     for (const auto& [name, entry] : header.items()) {
       if (name != "__metadata__")
         arrays.push_back(tensor_of(name, entry, {path, 8 + length, size - 8 - length}));

@@ -18,7 +18,7 @@ std::span<const EmbeddedFile> recorder_sources_text();
 namespace drift {
 namespace {
 
-Path recorder_library() { return beside_us("lastbit-recorder.so"); }
+Path recorder_library() { return helper_path("lastbit-recorder.so"); }
 
 void append_record(const Path& file, wire::Type type, std::string_view text) {
   std::string record;
@@ -49,7 +49,8 @@ Injector::Injector() {
     const WorkerEnd end = run_in_worker(
         [&](WorkerLink&) {
           for (const std::string& architecture : cuda_architectures()) {
-            const Source source{"#include <drift/recorder/hash.cu>\n", {}, {unpack(recorder_sources_text())}};
+            const lastbit::Source source{
+                "#include <drift/recorder/hash.cu>\n", {}, {unpack(recorder_sources_text())}};
             write_file(cubins_.path() / (architecture + ".cubin"),
                        open_nvrtc("", architecture)->compile(source));
           }

@@ -147,6 +147,7 @@ class Diagnosis {
     Result result{
         .id = "diff", .target = "cuda", .evidence = Evidence::measured, .verdict = Verdict::allowed};
     result.first = event.launch;
+    result.launches = a_.launches;
     result.mismatches = source.count;
     result.reaches_host = source.reaches_host;
     result.witnesses = {witness_of(source)};

@@ -7,6 +7,8 @@
 #include "causes/liberties.h"
 #include "semantics/cast_rule.h"
 
+#include "probes/problem.h"
+
 namespace lastbit {
 namespace {
 
@@ -67,7 +69,7 @@ std::optional<Suspect> matching_suspect(const FunctionRule& rule, const Measurem
   });
   for (const Suspect& suspect : suspects_for(rule)) {
     const auto matches = [&](const Measurement& one) {
-      return acceptable({rule.format, one.got}, suspect.result(operands_of(rule, one.operands)));
+      return acceptable({rule.format, one.got}, suspect.result(values_of(rule, one.operands)));
     };
     if (std::ranges::all_of(known, matches)) return suspect;
   }
@@ -96,7 +98,7 @@ Cause accuracy_cause(const FunctionRule& rule, const Measurement& first) {
 
 std::string range_detail(const FunctionRule& rule, const Measurement& first) {
   const Value got{rule.format, first.got};
-  if (std::ranges::any_of(operands_of(rule, first.operands), &Value::is_infinite))
+  if (std::ranges::any_of(values_of(rule, first.operands), &Value::is_infinite))
     return "an infinite operand gives a wrong result, or the range is wrong";
   return got.is_infinite() ? "results are infinite that should not be, or the reverse"
                            : "results that should overflow do not, or the reverse";
@@ -125,7 +127,7 @@ Cause cause_of_miss(const FunctionRule& rule, const Measurement& first, const Fu
 std::string nan_rule_of(const FunctionRule& rule, const std::vector<Measurement>& edges) {
   std::vector<std::pair<Values, Value>> cases;  // The NaNs among the operands, and the result.
   for (const Measurement& one : edges) {
-    Values nans = operands_of(rule, one.operands);
+    Values nans = values_of(rule, one.operands);
     std::erase_if(nans, [](Value value) { return !value.is_nan(); });
     if (const Value got{rule.format, one.got}; !nans.empty() && got.is_nan()) cases.emplace_back(nans, got);
   }

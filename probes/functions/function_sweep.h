@@ -3,28 +3,24 @@
 #pragma once
 
 #include "probes/functions/bounds.h"
+#include "probes/functions/error_tally.h"
 #include "probes/functions/filters.h"
 #include "probes/functions/function_inputs.h"
-#include "probes/functions/measurement.h"
+#include "probes/input_sets.h"
 
 namespace lastbit {
-
-struct FunctionFindings {
-  Errors errors;
-  std::optional<std::uint64_t> by_mpfr;  // If there was a filter.
-  std::vector<Measurement> edges;
-  std::string doubt;  // Why the counts cannot be trusted; empty if they can.
-};
 
 class FunctionSweeper {
  public:
   FunctionSweeper(Target& target, Pulse& pulse) : target_(target), pulse_(pulse) {}
 
-  FunctionFindings sweep(const Subject& subject, const FunctionRule& rule, const kernels::Bound& bound,
-                         const FunctionInputs& inputs);
+  ErrorTally sweep(const Subject& subject, const FunctionRule& rule, const kernels::Bound& bound,
+                   const FunctionInputs& inputs, IndexRange range);
+  std::vector<Measurement> edges(const Subject& subject, const FunctionRule& rule,
+                                 const kernels::Bound& bound);
 
   // Part of the 2^32 inputs, with the filter or with MPFR alone. The two must agree.
-  FunctionFindings filtered(const Subject& subject, FilterJob job);
+  ErrorTally filtered(const Subject& subject, FilterJob job);
   Errors unfiltered(const Subject& subject, const FunctionRule& rule, const kernels::Bound& bound,
                     const FunctionInputs& inputs, std::uint64_t begin, std::uint64_t end);
 
@@ -32,8 +28,6 @@ class FunctionSweeper {
   std::vector<Measurement> measured(const Subject& subject, const FunctionRule& rule,
                                     const kernels::Bound& bound,
                                     const std::vector<kernels::Operands>& operands);
-  void confirm(const Subject& subject, const FilterJob& job, const kernels::FilterTotals& totals,
-               FunctionFindings& findings);
 
   Target& target_;
   Pulse& pulse_;

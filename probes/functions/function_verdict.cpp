@@ -4,16 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-
 #include "probes/functions/function_causes.h"
+#include "probes/problem.h"
 
 namespace lastbit {
 namespace {
 
 Witness witness_of(const FunctionRule& rule, const Measurement& one) {
   Witness witness =
-      make_witness(operands_of(rule, one.operands), {rule.format, one.got}, {rule.format, one.expected});
+      make_witness(values_of(rule, one.operands), {rule.format, one.got}, {rule.format, one.expected});
   if (one.got != one.expected && one.ulps.value_or(0) > 0)
     witness.text += fmt::format("; the error is {} ulp", ulps_text(one.ulps.value_or(0)));
   return witness;
@@ -48,7 +47,7 @@ std::string allowance(const FunctionRule& rule, Miss miss, CauseKind kind,
 }
 
 std::string share_text(const Errors& errors) {
-  const std::uint64_t inexact = std::accumulate(errors.counts.begin(), errors.counts.end(), std::uint64_t{0});
+  const std::uint64_t inexact = errors.inexact();
   const double percent = 100 * (1 - (static_cast<double>(inexact) / static_cast<double>(errors.checked)));
   if (percent > 99.99) return fmt::format("all but {} are correctly rounded", with_commas(inexact));
   return fmt::format("{:.2f}% are correctly rounded", percent);
@@ -90,7 +89,7 @@ void add_details(Result& result, const FunctionRule& rule, const FunctionFinding
 }  // namespace
 
 void add_measures(Result& result, const FunctionRule& rule, const Errors& errors) {
-  const std::uint64_t inexact = std::accumulate(errors.counts.begin(), errors.counts.end(), std::uint64_t{0});
+  const std::uint64_t inexact = errors.inexact();
   result.correctly_rounded =
       static_cast<double>(errors.checked - inexact) / static_cast<double>(errors.checked);
   result.max_steps = errors.max_steps;
@@ -121,9 +120,7 @@ void judge(Result& result, const FunctionRule& rule, const Promise& promise, con
     if (!cause.allowed_by.empty()) cause.remedy.clear();
     causes.emplace_back(*first, cause);
   }
-  std::ranges::sort(causes, {}, [](const auto& own) {
-    return std::tuple(own.first.operands.a, own.first.operands.b, own.first.operands.c);
-  });
+  std::ranges::sort(causes, {}, [](const auto& own) { return order_of(own.first); });
   result.verdict = Verdict::pass;
   result.mismatches = 0;
   for (const auto& [first, cause] : causes) {

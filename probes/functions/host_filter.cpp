@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "probes/functions/error_tally.h"
 #include "probes/functions/filters.h"
 #include "support/parallel.h"
 #include "support/vectors.h"
@@ -196,16 +197,6 @@ void filter_piece(Workspace& w, const Subject& subject, const FilterProblem& p, 
   record = std::max(record, (U64{worst} << 32U) | (start + last));
 }
 
-void merge(FilterTotals& into, const FilterTotals& part) {
-  for (U32 miss = 0; miss < kernels::miss_count; ++miss) {
-    into.count[miss] += part.count[miss];
-    into.least_inverted[miss] = std::max(into.least_inverted[miss], part.least_inverted[miss]);
-  }
-  for (U32 binade = 0; binade < kernels::binade_count; ++binade)
-    into.worst[binade] = std::max(into.worst[binade], part.worst[binade]);
-  into.furthest = std::max(into.furthest, part.furthest);
-}
-
 class HostFilter final : public Filter {
  public:
   explicit HostFilter(unsigned threads) : threads_(threads) {}
@@ -229,7 +220,7 @@ class HostFilter final : public Filter {
       for (Workspace& space : spaces) job.on_doubts(std::exchange(space.doubts, {}));
     }
     FilterTotals totals{};
-    for (const Workspace& space : spaces) merge(totals, space.totals);
+    for (const Workspace& space : spaces) add_totals(totals, space.totals);
     return totals;
   }
 

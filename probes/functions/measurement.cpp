@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <numeric>
+
+#include "probes/problem.h"
 
 namespace lastbit {
 namespace {
@@ -39,20 +41,12 @@ bool is_flushed(const FunctionRule& rule, std::vector<Value> operands, Value got
   return got == expected || (got.is_nan() && expected.is_nan());
 }
 
-auto order_of(const Measurement& one) { return std::tuple(one.operands.a, one.operands.b, one.operands.c); }
-
 }  // namespace
-
-std::vector<Value> operands_of(const FunctionRule& rule, kernels::Operands operands) {
-  std::vector<Value> values{{rule.format, operands.a}, {rule.format, operands.b}, {rule.format, operands.c}};
-  values.resize(rule.function->arity);
-  return values;
-}
 
 Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kernels::Operands operands,
                     std::uint64_t got_bits) {
   const Format& format = *rule.format;
-  const std::vector<Value> values = operands_of(rule, operands);
+  const std::vector<Value> values = values_of(rule, operands);
   const Real exact = exact_value(rule, values);
   const Rounded rounded = round_to(format, exact, rule.rounding, rule.overflow);
   const Value expected = rounded.value;
@@ -99,6 +93,26 @@ void Errors::add(const Format& format, const Measurement& one) {
   ++checked;
   counts.at(static_cast<std::size_t>(one.miss)) += one.miss == Miss::none ? 0 : 1;
   note(format, one);
+}
+
+void Errors::add(const Format& format, const Errors& more) {
+  checked += more.checked;
+  for (std::size_t miss = 0; miss < counts.size(); ++miss) counts.at(miss) += more.counts.at(miss);
+  max_steps = std::max(max_steps, more.max_steps);
+  for (const Measurement& one : more.notable()) note(format, one);
+}
+
+std::vector<Measurement> Errors::notable() const {
+  std::vector<Measurement> all;
+  for (const std::optional<Measurement>& one : first) {
+    if (one) all.push_back(*one);
+  }
+  for (const auto& [from, one] : worst) all.push_back(one);
+  return all;
+}
+
+std::uint64_t Errors::inexact() const {
+  return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
 }
 
 void Errors::note(const Format& format, const Measurement& one) {

@@ -4,7 +4,8 @@
 #include <array>
 #include <map>
 #include <optional>
-#include <span>
+#include <tuple>
+#include <vector>
 
 #include "probes/kernels/errors.h"
 #include "probes/kernels/inputs.h"
@@ -23,7 +24,10 @@ struct Measurement {
   std::uint64_t steps = 0;     // 0 where there is a NaN or the range is wrong.
 };
 
-std::vector<Value> operands_of(const FunctionRule& rule, kernels::Operands operands);
+// For sorting by input.
+inline auto order_of(const Measurement& one) {
+  return std::tuple(one.operands.a, one.operands.b, one.operands.c);
+}
 
 Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kernels::Operands operands,
                     std::uint64_t got);
@@ -38,9 +42,13 @@ struct Errors {
   std::uint64_t max_steps = 0;
 
   void add(const Format& format, const Measurement& one);
+  void add(const Format& format, const Errors& more);
   // The same for one that has been counted.
   void note(const Format& format, const Measurement& one);
 
+  // Those of `first` and `worst`.
+  [[nodiscard]] std::vector<Measurement> notable() const;
+  [[nodiscard]] std::uint64_t inexact() const;
   [[nodiscard]] std::uint64_t count(Miss miss) const { return counts.at(static_cast<std::size_t>(miss)); }
 };
 

@@ -6,14 +6,14 @@
 namespace lastbit::sparse {
 namespace {
 
-const std::string file = "sparse/kernels/products.h";
+const std::string product_kernels = "sparse/kernels/products.h";
 
 Plan row_split(Rig& rig, const Problem& problem) {
   const DeviceCsr rows = rig.upload(problem.a);
   const DeviceCsr a = problem.task.transposed ? to_csc(rig, rows) : rows;
   Plan plan = dense_plan(rig, problem);
   plan.run = [=, &rig, width = problem.task.width](Plan& own) {
-    rig.launch(file, "spmm_row_split", blocks_for(own.output.count, sums_per_block),
+    rig.launch(product_kernels, "spmm_row_split", blocks_for(own.output.count, sums_per_block),
                DenseProduct<void>{a.view(), own.input.data(), own.output.data(), width});
   };
   return plan;
@@ -27,7 +27,7 @@ auto even_split(const std::string& kernel, bool counts_rows) {
     Plan plan = dense_plan(rig, problem);
     plan.run = [=, &rig](Plan& own) {
       rig.fill(own.output, 0);
-      rig.launch(file, kernel, blocks_for(items),
+      rig.launch(product_kernels, kernel, blocks_for(items),
                  DenseProduct<void>{a.view(), own.input.data(), own.output.data(), width}, own.output,
                  2 * items);
     };
@@ -68,9 +68,9 @@ auto spgemm(bool by_atomics) {
                               a.values.data(),
                               b.values.data(),
                               own.output.data()};
-      if (!by_atomics) return rig.launch(file, "spgemm_sorted", blocks_for(terms.count), terms);
+      if (!by_atomics) return rig.launch(product_kernels, "spgemm_sorted", blocks_for(terms.count), terms);
       rig.fill(own.output, 0);
-      rig.launch(file, "spgemm_atomic", blocks_for(count), terms, own.output, count);
+      rig.launch(product_kernels, "spgemm_atomic", blocks_for(count), terms, own.output, count);
     };
     return plan;
   };
@@ -94,7 +94,7 @@ Plan spadd(Rig& rig, const Problem& problem) {
   plan.run = [=, &rig, &problem](Plan& own) {
     own.output = rig.reals(groups->structure.entries());
     own.structure = {groups->structure.offsets, groups->structure.indices};
-    rig.launch(file, "spadd", blocks_for(own.output.count),
+    rig.launch(product_kernels, "spadd", blocks_for(own.output.count),
                Addition<void>{own.output.count, groups->starts.ints(), groups->order.ints(), a.view(),
                               b.view(), problem.alpha, problem.beta, own.output.data()});
   };
@@ -107,7 +107,7 @@ Plan sddmm(Rig& rig, const Problem& problem) {
   return {.run =
               [=, &rig, width = problem.task.width](Plan& own) {
                 rig.launch(
-                    file, "sddmm", blocks_for(own.output.count),
+                    product_kernels, "sddmm", blocks_for(own.output.count),
                     Sampling<void>{a.view(), own.input.data(), right.data(), width, own.output.data()});
               },
           .input = rig.upload(problem.x),
@@ -120,16 +120,22 @@ std::vector<Routine> product_routines() {
   constexpr Task spmm{Operation::multiply, false, dense_width};
   constexpr Task spmm_t{Operation::multiply, true, dense_width};
   const std::string steady = "spmm.csr.row_split";
-  return {
-      {steady, "spmm_row_split", spmm, row_split, file},
-      {"spmm.csr.nnz_split", "spmm_nnz_split", spmm, even_split("spmm_nnz_split", false), file, steady},
-      {"spmm.csr.merge_path", "spmm_merge_path", spmm, even_split("spmm_merge_path", true), file, steady},
-      {"spmm.coo.atomic", "coo_atomic", spmm, coo_atomic, format_kernels, steady},
-      {"spmm.csc.row_split.t", "spmm_row_split", spmm_t, row_split, file},
-      {"spgemm.csr.sorted", "spgemm_sorted", {Operation::spgemm}, spgemm(false), file},
-      {"spgemm.csr.atomic", "spgemm_atomic", {Operation::spgemm}, spgemm(true), file, "spgemm.csr.sorted"},
-      {"spadd.csr", "spadd", {Operation::spadd}, spadd, file},
-      {"sddmm.csr", "sddmm", {Operation::sddmm, false, dense_width}, sddmm, file}};
+  return {{steady, "spmm_row_split", spmm, row_split, product_kernels},
+          {"spmm.csr.nnz_split", "spmm_nnz_split", spmm, even_split("spmm_nnz_split", false), product_kernels,
+           steady},
+          {"spmm.csr.merge_path", "spmm_merge_path", spmm, even_split("spmm_merge_path", true),
+           product_kernels, steady},
+          {"spmm.coo.atomic", "coo_atomic", spmm, coo_atomic, format_kernels, steady},
+          {"spmm.csc.row_split.t", "spmm_row_split", spmm_t, row_split, product_kernels},
+          {"spgemm.csr.sorted", "spgemm_sorted", {Operation::spgemm}, spgemm(false), product_kernels},
+          {"spgemm.csr.atomic",
+           "spgemm_atomic",
+           {Operation::spgemm},
+           spgemm(true),
+           product_kernels,
+           "spgemm.csr.sorted"},
+          {"spadd.csr", "spadd", {Operation::spadd}, spadd, product_kernels},
+          {"sddmm.csr", "sddmm", {Operation::sddmm, false, dense_width}, sddmm, product_kernels}};
 }
 
 }  // namespace lastbit::sparse

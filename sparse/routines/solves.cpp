@@ -6,7 +6,7 @@
 namespace lastbit::sparse {
 namespace {
 
-const std::string file = "sparse/kernels/solves.h";
+const std::string solve_kernels = "sparse/kernels/solves.h";
 
 template <class Visit>
 void each_run(const Array& list, const std::vector<int>& starts, Visit visit) {
@@ -30,7 +30,7 @@ Plan triangular(Rig& rig, const Problem& problem) {
   };
   plan.run = [=, &rig](Plan& own) {
     each_run(analysis->levels.rows, analysis->levels.starts, [&](const int* rows, int count) {
-      rig.launch(file, "solve_level", blocks_for(count * task.width, sums_per_block),
+      rig.launch(solve_kernels, "solve_level", blocks_for(count * task.width, sums_per_block),
                  Level<void>{analysis->triangle.view(), rows, count, own.input.data(), own.output.data(),
                              task.width, task.transposed ? 1 : 0});
     });
@@ -80,7 +80,7 @@ Plan factorisation(Rig& rig, const Problem& problem) {
     factor.values = own.output.data();
     const DeviceCsr& columns = analysis->columns.first;
     each_run(analysis->turns.entries, analysis->turns.starts, [&](const int* entries, int count) {
-      rig.launch(file, "factor_entries", blocks_for(count, sums_per_block),
+      rig.launch(solve_kernels, "factor_entries", blocks_for(count, sums_per_block),
                  Factoring<void>{factor, analysis->rows.ints(), columns.offsets.ints(),
                                  columns.indices.ints(), analysis->columns.second.ints(), entries, count});
     });
@@ -94,11 +94,11 @@ Plan tridiagonal(Rig& rig, const Problem& problem) {
                 Array from = own.input;
                 for (int stride = 1; stride < rows; stride *= 2) {
                   const Array to = rig.reals(from.count);
-                  rig.launch(file, "reduce_tridiagonal", blocks_for(rows),
+                  rig.launch(solve_kernels, "reduce_tridiagonal", blocks_for(rows),
                              Reduction<void>{rows, stride, from.data(), to.data()});
                   from = to;
                 }
-                rig.launch(file, "finish_tridiagonal", blocks_for(rows),
+                rig.launch(solve_kernels, "finish_tridiagonal", blocks_for(rows),
                            Reduction<void>{rows, 0, from.data(), own.output.data()});
               },
           .input = rig.upload(problem.x),
@@ -108,13 +108,13 @@ Plan tridiagonal(Rig& rig, const Problem& problem) {
 }  // namespace
 
 std::vector<Routine> solve_routines() {
-  return {{"spsv.csr", "solve_level", {Operation::solve}, triangular, file},
-          {"spsv.csr.t", "solve_level", {Operation::solve, true}, triangular, file},
-          {"spsm.csr", "solve_level", {Operation::solve, false, dense_width}, triangular, file},
-          {"spsm.csr.t", "solve_level", {Operation::solve, true, dense_width}, triangular, file},
-          {"ic0.csr", "factor_entries", {Operation::ic0}, factorisation, file},
-          {"ilu0.csr", "factor_entries", {Operation::ilu0}, factorisation, file},
-          {"tridiagonal.pcr", "reduce_tridiagonal", {Operation::tridiagonal}, tridiagonal, file}};
+  return {{"spsv.csr", "solve_level", {Operation::solve}, triangular, solve_kernels},
+          {"spsv.csr.t", "solve_level", {Operation::solve, true}, triangular, solve_kernels},
+          {"spsm.csr", "solve_level", {Operation::solve, false, dense_width}, triangular, solve_kernels},
+          {"spsm.csr.t", "solve_level", {Operation::solve, true, dense_width}, triangular, solve_kernels},
+          {"ic0.csr", "factor_entries", {Operation::ic0}, factorisation, solve_kernels},
+          {"ilu0.csr", "factor_entries", {Operation::ilu0}, factorisation, solve_kernels},
+          {"tridiagonal.pcr", "reduce_tridiagonal", {Operation::tridiagonal}, tridiagonal, solve_kernels}};
 }
 
 }  // namespace lastbit::sparse

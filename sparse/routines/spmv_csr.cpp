@@ -4,7 +4,7 @@
 namespace lastbit::sparse {
 namespace {
 
-const std::string file = "sparse/kernels/spmv_csr.h";
+const std::string csr_kernels = "sparse/kernels/spmv_csr.h";
 constexpr int piece_length = 128;
 
 struct Method {
@@ -83,11 +83,11 @@ Plan product(Rig& rig, const Problem& problem, const DeviceCsr& a, const Method&
                                 listed.ints(),
                                 listed.count};
     if (slots > 0) rig.fill(own.output, 0);
-    rig.launch(file, kernel, blocks, parameters, own.output, slots);
+    rig.launch(csr_kernels, kernel, blocks, parameters, own.output, slots);
     if (partials.count == 0) return;
     parameters.pieces = static_cast<Piece*>(split_rows.data());
     parameters.piece_count = split_rows.count;
-    rig.launch(file, "csr_finish", blocks_for(split_rows.count, sums_per_block), parameters);
+    rig.launch(csr_kernels, "csr_finish", blocks_for(split_rows.count, sums_per_block), parameters);
   };
   return plan;
 }
@@ -107,14 +107,14 @@ Plan by_columns(Rig& rig, const Problem& problem) {
 std::vector<Routine> spmv_csr_routines() {
   constexpr Task plain{Operation::multiply};
   constexpr Task transposed{Operation::multiply, true};
-  return {{"spmv.csr.stream", "csr_blocks", plain, by_rows(stream), file},
-          {"spmv.csr.adaptive", "csr_blocks", plain, by_rows(adaptive), file, "spmv.csr.stream"},
-          {"spmv.csr.binned", "csr_bins", plain, by_rows(binned), file, "spmv.csr.stream"},
-          {"spmv.csc", "csr_blocks_t", plain, by_columns, file, "spmv.csr.stream"},
-          {"spmv.csr.stream.t", "csr_blocks_t", transposed, by_rows(stream), file, "spmv.csc.t"},
-          {"spmv.csr.adaptive.t", "csr_blocks_t", transposed, by_rows(adaptive), file, "spmv.csc.t"},
-          {"spmv.csr.binned.t", "csr_bins_t", transposed, by_rows(binned), file, "spmv.csc.t"},
-          {"spmv.csc.t", "csr_blocks", transposed, by_columns, file}};
+  return {{"spmv.csr.stream", "csr_blocks", plain, by_rows(stream), csr_kernels},
+          {"spmv.csr.adaptive", "csr_blocks", plain, by_rows(adaptive), csr_kernels, "spmv.csr.stream"},
+          {"spmv.csr.binned", "csr_bins", plain, by_rows(binned), csr_kernels, "spmv.csr.stream"},
+          {"spmv.csc", "csr_blocks_t", plain, by_columns, csr_kernels, "spmv.csr.stream"},
+          {"spmv.csr.stream.t", "csr_blocks_t", transposed, by_rows(stream), csr_kernels, "spmv.csc.t"},
+          {"spmv.csr.adaptive.t", "csr_blocks_t", transposed, by_rows(adaptive), csr_kernels, "spmv.csc.t"},
+          {"spmv.csr.binned.t", "csr_bins_t", transposed, by_rows(binned), csr_kernels, "spmv.csc.t"},
+          {"spmv.csc.t", "csr_blocks", transposed, by_columns, csr_kernels}};
 }
 
 }  // namespace lastbit::sparse

@@ -4,14 +4,12 @@
 namespace lastbit::sparse {
 namespace {
 
-const std::string& file = format_kernels;
-
 DeviceCoo swapped(const DeviceCoo& a) { return {a.columns, a.rows, a.values}; }
 
 // Each adds its product to the output.
 void add_by_atomics(Rig& rig, const DeviceCoo& a, const Plan& plan, int width = 1) {
   const int products = a.rows.count * width;
-  rig.launch(file, "coo_atomic", blocks_for(products),
+  rig.launch(format_kernels, "coo_atomic", blocks_for(products),
              CooProduct<void>{a.view(), plan.input.data(), plan.output.data(), width}, plan.output, products);
 }
 
@@ -22,7 +20,7 @@ void add_by_segments(Rig& rig, DeviceCoo a, const Plan& plan) {
     const DeviceCoo carries =
         blocks == 1 ? DeviceCoo{} : DeviceCoo{rig.ints(carried), {}, rig.reals(carried)};
     rig.launch(
-        file, "coo_segmented", blocks,
+        format_kernels, "coo_segmented", blocks,
         CooProduct<void>{a.view(), x, plan.output.data(), 1, carries.rows.ints(), carries.values.data()});
     a = carries;
   }
@@ -49,10 +47,10 @@ auto padded(Operation conversion) {
       const EllProduct<void> parameters{a.ell(), own.input.data(), own.output.data()};
       if (transposed) {
         rig.fill(own.output, 0);
-        rig.launch(file, "ell_t", blocks_for(a.rows), parameters, own.output, a.indices.count);
+        rig.launch(format_kernels, "ell_t", blocks_for(a.rows), parameters, own.output, a.indices.count);
         add_by_atomics(rig, swapped(a.spill), own);
       } else {
-        rig.launch(file, "ell", blocks_for(a.rows), parameters);
+        rig.launch(format_kernels, "ell", blocks_for(a.rows), parameters);
         add_by_segments(rig, a.spill, own);
       }
     };
@@ -67,9 +65,9 @@ Plan bsr(Rig& rig, const Problem& problem) {
     const DenseProduct<void> parameters{a.view(), own.input.data(), own.output.data(),
                                         1,        problem.a->rows,  problem.a->columns};
     if (!problem.task.transposed)
-      return rig.launch(file, "bsr", blocks_for(parameters.rows, sums_per_block), parameters);
+      return rig.launch(format_kernels, "bsr", blocks_for(parameters.rows, sums_per_block), parameters);
     rig.fill(own.output, 0);
-    rig.launch(file, "bsr_t", blocks_for(a.entries() * bsr_side), parameters, own.output,
+    rig.launch(format_kernels, "bsr_t", blocks_for(a.entries() * bsr_side), parameters, own.output,
                a.entries() * bsr_side);
   };
   return plan;
@@ -90,16 +88,17 @@ Plan coo_atomic(Rig& rig, const Problem& problem) {
 std::vector<Routine> spmv_format_routines() {
   constexpr Task plain{Operation::multiply};
   constexpr Task transposed{Operation::multiply, true};
-  return {{"spmv.coo.segmented", "coo_segmented", plain, coo_segmented, file},
-          {"spmv.coo.atomic", "coo_atomic", plain, coo_atomic, file, "spmv.coo.segmented"},
-          {"spmv.ell", "ell", plain, padded(Operation::to_ell), file},
-          {"spmv.hyb", "ell, coo_segmented", plain, padded(Operation::to_hyb), file},
-          {"spmv.bsr", "bsr", plain, bsr, file},
-          {"spmv.coo.segmented.t", "coo_segmented", transposed, coo_segmented, file},
-          {"spmv.coo.atomic.t", "coo_atomic", transposed, coo_atomic, file, "spmv.coo.segmented.t"},
-          {"spmv.ell.t", "ell_t", transposed, padded(Operation::to_ell), file, "spmv.csc.t"},
-          {"spmv.hyb.t", "ell_t, coo_atomic", transposed, padded(Operation::to_hyb), file, "spmv.csc.t"},
-          {"spmv.bsr.t", "bsr_t", transposed, bsr, file, "spmv.csc.t"}};
+  return {{"spmv.coo.segmented", "coo_segmented", plain, coo_segmented, format_kernels},
+          {"spmv.coo.atomic", "coo_atomic", plain, coo_atomic, format_kernels, "spmv.coo.segmented"},
+          {"spmv.ell", "ell", plain, padded(Operation::to_ell), format_kernels},
+          {"spmv.hyb", "ell, coo_segmented", plain, padded(Operation::to_hyb), format_kernels},
+          {"spmv.bsr", "bsr", plain, bsr, format_kernels},
+          {"spmv.coo.segmented.t", "coo_segmented", transposed, coo_segmented, format_kernels},
+          {"spmv.coo.atomic.t", "coo_atomic", transposed, coo_atomic, format_kernels, "spmv.coo.segmented.t"},
+          {"spmv.ell.t", "ell_t", transposed, padded(Operation::to_ell), format_kernels, "spmv.csc.t"},
+          {"spmv.hyb.t", "ell_t, coo_atomic", transposed, padded(Operation::to_hyb), format_kernels,
+           "spmv.csc.t"},
+          {"spmv.bsr.t", "bsr_t", transposed, bsr, format_kernels, "spmv.csc.t"}};
 }
 
 }  // namespace lastbit::sparse

@@ -86,7 +86,7 @@ class HiprtcCompiler final : public Compiler {
         describe_status(finished.status)));
   }
 
-  Path helper_ = beside_us("lastbit-hiprtc");
+  Path helper_ = helper_path("lastbit-hiprtc");
   Path library_;
   std::string architecture_;
 };

@@ -89,7 +89,7 @@ class HostFlags : public WithFiles {
  protected:
   Ran program(const std::string& source, const Strings& more) {
     file("main.cpp", "#include <cstdio>\n#include <unistd.h>\nint main() {" + source + "}");
-    Command command{.words = {beside_us("lastbit"), "flags", "--build", "c++ -O2 {flags} main.cpp -o main",
+    Command command{.words = {helper_path("lastbit"), "flags", "--build", "c++ -O2 {flags} main.cpp -o main",
                               "--run", "./main", "--json", "-"},
                     .folder = path("")};
     append(command.words, more);

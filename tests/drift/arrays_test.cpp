@@ -13,7 +13,7 @@ class Arrays : public WithFiles {
  protected:
   void save_with_numpy() {
     const Finished made =
-        run({.words = {beside_us("venv/bin/python"), "tests/drift/make_arrays.py", path("")}});
+        run({.words = {helper_path("venv/bin/python"), "tests/drift/make_arrays.py", path("")}});
     ASSERT_TRUE(made.succeeded()) << made.errors;
   }
 

@@ -36,7 +36,7 @@ class Bisect : public WithFiles {
 
   Finished start(const std::string& build, const std::string& program, const Strings& more = {}) {
     std::filesystem::create_directories(path("scratch"));
-    return run({.words = joined({"env", "--default-signal=INT", beside_us("lastbit"), "bisect",
+    return run({.words = joined({"env", "--default-signal=INT", helper_path("lastbit"), "bisect",
                                  shell("git rev-list --max-parents=0 HEAD"), "HEAD", "--build", build,
                                  "--run", program, "--json", "-"},
                                 more),
@@ -64,7 +64,7 @@ class Bisect : public WithFiles {
   }
 
   static bool can_read_fused_code() {
-    return __builtin_cpu_supports("fma") && std::filesystem::exists(beside_us("lastbit-llvm"));
+    return __builtin_cpu_supports("fma") && std::filesystem::exists(helper_path("lastbit-llvm"));
   }
 };
 

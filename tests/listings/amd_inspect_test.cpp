@@ -105,7 +105,7 @@ TEST_F(AmdInspect, ShowsTheModesAndAMinThatASignallingNanCanReach) {
 }
 
 TEST_F(AmdInspect, ReadsAWholeHipProgramAndComparesTwoBuildsByLine) {
-  SKIP_UNLESS(hip_include_folder() && std::filesystem::exists(beside_us("lastbit-llvm")),
+  SKIP_UNLESS(hip_include_folder() && std::filesystem::exists(helper_path("lastbit-llvm")),
               "HIP's headers and lastbit-llvm");
   const std::string program = file(
       "p.cpp",

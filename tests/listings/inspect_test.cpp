@@ -6,7 +6,7 @@ namespace {
 
 bool has_sass_tools() {
   return find_toolkit_program("nvcc") &&
-         (find_toolkit_program("nvdisasm") || std::filesystem::exists(beside_us("tools/nvdisasm")));
+         (find_toolkit_program("nvdisasm") || std::filesystem::exists(helper_path("tools/nvdisasm")));
 }
 
 class Inspect : public WithFiles {
@@ -52,8 +52,9 @@ TEST_F(Inspect, SeesWhichProductIsFusedInCubinsExecutablesAndPtx) {
 }
 
 TEST_F(Inspect, SeesWhichProductIsFusedInX86ObjectsAndExecutables) {
-  SKIP_UNLESS(std::filesystem::exists(beside_us("lastbit-llvm")) && std::filesystem::exists(shared("cases")),
-              "LLVM and ../shared");
+  SKIP_UNLESS(
+      std::filesystem::exists(helper_path("lastbit-llvm")) && std::filesystem::exists(shared("cases")),
+      "LLVM and ../shared");
   for (const std::string options : {"-c", ""})
     expect_other_product_fused("g++ -g -O2 -mfma -fno-tree-vectorize " + options, "rotate.cpp", "7");
 }
@@ -89,7 +90,7 @@ TEST_F(Inspect, ShowsTheFusionThatOnlyPtxasMakes) {
 }
 
 TEST_F(Inspect, IgnoresRegistersAndSchedulingButNotOrderOrFusion) {
-  SKIP_UNLESS(std::filesystem::exists(beside_us("lastbit-llvm")), "LLVM");
+  SKIP_UNLESS(std::filesystem::exists(helper_path("lastbit-llvm")), "LLVM");
   const std::string source =
       file("f.cpp",
            "float f(const float* x) {\n#ifdef OTHER\n  return x[0] * x[1] + (x[2] + x[3]);\n#else\n"
@@ -103,7 +104,7 @@ TEST_F(Inspect, IgnoresRegistersAndSchedulingButNotOrderOrFusion) {
 }
 
 TEST_F(Inspect, NeverPassesAnotherOperationOfTheSameKindOnTheHost) {
-  SKIP_UNLESS(std::filesystem::exists(beside_us("lastbit-llvm")), "LLVM");
+  SKIP_UNLESS(std::filesystem::exists(helper_path("lastbit-llvm")), "LLVM");
   const std::string source = file("f.cpp", R"(#include <math.h>
 int convert(float a) { return V ? (int)a : (int)lrintf(a); }
 float whole(float a) { return V ? floorf(a) : ceilf(a); }
@@ -140,7 +141,7 @@ __global__ void sum(float* x) { *x = V ? x[1] + x[2] : __saturatef(x[1] + x[2]);
 }
 
 TEST_F(Inspect, ListsTheInliningChainAndTheSumsOfTwoProducts) {
-  SKIP_UNLESS(std::filesystem::exists(beside_us("lastbit-llvm")), "LLVM");
+  SKIP_UNLESS(std::filesystem::exists(helper_path("lastbit-llvm")), "LLVM");
   const std::string source =
       file("f.cpp",
            "template <class T> T det(T a, T b, T c, T d) {\n  return -(a * d) + (b * c);\n}\n"
@@ -156,7 +157,7 @@ TEST_F(Inspect, ListsTheInliningChainAndTheSumsOfTwoProducts) {
 }
 
 TEST_F(Inspect, ReadsLlvmIr) {
-  SKIP_UNLESS(std::filesystem::exists(beside_us("lastbit-llvm")), "LLVM");
+  SKIP_UNLESS(std::filesystem::exists(helper_path("lastbit-llvm")), "LLVM");
   const auto fusing = [&](const std::string& name, const std::string& fused, const std::string& rounded) {
     return file(name, "define float @f(float %a, float %b, float %c, float %d) {\n  %p = fmul float " +
                           rounded + "\n  %r = call float @llvm.fma.f32(" + fused +

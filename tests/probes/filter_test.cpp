@@ -3,6 +3,7 @@
 
 #include "probes/catalogue.h"
 #include "probes/functions/function_sweep.h"
+#include "probes/problem.h"
 #include "probes/sweep.h"
 #include "tests/harness.h"
 
@@ -51,8 +52,8 @@ TEST(Estimates, HoldTheExactValueInEveryBinadeAndAtEveryEdge) {
             all[0x3e000000 + (i << 31U & 0x80000000) + (kernels::random_bits(2, i) % 0x5000000)]);
       for (const kernels::Operands x : inputs) {
         const kernels::Estimate estimate = estimate_on_host(rule, {format, x.a}, {format, x.b});
-        ASSERT_TRUE(holds(rule, estimate, operands_of(rule, x)))
-            << describe(rule) << " " << inputs_text(operands_of(rule, x)) << ": " << estimate.value;
+        ASSERT_TRUE(holds(rule, estimate, values_of(rule, x)))
+            << describe(rule) << " " << inputs_text(values_of(rule, x)) << ": " << estimate.value;
       }
     }
   }
@@ -78,7 +79,7 @@ class Filters : public OnEachTarget {
             for (std::size_t k = 0; k < starts.size(); ++k) {
               const FilterJob job{rule, bounds[k % bounds.size()], starts[k],
                                   std::uint64_t{starts[k]} + kernels::filter_tile};
-              const FunctionFindings filtered = sweeper.filtered(subject, job);
+              const FunctionFindings filtered = sweeper.filtered(subject, job).findings(rule);
               const Errors plain =
                   sweeper.unfiltered(subject, rule, job.bound, {rule, "all", 0}, job.begin, job.end);
               if (!filtered.doubt.empty() || !are_alike(filtered.errors, plain))

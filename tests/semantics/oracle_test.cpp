@@ -20,9 +20,10 @@ using namespace formats;
 class MlDtypes : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(MlDtypes, AgreesWithTheReferenceBothWays) {
-  SKIP_UNLESS(std::filesystem::exists(beside_us("venv/bin/python")), "the Python that scripts/test installs");
+  SKIP_UNLESS(std::filesystem::exists(helper_path("venv/bin/python")),
+              "the Python that scripts/test installs");
   const Finished oracle =
-      run({.words = {beside_us("venv/bin/python"), "tests/semantics/ml_dtypes_oracle.py", GetParam()}});
+      run({.words = {helper_path("venv/bin/python"), "tests/semantics/ml_dtypes_oracle.py", GetParam()}});
   ASSERT_TRUE(oracle.succeeded()) << oracle.errors;
   std::istringstream lines(oracle.output);
   std::string from;

@@ -15,10 +15,10 @@ namespace {
 using Words = std::vector<std::uint64_t>;
 
 // Functions `U64 (U64 a, U64 b, U64 c)`, built for a target. They also see the first row, as `shared`.
-class Functions {
+class RandomFunctions {
  public:
-  Functions(const std::string& target, const Strings& bodies, const Strings& flags = {},
-            const std::string& compiler = "") {
+  RandomFunctions(const std::string& target, const Strings& bodies, const Strings& flags = {},
+                  const std::string& compiler = "") {
     TargetChoice choice = parse_target(target);
     choice.compiler = compiler;
     target_ = open_target(choice);
@@ -80,8 +80,8 @@ Words awkward_rows(std::size_t count, std::uint64_t seed) {
 void expect_as_on_the_host(const std::string& target, const Strings& bodies, const Strings& flags,
                            std::size_t count, const std::string& compiler = "") {
   const Words rows = awkward_rows(count, 5);
-  Functions host("cpu", bodies);
-  Functions model(target, bodies, joined({"-fno-gpu-flush-denormals-to-zero"}, flags), compiler);
+  RandomFunctions host("cpu", bodies);
+  RandomFunctions model(target, bodies, joined({"-fno-gpu-flush-denormals-to-zero"}, flags), compiler);
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     Words got;
     const std::string trouble = message_of<std::runtime_error>([&] { got = model.run(i, rows); });
@@ -153,7 +153,7 @@ TEST_P(Evaluator, GivesTheHostsBitsForScalarCode) {
 }
 
 TEST_P(Evaluator, NamesAnInstructionThatItLacksOnlyIfAWaveReachesIt) {
-  Functions functions(
+  RandomFunctions functions(
       target(),
       {R"(U32 r = a; if (b != 0) asm volatile("v_cubeid_f32 %0, %0, %0, %0" : "+v"(r)); return r;)"});
   EXPECT_THAT(functions.run(0, {7, 0, 0}), ElementsAre(7));
@@ -163,8 +163,8 @@ TEST_P(Evaluator, NamesAnInstructionThatItLacksOnlyIfAWaveReachesIt) {
 
 TEST_P(Evaluator, DecidesOnlyWhatHoldsForEveryValueOfAnEstimate) {
   const std::string rcp = "const float r = __builtin_amdgcn_rcpf(from_bits<float>(a)); ";
-  Functions functions(target(), {rcp + "return bits(r);", rcp + "return r > 0.3f;",
-                                 rcp + "return r == __builtin_amdgcn_rcpf(from_bits<float>(b));"});
+  RandomFunctions functions(target(), {rcp + "return bits(r);", rcp + "return r > 0.3f;",
+                                       rcp + "return r == __builtin_amdgcn_rcpf(from_bits<float>(b));"});
   constexpr std::uint64_t three = 0x40400000;
   EXPECT_THAT(message_of<Undecided>([&] { functions.run(0, {three, 0, 0}); }),
               HasSubstr("approximate instruction v_rcp_f32"));
@@ -182,11 +182,11 @@ TEST(Gfx803, GivesWhatTheHardwareWasSeenToGiveUntilTheIeeeBitIsCleared) {
   SKIP_UNLESS(can_model("gfx803"), "Clang and LLVM");
   const Words rows{0x10108d49, 0xffa66c5d, 0, 0x7fba759e, 0x134a752c, 0,
                    0x7f9a4655, 0xb4cf69c8, 0, 0x56981e1b, 0x7fa7afae, 0};
-  EXPECT_THAT(Functions("amdgpu:gfx803", {min_of_two}, {"-fno-honor-nans"}).run(0, rows),
+  EXPECT_THAT(RandomFunctions("amdgpu:gfx803", {min_of_two}, {"-fno-honor-nans"}).run(0, rows),
               ElementsAre(0xffe66c5d, 0x7ffa759e, 0x7fda4655, 0x7fe7afae));
   const auto wanted = ElementsAre(0x10108d49, 0x134a752c, 0xb4cf69c8, 0x56981e1b);
-  EXPECT_THAT(Functions("amdgpu:gfx803", {min_of_two}).run(0, rows), wanted);
-  Functions patched("amdgpu:gfx803", {min_of_two}, {"-fno-honor-nans"});
+  EXPECT_THAT(RandomFunctions("amdgpu:gfx803", {min_of_two}).run(0, rows), wanted);
+  RandomFunctions patched("amdgpu:gfx803", {min_of_two}, {"-fno-honor-nans"});
   patched.binary = amdgpu::with_ieee_mode_off(patched.binary);
   EXPECT_THAT(patched.run(0, rows), wanted);
 }
@@ -196,7 +196,7 @@ TEST(Generations, DifferOnTwoNansAsTheirManualsSay) {
   const auto results = [](const std::string& architecture, const std::string& instruction) {
     const std::string body =
         "U32 r; asm(\"" + instruction + R"( %0, %1, %2" : "=v"(r) : "v"(U32(a)), "v"(U32(b))); return r;)";
-    return Functions("amdgpu:" + architecture, {body})
+    return RandomFunctions("amdgpu:" + architecture, {body})
         .run(0, {0x7fc00001, 0x7fc00002, 0, 0x7fc00001, 0x7f800002, 0, 0x7f800001, 0x3f800000, 0, 0,
                  0x80000000, 0});
   };
@@ -212,10 +212,10 @@ TEST(Gfx803, FlushesF32SubnormalsByItsDescriptorAndNotOthers) {
   const Strings bodies{"return bits(from_bits<float>(a) * from_bits<float>(b));",
                        "return bits(from_bits<double>(a) + from_bits<double>(c));"};
   const Words rows{0x80000004, 0x40000000, 1, 0x00800000, 0x3f000000, 1};
-  Functions flushing("amdgpu:gfx803", bodies);
+  RandomFunctions flushing("amdgpu:gfx803", bodies);
   EXPECT_THAT(flushing.run(0, rows), ElementsAre(0x80000000, 0));
   EXPECT_THAT(flushing.run(1, rows), ElementsAre(0x80000005, 0x00800001));
-  EXPECT_THAT(Functions("amdgpu:gfx803", bodies, {"-fno-gpu-flush-denormals-to-zero"}).run(0, rows),
+  EXPECT_THAT(RandomFunctions("amdgpu:gfx803", bodies, {"-fno-gpu-flush-denormals-to-zero"}).run(0, rows),
               ElementsAre(0x80000008, 0x00400000));
 }
 

@@ -82,7 +82,7 @@ TEST(Hip, WithoutAGpuItIsUnavailableAndSaysWhy) {
 class MockedHip : public WithFiles, public ::testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    const Path mock = beside_us("libmock_hip.so");
+    const Path mock = helper_path("libmock_hip.so");
     SKIP_UNLESS(std::filesystem::exists(mock) && has_hiprtc() && can_model("gfx90a"), "HIP and LLVM");
 
     device_ = amdgpu::open_evaluator(*amdgpu::find_architecture(GetParam()), 1);
@@ -111,9 +111,10 @@ TEST_P(MockedHip, TheDevicesCheckerCountsAsTheHostsDoes) {
   const auto counts = [&](Target target) {
     Pulse pulse;
     const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, pulse).at(0);
-    return make_sweeper(target)->sweep(
-        load_subject(*target.device, compiled), problem_of(probe.specification),
-        make_input_set(probe.specification, "all", 1), {0x7f7e0000, 0x7f820000}, pulse);
+    return make_sweeper(target)
+        ->sweep(load_subject(*target.device, compiled), problem_of(probe.specification),
+                make_input_set(probe.specification, "all", 1), {0x7f7e0000, 0x7f820000}, pulse)
+        .cells;
   };
   const std::vector<CellCount> expected = counts(open_target(parse_target("cpu")));
   EXPECT_GT(expected.size(), 5U);

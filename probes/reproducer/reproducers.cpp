@@ -1,0 +1,138 @@
+#include "probes/reproducer/reproducers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "probes/reproducer/source.h"
+#include "reports/json.h"
+#include "support/parallel.h"
+#include "targets/cuda/toolkit.h"
+
+namespace lastbit {
+namespace {
+
+// Letters, digits and single dots or dashes only, so that no shell and no compiler reads anything into it.
+std::string program_name(const Result& result, const std::string& subject, Strings& taken) {
+  std::string name;
+  for (const unsigned char c :
+       join({result.id, subject.substr(0, 60), result.inputs, result.target, result.flag_set.substr(0, 40)},
+            "-")) {
+    const bool is_plain = c < 0x80 && (std::isalnum(c) != 0 || c == '_' || c == '.');
+    if (is_plain || !name.ends_with('-')) name += is_plain ? static_cast<char>(c) : '-';
+  }
+  if (name.ends_with('-')) name.pop_back();
+  std::string free = name;
+  for (int number = 2; contains(taken, free); ++number) free = fmt::format("{}-{}", name, number);
+  return taken.emplace_back(free);
+}
+
+// Why it did not show the finding; empty if it did.
+std::string try_it(const ReproducerSource& source, const Path& compiler, bool is_lost) {
+  const ScratchFolder scratch;
+  write_file(scratch.path() / source.file, source.text);
+  Strings words = source.build;
+  words.front() = compiler;
+  const Finished built =
+      run({.words = words, .folder = scratch.path(), .environment = {"LC_ALL=C"}, .limit = Seconds(300)});
+  if (!built.succeeded()) return "it does not compile: " + first_error(built.errors);
+  const Finished ran = run({.words = {scratch.path() / words.back()}, .limit = Seconds(is_lost ? 5 : 60)});
+  if (is_lost ? !ran.succeeded()
+              : contains(ran.output, ": reproduced") && !contains(ran.output, "not reproduced"))
+    return "";
+  return "it printed: " + std::string(trim(ran.output + ran.errors)).substr(0, 300);
+}
+
+bool is_finding(const Result& result) {
+  return !result.witnesses.empty() && !result.causes.empty() && result.inputs != "sample";
+}
+
+// Several rows of a catalogue may share a name. The sweep ran the first that the compiler has the features
+// for.
+std::optional<ReproducerSource> source_for(const Result& result, Target& target, const Subjects& subjects,
+                                           Strings& taken) {
+  const Features features = target.compiler->features(split_words(result.flags.value_or("")));
+  const auto was_run = [&](const auto& row, const std::string& id) {
+    return row.subject == result.subject && id == result.id && has_all(features, row.needs);
+  };
+  for (const Selection& selection : subjects.selections) {
+    for (const Probe& probe : selection.probes) {
+      if (!was_run(probe, id_of(probe.specification))) continue;
+      const std::string name =
+          program_name(result, probe.is_built_in() ? probe.subject : probe.function, taken);
+      return reproducer_source(name, result, target.record(), &probe, nullptr);
+    }
+  }
+  for (const Formula& formula : subjects.formulas) {
+    if (was_run(formula, formula.id))
+      return reproducer_source(program_name(result, formula.subject, taken), result, target.record(), nullptr,
+                               &formula);
+  }
+  return std::nullopt;
+}
+
+// Returns a report of only reproducers and warnings.
+Report write_for(Target& target, const Path& folder, const Subjects& subjects, const Report& report) {
+  Strings taken;
+  for (const Reproducer& earlier : report.reproducers) taken.push_back(Path(earlier.file).stem());
+  Report written;
+  std::vector<std::pair<const Result*, ReproducerSource>> sources;
+  for (const Result& result : report.results) {
+    if (!is_finding(result) || result.target != target.name || result.compiler != target.chosen_compiler)
+      continue;
+    if (const std::optional<ReproducerSource> source = source_for(result, target, subjects, taken)) {
+      write_file(folder / source->file, source->text, Keeping::durable);
+      written.reproducers.push_back({result.id, result.subject, folder / source->file, source->command});
+      sources.emplace_back(&result, *source);
+    }
+  }
+  written.warnings.resize(sources.size());
+  parallel_for(sources.size(), target.threads, [&](std::uint64_t i, unsigned) {
+    const auto& [result, source] = sources[i];
+    const std::optional<Path> compiler = find_toolkit_program(source.build.front());
+    if (!compiler || result->evidence != Evidence::measured) return;
+    const std::string fault = try_it(source, *compiler, result->witnesses.front().got.empty());
+    written.reproducers[i].shown = fault.empty();
+    if (!fault.empty())
+      written.warnings[i] =
+          fmt::format("{} does not show its finding here; {}", written.reproducers[i].file, fault);
+  });
+  std::erase(written.warnings, "");
+  return written;
+}
+
+}  // namespace
+
+void prepare_reproducer_folder(const Path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error)
+    throw InputError(fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
+  require_writable(folder / "reproducer.cpp");
+}
+
+void write_reproducers(const Path& folder, const std::vector<TargetChoice>& targets, const Subjects& subjects,
+                       Report& report) {
+  if (std::ranges::none_of(report.results, is_finding)) return;
+  for (const TargetChoice& choice : targets) {
+    Report written;
+    try {
+      const WorkerEnd end = run_in_worker(
+          [&](WorkerLink& link) {
+            Target target = open_target(choice);
+            link.send(to_json(write_for(target, folder, subjects, report)));
+          },
+          {Seconds::max(),
+           [&](std::string_view text) { written = report_from_json(text, "the worker's message"); }});
+      if (end.kind != WorkerEnd::Kind::finished) throw Unavailable("the worker process " + end.detail);
+    } catch (const std::runtime_error& error) {
+      // The sweep's results must not be lost over this.
+      written.warnings = {fmt::format("Reproducers were not written: {}.", error.what())};
+    }
+    std::ranges::move(written.reproducers, std::back_inserter(report.reproducers));
+    append(report.warnings, written.warnings);
+  }
+}
+
+}  // namespace lastbit

@@ -1,0 +1,169 @@
+#include "probes/spread/ledger.h"
+
+#include <fmt/core.h>
+
+#include "listings/amdgpu/bundle.h"
+#include "listings/elf_file.h"
+#include "probes/spread/merge.h"
+#include "probes/spread/progress.h"
+#include "reports/json.h"
+#include "support/hash.h"
+
+namespace lastbit {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+Report message_of(const Task& task, std::vector<Result> results, bool is_finished) {
+  return {.results = std::move(results), .partial = Partial{.is_finished = is_finished, .tasks = {task}}};
+}
+
+std::vector<Result> count_whole(const SweepJob& job, Pulse& pulse) {
+  Progress progress(job.make_counter(), {.label = job.label}, {}, pulse);
+  progress.advance(Seconds::max());
+  return progress.results();
+}
+
+}  // namespace
+
+std::string build_of(const std::string& binary) {
+  Strings parts;
+  const auto add = [&](std::string_view bytes) {
+    const ElfFile elf(bytes);
+    for (const Elf64_Shdr& section : elf.sections()) {
+      if (section.sh_type == SHT_PROGBITS && (section.sh_flags & SHF_ALLOC) != 0)
+        parts.push_back(hash_of(elf.contents(section)));
+    }
+  };
+  if (binary.starts_with(ELFMAG)) {
+    add(binary);
+  } else {
+    amdgpu::for_each_code_object(binary, add);
+  }
+  return hash_of_all(parts);
+}
+
+Ledger::Ledger(Report heading, Portion portion, Path checkpoint)
+    : heading_(std::move(heading)), portion_(std::move(portion)), checkpoint_(std::move(checkpoint)) {
+  if (checkpoint_.empty()) return;
+  require_writable(checkpoint_);
+  const std::string name = checkpoint_.string();
+  std::error_code absent;
+  if (std::filesystem::exists(checkpoint_, absent) && !std::filesystem::is_regular_file(checkpoint_))
+    throw InputError(fmt::format("--resume needs a plain file, and '{}' is not one", name));
+  if (std::filesystem::file_size(checkpoint_, absent) != 0 && !absent) {
+    const Report old = read_report(checkpoint_);
+    if (!old.partial || !old.partial->is_checkpoint)
+      throw InputError(
+          fmt::format("'{}' is a report, not a checkpoint; give --resume a file of its own", name));
+    if (const std::string change = difference_in(old.partial->request, heading_.partial->request);
+        !change.empty()) {
+      throw InputError(fmt::format(
+          "'{}' is the checkpoint of another sweep: {}; run the command that made it, or name another file",
+          name, change));
+    }
+    for (const Task& task : old.partial->tasks) kept_[{task.stage, task.job}] = task;
+  } else {
+    save(false);
+  }
+}
+
+Job Ledger::job_for(const SweepJob& job, std::uint64_t number, const Target& target, Pulse& pulse) const {
+  if (!heading_.partial) {
+    if (job.run_whole) return {job.label, job.run_whole};
+    return {job.label, [job, &pulse] { return Report{.results = count_whole(job, pulse)}; }};
+  }
+  Task task{stage_, number, job.label, target.record(), job.build};
+  if (const auto old = kept_.find({stage_, number}); old != kept_.end()) {
+    if (const std::string change = difference_in(old->second, task); !change.empty()) {
+      throw InputError(fmt::format("'{}' is the checkpoint of another build: {}; delete it to start afresh",
+                                   checkpoint_.string(), change));
+    }
+    const Task fresh = std::exchange(task, old->second);
+    task.label = fresh.label;
+    task.machine = fresh.machine;
+    for (Result& result : task.results) result.target = task.label.target;
+  }
+  if (job.run_whole) {
+    return {job.label, [task, run = job.run_whole, is_ours = portion_.takes(number)]() mutable {
+              task.size = 1;
+              if (is_ours && std::exchange(task.end, 1) == 0) task.results = run().results;
+              return message_of(task, task.results, true);
+            }};
+  }
+  return {
+      job.label,
+      [this, task, &pulse, make = job.make_counter, progress = std::shared_ptr<Progress>()]() mutable {
+        try {
+          if (!progress) progress = std::make_shared<Progress>(make(), task, portion_, pulse);
+        } catch (const InputError& error) {
+          throw InputError(fmt::format("cannot resume from '{}': {}", checkpoint_.string(), error.what()));
+        }
+        const bool is_finished = progress->advance(checkpoint_.empty() ? Seconds::max() : Seconds(0.1));
+        Report message = message_of(progress->task(),
+                                    is_finished ? progress->results() : std::vector<Result>{}, is_finished);
+        if (is_finished) progress.reset();
+        return message;
+      }};
+}
+
+void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Supervision& supervision,
+                 const std::vector<Result>& if_unavailable, Report& report) {
+  const std::size_t first_task = finished_.size();
+  std::size_t accounted = report.results.size();
+  // A result that came with no task is of a job that was lost, undecided or could not run.
+  const auto account_up_to = [&](std::size_t end) {
+    for (; heading_.partial && accounted < end; ++accounted) {
+      const Result& result = report.results[accounted];
+      finished_.push_back(
+          {.stage = stage_, .job = finished_.size() - first_task, .label = result, .results = {result}});
+    }
+  };
+  const auto jobs = [&](Target& target, Pulse& pulse) {
+    std::vector<Job> all;
+    for (const SweepJob& job : plan.jobs(target, pulse))
+      all.push_back(job_for(job, all.size(), target, pulse));
+    return all;
+  };
+  const auto on_partial = [&](const Partial& partial, std::size_t its_results) {
+    account_up_to(report.results.size() - its_results);
+    accounted += its_results;
+    note(partial.tasks.at(0), partial.is_finished);
+  };
+  run_jobs(choice, {jobs, plan.investigate, on_partial}, supervision, if_unavailable, report);
+  account_up_to(report.results.size());
+  ++stage_;
+}
+
+void Ledger::note(const Task& task, bool is_finished) {
+  if (is_finished) finished_.push_back(task);
+  if (checkpoint_.empty()) return;
+  Task& kept = kept_[{task.stage, task.job}];
+  if (std::exchange(kept, task) != task && Clock::now() >= next_save_) save(false);
+}
+
+// Saving takes at most a tenth of the time, however large the file grows.
+void Ledger::save(bool is_finished) {
+  const auto started = Clock::now();
+  Report report = heading_;
+  report.partial->is_checkpoint = true;
+  report.partial->is_finished = is_finished;
+  for (const auto& [key, task] : kept_) {
+    report.partial->tasks.push_back(task);
+    std::vector<TargetRecord>& targets = report.environment.targets;
+    if (std::ranges::find(targets, task.machine) == targets.end()) targets.push_back(task.machine);
+  }
+  write_file(checkpoint_, to_json(report), Keeping::durable);
+  next_save_ = started + (10 * (Clock::now() - started));
+}
+
+Partial Ledger::finish() {
+  const bool lost_none = std::ranges::all_of(finished_, [](const Task& task) { return task.size != 0; });
+  if (!checkpoint_.empty()) save(lost_none);
+  Partial partial = heading_.partial.value();
+  partial.is_finished = true;
+  partial.tasks = std::move(finished_);
+  return partial;
+}
+
+}  // namespace lastbit

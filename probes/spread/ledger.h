@@ -1,0 +1,66 @@
+// Runs one process's portion of a sweep's jobs, and keeps what they have done, in a checkpoint if there is
+// one.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "probes/spread/portion.h"
+#include "targets/jobs.h"
+
+namespace lastbit {
+
+class Counter;
+
+// A job of a sweep. One of its two functions is set.
+struct SweepJob {
+  Result label;
+  std::string build;
+  std::function<Report()> run_whole;
+  std::function<std::unique_ptr<Counter>()> make_counter;
+};
+
+// A hash of the code and the constants in a compiled subject, without the names and paths beside them.
+std::string build_of(const std::string& binary);
+
+struct SweepPlan {
+  std::function<std::vector<SweepJob>(Target&, Pulse&)> jobs;
+  std::function<void(Result&, const WorkerEnd&)> investigate;
+};
+
+class Ledger {
+ public:
+  // For a run that is not divided, and keeps nothing.
+  Ledger() = default;
+  // `heading` has the command, the environment and the request. Reads the checkpoint, if one is named and
+  // exists. Throws InputError if that is some other file, or another sweep's.
+  Ledger(Report heading, Portion portion, Path checkpoint);
+
+  // As run_jobs. Each call is a stage, and every portion must make the same calls.
+  void run(const TargetChoice& choice, const SweepPlan& plan, const Supervision& supervision,
+           const std::vector<Result>& if_unavailable, Report& report);
+
+  // Its tasks, once every stage has run.
+  Partial finish();
+
+ private:
+  using Key = std::pair<std::uint64_t, std::uint64_t>;  // A stage and a job.
+
+  [[nodiscard]] Job job_for(const SweepJob& job, std::uint64_t number, const Target& target,
+                            Pulse& pulse) const;
+  void note(const Task& task, bool is_finished);
+  void save(bool is_finished);
+
+  Report heading_;
+  Portion portion_;
+  Path checkpoint_;
+  std::uint64_t stage_ = 0;
+  std::vector<Task> finished_;
+  // What the checkpoint holds. A job that was lost or could not run is not in it, and is tried again.
+  std::map<Key, Task> kept_;
+  std::chrono::steady_clock::time_point next_save_;
+};
+
+}  // namespace lastbit

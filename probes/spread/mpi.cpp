@@ -1,0 +1,72 @@
+#include "probes/spread/mpi.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "support/errors.h"
+#include "support/shared_library.h"
+#include "support/worker.h"
+
+namespace lastbit {
+namespace {
+
+// The few declarations of Open MPI's mpi.h that are needed. A handle is the address of an object in the
+// library, and by default an error ends the whole job.
+struct OpenMpi {
+  using Handle = void*;
+  SharedLibrary library =
+      SharedLibrary::first_of({"libmpi.so.40", "libmpi.so"},
+                              "mpirun started several ranks, but Open MPI's libmpi.so.40 was not found; "
+                              "install libopenmpi3, or add its folder to LD_LIBRARY_PATH");
+  Handle world = library["ompi_mpi_comm_world"].address;
+  Handle byte = library["ompi_mpi_byte"].address;
+  int (*init)(int*, char***) = library["MPI_Init"];
+  int (*send)(const void*, int, Handle, int, int, Handle) = library["MPI_Send"];
+  int (*receive)(void*, int, Handle, int, int, Handle, void*) = library["MPI_Recv"];
+  int (*finalize)() = library["MPI_Finalize"];
+};
+
+unsigned number_in(const char* variable, unsigned otherwise) {
+  const std::string text = environment_variable(variable);
+  std::from_chars(text.data(), text.data() + text.size(), otherwise);
+  return otherwise;
+}
+
+}  // namespace
+
+Rank own_rank() {
+  const Rank rank{number_in("OMPI_COMM_WORLD_RANK", 0), number_in("OMPI_COMM_WORLD_SIZE", 1),
+                  number_in("OMPI_COMM_WORLD_LOCAL_RANK", 0),
+                  std::max(number_in("OMPI_COMM_WORLD_LOCAL_SIZE", 1), 1U)};
+  if (rank.count <= 1 || rank.number >= rank.count) return {};
+  run_in_worker([](WorkerLink&) { const OpenMpi loaded; }, {});
+  return rank;
+}
+
+Strings gather(const Rank& rank, const std::string& text) {
+  Strings texts{text};
+  const WorkerEnd end = run_in_worker(
+      [&](WorkerLink& link) {
+        const OpenMpi mpi;
+        mpi.init(nullptr, nullptr);
+        auto size = static_cast<int>(text.size());
+        if (rank.number != 0) {
+          mpi.send(&size, sizeof size, mpi.byte, 0, 0, mpi.world);
+          mpi.send(text.data(), size, mpi.byte, 0, 0, mpi.world);
+        }
+        for (int other = 1; rank.number == 0 && other < static_cast<int>(rank.count); ++other) {
+          mpi.receive(&size, sizeof size, mpi.byte, other, 0, mpi.world, nullptr);
+          std::string received(size, '\0');
+          mpi.receive(received.data(), size, mpi.byte, other, 0, mpi.world, nullptr);
+          link.send(received);
+        }
+        mpi.finalize();
+      },
+      {Seconds::max(), [&](std::string_view received) { texts.emplace_back(received); }});
+  if (end.kind != WorkerEnd::Kind::finished) throw Unavailable("the ranks could not meet: MPI " + end.detail);
+  return rank.number == 0 ? texts : Strings{};
+}
+
+}  // namespace lastbit

@@ -1,0 +1,63 @@
+#include "probes/spread/progress.h"
+
+#include <fmt/core.h>
+
+#include "support/hash.h"
+
+namespace lastbit {
+
+Progress::Progress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Pulse& pulse)
+    : counter_(std::move(counter)), task_(std::move(task)), step_(64 * counter_->grain()) {
+  const IndexRange range = portion.of(counter_->size(), counter_->grain());
+  end_ = range.end;
+  if (task_.tally.empty()) {
+    task_.size = counter_->size();
+    task_.begin = task_.end = range.begin;
+  } else {
+    tally_ = tally_of(task_);
+    if (task_.size != counter_->size() || task_.begin != range.begin || task_.end > end_ ||
+        (task_.end != end_ && task_.end % counter_->grain() != 0))
+      throw InputError(
+          fmt::format("the tally of {} {} is of other inputs", task_.label.id, task_.label.subject));
+  }
+  pulse.start(range.size() * counter_->lanes());
+  pulse.advance((task_.end - task_.begin) * counter_->lanes());
+}
+
+bool Progress::advance(Seconds time) {
+  // A GPU finds where mismatches lie by sweeping parts again, so a vast set goes a strip at a time.
+  const bool is_vast = task_.size > std::uint64_t{1} << 32U;
+  const std::uint64_t strip = is_vast ? counter_->strip_width() : task_.size;
+  const auto started = std::chrono::steady_clock::now();
+  for (auto now = started; task_.end < end_ && now - started < time;) {
+    const std::uint64_t step = time == Seconds::max() ? task_.size : step_;
+    const IndexRange range{task_.end, std::min({end_, task_.end + step, ((task_.end / strip) + 1) * strip})};
+    const Tally more = counter_->count(range);
+    if (tally_) {
+      add_later(*tally_, more, task_.label);
+    } else {
+      tally_ = more;
+    }
+    task_.end = range.end;
+    const auto step_started = std::exchange(now, std::chrono::steady_clock::now());
+    if (now - step_started < time / 2 && step_ < task_.size) step_ *= 2;
+    if ((now - step_started) / 4 > time && step_ > counter_->grain()) step_ /= 2;
+  }
+  return task_.end == end_;
+}
+
+Task Progress::task() const {
+  Task task = task_;
+  if (tally_) {
+    task.tally = tally_text(*tally_);
+    task.seal = hash_of(task.tally);
+  }
+  return task;
+}
+
+std::vector<Result> Progress::results() const {
+  if (!tally_) return {};
+  return results_of(task_.label, *tally_, {task_.begin, task_.end}, task_.end - task_.begin == task_.size);
+}
+
+}  // namespace lastbit

@@ -1,0 +1,19 @@
+// Where in an input set its mismatches lie. The set is cut into equal strips: up to 512 if it is exhaustive,
+// which for all of f32 is one for each sign and exponent, and up to 64 otherwise.
+#pragma once
+
+#include <map>
+
+#include "probes/input_sets.h"
+#include "reports/result.h"
+
+namespace lastbit {
+
+// A power of two, and whole tiles.
+std::uint64_t strip_width(const InputSet& inputs);
+
+// The range as stretches of strips that are alike; empty if no input is wrong.
+std::vector<Region> regions_of(const Specification& specification, const InputSet& inputs, IndexRange range,
+                               const std::map<std::uint64_t, std::uint64_t>& wrong_by_strip);
+
+}  // namespace lastbit

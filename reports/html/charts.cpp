@@ -1,0 +1,192 @@
+// The page's figures. Each is an SVG whose x coordinates are percentages, so that it stretches and its text
+// does not.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reports/html/sections.h"
+#include "reports/text_report.h"
+
+namespace lastbit::html {
+namespace {
+
+constexpr std::size_t most_figures_shown = 8;
+
+std::string percent(double fraction) { return fmt::format("{:.3f}%", 100 * fraction); }
+std::string pixels(double count) { return fmt::format("{:.1f}", count); }
+
+Markup box(const std::string& style, double from, double width, double top, double height,
+           const std::string& tip = "") {
+  return element("rect",
+                 {{"class", style},
+                  {"x", percent(from)},
+                  {"width", percent(width)},
+                  {"y", pixels(top)},
+                  {"height", pixels(height)}},
+                 tip.empty() ? Markup() : element("title", tip));
+}
+
+Markup text_at(double x, double y, const std::string& text, const char* anchor = "") {
+  if (*anchor == '\0') anchor = x < 0.02 ? "start" : (x > 0.98 ? "end" : "middle");
+  return element("text", {{"x", percent(x)}, {"y", pixels(y)}, {"text-anchor", anchor}}, text);
+}
+
+Markup tick(double x, double y, const std::string& text, const char* anchor = "") {
+  return element("line", {{"x1", percent(x)}, {"x2", percent(x)}, {"y1", pixels(y)}, {"y2", pixels(y + 5)}},
+                 "") +
+         text_at(x, y + 17, text, anchor);
+}
+
+Markup figure(const Result& result, int height, const Markup& drawing, const Markup& notes) {
+  return element("figure", element("figcaption", badge(result.verdict) + element("code", title_of(result))) +
+                               element("svg",
+                                       {{"role", "img"},
+                                        {"aria-label", result.summary},
+                                        {"width", "100%"},
+                                        {"height", std::to_string(height)}},
+                                       drawing) +
+                               notes) +
+         "\n";
+}
+
+// The worst first, and past a few, folded away.
+template <class Draw>
+Markup figures(const Report& report, const char* introduction, Draw draw) {
+  std::vector<const Result*> results;
+  for (const Result& result : report.results) results.push_back(&result);
+  std::ranges::stable_sort(results, std::greater(), &Result::verdict);
+  Markup shown;
+  Markup folded;
+  std::size_t count = 0;
+  for (const Result* result : results) {
+    if (const Markup own = draw(*result); !own.empty())
+      (count++ < most_figures_shown ? shown : folded) += own;
+  }
+  if (count == 0) return {};
+  if (!folded.empty())
+    shown += with_class("details", "more",
+                        element("summary", fmt::format("{} more", count - most_figures_shown)) + folded);
+  return with_class("p", "aside", introduction) + shown;
+}
+
+Markup map_ticks(const Result& result, double total, double y) {
+  const Format* format = format_of_inputs(result);
+  const Region& first = result.regions.front();
+  if (format == nullptr || format->is_integer() || !format->is_signed || first.from.size() != 1 ||
+      total != std::ldexp(1.0, format->significant_bits()))
+    return tick(0, y, join(first.from, ", ")) + tick(1, y, join(result.regions.back().to, ", "));
+  const double unit = static_cast<double>(one(*format).magnitude()) / total;
+  const char* top = format->has_nan() ? "NaN" : "largest";
+  return tick(0, y, "+0") + tick(unit, y, "1") + tick(0.5, y, std::string(top) + "\u2002", "end") +
+         tick(0.5, y, "\u2002-0", "start") + tick(0.5 + unit, y, "-1") + tick(1, y, top);
+}
+
+Markup mismatch_map(const Result& result) {
+  constexpr double height = 34;
+  constexpr double narrowest = 0.004;
+  constexpr std::size_t most_listed = 4;
+  double total = 0;
+  for (const Region& region : result.regions) total += static_cast<double>(region.checked);
+  if (total == 0) return {};
+  Markup drawing = box("track", 0, 1, 0, height);
+  Markup list;
+  std::size_t count = 0;
+  double at = 0;
+  for (const Region& region : result.regions) {
+    const double width = static_cast<double>(region.checked) / total;
+    const double from = std::exchange(at, at + width);
+    if (region.mismatches == 0 || region.checked == 0) continue;
+    const double share =
+        std::min(1.0, static_cast<double>(region.mismatches) / static_cast<double>(region.checked));
+    const double tall = 8 + ((height - 8) * share);
+    const std::string text = fmt::format("{} to {}: {} of {}", join(region.from, ", "), join(region.to, ", "),
+                                         with_commas(region.mismatches), with_commas(region.checked));
+    drawing += box(name_of(result.verdict), std::min(from, 1 - narrowest), std::max(width, narrowest),
+                   height - tall, tall, text);
+    if (count++ < most_listed) list += element("li", text);
+  }
+  if (count > most_listed) list += element("li", fmt::format("and {} more", count - most_listed));
+  return figure(result, 56, drawing + map_ticks(result, total, height), with_class("ul", "regions", list));
+}
+
+Markup error_chart(const Result& result) {
+  constexpr double top = 16;
+  constexpr double height = 110;
+  const Format* format = format_of_inputs(result);
+  if (format == nullptr || format->is_integer() || result.binades.empty()) return {};
+  // Each sign has this many bars; for f64, a bar is eight binades.
+  const int low_bits = std::max(format->fraction_bits, format->width() - 9);
+  const double bars = std::ldexp(1.0, format->width() - 1 - low_bits);
+  const auto place_of = [&](Value value) {
+    const auto bar = static_cast<double>((value.bits & ~format->sign_bit()) >> low_bits);
+    return (value.is_negative() ? bars - 1 - bar : bars + bar) / (2 * bars);
+  };
+  const double most = std::max(std::ranges::max(result.binades, {}, &Binade::max_ulp).max_ulp, 0.5);
+  const bool is_logarithmic = most > 32;
+  const auto tall = [&](double ulps) {
+    const double own = std::max(ulps, 0.0);
+    return height * (is_logarithmic ? std::log1p(4 * own) / std::log1p(4 * most) : own / most);
+  };
+  Markup drawing = box("track", 0, 1, top, height);
+  for (const Binade& binade : result.binades) {
+    if (const std::optional<Value> from = value_in(format, binade.from)) {
+      drawing += box(binade.max_ulp > 0.5 ? "error" : "rounded", place_of(*from), 0.5 / bars,
+                     top + height - tall(binade.max_ulp), tall(binade.max_ulp),
+                     fmt::format("from {}: {} ulp", number_text(*from), ulps_text(binade.max_ulp)));
+    }
+  }
+  const std::string half = pixels(top + height - tall(0.5));
+  drawing +=
+      element("line", {{"class", "half"}, {"x1", "0"}, {"x2", "100%"}, {"y1", half}, {"y2", half}}, "");
+  drawing += text_at(0, top - 5,
+                     fmt::format("{} ulp at the top{}; dashed: 0.5", ulps_text(most),
+                                 is_logarithmic ? ", on a log scale" : ""));
+  const double unit = place_of(one(*format));
+  const std::string limit = fmt::format("2^{}", format->emax() + 1);
+  const double y = top + height;
+  drawing += tick(0, y, "-" + limit) + tick(1 - unit, y, "-1") + tick(0.5, y, "0") + tick(unit, y, "1") +
+             tick(1, y, limit);
+  const Markup worst =
+      result.worst ? with_class("details", "more",
+                                element("summary", "The worst input") + witness_table(result, *result.worst))
+                   : Markup();
+  return figure(result, 148, drawing, with_class("p", "aside", result.summary) + worst);
+}
+
+Markup launch_line(const Result& result) {
+  if (result.kernel.empty() || !result.first || !result.reaches_host) return {};
+  const auto first = static_cast<double>(*result.first);
+  const double total = std::max(static_cast<double>(result.launches.value_or(0)), first + 1);
+  const double from = std::min(first / total, 0.994);
+  Markup drawing = box("track", 0, 1, 18, 22) +
+                   box(name_of(result.verdict), from, std::max(1 / total, 0.006), 18, 22) +
+                   text_at(from < 0.5 ? from : (first + 1) / total, 12,
+                           fmt::format("launch {}", *result.first), from < 0.5 ? "start" : "end") +
+                   tick(0, 40, "the first launch");
+  if (result.launches) drawing += tick(1, 40, "the last of " + with_commas(*result.launches));
+  Markup notes = element("p", result.summary);
+  for (const Cause& cause : result.causes)
+    notes += element(
+        "p", element("b", name_of(cause.kind)) + " " + element("code", cause.location) + " " + cause.detail);
+  return figure(result, 62, drawing, notes);
+}
+
+}  // namespace
+
+Markup mismatch_maps(const Report& report) {
+  return figures(report,
+                 "Inputs run from left to right in the order of their bits. A full-height bar is a stretch "
+                 "in which every input differs.",
+                 mismatch_map);
+}
+
+Markup error_charts(const Report& report) {
+  return figures(report, "The largest error for each sign and exponent of the first operand.", error_chart);
+}
+
+Markup diverging_launches(const Report& report) {
+  return figures(report, "Launches count from 0, in the order in which the device began them.", launch_line);
+}
+
+}  // namespace lastbit::html

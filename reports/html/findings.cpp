@@ -1,0 +1,115 @@
+// Each result that is not a plain pass, worst first, with its causes and witnesses.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/html/sections.h"
+#include "reports/text_report.h"
+
+namespace lastbit::html {
+namespace {
+
+constexpr std::size_t most_unfolded = 12;
+
+Markup fact(const char* name, const std::string& text, const char* kind = "span") {
+  return text.empty() ? Markup() : element("dt", name) + element("dd", element(kind, text));
+}
+
+Markup facts(const Markup& rows) { return rows.empty() ? rows : element("dl", rows); }
+
+Markup cause_block(const Result& result, const Cause& cause) {
+  Strings notes;
+  if (cause.count) notes.push_back(with_commas(*cause.count));
+  if (cause.basis) notes.push_back(name_of(*cause.basis));
+  const Markup title =
+      element("b", name_of(cause.kind)) + " " + with_class("span", "aside", join(notes, ", "));
+  return with_class("div", "cause",
+                    element("p", title + " " + cause.detail) +
+                        (cause.witness ? witness_table(result, *cause.witness) : Markup()) +
+                        facts(fact("at", cause.location, "code") + fact("flags", cause.flags, "code") +
+                              fact("allowed", cause.allowed_by) + fact("remedy", cause.remedy)));
+}
+
+Markup card(const Result& result, const std::string& anchor, bool is_unfolded) {
+  const std::string evidence(result.evidence ? evidence_names.at(static_cast<unsigned>(*result.evidence))
+                                             : "");
+  Markup rows = fact("evidence", evidence) + fact("behaviour", result.behaviour) +
+                fact("flags", result.flags.value_or(""), "code") + fact("commit", result.commit, "code") +
+                fact("at", result.location, "code") + fact("exact", result.exact, "code");
+  for (const std::string& match : result.matches.value_or(Strings{})) rows += fact("match", match, "code");
+  rows += fact("to pin it", result.pin, "code") + fact("code", join(result.instructions, "; "), "code");
+  for (const std::string& warning : result.warnings) rows += fact("warning", warning);
+  Markup body;
+  for (const Cause& cause : result.causes) body += cause_block(result, cause);
+  if (result.causes.empty() && !result.witnesses.empty())
+    body += witness_table(result, result.witnesses.front());
+  const Markup summary = badge(result.verdict) + with_class("code", "title", title_of(result)) +
+                         with_class("span", "sentence", result.summary);
+  return element("details",
+                 {{"class", "finding " + name_of(result.verdict)},
+                  {"id", anchor},
+                  {"open", is_unfolded ? "open" : ""}},
+                 element("summary", summary) + with_class("div", "body", body + facts(rows))) +
+         "\n";
+}
+
+Markup disagreements(const Report& report) {
+  Markup items;
+  for (const Disagreement& one : report.disagreements) {
+    items +=
+        element("li", element("code", std::string(trim(one.id + " " + one.subject + " " + one.flag_set))) +
+                          fmt::format(", on {}: {}", one.what, one.text));
+  }
+  return items.empty() ? items : element("h3", "Where the targets disagree") + element("ul", items);
+}
+
+}  // namespace
+
+bool is_finding(const Result& result) {
+  if (result.verdict == Verdict::unavailable) return !result.summary.starts_with("Does not apply");
+  return result.verdict != Verdict::pass || !result.causes.empty() || !result.warnings.empty() ||
+         result.matches;
+}
+
+std::string anchor_of(const Report& report, const Result& result) {
+  return fmt::format("result-{}", &result - report.results.data());
+}
+
+Markup findings(const Report& report) {
+  Markup all;
+  std::size_t unfolded = 0;
+  if (report.changes && !report.changes->empty()) {
+    all += element("h3", "Changes from the baseline");
+    for (const Result& change : *report.changes) all += card(change, "", unfolded++ < most_unfolded);
+    all += element("h3", "This run");
+  }
+  std::vector<const Result*> found;
+  for (const Result& result : report.results) {
+    if (is_finding(result)) found.push_back(&result);
+  }
+  std::ranges::stable_sort(found, std::greater(), &Result::verdict);
+  // A long list of what is permitted would bury the rest of the page.
+  Markup lesser;
+  std::size_t folded = 0;
+  for (const Result* result : found) {
+    const bool is_grave = result->verdict >= Verdict::inconclusive;
+    const bool is_folded = !is_grave && found.size() > most_unfolded;
+    const bool is_open = (is_grave || found.size() <= 3) && unfolded++ < most_unfolded;
+    (is_folded ? lesser : all) += card(*result, anchor_of(report, *result), is_open);
+    folded += is_folded ? 1 : 0;
+  }
+  if (folded == found.size()) {
+    all += element("p", found.empty()
+                            ? fmt::format("Nothing to report in {}.", plural(report.results.size(), "result"))
+                            : "Nothing failed, and nothing was left undecided.");
+  }
+  if (folded > 0) {
+    all += with_class(
+        "details", "more",
+        element("summary", plural(folded, "result") + " with a permitted difference or a note, or not run") +
+            lesser);
+  }
+  return all + disagreements(report);
+}
+
+}  // namespace lastbit::html

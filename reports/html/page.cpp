@@ -1,0 +1,84 @@
+#include "reports/html/page.h"
+
+#include <fmt/core.h>
+
+#include <ranges>
+
+#include "reports/html/sections.h"
+#include "support/embedded.h"
+
+namespace lastbit {
+
+std::span<const EmbeddedFile> page_style_text();
+
+namespace html {
+
+Markup with_class(const char* name, const std::string& style, const Markup& contents) {
+  return element(name, {{"class", style}}, contents);
+}
+
+Markup badge(Verdict verdict, const std::string& text) {
+  return with_class("span", "badge " + name_of(verdict), text.empty() ? name_of(verdict) : text);
+}
+
+namespace {
+
+Markup heading(const Report& report) {
+  Markup counts;
+  if (report.changes) {
+    counts += badge(report.changes->empty() ? Verdict::pass : Verdict::fail,
+                    plural(report.changes->size(), "change") + " from the baseline");
+  }
+  const std::map<Verdict, std::uint64_t> verdicts = count_verdicts(report.results);
+  for (const auto& [verdict, count] : std::views::reverse(verdicts))
+    counts += badge(verdict, with_commas(count) + " " + name_of(verdict));
+  const Environment& environment = report.environment;
+  Markup lines;
+  for (const TargetRecord& target : environment.targets) {
+    Strings parts{target.device, target.driver, target.compiler};
+    std::erase(parts, "");
+    lines += element("li", element("b", target.name) + " " + join(parts, "; "));
+  }
+  lines += element("li", fmt::format("lastbit {}; {}; seed {}; {:.1f} s", environment.version,
+                                     environment.date, environment.seed, environment.seconds));
+  Markup warnings;
+  for (const std::string& warning : report.warnings) warnings += with_class("p", "warning", warning);
+  return with_class("div", "top", element("h1", "lastbit") + with_class("p", "counts", counts)) +
+         with_class("pre", "command", report.command) + with_class("ul", "machines", lines) + warnings;
+}
+
+}  // namespace
+}  // namespace html
+
+std::string to_html(const Report& report) {
+  struct Section {
+    const char* id;
+    const char* title;
+    Markup contents;
+  };
+  Markup links;
+  Markup sections;
+  for (const Section& section :
+       {Section{"findings", "Findings", html::findings(report)},
+        {"matrix", "Targets and flag sets", html::matrices(report)},
+        {"map", "Where the mismatches lie", html::mismatch_maps(report)},
+        {"errors", "Error against input", html::error_charts(report)},
+        {"reproducibility", "Reproducibility", html::reproducibility(report)},
+        {"launch", "The first diverging launch", html::diverging_launches(report)}}) {
+    if (section.contents.empty()) continue;
+    links += element("a", {{"href", std::string("#") + section.id}}, section.title);
+    sections +=
+        element("section", {{"id", section.id}}, element("h2", section.title) + section.contents) + "\n";
+  }
+  const Markup head =
+      Markup::trusted(
+          R"(<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
+          R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)") +
+      element("title", report.command) + element("style", Markup::trusted(page_style_text().front().text));
+  const Markup body =
+      element("header", html::heading(report) + element("nav", links)) + "\n" + element("main", sections);
+  return "<!DOCTYPE html>\n" +
+         element("html", {{"lang", "en"}}, element("head", head) + "\n" + element("body", body)).str() + "\n";
+}
+
+}  // namespace lastbit

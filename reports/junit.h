@@ -1,0 +1,13 @@
+// A report as JUnit XML, for CI systems.
+#pragma once
+
+#include <string>
+
+#include "reports/result.h"
+
+namespace lastbit {
+
+// A suite for each target, and a case for each result. With a baseline, its changes are what fails.
+std::string to_junit(const Report& report);
+
+}  // namespace lastbit

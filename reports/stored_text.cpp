@@ -1,0 +1,30 @@
+#include "reports/stored_text.h"
+
+#include <algorithm>
+
+#include "reports/accuracy_text.h"
+#include "reports/matrix_text.h"
+#include "reports/sparse_text.h"
+#include "reports/survey_text.h"
+#include "reports/targets_text.h"
+#include "reports/text_report.h"
+
+namespace lastbit {
+
+std::string command_of(const Report& report) {
+  const Strings words = split(report.command, ' ');
+  return words.size() < 2 || contains(report.command, "; lastbit ") ? "" : words[1];
+}
+
+std::string stored_text(const Report& report, const TextStyle& style) {
+  const std::string command = command_of(report);
+  if (report.results.empty()) return to_text(report, style);
+  if (command == "survey") return survey_text(report, style);
+  if (command == "sweep" || command == "check") return sweep_text(report, style);
+  if (command == "sparse") return sparse_text(report, style);
+  if (command == "flags")
+    return contains(report.command, " --as") ? accuracy_text(report, style) : matrix_text(report, style);
+  return to_text(report, style);
+}
+
+}  // namespace lastbit

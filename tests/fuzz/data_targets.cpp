@@ -1,0 +1,76 @@
+// Files of numbers.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "drift/data/data_diff.h"
+#include "drift/recording/divergence.h"
+#include "sparse/matrices/matrix.h"
+#include "sparse/matrices/vector_file.h"
+#include "tests/fuzz/targets.h"
+
+namespace lastbit::fuzz {
+namespace {
+
+// The same bytes but for one near the end, so that a comparison has a difference to describe.
+std::string nearly(std::string_view bytes) {
+  std::string other(bytes);
+  if (other.size() > 2) other[other.size() - 2] ^= 1;
+  return other;
+}
+
+void compare_with_neighbour(std::string_view bytes, const char* name, const char* other_name) {
+  const drift::DataFile file(as_file(bytes, name), false);
+  compare_data(file, file, {});
+  compare_data(file, {as_file(nearly(bytes), other_name), false}, {});
+}
+
+// Checksums would keep every changed record from its parser.
+std::string with_checksums_mended(std::string_view bytes) {
+  std::string mended(bytes);
+  drift::wire::Chunk chunk{};
+  for (std::size_t at = drift::wire::file_header().size(); at + sizeof chunk <= bytes.size();
+       at += sizeof chunk + chunk.size) {
+    std::memcpy(&chunk, &bytes[at], sizeof chunk);
+    if (chunk.size > bytes.size()) break;
+    chunk.checksum = drift::wire::checksum_of(bytes.substr(at + sizeof chunk, chunk.size));
+    std::memcpy(&mended[at], &chunk, sizeof chunk);
+  }
+  return mended;
+}
+
+}  // namespace
+
+void matrix(std::string_view bytes) {
+  const sparse::Matrix read = sparse::read_matrix_market(as_file(bytes)).matrix;
+  require(std::ssize(read.offsets) == read.rows + 1 && std::ranges::is_sorted(read.offsets),
+          "rows are in order");
+  require(std::ranges::all_of(read.indices, [&](int column) { return column >= 0 && column < read.columns; }),
+          "columns are in range");
+  require(std::ranges::all_of(read.values, [](double value) { return std::isfinite(value); }),
+          "values are finite");
+}
+
+void vector(std::string_view bytes) {
+  const sparse::SavedVector read = sparse::read_vector(as_file(bytes), 4);
+  require(read.values.size() == 4 && read.slack.size() == 4, "it has the length that was asked for");
+}
+
+void arrays(std::string_view bytes) {
+  const char* name =
+      bytes.starts_with("PK") ? "a.npz" : (bytes.starts_with('\x93') ? "a.npy" : "a.safetensors");
+  compare_with_neighbour(bytes, name, "b");
+}
+
+void log(std::string_view bytes) { compare_with_neighbour(bytes, "a.log", "b.log"); }
+
+void recording(std::string_view bytes) {
+  const drift::Recording read = drift::read_recording(as_file(with_checksums_mended(bytes)));
+  const drift::Divergence divergence = find_divergence(read, read);
+  require(divergence.differing_launches == 0, "a recording does not differ from itself");
+  for (const drift::Module& module : read.modules) {
+    if (module.size < (1U << 24U)) require(module.cubin().size() == module.size, "a module has its size");
+  }
+}
+
+}  // namespace lastbit::fuzz

@@ -1,0 +1,38 @@
+// What users type.
+#include "drift/data/line_filter.h"
+#include "semantics/evaluations.h"
+#include "semantics/expression_parser.h"
+#include "semantics/pasted_value.h"
+#include "semantics/specification.h"
+#include "targets/flag_sets.h"
+#include "targets/include_scan.h"
+#include "tests/fuzz/targets.h"
+
+namespace lastbit::fuzz {
+
+void expression(std::string_view text) {
+  accepts([](std::string_view value) { parse_value(value, formats::f32); }, text);
+  const Bindings variables{
+      {"a", {&formats::f32, 0x3f9e0651}}, {"b", {&formats::f32, 0x80000003}}, {"c", {&formats::f16, 0x7bff}}};
+  const Expression tree = parse_expression(text, variables);
+  const Real again = parse_expression(to_text(tree), variables)->value;
+  require(mpfr_equal_p(again.get(), tree->value.get()) != 0 || mpfr_nan_p(again.get()) != 0,
+          "a tree's own text has its value");
+  require(text.size() >= 40 || !enumerate_evaluations(tree).all.empty(), "there is an evaluation");
+}
+
+void options(std::string_view text) {
+  if (const std::optional<Specification> rule = try_parse_id(text))
+    require(parse_id(id_of(*rule)) == *rule, "an id reads back as its rule");
+  require(split_words(quote_word(text)) == Strings{std::string(text)}, "a quoted word reads back");
+  accepts([](std::string_view own) { drift::LineFilter({std::string(own)}).drops("step 12: loss 0.5"); },
+          text);
+  accepts([](std::string_view own) { FlagSetChoice().choose(std::string(own)); }, text);
+  // With no slash, no #include leads out of the working folder.
+  accepts([](std::string_view own) { scan_includes(replaced(std::string(own), "/", "_"), {}); }, text);
+  FlagSetChoice sets;
+  sets.define(std::string(text), "sets.txt");
+  require(!sets.resolve(CompilerFamily::gcc).empty(), "there is a flag set");
+}
+
+}  // namespace lastbit::fuzz
