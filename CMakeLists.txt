@@ -1,6 +1,22 @@
 cmake_minimum_required(VERSION 3.25)
 project(lastbit VERSION 0.1.0 LANGUAGES CXX)
 
+add_library(lastbit_header INTERFACE)
+add_library(lastbit::lastbit ALIAS lastbit_header)
+target_include_directories(lastbit_header INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
+target_compile_features(lastbit_header INTERFACE cxx_std_17)
+
+# Another project gets the header and the function, and needs nothing installed for the header alone.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_property(GLOBAL PROPERTY LASTBIT_SOURCE_DIR "${PROJECT_SOURCE_DIR}")
+  include(cmake/LastbitBaseline.cmake)
+  return()
+endif()
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 option(LASTBIT_TESTS "Build the tests and the benchmarks" OFF)
 option(LASTBIT_FUZZ "With the tests, build only the fuzzer; see the preset fuzz" OFF)
 option(LASTBIT_WERROR "Treat warnings as errors" OFF)
@@ -52,6 +68,7 @@ add_subdirectory(compiler_checks)
 add_subdirectory(sparse)
 add_subdirectory(drift)
 add_subdirectory(cli)
+include(cmake/Package.cmake)
 
 if(LASTBIT_TESTS)
   enable_testing()

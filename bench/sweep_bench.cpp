@@ -111,6 +111,17 @@ void time_models() {
   show_largest_process();
 }
 
+// A shard of 1/2048 of the 2^56 pairs is 2^45 of them. The 300th has ordinary numbers.
+void time_long_sweeps(Commands& commands) {
+  const Strings fminf{"sweep", "fmin.f32", "--subject", "fminf", "--inputs"};
+  commands.time(joined(fminf, {"nan-pairs"}), 0);
+  commands.time(joined(fminf, {"all-by-nan", "--shard", "300/2048"}), 0);
+  const Strings shard = joined(fminf, {"nan-by-all", "--shard", "300/2048"});
+  commands.time(shard, 0);
+  const ScratchFolder scratch;
+  commands.time(joined(shard, {"--resume", scratch.path() / "checkpoint"}), 0);
+}
+
 void benchmark(const Strings& arguments) {
   if (contains(arguments, "amdgpu")) return time_models();
   TargetChoice choice = parse_target(contains(arguments, "cuda") ? "cuda" : "cpu");
@@ -146,8 +157,7 @@ void benchmark(const Strings& arguments) {
                  "d=-0x1.589246p-9", "--got", "0x1.02aa30p+2"},
                 5);
   if (on_gpu) commands.time({"sweep", "cast.*"}, 1, true);
-  if (contains(arguments, "--nan-pairs"))
-    commands.time({"sweep", "fmin.f32", "--subject", "fminf", "--inputs", "nan-pairs"}, 0);
+  if (contains(arguments, "--nan-pairs")) time_long_sweeps(commands);
 
   show_largest_process();
 }

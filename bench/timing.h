@@ -45,7 +45,7 @@ class Commands {
   // The same with a cache that earlier commands have used.
   double time_with(const ScratchFolder& cache, const Strings& arguments, int warm_runs,
                    bool show_cold = false) {
-    Command command{.words = {beside_us("lastbit")},
+    Command command{.words = {helper_path("lastbit")},
                     .environment = {"LASTBIT_CACHE=" + cache.path().string()}};
     append(command.words, arguments);
     append(command.words, {"--target", target_, "--json", "-"});

@@ -112,13 +112,13 @@ class FlagSearch {
 std::vector<Pin> pins_of(CompilerFamily family) {
   using enum CauseKind;
   if (family == CompilerFamily::nvidia) {
-    return {{contraction, {"-fmad=false"}},
+    return {{contraction, {no_contraction_flag(family)}},
             {flush_to_zero, {"-ftz=false"}},
             {approximate_division, {"-prec-div=true"}},
             {approximate_function, {"-prec-sqrt=true"}},
             {contraction, {"-Xcompiler=-ffp-contract=off"}}};
   }
-  return {{contraction, {"-ffp-contract=off"}},
+  return {{contraction, {no_contraction_flag(family)}},
           {reassociation, {"-fno-associative-math"}},
           {approximate_division, {"-fno-reciprocal-math"}},
           {nan_handling, {"-fno-finite-math-only"}},

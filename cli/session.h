@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "cli/values.h"
 #include "probes/sweep.h"
 #include "reports/result.h"
 #include "reports/text_layout.h"
@@ -59,35 +60,7 @@ class Session {
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 
-// Throws InputError naming the option.
-std::uint64_t whole_number(const std::string& option, const std::string& text, std::uint64_t least,
-                           std::uint64_t most);
-
 // For a command that chose its own subjects: what a model cannot decide was not asked for by name.
 inline bool unless_beyond_model(const Result& result) { return result.evidence != Evidence::modelled; }
-
-// The value of --type. Throws InputError.
-const Format& f32_or_f64(const std::string& name);
-
-// The option --max-ulp.
-struct UlpBound {
-  std::string text;
-
-  Argument argument() {
-    return {"--max-ulp", "ULPS", "For arithmetic and math functions: the largest error that passes", &text};
-  }
-  // Throws InputError.
-  [[nodiscard]] std::optional<double> value() const;
-};
-
-// The options -I and -D, for a command that compiles the user's files.
-struct Preprocessing {
-  Strings folders;
-  Strings macros;
-
-  std::vector<Argument> arguments();
-  // Throws InputError for a folder that is not one.
-  [[nodiscard]] Strings flags() const;
-};
 
 }  // namespace lastbit::cli

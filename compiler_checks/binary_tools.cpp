@@ -43,6 +43,9 @@ std::string output_of(const Strings& words, const Path& folder) {
   Finished finished = run({.words = words, .folder = folder});
   if (finished.succeeded()) return std::move(finished.output);
   const std::string program = Path(words[0]).filename();
+  if (contains(finished.errors, "error while loading shared libraries"))
+    throw Unavailable(
+        fmt::format("{}; install it (libllvm19 and libclang1-19, for lastbit-llvm)", trim(finished.errors)));
   if (finished.overran) throw InputError(program + " ran past 600 s or printed over 256 MiB");
   throw InputError(
       fmt::format("{} {}: {}", program, describe_status(finished.status), first_error(finished.errors)));

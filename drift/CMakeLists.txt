@@ -35,7 +35,7 @@ if(has_parameter_info AND LASTBIT_CUPTI_INCLUDE)
   target_link_options(lastbit-recorder PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,nodelete LINKER:-z,defs
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map")
   set_target_properties(lastbit-recorder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-  install(TARGETS lastbit-recorder DESTINATION bin)
+  install(TARGETS lastbit-recorder DESTINATION libexec/lastbit)
 else()
   message(STATUS "CUDA 12.4 or later with CUPTI's headers was not found: programs cannot be recorded")
 endif()

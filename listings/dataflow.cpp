@@ -10,6 +10,7 @@ namespace lastbit {
 namespace {
 
 constexpr std::size_t most_leaves = 32;
+constexpr long farthest = 1L << 40U;
 
 std::string name_of(const Origin& origin) {
   if (origin.empty()) return "constant";
@@ -68,13 +69,17 @@ Strings split_operands(std::string_view text) {
   return operands;
 }
 
+long leading_number(const std::string& text, int base) {
+  return std::clamp(std::strtol(text.c_str(), nullptr, base), -farthest, farthest);
+}
+
 long offset_in(std::string_view address) {
   const std::size_t open = address.rfind('[');
   if (open == std::string_view::npos) return 0;
   const std::string inside = replaced(replaced(std::string(address.substr(open + 1)), " ", ""), "-", "+-");
   long offset = 0;
   for (const std::string& term : split(inside, '+')) {
-    if (!contains(term, "*")) offset += std::strtol(term.c_str(), nullptr, 0);
+    if (!contains(term, "*")) offset = std::clamp(offset + leading_number(term, 0), -farthest, farthest);
   }
   return offset;
 }

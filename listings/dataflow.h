@@ -23,6 +23,8 @@ void record_operands(Instruction& instruction, const std::vector<Origin>& operan
 
 // Splits at commas that are outside brackets and braces.
 Strings split_operands(std::string_view text);
+// The number at the start of the text, held within 2^40 of zero so that sums of such cannot overflow.
+long leading_number(const std::string& text, int base = 10);
 // The constant term of an address such as "[R2+0x8]" or "[rdi + 4*rax - 16]".
 long offset_in(std::string_view address);
 

@@ -27,13 +27,13 @@ Listing read_ir(std::string_view text) {
   Strings locations;
   for (const std::string& line : lines_of(text)) {
     const Strings fields = split(line, '\t');
-    if (fields[0] == "routine") {
+    if (fields[0] == "routine" && fields.size() > 1) {
       listing.push_back({readable_name(fields.at(1))});
       values.clear();
       offsets.clear();
     }
     if (fields[0] == "at") locations.assign(fields.begin() + 1, fields.end());
-    if (fields[0] != "value" || fields.size() < 6) continue;
+    if (fields[0] != "value" || fields.size() < 6 || listing.empty()) continue;
     const std::string& name = fields[1];
     const std::string& opcode = fields[2];
     const std::string& notes = fields[4];
@@ -42,10 +42,10 @@ Listing read_ir(std::string_view text) {
       operands.push_back(fields[i].starts_with("arg") ? Origin{fields[i]} : values[fields[i]]);
     if (opcode == "call") listing.back().calls_out = true;
     values[name] = merged(operands);
-    offsets[name] = offsets[fields[5]] + (opcode == "getelementptr" ? std::atol(notes.c_str()) : 0);
+    offsets[name] = offsets[fields[5]] + (opcode == "getelementptr" ? leading_number(notes) : 0);
     if (opcode == "load") values[name] = loaded_from(operands[0], std::exchange(offsets[name], 0));
     if (opcode == "extractelement" || opcode == "extractvalue")
-      values[name] = loaded_from(operands[0], std::atol(notes.c_str()));
+      values[name] = loaded_from(operands[0], leading_number(notes));
     for (const auto& [part, kind] : kinds) {
       if (fields[3].empty() || !contains(opcode, part)) continue;
       Instruction instruction{.kind = kind,

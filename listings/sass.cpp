@@ -48,7 +48,7 @@ std::string register_in(std::string_view operand, int next = 0) {
       std::isdigit(static_cast<unsigned char>(operand[digits])) == 0)
     return "";
   return fmt::format("{}{}", operand.substr(0, digits),
-                     std::atoi(std::string(operand.substr(digits)).c_str()) + next);
+                     leading_number(std::string(operand.substr(digits))) + next);
 }
 
 std::optional<Instruction> classify(const Line& line) {
@@ -175,7 +175,7 @@ class SassRoutine {
     const bool integer_division =
         line.opcode == "I2F" && line.has("RP") && at + 1 < lines_.size() &&
         std::any_of(&lines_[at], lines_.data() + std::min(at + 16, lines_.size()), [&](const Line& next) {
-          return next.mnemonic == "MUFU.RCP" &&
+          return next.mnemonic == "MUFU.RCP" && !next.operands.empty() &&
                  register_in(next.operands.back()) == register_in(line.operands[0]);
         });
     const bool refined =

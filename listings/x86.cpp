@@ -230,7 +230,7 @@ Listing read_x86(std::string_view text) {
   Strings locations;
   for (const std::string& line : lines_of(text)) {
     const Strings fields = split(line, '\t');
-    if (fields[0] == "routine") {
+    if (fields[0] == "routine" && fields.size() > 1) {
       listing.push_back({readable_name(fields.at(1))});
       routine = {};
     } else if (fields[0] == "at") {

@@ -11,7 +11,7 @@ lastbit_library(probes
   functions/error_tally.cpp counter.cpp
           tally/regions.cpp tally/tally.cpp tally/tally_json.cpp
           spread/ledger.cpp spread/merge.cpp spread/mpi.cpp spread/progress.cpp spread/spread.cpp
-          reproducer/reproducers.cpp reproducer/source.cpp reproducer/standalone.cpp
+          reproducer/reproducers.cpp reproducer/source.cpp reproducer/standalone.cpp reproducer/subject_code.cpp
   USES lastbit_causes)
 target_link_libraries(lastbit_probes PRIVATE nlohmann_json::nlohmann_json)
 # The host checker's loops are written for the vectoriser.

@@ -212,7 +212,7 @@ void fill_cast_set(InputSet& set, const CastRule& rule) {
 void fill_minmax_set(InputSet& set, const Format& format) {
   const std::string& name = set.name;
   set.pairing = Pairing::crossed;
-  set.exhaustive = format.bytes() < 8 && (name == "all" || name.starts_with("nan-"));
+  set.exhaustive = format.bytes() < 8 && (name.starts_with("all") || name.starts_with("nan-"));
   if (name == "all") {
     set.a = set.b = everything(set, format);
     set.tile = 256;
@@ -229,6 +229,11 @@ void fill_minmax_set(InputSet& set, const Format& format) {
   } else if (name == "nan-pairs") {
     set.a = set.b = nans(set, format, 10);
     set.tile = format == formats::f32 ? 4096 : 0;
+  } else if (name == "nan-by-all" || name == "all-by-nan") {
+    set.a = nans(set, format, 0);
+    set.b = everything(set, format);
+    if (name == "all-by-nan") std::swap(set.a, set.b);
+    set.tile = 4096;
   } else if (name == "nan-same") {
     set.a = nans(set, format, sample_bits - 1);
     set.pairing = Pairing::same;
@@ -254,6 +259,8 @@ Strings all_input_sets(const Specification& specification) {
   if (const auto* function = std::get_if<FunctionRule>(&specification)) return all_input_sets(*function);
   Strings names = default_input_sets(specification);
   if (operand_count(specification) == 2) names.emplace_back("nan-pairs");
+  if (operand_count(specification) == 2 && input_format(specification) == formats::f32)
+    append(names, {"nan-by-all", "all-by-nan"});
   return names;
 }
 

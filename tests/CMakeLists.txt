@@ -21,7 +21,8 @@ add_executable(lastbit_tests
   header/header_test.cpp
   sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
   drift/arrays_test.cpp drift/bisect_test.cpp drift/logs_test.cpp drift/recordings_test.cpp drift/repeat_test.cpp
-  cli/usage_test.cpp)
+  cli/limits_test.cpp cli/usage_test.cpp
+  fuzz/corpus_test.cpp probes/reproducer_test.cpp probes/spread_test.cpp reports/pages_test.cpp support/cache_test.cpp)
 target_link_libraries(lastbit_tests PRIVATE lastbit_fuzz_targets GTest::gmock GTest::gtest_main)
 # Most tests wait on the program, and compile three times faster unoptimised.
 target_compile_options(lastbit_tests PRIVATE -O0)
@@ -39,3 +40,20 @@ gtest_discover_tests(lastbit_tests
   PROPERTIES TIMEOUT 600 ENVIRONMENT "LASTBIT_CACHE=${PROJECT_BINARY_DIR}/test-cache")
 
 
+function(lastbit_script_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
+    ENVIRONMENT "LASTBIT_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+endfunction()
+
+set(python "${PROJECT_BINARY_DIR}/venv/bin/python")
+foreach(way installed packaged fetched)
+  lastbit_script_test(Install.${way} tests/install/install_test.sh "${PROJECT_BINARY_DIR}" ${way})
+endforeach()
+lastbit_script_test(Browser.ShowsEachPartInLightAndDark "${python}" tests/reports/browser_test.py "${PROJECT_BINARY_DIR}")
+lastbit_script_test(Layers.AWrongIncludeIsFound "${python}" -B tests/layers_test.py)
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md")
+foreach(page IN LISTS pages ITEMS "${PROJECT_SOURCE_DIR}/README.md")
+  cmake_path(GET page STEM name)
+  lastbit_script_test(Docs.${name} "${python}" tests/docs/run_commands.py "${page}" "${PROJECT_BINARY_DIR}")
+endforeach()

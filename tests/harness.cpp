@@ -60,7 +60,9 @@ void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least, bool wi
   });
   EXPECT_GE(probes.size(), at_least);
   Pulse pulse;
-  const std::vector<CompiledProbe> compiled = compile_probes(compiler, probes, {}, 2, pulse);
+  // Optimising is most of the host's time, and finds no more faults in the source.
+  const std::vector<CompiledProbe> compiled =
+      compile_probes(compiler, probes, features.contains("cpu") ? Strings{"-O0"} : Strings{}, 2, pulse);
   for (std::size_t i = 0; i < probes.size(); ++i) {
     EXPECT_TRUE(compiled[i].binary) << probes[i].subject << ": " << compiled[i].failure;
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "listings/dataflow.h"
 #include "support/files.h"
 #include "targets/flag_sets.h"
 
@@ -91,7 +92,7 @@ Edits read_edits(std::string_view diff) {
     if (line.starts_with("diff ") || line.starts_with("@@ ")) {
       add_hunk(hunk, edits);
       // "@@ -3,2 +4,5 @@"
-      hunk = {hunk.file, std::strtol(&line[line.find('+') + 1], nullptr, 10)};
+      hunk = {hunk.file, leading_number(line.substr(line.find('+') + 1))};
       is_in_header = line.starts_with("diff ");
     } else if (is_in_header) {
       if ((line.starts_with("+++ ") || line.starts_with("--- ")) && line.substr(4) != "/dev/null")

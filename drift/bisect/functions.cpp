@@ -27,7 +27,7 @@ class CallTrials {
   }
 
  private:
-  [[nodiscard]] bool springs(const std::string& function) const {
+  bool springs(const std::string& function) {
     const ElfFile elf(bytes_);
     std::string trapped = bytes_;
     for (const ElfFile::Symbol& symbol : elf.symbols()) {
@@ -38,13 +38,13 @@ class CallTrials {
       trapped.replace(section.sh_offset + symbol.st_value - section.sh_addr, 1, "\xcc");  // int3
     }
     if (trapped == bytes_ || elf.header().e_machine != EM_X86_64) return true;
-    const Outcome plain = run_program(builder_.program);
+    if (!plain_) plain_ = run_program(builder_.program);
     install(trapped);
     Program without_core = builder_.program;
     without_core.command.words.back().insert(0, "ulimit -c 0; ");
     const Outcome outcome = run_program(without_core);
     install(bytes_);
-    return !outcome.trouble.empty() || static_cast<bool>(change_between(plain, outcome, builder_.program));
+    return !outcome.trouble.empty() || static_cast<bool>(change_between(*plain_, outcome, builder_.program));
   }
 
   void install(const std::string& bytes) const {
@@ -55,6 +55,7 @@ class CallTrials {
   const Builder& builder_;
   Path path_;
   std::string bytes_;
+  std::optional<Outcome> plain_;
   std::map<std::string, bool> known_;
 };
 

@@ -114,8 +114,9 @@ class Repeater {
   }
 
   void confirm_race_of_streams(Cause& cause) {
+    if (!plain_.change) return;
     if (!in_turn_) in_turn_ = repeat_plainly(program_, plain_.runs, {}, {"CUDA_LAUNCH_BLOCKING=1"});
-    if (!plain_.change || in_turn_->change || !in_turn_->trouble.empty()) return;
+    if (in_turn_->change || !in_turn_->trouble.empty()) return;
     cause.basis = Basis::removed;
     cause.detail += fmt::format("; with CUDA_LAUNCH_BLOCKING=1, {} runs agree", in_turn_->runs);
   }

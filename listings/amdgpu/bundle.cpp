@@ -75,6 +75,9 @@ std::uint64_t read_compressed(std::string_view bytes, const Visit& visit) {
                                           : record_at<std::uint32_t>(bytes, 4UL + (4UL * version));
   const std::uint64_t start = version == 3 ? 32 : 16 + (4 * version);
   if (size > largest_bundle) throw InputError("one of its bundles would unpack to over 2 GiB");
+  // Neither method packs tighter than this.
+  if (size / 32768 > bytes.size())
+    throw InputError("it is truncated or damaged: a compressed bundle is too short");
   std::string plain(size, '\0');
   const std::string_view packed = bytes.substr(part_of(bytes, 0, start).size());
   const std::uint64_t used = method == 0 ? inflate_zlib(packed, plain) : inflate_zstd(packed, plain);

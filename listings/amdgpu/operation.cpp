@@ -47,7 +47,7 @@ bool parse_register(std::string_view text, Operand& operand) {
     std::string_view rest = text;
     if (!strip(rest, file.prefix)) continue;
     strip(rest, "[", "]");
-    if (!is_digit(rest.front())) continue;
+    if (rest.empty() || !is_digit(rest.front())) continue;
     const std::string numbers(rest);
     const auto first = static_cast<unsigned>(std::atoi(numbers.c_str()));
     const auto last = static_cast<unsigned>(std::atoi(numbers.c_str() + (numbers.find(':') + 1)));
@@ -63,7 +63,9 @@ bool parse_register(std::string_view text, Operand& operand) {
 
 Operand parse_operand(std::string_view text) {
   Operand operand;
-  const auto is_number = [&] { return is_digit(text[text.size() > 1 && text[0] == '-' ? 1 : 0]); };
+  const auto is_number = [&] {
+    return !text.empty() && is_digit(text[text.size() > 1 && text[0] == '-' ? 1 : 0]);
+  };
   if (text.empty()) return operand;
   operand.negated = strip(text, "neg(", ")") || (!is_number() && strip(text, "-"));
   operand.absolute = strip(text, "|", "|") || strip(text, "abs(", ")");

@@ -113,8 +113,9 @@ Cause cause_of_miss(const FunctionRule& rule, const Measurement& first, const Fu
   }
   switch (first.miss) {
     case Miss::flushed:
-      return matched(CauseKind::flush_to_zero, "subnormal operands or results are taken for zero",
-                     remedy_for(CauseKind::flush_to_zero));
+      return matched(
+          CauseKind::flush_to_zero, "subnormal operands or results are taken for zero",
+          remedy_for(CauseKind::flush_to_zero) + "; if no flag does it, the function lacks a path for them");
     case Miss::nan:
       return matched(CauseKind::nan_handling,
                      "a number comes where a NaN should, or a NaN where a number should", "");

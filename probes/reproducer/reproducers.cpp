@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "probes/reproducer/source.h"
+#include "probes/reproducer/finding.h"
 #include "reports/json.h"
 #include "support/parallel.h"
 #include "targets/cuda/toolkit.h"
@@ -29,7 +29,7 @@ std::string program_name(const Result& result, const std::string& subject, Strin
 }
 
 // Why it did not show the finding; empty if it did.
-std::string try_it(const ReproducerSource& source, const Path& compiler, bool is_lost) {
+std::string try_it(const reproducer::Source& source, const Path& compiler, bool is_lost) {
   const ScratchFolder scratch;
   write_file(scratch.path() / source.file, source.text);
   Strings words = source.build;
@@ -50,8 +50,8 @@ bool is_finding(const Result& result) {
 
 // Several rows of a catalogue may share a name. The sweep ran the first that the compiler has the features
 // for.
-std::optional<ReproducerSource> source_for(const Result& result, Target& target, const Subjects& subjects,
-                                           Strings& taken) {
+std::optional<reproducer::Source> source_for(const Result& result, Target& target, const Subjects& subjects,
+                                             Strings& taken) {
   const Features features = target.compiler->features(split_words(result.flags.value_or("")));
   const auto was_run = [&](const auto& row, const std::string& id) {
     return row.subject == result.subject && id == result.id && has_all(features, row.needs);
@@ -61,13 +61,13 @@ std::optional<ReproducerSource> source_for(const Result& result, Target& target,
       if (!was_run(probe, id_of(probe.specification))) continue;
       const std::string name =
           program_name(result, probe.is_built_in() ? probe.subject : probe.function, taken);
-      return reproducer_source(name, result, target.record(), &probe, nullptr);
+      return reproducer::source_of({result, target.record(), &probe, nullptr}, name);
     }
   }
   for (const Formula& formula : subjects.formulas) {
     if (was_run(formula, formula.id))
-      return reproducer_source(program_name(result, formula.subject, taken), result, target.record(), nullptr,
-                               &formula);
+      return reproducer::source_of({result, target.record(), nullptr, &formula},
+                                   program_name(result, formula.subject, taken));
   }
   return std::nullopt;
 }
@@ -77,11 +77,11 @@ Report write_for(Target& target, const Path& folder, const Subjects& subjects, c
   Strings taken;
   for (const Reproducer& earlier : report.reproducers) taken.push_back(Path(earlier.file).stem());
   Report written;
-  std::vector<std::pair<const Result*, ReproducerSource>> sources;
+  std::vector<std::pair<const Result*, reproducer::Source>> sources;
   for (const Result& result : report.results) {
     if (!is_finding(result) || result.target != target.name || result.compiler != target.chosen_compiler)
       continue;
-    if (const std::optional<ReproducerSource> source = source_for(result, target, subjects, taken)) {
+    if (const std::optional<reproducer::Source> source = source_for(result, target, subjects, taken)) {
       write_file(folder / source->file, source->text, Keeping::durable);
       written.reproducers.push_back({result.id, result.subject, folder / source->file, source->command});
       sources.emplace_back(&result, *source);

@@ -70,12 +70,16 @@ Markup figures(const Report& report, const char* introduction, Draw draw) {
   return with_class("p", "aside", introduction) + shown;
 }
 
+std::string operands_text(const Strings& bits) {
+  return bits.size() == 1 ? bits[0] : "(" + join(bits, ", ") + ")";
+}
+
 Markup map_ticks(const Result& result, double total, double y) {
   const Format* format = format_of_inputs(result);
   const Region& first = result.regions.front();
   if (format == nullptr || format->is_integer() || !format->is_signed || first.from.size() != 1 ||
       total != std::ldexp(1.0, format->significant_bits()))
-    return tick(0, y, join(first.from, ", ")) + tick(1, y, join(result.regions.back().to, ", "));
+    return tick(0, y, operands_text(first.from)) + tick(1, y, operands_text(result.regions.back().to));
   const double unit = static_cast<double>(one(*format).magnitude()) / total;
   const char* top = format->has_nan() ? "NaN" : "largest";
   return tick(0, y, "+0") + tick(unit, y, "1") + tick(0.5, y, std::string(top) + "\u2002", "end") +
@@ -100,8 +104,9 @@ Markup mismatch_map(const Result& result) {
     const double share =
         std::min(1.0, static_cast<double>(region.mismatches) / static_cast<double>(region.checked));
     const double tall = 8 + ((height - 8) * share);
-    const std::string text = fmt::format("{} to {}: {} of {}", join(region.from, ", "), join(region.to, ", "),
-                                         with_commas(region.mismatches), with_commas(region.checked));
+    const std::string text =
+        fmt::format("{} to {}: {} of {}", operands_text(region.from), operands_text(region.to),
+                    with_commas(region.mismatches), with_commas(region.checked));
     drawing += box(name_of(result.verdict), std::min(from, 1 - narrowest), std::max(width, narrowest),
                    height - tall, tall, text);
     if (count++ < most_listed) list += element("li", text);

@@ -21,10 +21,10 @@ Markup cause_block(const Result& result, const Cause& cause) {
   Strings notes;
   if (cause.count) notes.push_back(with_commas(*cause.count));
   if (cause.basis) notes.push_back(name_of(*cause.basis));
-  const Markup title =
-      element("b", name_of(cause.kind)) + " " + with_class("span", "aside", join(notes, ", "));
+  const Markup title = element("b", name_of(cause.kind)) +
+                       with_class("span", "aside", notes.empty() ? "" : " (" + join(notes, ", ") + ")");
   return with_class("div", "cause",
-                    element("p", title + " " + cause.detail) +
+                    element("p", title + ": " + cause.detail) +
                         (cause.witness ? witness_table(result, *cause.witness) : Markup()) +
                         facts(fact("at", cause.location, "code") + fact("flags", cause.flags, "code") +
                               fact("allowed", cause.allowed_by) + fact("remedy", cause.remedy)));
@@ -35,7 +35,8 @@ Markup card(const Result& result, const std::string& anchor, bool is_unfolded) {
                                              : "");
   Markup rows = fact("evidence", evidence) + fact("behaviour", result.behaviour) +
                 fact("flags", result.flags.value_or(""), "code") + fact("commit", result.commit, "code") +
-                fact("at", result.location, "code") + fact("exact", result.exact, "code");
+                fact("at", result.causes.empty() ? result.location : "", "code") +
+                fact("exact", result.exact, "code");
   for (const std::string& match : result.matches.value_or(Strings{})) rows += fact("match", match, "code");
   rows += fact("to pin it", result.pin, "code") + fact("code", join(result.instructions, "; "), "code");
   for (const std::string& warning : result.warnings) rows += fact("warning", warning);

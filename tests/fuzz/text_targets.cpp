@@ -25,8 +25,11 @@ void options(std::string_view text) {
   if (const std::optional<Specification> rule = try_parse_id(text))
     require(parse_id(id_of(*rule)) == *rule, "an id reads back as its rule");
   require(split_words(quote_word(text)) == Strings{std::string(text)}, "a quoted word reads back");
-  accepts([](std::string_view own) { drift::LineFilter({std::string(own)}).drops("step 12: loss 0.5"); },
-          text);
+  accepts(
+      [](std::string_view own) {
+        static_cast<void>(drift::LineFilter({std::string(own)}).drops("step 12: loss 0.5"));
+      },
+      text);
   accepts([](std::string_view own) { FlagSetChoice().choose(std::string(own)); }, text);
   // With no slash, no #include leads out of the working folder.
   accepts([](std::string_view own) { scan_includes(replaced(std::string(own), "/", "_"), {}); }, text);

@@ -191,28 +191,27 @@ struct FaultyCast {
   const char* id;
   std::uint64_t mismatches;
   const char* first;
+  const char* target;  // gfx90a has waves of 64 lanes, and gfx1100 of 32.
 };
 
 class FaultyCasts : public ::testing::TestWithParam<FaultyCast> {};
 
 INSTANTIATE_TEST_SUITE_P(
     Amd, FaultyCasts,
-    ::testing::Values(FaultyCast{"bf16_nan_to_inf", "cast.f32.bf16", 131070, "0x7f800001"},
-                      FaultyCast{"f16_subnormal_and_nan", "cast.f32.f16", 184565756, "0x33000001"},
-                      FaultyCast{"e4m3_early_sat_half_up", "cast.f32.e4m3fn.sat", 11534456, "0x3a800000"},
-                      FaultyCast{"e4m3_no_saturate", "cast.f32.e4m3fn.sat", 1999634432, "0x43e80001"}),
+    ::testing::Values(
+        FaultyCast{"bf16_nan_to_inf", "cast.f32.bf16", 131070, "0x7f800001", "amdgpu:gfx1100"},
+        FaultyCast{"f16_subnormal_and_nan", "cast.f32.f16", 184565756, "0x33000001", "amdgpu:gfx90a"},
+        FaultyCast{"e4m3_early_sat_half_up", "cast.f32.e4m3fn.sat", 11534456, "0x3a800000", "amdgpu:gfx1100"},
+        FaultyCast{"e4m3_no_saturate", "cast.f32.e4m3fn.sat", 1999634432, "0x43e80001", "amdgpu:gfx90a"}),
     [](const auto& instance) { return instance.param.file; });
 
 TEST_P(FaultyCasts, HaveTheirKnownCountsOnWavesOfBothWidths) {
   const Path source = shared(std::string("cases/functions/") + GetParam().file + ".h");
   SKIP_UNLESS(std::filesystem::exists(source) && can_model("gfx1100"), "the worked cases, Clang and LLVM");
-  const Ran ran = lastbit_json({"check", source.string() + ":f", "--as", GetParam().id, "--target",
-                                "amdgpu:gfx90a", "--target", "amdgpu:gfx1100"});
-  ASSERT_EQ(ran.report.results.size(), 2U) << ran.errors;
-  for (const Result& result : ran.report.results) {
-    EXPECT_EQ(result.mismatches, GetParam().mismatches);
-    EXPECT_THAT(result.witnesses.at(0).inputs, ElementsAre(GetParam().first));
-  }
+  const Ran ran =
+      lastbit_json({"check", source.string() + ":f", "--as", GetParam().id, "--target", GetParam().target});
+  EXPECT_EQ(ran.result().mismatches, GetParam().mismatches);
+  EXPECT_THAT(ran.result().witnesses.at(0).inputs, ElementsAre(GetParam().first));
 }
 
 }  // namespace

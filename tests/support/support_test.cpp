@@ -3,7 +3,6 @@
 #include <csignal>
 #include <random>
 
-#include "support/cache.h"
 #include "support/errors.h"
 #include "support/parallel.h"
 #include "support/worker.h"
@@ -38,18 +37,9 @@ TEST_F(Support, AnOpenQuoteIsRefused) {
 
 TEST_F(Support, WritingThroughALinkKeepsTheLink) {
   std::filesystem::create_symlink(file("real", "old"), path("link"));
-  write_file(path("link"), "new");
+  write_file(path("link"), "new", Keeping::durable);
   EXPECT_TRUE(std::filesystem::is_symlink(path("link")));
   EXPECT_EQ(read_file(path("real")), "new");
-}
-
-TEST_F(Support, ADamagedCacheEntryIsMadeAgain) {
-  const std::string key = "test-" + std::to_string(getpid());
-  EXPECT_EQ(cached(key, [] { return "first"; }), "first");
-  EXPECT_EQ(cached(key, [] { return "second"; }), "first");
-  write_file(cache_folder() / key, read_file(cache_folder() / key).substr(0, 34));
-  EXPECT_EQ(cached(key, [] { return "third"; }), "third");
-  std::filesystem::remove(cache_folder() / key);
 }
 
 TEST_F(Support, AProgramPastItsLimitIsKilledWithItsChildren) {

@@ -6,7 +6,9 @@
 #include "probes/formula_subject.h"
 #include "probes/functions/filters.h"
 #include "probes/problem.h"
+#include "probes/spread/spread.h"
 #include "probes/sweeper.h"
+#include "reports/json.h"
 #include "sparse/running/modules.h"
 #include "sparse/table.h"
 #include "support/shared_library.h"
@@ -132,6 +134,20 @@ TEST_P(MockedHip, ASweepFindsTheIeeeModeByClearingItsBit) {
   ASSERT_EQ(result.causes.size(), 1U) << result.summary;
   EXPECT_EQ(result.causes[0].basis, Basis::removed);
   EXPECT_THAT(report.environment.targets.at(0).driver, StartsWith("HIP 6.3"));
+}
+
+TEST_P(MockedHip, TwoGpusShareASweep) {
+  const Selection selection = select_probes({"fmin.f32"}, "compare-select").at(0);
+  options.inputs = {"edges"};
+  const auto body = [&](const TargetChoice& target, const SweepOptions& own, Report& into) {
+    sweep(target, {selection}, own, into);
+  };
+  body(choice, options, report);
+  std::vector targets{parse_target("hip:all")};
+  Report shared;
+  ASSERT_TRUE(run_spread({.checkpoint = path("checkpoint")}, targets, options, body, shared));
+  EXPECT_EQ(shared.results, report.results);
+  EXPECT_GT(read_report(path("checkpoint.gpu1")).partial.value().tasks.at(0).begin, 0U);
 }
 
 TEST_P(MockedHip, ClangServesAsItsCompilerToo) {

@@ -24,7 +24,7 @@ hipError_t hipRuntimeGetVersion(int* version) {
 }
 
 hipError_t hipGetDeviceCount(int* count) {
-  *count = device == nullptr ? 0 : 1;
+  *count = device == nullptr ? 0 : 2;
   return device == nullptr ? hipErrorNoDevice : hipSuccess;
 }
 
@@ -37,7 +37,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int /*index*/) {
   return hipSuccess;
 }
 
-hipError_t hipSetDevice(int index) { return index == 0 ? hipSuccess : hipErrorInvalidDevice; }
+hipError_t hipSetDevice(int index) { return index == 0 || index == 1 ? hipSuccess : hipErrorInvalidDevice; }
 hipError_t hipDeviceSynchronize() { return hipSuccess; }
 
 // The image is an ELF file, which ends with its table of sections.

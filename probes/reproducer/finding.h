@@ -1,0 +1,59 @@
+// A result, with what was run to get it.
+#pragma once
+
+#include <algorithm>
+
+#include "probes/formula.h"
+#include "probes/probe.h"
+#include "reports/result.h"
+
+namespace lastbit::reproducer {
+
+enum class Platform : std::uint8_t { host, cuda, nvrtc, hip };
+
+struct Finding {
+  const Result& result;
+  TargetRecord machine;
+  // One of these is null.
+  const Probe* probe;
+  const Formula* formula;
+
+  [[nodiscard]] bool is_users() const { return probe != nullptr && !probe->is_built_in(); }
+  [[nodiscard]] Strings flags() const { return split_words(result.flags.value_or("")); }
+  [[nodiscard]] bool has_flag(std::string_view part) const {
+    return contains(result.flags.value_or(""), part);
+  }
+  [[nodiscard]] bool is_by_clang() const {
+    return platform() == Platform::hip || contains(machine.compiler, "clang");
+  }
+  [[nodiscard]] int operands() const {
+    return probe != nullptr ? operand_count(probe->specification) : static_cast<int>(formula->variables);
+  }
+  // nvcc cannot call a function that has no __device__, so the user's goes through NVRTC as it did in the
+  // sweep.
+  [[nodiscard]] Platform platform() const {
+    if (result.target == "cpu") return Platform::host;
+    if (!result.target.starts_with("cuda")) return Platform::hip;
+    return is_users() && machine.compiler.starts_with("NVRTC") ? Platform::nvrtc : Platform::cuda;
+  }
+};
+
+// The subject, and the function `run(in, out)` that program.h launches.
+std::string subject_code(const Finding& finding);
+
+struct Source {
+  std::string file;  // The program's name, with an ending.
+  Strings build;
+  std::string command;  // Builds it and runs it.
+  std::string text;
+};
+
+Source source_of(const Finding& finding, const std::string& program);
+
+// Whether the text holds any of the words.
+inline bool mentions(const std::string& text, const char* words) {
+  return std::ranges::any_of(split_words(words),
+                             [&](const std::string& word) { return contains(text, word); });
+}
+
+}  // namespace lastbit::reproducer

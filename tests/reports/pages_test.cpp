@@ -1,0 +1,57 @@
+// HTML and JUnit as text. browser_test.py has Chromium and an XML parser read them.
+#include "reports/html/page.h"
+#include "reports/junit.h"
+#include "reports/markup.h"
+#include "tests/harness.h"
+
+namespace lastbit::test {
+namespace {
+
+TEST(Markup, KeepsWellFormedTextAndReplacesTheRest) {
+  EXPECT_EQ(Markup("a<b>&\"\xc3\xa9\xf0\x9f\x98\x80\n").str(),
+            "a&lt;b&gt;&amp;&quot;\xc3\xa9\xf0\x9f\x98\x80\n");
+  // A control, a lone byte, an overlong slash, a surrogate, U+FFFF and half a character.
+  for (const char* bad : {"\x1b", "\xff", "\xc0\xaf", "\xed\xa0\x80", "\xef\xbf\xbf", "\xe2\x82"})
+    EXPECT_EQ(replaced(Markup(bad).str(), "\xef\xbf\xbd", ""), "");
+}
+
+TEST(Page, MarksTheFieldsOfAWitnessAndTheBitsThatDiffer) {
+  const Witness witness{{"0x7f800001"}, "0x7f80", "0x7fc0"};
+  const std::string page = to_html(
+      {.results = {{.id = "cast.f32.bf16", .verdict = Verdict::fail, .causes = {{.witness = witness}}}}});
+  EXPECT_THAT(
+      page,
+      HasSubstr(
+          R"(title="exponent">11111111</span><span class="fraction" title="fraction">00000000000000000000001<)"));
+  EXPECT_THAT(page, HasSubstr(R"(title="fraction"><mark>1</mark>000000<)"));
+}
+
+TEST(Junit, HasAnOutcomeForEachVerdictAndWithABaselineFailsOnlyOnAChange) {
+  Report report;
+  for (const Verdict verdict :
+       {Verdict::pass, Verdict::allowed, Verdict::unavailable, Verdict::inconclusive, Verdict::fail})
+    report.results.push_back({.id = "same", .verdict = verdict});
+  EXPECT_THAT(to_junit(report), HasSubstr(R"(tests="5" failures="1" errors="1" skipped="1")"));
+  EXPECT_THAT(to_junit(report), HasSubstr(R"x(name="same (5)"><failure)x"));
+  report.changes.emplace();
+  EXPECT_THAT(to_junit(report), HasSubstr(R"(tests="5" failures="0" errors="0" skipped="1")"));
+  report.changes->push_back({.id = "same", .verdict = Verdict::fail});
+  EXPECT_THAT(to_junit(report), HasSubstr(R"(tests="6" failures="1")"));
+}
+
+TEST(StoredReports, AreShownAgainWithTheirResultsAndTheirStatus) {
+  const std::string check = "tests/reports/samples/schema-1-check.json";
+  const Ran ran = lastbit({"report", check});
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.output, HasSubstr("nan-handling"));
+  EXPECT_EQ(lastbit({"report", check, "--baseline", check}).status, 0);
+  EXPECT_THAT(lastbit({"report", check, check}).errors, HasSubstr("one report"));
+  const Ran survey = lastbit({"report", "reports/baselines/h100.json"});
+  EXPECT_EQ(survey.status, 0);
+  EXPECT_LE(lines_of(survey.output).size(), 48U);
+  EXPECT_EQ(lastbit_json({"report", "reports/baselines/h100.json", check}).report.results.size(),
+            lastbit_json({"report", "reports/baselines/h100.json"}).report.results.size() + 1);
+}
+
+}  // namespace
+}  // namespace lastbit::test
