@@ -91,6 +91,8 @@ Strings disambiguated(const Strings& words, const std::vector<Argument>& argumen
     open_list = named != arguments.end() && named->value_name.ends_with("...") ? &*named : nullptr;
     const bool takes_next = named != arguments.end() && *word == named->names && word + 1 != words.end();
     if (named != arguments.end() && *word == named->names + "=") continue;  // As from --flags="$UNSET".
+    if (named != arguments.end() && *word == named->names && !takes_next && word->starts_with('-'))
+      throw InputError(fmt::format("{} needs a value: {}", *word, named->value_name));
     if (takes_next && (word + 1)->empty()) {
       ++word;
     } else {

@@ -4,6 +4,7 @@
 #include "probes/catalogue.h"
 #include "probes/formula.h"
 #include "probes/input_sets.h"
+#include "reports/text_report.h"
 #include "sparse/running/routine.h"
 
 namespace lastbit::cli {
@@ -48,13 +49,6 @@ std::vector<Result> entries(const FlagSetChoice& flag_sets) {
     }
   }
   return all;
-}
-
-std::string list_text(const Report& report, const TextStyle& /*style*/) {
-  std::vector<Strings> rows;
-  rows.reserve(report.results.size());
-  for (const Result& result : report.results) rows.push_back({result.id, result.subject, result.summary});
-  return table(rows);
 }
 
 }  // namespace

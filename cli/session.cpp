@@ -90,6 +90,23 @@ std::vector<Output> outputs_of(const SharedOptions& options) {
   return outputs;
 }
 
+bool same_place(const Path& one, const Path& other) {
+  std::error_code ignored;
+  const auto place_of = [&](const Path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  return place_of(one) == place_of(other);
+}
+
+Strings files_in(const Argument& argument) {
+  auto* const* one = std::get_if<std::string*>(&argument.place);
+  Strings values = one != nullptr ? Strings{**one} : *std::get<Strings*>(argument.place);
+  if (argument.value_name == "FILE:FUNCTION") return {split(values.at(0), ':').front()};
+  const bool is_file =
+      argument.value_name == "FILE" || contains(split_words("A B FILE OTHER MATRIX REPORT"), argument.names);
+  return is_file ? values : Strings{};
+}
+
 void print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw InputError("cannot write to standard output");
@@ -111,6 +128,12 @@ Session::Session(const Command& command, const SharedOptions& options, const Str
     sweep_options_.flag_sets.define(read_file(file, mebibyte), file);
   for (const std::string& set : options.flag_sets) sweep_options_.flag_sets.choose(set);
   if (!options.baseline.empty()) {
+    if (std::error_code ignored; !std::filesystem::exists(options.baseline, ignored)) {
+      throw InputError(
+          fmt::format("cannot read '{}': there is no such baseline; make it with --json, or with CMake's "
+                      "NAME-accept target",
+                      options.baseline));
+    }
     baseline_ = read_report(options.baseline);
     if (baseline_->partial)
       throw InputError(fmt::format("'{}' is a shard or a checkpoint; 'lastbit report' makes a baseline of it",
@@ -127,6 +150,12 @@ Session::Session(const Command& command, const SharedOptions& options, const Str
     require_writable(output.file);
     require_own_file(output.option, output.file);
   }
+  // A baseline may be brought up to date in place. No other input may be written over.
+  if (!same_place(options.baseline, options.json)) require_own_file("--baseline", options.baseline);
+  for (const std::string& file : options.flag_set_files) require_own_file("--flag-sets", file);
+  for (const Argument& argument : command.arguments) {
+    for (const std::string& file : files_in(argument)) require_own_file(argument.names, file);
+  }
   report_.command = "lastbit " + join_words(words);
   report_.environment = {.version = LASTBIT_VERSION, .date = now_in_utc(), .seed = sweep_options_.seed};
 }
@@ -134,11 +163,8 @@ Session::Session(const Command& command, const SharedOptions& options, const Str
 void Session::require_own_file(const std::string& option, const std::string& file) const {
   std::error_code ignored;
   if (file.empty() || std::filesystem::is_character_file(file, ignored)) return;
-  const auto place_of = [&](const Path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
-  };
   for (const Output& output : outputs_of(options_)) {
-    if (output.option != option && place_of(output.file) == place_of(file))
+    if (output.option != option && same_place(output.file, file))
       throw InputError(
           fmt::format("{} and {} both name '{}'; each needs a file of its own", option, output.option, file));
   }
@@ -190,14 +216,23 @@ void Session::finish_listing(const Renderer& render) {
 
 void Session::finish(const Renderer& render, const std::function<bool(const Result&)>& matters) {
   finish_listing(render);
+  note_status(status_of(report_, matters));
+}
+
+void Session::note_status(ExitStatus status) {
+  if (status == ExitStatus::failed || status_ == ExitStatus::success) status_ = status;
+}
+
+ExitStatus status_of(const Report& report, const std::function<bool(const Result&)>& matters) {
+  if (report.changes && !report.changes->empty()) return ExitStatus::failed;
   Verdict worst = Verdict::pass;
-  for (const Result& result : report_.results) {
+  for (const Result& result : report.results) {
     if (result.verdict != Verdict::fail && matters && !matters(result)) continue;
     // A baseline accepts the verdicts that it holds, but cannot vouch for what was not run.
-    if (!report_.changes || result.verdict == Verdict::unavailable) worst = std::max(worst, result.verdict);
+    if (!report.changes || result.verdict == Verdict::unavailable) worst = std::max(worst, result.verdict);
   }
-  if (worst > Verdict::allowed && status_ == ExitStatus::success)
-    status_ = worst == Verdict::fail ? ExitStatus::failed : ExitStatus::undecided;
+  if (worst <= Verdict::allowed) return ExitStatus::success;
+  return worst == Verdict::fail ? ExitStatus::failed : ExitStatus::undecided;
 }
 
 }  // namespace lastbit::cli

@@ -18,6 +18,10 @@ namespace lastbit::cli {
 
 enum class ExitStatus : std::uint8_t { success, failed, bad_input, undecided };
 
+// From the report's verdicts, or if it has a baseline, from its changes. If `matters` is given, a result that
+// is not a failure counts only where it says so.
+ExitStatus status_of(const Report& report, const std::function<bool(const Result&)>& matters = {});
+
 class Session {
  public:
   using Renderer = std::function<std::string(const Report&, const TextStyle&)>;
@@ -35,20 +39,21 @@ class Session {
   // Takes a stored report for its own, with its command and its time.
   void adopt(Report report);
   [[nodiscard]] bool has_baseline() const { return baseline_.has_value(); }
-  // Throws InputError if the report would be written over this option's file.
-  void require_own_file(const std::string& option, const std::string& file) const;
   [[nodiscard]] bool prints_json() const { return options_.json == "-"; }
 
-  // Writes the report wherever it was asked for, and settles the exit status from its verdicts, or
-  // if there is a baseline, from its changes. If `matters` is given, a result that is not a failure counts
-  // only where it says so.
+  // Writes the report wherever it was asked for, and settles the exit status as status_of does.
   void finish(const Renderer& render, const std::function<bool(const Result&)>& matters = {});
   // The same for a report that only informs: an unavailable result is no failure.
   void finish_listing(const Renderer& render);
 
+  // A failure outranks any other status, and that outranks success.
+  void note_status(ExitStatus status);
   [[nodiscard]] ExitStatus status() const { return status_; }
 
  private:
+  // Throws InputError if a report would be written over this option's file.
+  void require_own_file(const std::string& option, const std::string& file) const;
+
   SharedOptions options_;
   std::vector<TargetChoice> targets_;
   SweepOptions sweep_options_;

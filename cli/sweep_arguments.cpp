@@ -68,7 +68,7 @@ void SweepArguments::run(Session& session, const std::string& what, const std::v
     if (session.has_baseline())
       throw InputError("a shard cannot be held to a baseline; give --baseline to 'lastbit report'");
   }
-  session.require_own_file("--resume", resume);
+
   reproducers.prepare();
   std::vector<TargetChoice> targets = session.targets();
   const auto body = [&](const TargetChoice& target, const SweepOptions& own, Report& report) {

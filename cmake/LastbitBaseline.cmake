@@ -55,9 +55,13 @@ function(lastbit_add_baseline_check)
     COMMAND "${program}" ${command} --baseline "${baseline}" --html "${output}.html" --junit "${output}.xml" ${ARG_COMMAND}
     WORKING_DIRECTORY "${folder}")
   set_tests_properties("${ARG_NAME}" PROPERTIES LABELS lastbit)
-  # Status 1 is a finding, which the baseline then accepts.
+  # Status 1 is a finding, which the baseline then accepts. After any other but 0, the old one stays.
+  get_filename_component(baseline_folder "${baseline}" DIRECTORY)
   add_custom_target("${ARG_NAME}-accept"
-    COMMAND sh -c "\"$@\"; test $? -le 1" sh "${program}" ${command} --json "${baseline}" ${ARG_COMMAND}
+    COMMAND sh -c "\"$@\"; test $? -le 1" sh "${program}" ${command} --json "${output}.json" ${ARG_COMMAND}
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${baseline_folder}"
+    COMMAND "${CMAKE_COMMAND}" -E copy "${output}.json" "${baseline}.new"
+    COMMAND "${CMAKE_COMMAND}" -E rename "${baseline}.new" "${baseline}"
     WORKING_DIRECTORY "${folder}"
     USES_TERMINAL VERBATIM)
   if(TARGET lastbit_program)

@@ -141,7 +141,7 @@ class Section {
       const Cost* cost = cost_of(result, cause.kind);
       const std::string place = cause.location.substr(cause.location.rfind('/') + 1);
       rows.push_back({result.id + (result.format == "f32" ? "" : " " + result.format),
-                      fmt::format("{}/{}", *result.distinct, *result.runs),
+                      fmt::format("{}/{}", *result.distinct, result.runs.value_or(0)),
                       with_commas(cause.count.value_or(0)), fmt::format("{:.1g}", result.spread.value_or(0)),
                       std::to_string(result.first.value_or(0)), cause.basis ? name_of(*cause.basis) : "",
                       place.substr(0, place.find(' ')),
@@ -157,7 +157,7 @@ class Section {
     for (const Result* result : results_) {
       for (const Cause& cause : result->causes) {
         const Cost* cost = cause.flags.empty() ? nullptr : cost_of(*result, cause.kind);
-        if (cost == nullptr || cause.remedy.empty()) continue;
+        if (cost == nullptr || cost->seconds <= 0 || cause.remedy.empty()) continue;
         kinds[cause.kind].first = cause.remedy;
         kinds[cause.kind].second.push_back(cost->remedy_seconds / cost->seconds);
       }

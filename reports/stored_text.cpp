@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/accuracy_text.h"
+#include "reports/listing_text.h"
 #include "reports/matrix_text.h"
 #include "reports/sparse_text.h"
 #include "reports/survey_text.h"
@@ -22,6 +23,13 @@ std::string stored_text(const Report& report, const TextStyle& style) {
   if (command == "survey") return survey_text(report, style);
   if (command == "sweep" || command == "check") return sweep_text(report, style);
   if (command == "sparse") return sparse_text(report, style);
+  if (command == "solve") return solve_text(report, style);
+  if (command == "list") return list_text(report, style);
+  const auto lists_code = [](const Result& result) {
+    return !result.instructions.empty() && result.verdict == Verdict::pass;
+  };
+  if (command == "inspect" && std::ranges::any_of(report.results, lists_code))
+    return listing_text(report, style);
   if (command == "flags")
     return contains(report.command, " --as") ? accuracy_text(report, style) : matrix_text(report, style);
   return to_text(report, style);

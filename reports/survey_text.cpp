@@ -24,11 +24,11 @@ Finding cast_finding(const Result& result) {
   const std::string coverage =
       result.exhaustive.value_or(false) ? "all " + count_text(result.checked.value_or(0)) : "sampled inputs";
   const std::string right = result.verdict == Verdict::pass ? "right on " + coverage : "right in range";
-  return {
-      "Casts",
-      right + rest,
-      result.verdict,
-      {fmt::format("{} ({} to {})", result.subject, parts.at(1), result.id.substr(6 + parts.at(1).size()))}};
+  return {"Casts",
+          right + rest,
+          result.verdict,
+          {fmt::format("{} ({} to {})", result.subject, parts.at(1),
+                       join({parts.begin() + 2, parts.end()}, "."))}};
 }
 
 // A min and its max mirror each other, so they are told as one.

@@ -23,6 +23,7 @@ std::string title_of(const Result& result) {
   if (!result.flag_set.empty()) conditions.push_back(result.flag_set);
   if (!result.inputs.empty()) conditions.push_back(result.inputs);
   if (result.lane) conditions.push_back(fmt::format("lane {}", *result.lane));
+  std::erase(conditions, "");
   if (!conditions.empty()) parts.push_back("[" + join(conditions, ", ") + "]");
   return join(parts, "  ");
 }
@@ -68,6 +69,13 @@ std::string target_headings(const Report& report, const TextStyle& style) {
   std::string text;
   for (const TargetRecord& target : report.environment.targets) text += target_heading(target, style);
   return text;
+}
+
+std::string list_text(const Report& report, const TextStyle& /*style*/) {
+  std::vector<Strings> rows;
+  rows.reserve(report.results.size());
+  for (const Result& result : report.results) rows.push_back({result.id, result.subject, result.summary});
+  return table(rows);
 }
 
 std::string to_text(const Report& report, const TextStyle& style) {

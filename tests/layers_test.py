@@ -5,7 +5,9 @@ import sys
 sys.path.insert(0, "scripts")
 from check_layers import faults_in
 
-assert faults_in("probes/a.cpp", '#include "targets/target.h"\n#include <vector>\n#include "probes/b.h"') == []
+assert (
+    faults_in("probes/a.cpp", '#include "targets/target.h"\n#include <vector>\n#include "probes/b.h"') == []
+)
 assert faults_in("cli/a.cpp", 'fmt::print("x");') == []
 for name, line in [
     ("reports/a.cpp", '#include "probes/sweep.h"'),

@@ -16,9 +16,9 @@ namespace {
 // Letters, digits and single dots or dashes only, so that no shell and no compiler reads anything into it.
 std::string program_name(const Result& result, const std::string& subject, Strings& taken) {
   std::string name;
-  for (const unsigned char c :
-       join({result.id, subject.substr(0, 60), result.inputs, result.target, result.flag_set.substr(0, 40)},
-            "-")) {
+  for (const unsigned char c : join({result.id, subject.substr(0, 60), result.inputs, result.target,
+                                     Path(result.compiler).filename(), result.flag_set.substr(0, 40)},
+                                    "-")) {
     const bool is_plain = c < 0x80 && (std::isalnum(c) != 0 || c == '_' || c == '.');
     if (is_plain || !name.ends_with('-')) name += is_plain ? static_cast<char>(c) : '-';
   }

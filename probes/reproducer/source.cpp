@@ -123,7 +123,10 @@ Source source_of(const Finding& finding, const std::string& program) {
   const std::string file =
       program + std::array{".cpp", ".cu", ".cpp", ".hip"}.at(static_cast<unsigned>(finding.platform()));
   std::string code = subject_code(finding);
-  const Strings build = joined(compiler_for(finding, code, file), {"-o", program});
+  // A sweep compiles without warnings, so that -Werror cannot stop it.
+  const Strings build =
+      joined(compiler_for(finding, code, file),
+             finding.has_flag("-W") ? Strings{"-w", "-o", program} : Strings{"-o", program});
   if (finding.platform() == Platform::nvrtc) {
     std::string fence = "source";
     while (contains(code, ")" + fence + '"')) fence += '_';

@@ -92,8 +92,10 @@ Job Ledger::job_for(const SweepJob& job, std::uint64_t number, const Target& tar
             }};
   }
   return {
-      job.label,
-      [this, task, &pulse, make = job.make_counter, progress = std::shared_ptr<Progress>()]() mutable {
+      job.label, [this, task, &pulse, make = job.make_counter, progress = std::shared_ptr<Progress>(),
+                  is_announced = false]() mutable {
+        // Should the subject crash, its build is then on record.
+        if (!std::exchange(is_announced, true)) return message_of(task, {}, false);
         try {
           if (!progress) progress = std::make_shared<Progress>(make(), task, portion_, pulse);
         } catch (const InputError& error) {
@@ -111,12 +113,17 @@ void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Superv
                  const std::vector<Result>& if_unavailable, Report& report) {
   const std::size_t first_task = finished_.size();
   std::size_t accounted = report.results.size();
+  Task latest;
   // A result that came with no task is of a job that was lost, undecided or could not run.
   const auto account_up_to = [&](std::size_t end) {
     for (; heading_.partial && accounted < end; ++accounted) {
       const Result& result = report.results[accounted];
-      finished_.push_back(
-          {.stage = stage_, .job = finished_.size() - first_task, .label = result, .results = {result}});
+      Task lost{.stage = stage_, .job = finished_.size() - first_task, .label = result, .results = {result}};
+      if (latest.stage == lost.stage && latest.job == lost.job) {
+        lost.machine = latest.machine;
+        lost.build = latest.build;
+      }
+      finished_.push_back(lost);
     }
   };
   const auto jobs = [&](Target& target, Pulse& pulse) {
@@ -128,7 +135,8 @@ void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Superv
   const auto on_partial = [&](const Partial& partial, std::size_t its_results) {
     account_up_to(report.results.size() - its_results);
     accounted += its_results;
-    note(partial.tasks.at(0), partial.is_finished);
+    latest = partial.tasks.at(0);
+    note(latest, partial.is_finished);
   };
   run_jobs(choice, {jobs, plan.investigate, on_partial}, supervision, if_unavailable, report);
   account_up_to(report.results.size());

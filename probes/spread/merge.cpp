@@ -191,8 +191,7 @@ std::string difference_in(const Task& task, const Task& other) {
     if (did_not_run(own) && !did_not_run(rest))
       return fmt::format("only one ran {}; the other says \"{}\"", job_name(*rest), own->label.summary);
   }
-  const auto lines = [has_both =
-                          task.size != 0 && (other.size != 0 || !other.build.empty())](const Task& own) {
+  const auto lines = [has_both = !task.machine.name.empty() && !other.machine.name.empty()](const Task& own) {
     const Result& label = own.label;
     const Strings identity{fmt::format("{} on {}", job_name(own), label.inputs), without_number(label.target),
                            label.flags.value_or(""), label.flag_set};
@@ -228,6 +227,14 @@ Report merged(std::vector<NamedReport> reports) {
     throw InputError(
         fmt::format("'{}' is a shard and '{}' is a whole report; merge the shards on their own first",
                     part->name, std::ranges::find_if_not(reports, is_part)->name));
+  }
+  // Beside a report with a baseline, the failures of one without must not read as accepted.
+  if (std::ranges::any_of(reports, [](const NamedReport& own) { return own.report.changes.has_value(); })) {
+    for (NamedReport& own : reports) {
+      if (own.report.changes) continue;
+      std::ranges::copy_if(own.report.results, std::back_inserter(own.report.changes.emplace()),
+                           [](const Result& result) { return result.verdict == Verdict::fail; });
+    }
   }
   Report whole = reports.front().report;
   for (auto own = reports.begin() + 1; own != reports.end(); ++own) {

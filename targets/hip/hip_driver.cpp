@@ -131,7 +131,7 @@ const HipDriver driver;
 
 int hip_device_count() {
   // Loading HIP is slow, and without the kernel's driver it can find nothing.
-  if (!std::filesystem::exists("/dev/kfd")) return 0;
+  if (!std::filesystem::exists("/dev/kfd") && environment_variable("LASTBIT_LIBHIP").empty()) return 0;
   try {
     return count_gpus(driver);
   } catch (const Unavailable&) {

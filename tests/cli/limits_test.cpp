@@ -68,7 +68,13 @@ TEST_F(Limits, AFullDiskIsAnErrorThatLeavesTheOldFileWhole) {
   expect_refused({"list", "--html", "/dev/full"}, "No space left");
 }
 
-TEST_F(Limits, TwoOutputsCannotShareAFile) {
+TEST_F(Limits, NoOutputIsWrittenOverAnInputOrAnother) {
+  const std::string report = file("r.json", read_file("tests/reports/samples/schema-1-check.json"));
+  expect_refused({"check", file("f.h", "") + ":ns::f", "--as", "fmin.f32", "--json", path("f.h")},
+                 "a file of its own");
+  expect_refused({"list", "--baseline", report, "--html", report}, "a file of its own");
+  expect_refused({"report", report, "--junit", report}, "a file of its own");
+  expect_refused({"sweep", "fmin.f32", "--flags"}, "--flags needs a value");
   expect_refused({"list", "--json", path("a"), "--html", path("./a")}, "a file of its own");
   expect_refused({"sweep", "fmin.f32", "--json", path("a"), "--resume", path("a")}, "a file of its own");
 }

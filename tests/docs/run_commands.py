@@ -1,7 +1,8 @@
 """Runs the commands of one page's `sh` blocks in order, in a scratch folder that holds the examples.
 
-A command must exit 0, unless its comment says "exits N". One whose comment says "needs ..." is left out where that
-is missing. A block that follows a line "<!-- not run: REASON -->" is left out too. Links must lead somewhere.
+A command must exit 0, unless its comment says "exits N". One whose comment says "needs ..." is left out
+where that is missing. A block that follows a line "<!-- not run: REASON -->" is left out too. Links must lead
+somewhere.
 
 Usage: run_commands.py PAGE BUILD_FOLDER
 """
@@ -49,7 +50,9 @@ def script_for(commands):
 
 
 def anchors_of(page):
-    headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL), re.MULTILINE)
+    headings = re.findall(
+        r"^#+ (.*)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL), re.MULTILINE
+    )
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -71,7 +74,11 @@ def main():
         Path(folder, "build").symlink_to(build)
         script = script_for(commands_of(page.read_text()))
         sys.stdout.flush()
-        sys.exit(subprocess.run(["bash", "-c", script], cwd=folder, stdin=subprocess.DEVNULL, check=False).returncode)
+        sys.exit(
+            subprocess.run(
+                ["bash", "-c", script], cwd=folder, stdin=subprocess.DEVNULL, check=False
+            ).returncode
+        )
 
 
 main()

@@ -11,6 +11,10 @@ fails_with() { if ctest --test-dir build --output-on-failure >log; then return 1
 fails_with "cannot read"
 cmake --build build --target widen-accept
 ctest --test-dir build --output-on-failure | grep -F "0 tests failed out of 2"
+# A run that is `unavailable`, here for want of a scratch folder, must not replace the baseline.
+cp "widen lock.json" accepted
+if TMPDIR=/nowhere cmake --build build --target widen-accept; then exit 1; fi
+cmp "widen lock.json" accepted
 sed -i 's/<< 16U/<< 16U | (x == 7)/' widen.h
 fails_with "Changed: "
 grep -q "<failure" build/widen.xml

@@ -28,9 +28,11 @@ TEST_P(Reproducers, OneStandsWithoutTheUsersFilesAndStopsShowingOnceMended) {
   file("a $(b) 'c'/inc/shift.h",
        "#pragma once\n#include <cstdint>\ninline std::uint32_t shifted(std::uint16_t x) { return "
        "std::uint32_t{x} << BITS; }\n");
-  const std::string header = file("a $(b) 'c'/f.h",
-                                  "#include <shift.h>\n#include <shift.h>\nunsigned f(const unsigned short& "
-                                  "x) { return shifted(x) | (x == 7); }\nint main() {}\n");
+  const std::string header =
+      file("a $(b) 'c'/f.h",
+           "/*\n#include <shift.h>\n*/\n#ifdef NEVER\n#include <shift.h>\n#endif\n#define NAMED "
+           "<shift.h>\n#include NAMED\n#include <shift.h>\nunsigned f(const unsigned short& "
+           "x) { return shifted(x) | (x == 7); }\nint main() {}\n");
   const Report report = reproduced(
       {"check", header + ":f", "--as", "cast.bf16.f32", "-DBITS=16", "-I", path("a $(b) 'c'/inc")}, 1);
   std::filesystem::remove_all(path("a $(b) 'c'"));

@@ -127,9 +127,12 @@ TEST_P(Spreading, ACrashInOneShardIsTheResultOfThemAll) {
                              "unsigned{x} << 16; }") +
                             ":f",
                         "--as", "cast.bf16.f32"};
-  const Result whole = lastbit_json(joined({"report"}, shards_of(command, 2))).result();
+  const Strings shards = shards_of(command, 2);
+  const Result whole = lastbit_json(joined({"report"}, shards)).result();
   EXPECT_EQ(whole.verdict, Verdict::fail);
   EXPECT_THAT(whole.witnesses.at(0).inputs, ElementsAre("0x9c40"));
+  file("f.h", "unsigned f(unsigned short x) { return unsigned{x} << 16; }");
+  expect_refused({"report", shards[0], shards_of(command, 2, "mended")[1]}, "other machine code");
 }
 
 TEST_P(Spreading, GapsOverlapsMixedBuildsAndDamageAreRefused) {

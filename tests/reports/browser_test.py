@@ -15,7 +15,18 @@ from xml.etree import ElementTree
 from playwright.sync_api import sync_playwright
 
 HOSTILE = '</td><img src=x onerror="document.title=1"><script>document.title=1</script>]]>&amp;'
-TEXT_FIELDS = {"subject", "summary", "detail", "remedy", "location", "kernel", "matrix", "text", "device", "command"}
+TEXT_FIELDS = {
+    "subject",
+    "summary",
+    "detail",
+    "remedy",
+    "location",
+    "kernel",
+    "matrix",
+    "text",
+    "device",
+    "command",
+}
 
 # The least contrast between any visible text and what lies behind it, as WCAG 2 defines it.
 LEAST_CONTRAST = """() => {
@@ -38,7 +49,9 @@ LEAST_CONTRAST = """() => {
 
 
 def lastbit(*arguments):
-    ran = subprocess.run([Path(sys.argv[1], "lastbit"), *arguments], capture_output=True, text=True, check=False)
+    ran = subprocess.run(
+        [Path(sys.argv[1], "lastbit"), *arguments], capture_output=True, text=True, check=False
+    )
     assert ran.returncode in (0, 1), ran.stderr
 
 
@@ -54,12 +67,21 @@ def make_reports(folder):
     samples = Path("tests/reports/samples")
     recordings = [f"tests/drift/samples/atomic-{i}.rec.gz" for i in (1, 2)]
     lastbit("diff", *recordings, "--json", folder / "diff.json")
-    stored = [samples / f"schema-1-{name}.json" for name in ("merged", "check", "explain", "inspect", "solve")]
+    stored = [
+        samples / f"schema-1-{name}.json" for name in ("merged", "check", "explain", "inspect", "solve")
+    ]
     everything = ["reports/baselines/h100.json", folder / "diff.json", *stored]
     lastbit("report", *everything, "--json", folder / "all.json", "--html", folder / "all.html")
     report = json.loads((folder / "all.json").read_text())
     (folder / "hostile.json").write_text(json.dumps(spoiled(report)))
-    lastbit("report", folder / "hostile.json", "--html", folder / "hostile.html", "--junit", folder / "hostile.xml")
+    lastbit(
+        "report",
+        folder / "hostile.json",
+        "--html",
+        folder / "hostile.html",
+        "--junit",
+        folder / "hostile.xml",
+    )
     return report["results"]
 
 

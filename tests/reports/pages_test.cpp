@@ -39,6 +39,27 @@ TEST(Junit, HasAnOutcomeForEachVerdictAndWithABaselineFailsOnlyOnAChange) {
   EXPECT_THAT(to_junit(report), HasSubstr(R"(tests="6" failures="1")"));
 }
 
+TEST_F(WithFiles, JoinedReportsKeepEachOnesStatus) {
+  const auto stored = [&](const std::string& name, const Strings& command, int status) {
+    EXPECT_EQ(lastbit(joined(command, {"--json", path(name)})).status, status) << name;
+    EXPECT_EQ(lastbit({"report", path(name)}).status, status) << name;
+    return path(name);
+  };
+  const std::string check = "tests/reports/samples/schema-1-check.json";
+  const Strings explain{"explain", "a/a", "a=0x4545b542", "--got"};
+  const std::string good = stored("good", joined(explain, {"1"}), 0);
+  const std::string undecided = stored("undecided", joined(explain, {"0x12345678"}), 3);
+  const std::string absent = stored("absent", {"sweep", "fmin.f32", "--target", "cuda:99"}, 3);
+  const std::string accepted = stored("accepted", {"report", check, "--baseline", check}, 0);
+  const std::string changed = stored("changed", {"report", good, "--baseline", check}, 1);
+  for (const auto& [other, status] : {std::pair{undecided, 3}, {absent, 3}, {accepted, 0}, {changed, 1}})
+    EXPECT_EQ(lastbit({"report", good, other}).status, status) << other;
+  EXPECT_EQ(
+      lastbit({"report", accepted, "tests/reports/samples/schema-1-solve.json", "--junit", path("x")}).status,
+      1);
+  EXPECT_THAT(read_file(path("x")), HasSubstr("<failure"));
+}
+
 TEST(StoredReports, AreShownAgainWithTheirResultsAndTheirStatus) {
   const std::string check = "tests/reports/samples/schema-1-check.json";
   const Ran ran = lastbit({"report", check});
