@@ -49,7 +49,7 @@ std::string as_posix(std::string_view pattern) {
 
 // The C library writes each counted repeat out in full, and takes exponential time over a back reference.
 void require_small(const std::string& pattern) {
-  double size = static_cast<double>(pattern.size());
+  auto size = static_cast<double>(pattern.size());
   std::size_t repeats = 0;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     const std::string_view rest = std::string_view(pattern).substr(at + 1);

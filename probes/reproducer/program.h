@@ -89,7 +89,8 @@ bool shows(const Case& one) {
     // Each operand fills 4,096 bytes. The other lanes of a packed one hold its complement.
     for (int bit = 0; bit < 8 * 4096; ++bit) {
       const Bits value = bit / in_step % lanes == lane ? one.inputs[k] : ~one.inputs[k];
-      if (bit % in_step < in_bits) in[(4096 * k) + (bit / 8)] |= (value >> bit % in_step & 1) << bit % 8;
+      char& byte = in[(4096 * k) + (bit / 8)];
+      if (bit % in_step < in_bits) byte = static_cast<char>(byte | (value >> bit % in_step & 1) << bit % 8);
     }
     std::printf("0x%0*llx ", (in_bits + 3) / 4, one.inputs[k]);
   }

@@ -82,7 +82,7 @@ class Inliner {
     const int copies = ++copies_[path];
     if ((is_once || mentions(source, "#ifndef !defined")) && (!is_doubtful || copies == most_copies))
       seen_.insert(path);
-    const std::string whole = text(source, path.parent_path());
+    std::string whole = text(source, path.parent_path());
     open_.erase(path);
     if (!is_once || (!is_doubtful && copies == 1)) return whole;
     return fmt::format("#ifndef ONCE_{0}\n#define ONCE_{0}\n{1}#endif\n", hash_of(source).substr(0, 8),

@@ -181,7 +181,7 @@ Report merged_shards(std::vector<NamedReport>& shards) {
 std::string difference_in(const Strings& request, const Strings& other) {
   const auto [one, two] = std::ranges::mismatch(request, other);
   if (one == request.end() && two == other.end()) return "";
-  return fmt::format("one has \"{}\", and the other \"{}\"", one == request.end() ? "" : *one,
+  return fmt::format(R"(one has "{}", and the other "{}")", one == request.end() ? "" : *one,
                      two == other.end() ? "" : *two);
 }
 

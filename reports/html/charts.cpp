@@ -54,6 +54,7 @@ Markup figure(const Result& result, int height, const Markup& drawing, const Mar
 template <class Draw>
 Markup figures(const Report& report, const char* introduction, Draw draw) {
   std::vector<const Result*> results;
+  results.reserve(report.results.size());
   for (const Result& result : report.results) results.push_back(&result);
   std::ranges::stable_sort(results, std::greater(), &Result::verdict);
   Markup shown;

@@ -36,7 +36,7 @@ std::string row_name(const Result& result) {
 
 std::string cell_words(const Result& result) {
   if (result.verdict == Verdict::unavailable) return "not run";
-  const std::string kinds = join(kinds_of(result), ", ");
+  std::string kinds = join(kinds_of(result), ", ");
   if (result.runs && result.distinct > 1U)
     return words({result.verdict == Verdict::fail ? "fail:" : "",
                   fmt::format("{} in {} runs:", plural(*result.distinct, "result"), *result.runs), kinds});

@@ -71,7 +71,7 @@ Markup witness_table(const Result& result, const Witness& witness) {
   const std::uint64_t changed = got && expected ? got->bits ^ expected->bits : 0;
   if (got) rows += number_row("got", *got, changed);
   if (expected) rows += number_row(result.distinct > 1U ? "and" : "expected", *expected, changed);
-  const Markup text = needs_text ? with_class("p", "said", witness.text) : Markup();
+  Markup text = needs_text ? with_class("p", "said", witness.text) : Markup();
   if (rows.empty()) return text;
   const Markup key = with_class("span", "sign", "sign") + with_class("span", "exponent", "exponent") +
                      with_class("span", "fraction", "fraction") + element("mark", "differs");

@@ -32,7 +32,7 @@ TEST_F(Limits, EachKindOfInputIsRefusedPastItsOwn) {
                  "expression");
   const std::string log = file("a.log", "1\n");
   expect_refused({"diff", log, log, "--ignore", "((a{99}){99}){99}"}, "too large");
-  expect_refused({"diff", log, log, "--ignore", "(a*)*\\1"}, "back reference");
+  expect_refused({"diff", log, log, "--ignore", R"((a*)*\1)"}, "back reference");
 }
 
 TEST_F(Limits, AReportIsReadAsPeopleSaveIt) {
