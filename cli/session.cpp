@@ -16,7 +16,6 @@
 #include "reports/json.h"
 #include "reports/junit.h"
 #include "reports/text_report.h"
-#include "support/cache.h"
 #include "support/parallel.h"
 
 namespace lastbit::cli {
@@ -121,7 +120,7 @@ Session::Session(const Command& command, const SharedOptions& options, const Str
       std::ranges::any_of(targets_, [](const TargetChoice& own) { return own.pool.has_value(); }))
     throw InputError(fmt::format(
         "only sweep and check share their work among GPUs; give {} one --target for each", command.name));
-  cache_folder();
+
   sweep_options_.inputs = options.inputs;
   for (const std::string& flags : options.flags) append(sweep_options_.flags, split_words(flags));
   for (const std::string& file : options.flag_set_files)

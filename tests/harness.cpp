@@ -39,6 +39,8 @@ Path shared(const std::string& name) {
   return Path(folder.empty() ? "../shared" : folder) / name;
 }
 
+bool is_thorough() { return !environment_variable("LASTBIT_THOROUGH").empty(); }
+
 bool has_gpu() {
   static const bool usable = lastbit({"targets", "--target", "cuda"}).status == 0;
   return usable;
@@ -59,6 +61,10 @@ void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least, bool wi
     return !has_all(features, probe.needs) || (!with_header && probe.subject.starts_with("lastbit::"));
   });
   EXPECT_GE(probes.size(), at_least);
+  int count = 0;
+  std::erase_if(probes, [&](const Probe& probe) {
+    return probe.subject.starts_with("lastbit::") && count++ % 11 != 0 && !is_thorough();
+  });
   Pulse pulse;
   // Optimising is most of the host's time, and finds no more faults in the source.
   const std::vector<CompiledProbe> compiled =

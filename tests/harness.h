@@ -33,6 +33,8 @@ Ran lastbit_json(Strings arguments, const Strings& environment = {});
 
 // The folder of worked cases: $LASTBIT_SHARED, else ../shared.
 Path shared(const std::string& name);
+// Whether $LASTBIT_THOROUGH is set. Without it, the slowest tests try a part of their cases.
+bool is_thorough();
 bool has_gpu();
 bool has_nvrtc();
 // Whether Clang and LLVM are there for amdgpu:ARCH.
@@ -41,7 +43,8 @@ bool can_model(const std::string& architecture);
 // "kind:count" for each cause; the kind alone if it has no count.
 Strings causes_of(const Result& result);
 
-// Every built-in probe that the compiler has the features for, of which there must be that many.
+// Every built-in probe that the compiler has the features for, of which there must be that many. Of our
+// header's, one in eleven unless the run is thorough.
 void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least, bool with_header = true);
 
 // The message of the exception of this type that `body` throws; empty if it throws none.

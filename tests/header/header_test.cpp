@@ -142,7 +142,7 @@ TEST_F(HeaderBuilds, GiveTheSameBitsUnderEveryCompilerAndFlag) {
   const std::string plain = output_when_compiled_by("g++ -O0 -Wall -Wextra -Wpedantic -Werror");
   EXPECT_THAT(plain, HasSubstr(" 0x1.8b8b08p+3"));  // The harmonic number ln(2^17) + 0.5772.
   EXPECT_EQ(output_when_compiled_by("g++ -O1 -march=native -ffast-math"), plain);
-  if (find_program("clang++-19")) {
+  if (is_thorough() && find_program("clang++-19")) {
     EXPECT_EQ(output_when_compiled_by("clang++-19 -O2 -ffast-math"), plain);
   }
   for (const char* flags : {"", "--use_fast_math", "-arch=compute_75"}) {

@@ -146,7 +146,8 @@ TEST_F(Modelled, AUsersHeaderNeedsNoRocm) {
 
 TEST_F(Modelled, EveryBuiltInProbeCompilesForEachArchitecture) {
   for (const std::string& architecture : amdgpu::modelled_architectures()) {
-    if (can_model(architecture))
+    const bool is_main = contains(Strings{"gfx90a", "gfx942", "gfx1100", "gfx1200"}, architecture);
+    if ((is_main || is_thorough()) && can_model(architecture))
       expect_catalogue_compiles(*open_compiler(parse_target("amdgpu:" + architecture)), 60,
                                 architecture == "gfx1100");
   }
@@ -155,8 +156,9 @@ TEST_F(Modelled, EveryBuiltInProbeCompilesForEachArchitecture) {
 // The evaluator's conversions are its own, so MPFR is a real check of them.
 TEST_F(Modelled, EachConversionFromANarrowOrSampledFormatAgreesWithMpfr) {
   const Ran ran = lastbit_json({"sweep", "cast.[be]*", "cast.f16.*", "cast.[fiu]64.*", "--subject",
-                                "[!hl]*[!)]", "--target", "amdgpu:gfx942", "--target", "amdgpu:gfx1200"});
-  EXPECT_GT(ran.report.results.size(), 40U);
+                                "[!hl]*[!)]", "--target", "amdgpu:gfx942", "--target",
+                                is_thorough() ? "amdgpu:gfx1200" : "amdgpu:gfx942"});
+  EXPECT_GT(ran.report.results.size(), is_thorough() ? 40U : 20U);
   for (const Result& result : ran.report.results) {
     EXPECT_LE(result.verdict, Verdict::allowed)
         << result.id << " " << result.subject << ": " << result.summary;
@@ -208,6 +210,7 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(FaultyCasts, HaveTheirKnownCountsOnWavesOfBothWidths) {
   const Path source = shared(std::string("cases/functions/") + GetParam().file + ".h");
   SKIP_UNLESS(std::filesystem::exists(source) && can_model("gfx1100"), "the worked cases, Clang and LLVM");
+  SKIP_UNLESS(is_thorough() || GetParam().mismatches == 131070, "LASTBIT_THOROUGH=1");
   const Ran ran =
       lastbit_json({"check", source.string() + ":f", "--as", GetParam().id, "--target", GetParam().target});
   EXPECT_EQ(ran.result().mismatches, GetParam().mismatches);

@@ -39,10 +39,12 @@ TEST_F(Hiprtc, CompilesEveryProbeFormulaAndSparseKernelForGfx90a) {
     if (routine.is_ours()) append_once(files, routine.file);
   }
   for (const std::string& file : files) {
-    for (const Strings& flags : {Strings{}, {"-DLASTBIT_IN_TURN"}})
+    for (const Strings& flags : {Strings{}, {"-DLASTBIT_IN_TURN"}}) {
+      if (!flags.empty() && !is_thorough() && !contains(file, "spmv_csr")) continue;
       EXPECT_THAT(compiler->compile({"#include <" + file + ">\n", flags, {sparse::kernels_root()}}),
                   HasSubstr(".kd"))
           << file;
+    }
   }
 }
 
@@ -151,6 +153,7 @@ TEST_P(MockedHip, TwoGpusShareASweep) {
 }
 
 TEST_P(MockedHip, ClangServesAsItsCompilerToo) {
+  SKIP_UNLESS(GetParam() == "gfx90a" || is_thorough(), "LASTBIT_THOROUGH=1");
   SKIP_UNLESS(find_program("lld-19") && device_library_folder(GetParam()),
               "lld-19 and ROCm's device libraries");
   choice.compiler = "clang++-19";
