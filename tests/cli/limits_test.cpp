@@ -40,7 +40,7 @@ TEST_F(Limits, AReportIsReadAsPeopleSaveIt) {
   const std::vector<Result> clean = lastbit_json({"report", sample}).report.results;
   ASSERT_THAT(clean, Not(ElementsAre()));
   for (const char* save :
-       {"gzip", "iconv -t UTF-16", "sed 's/$/\\r/'", "sed '1s/^/\\xef\\xbb\\xbf/'", "tr -d '\\n'"}) {
+       {"gzip", "iconv -t UTF-16", "sed 's/$/\\r/'", R"(sed '1s/^/\xef\xbb\xbf/')", "tr -d '\\n'"}) {
     ASSERT_TRUE(
         run({.words = {"sh", "-c", save + (" <" + sample + " >" + quote_word(path("saved")))}}).succeeded());
     EXPECT_EQ(lastbit_json({"report", path("saved")}).report.results, clean) << save;
