@@ -210,7 +210,8 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(FaultyCasts, HaveTheirKnownCountsOnWavesOfBothWidths) {
   const Path source = shared(std::string("cases/functions/") + GetParam().file + ".h");
   SKIP_UNLESS(std::filesystem::exists(source) && can_model("gfx1100"), "the worked cases, Clang and LLVM");
-  SKIP_UNLESS(is_thorough() || GetParam().mismatches == 131070, "LASTBIT_THOROUGH=1");
+  const bool is_quickest = GetParam().mismatches == 131070;
+  SKIP_UNLESS(is_quickest || is_thorough(), "LASTBIT_THOROUGH=1");
   const Ran ran =
       lastbit_json({"check", source.string() + ":f", "--as", GetParam().id, "--target", GetParam().target});
   EXPECT_EQ(ran.result().mismatches, GetParam().mismatches);
