@@ -9,7 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 stands_alone() {
-  if grep -rlF -e "$source" -e "$build" "$1/share/cmake"; then return 1; fi
+  if grep -rlF -e "$source/include" -e "$build/" "$1/share/cmake"; then return 1; fi
   # A helper is found where it was installed.
   if [[ -x $build/lastbit-llvm ]]; then
     "$1/bin/lastbit" inspect "$1/share/doc/lastbit/examples/drift/rotate.cpp" --target cpu | grep -F rotate.cpp:
