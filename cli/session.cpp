@@ -178,12 +178,6 @@ Seconds Session::timeout_or(Seconds usual) const {
   return options_.timeout.empty() ? usual : parse_timeout(options_.timeout);
 }
 
-void Session::for_each_run(const std::function<void(const TargetChoice&, const SweepOptions&)>& run) const {
-  for (const TargetChoice& target : targets_) {
-    for (const SweepOptions& options : one_for_each_flag_set(sweep_options_)) run(target, options);
-  }
-}
-
 void Session::finish_listing(const Renderer& render) {
   progress_.clear();
   if (baseline_) report_.changes = changes_between(*baseline_, report_);

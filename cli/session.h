@@ -33,8 +33,6 @@ class Session {
   [[nodiscard]] const std::vector<TargetChoice>& targets() const { return targets_; }
   [[nodiscard]] const SweepOptions& sweep_options() const { return sweep_options_; }
   [[nodiscard]] Seconds timeout_or(Seconds usual) const;
-  // Calls `run` for each target, compiler and named flag set.
-  void for_each_run(const std::function<void(const TargetChoice&, const SweepOptions&)>& run) const;
   Report& report() { return report_; }
   // Takes a stored report for its own, with its command and its time.
   void adopt(Report report);

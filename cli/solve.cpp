@@ -69,11 +69,12 @@ void run(Session& session, const SolveOptions& options) {
   std::vector<Result>& results = session.report().results;
   results = sparse::check_inputs(*request.matrix);
   if (std::ranges::count(results, Verdict::fail, &Result::verdict) == 0) {
-    session.for_each_run([&](const TargetChoice& target, const SweepOptions& own) {
-      request.options = own;
-      request.options.supervision.timeout = session.timeout_or(Seconds(60));
-      sparse::solve(target, request, session.report());
-    });
+    for_each_run(session.targets(), session.sweep_options(),
+                 [&](const TargetChoice& target, const SweepOptions& own) {
+                   request.options = own;
+                   request.options.supervision.timeout = session.timeout_or(Seconds(60));
+                   sparse::solve(target, request, session.report());
+                 });
   }
   if (request.answer) {
     const bool is_solved = results.back().solution && results.back().verdict <= Verdict::allowed;

@@ -42,9 +42,10 @@ Command survey_command() {
           {reproducers->argument()},
           [reproducers](Session& session) {
             reproducers->prepare();
-            session.for_each_run([&](const TargetChoice& target, const SweepOptions& options) {
-              survey(target, options, session.report());
-            });
+            for_each_run(session.targets(), session.sweep_options(),
+                         [&](const TargetChoice& target, const SweepOptions& options) {
+                           survey(target, options, session.report());
+                         });
             find_disagreements(session.targets(), {survey_probes()}, contractions(), session.sweep_options(),
                                session.report());
             reproducers->write(session.targets(), {{survey_probes()}, contractions()}, session.report());

@@ -13,11 +13,8 @@ namespace {
 Strings request_of(const std::string& what, const SweepOptions& options,
                    const std::vector<TargetChoice>& targets) {
   Strings places;
-  for (const TargetChoice& target : targets) {
-    const std::string kind =
-        target.kind == TargetKind::amdgpu ? target.name : split(target.name, ':').front();
-    places.push_back(kind.empty() ? "default" : kind);
-  }
+  for (const TargetChoice& target : targets)
+    places.push_back(target.name.empty() ? "default" : without_gpu_number(target.name));
   return {
       what,
       fmt::format("{} [{}]", plural(targets.size(), "target"), targets.size() == 1 ? "" : join(places, ", ")),

@@ -2,8 +2,6 @@
 
 #include "cli/session.h"
 #include "listings/amdgpu/architecture.h"
-#include "targets/cuda/cuda.h"
-#include "targets/hip/hip.h"
 
 namespace lastbit::cli {
 namespace {
@@ -30,10 +28,8 @@ Result try_target(Target& target) {
 
 std::vector<TargetChoice> every_target(const TargetChoice& defaults) {
   Strings names{"cpu"};
-  for (const auto& [kind, count] : {std::pair{"cuda", &cuda_device_count}, {"hip", &hip_device_count}}) {
-    int gpus = 0;
-    run_in_worker([own = count](WorkerLink& link) { link.send(std::to_string(own())); },
-                  {.on_message = [&](std::string_view text) { gpus = std::stoi(std::string(text)); }});
+  for (const char* kind : {"cuda", "hip"}) {
+    const int gpus = gpu_count(parse_target(kind));
     names.emplace_back(kind);
     for (int index = 1; index < gpus; ++index) names.push_back(fmt::format("{}:{}", kind, index));
   }

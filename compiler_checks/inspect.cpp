@@ -15,9 +15,8 @@ namespace {
 
 Listing load(const Inspected& inspected, Report& report) {
   LoadedListing loaded = load_listing(inspected);
-  std::vector<TargetRecord>& targets = report.environment.targets;
-  if (std::ranges::find(targets, loaded.target) == targets.end()) targets.push_back(loaded.target);
-  for (const std::string& warning : loaded.warnings) append_once(report.warnings, warning);
+  append_once(report.environment.targets, loaded.target);
+  append_each_once(report.warnings, loaded.warnings);
   std::erase_if(loaded.listing, [&](const Routine& routine) { return !inspected.wants(routine.name); });
   if (inspected.kernel_pattern != "*" && loaded.listing.empty()) {
     throw InputError(

@@ -1,8 +1,8 @@
 lastbit_library(listings
   SOURCES amdgpu/architecture.cpp amdgpu/bundle.cpp amdgpu/code_object.cpp amdgpu/decoder.cpp amdgpu/idioms.cpp
           amdgpu/operation.cpp amdgpu/reader.cpp amdgpu/signalling.cpp
-          compare.cpp dataflow.cpp elf_file.cpp ir.cpp listing.cpp ptx.cpp sass.cpp sass_effects.cpp
-          sass_text.cpp x86.cpp
+          code_hash.cpp compare.cpp dataflow.cpp elf_file.cpp ir.cpp listing.cpp ptx.cpp sass.cpp
+          sass_effects.cpp sass_text.cpp x86.cpp
   USES lastbit_reports ZLIB::ZLIB)
 
 # All that links LLVM is in a program of its own, so that lastbit runs without it.

@@ -8,7 +8,7 @@ lastbit_library(probes
           functions/bounds.cpp functions/catalogue_functions.cpp functions/device_filter.cpp functions/filters.cpp
           functions/function_causes.cpp functions/function_inputs.cpp functions/function_sweep.cpp
           functions/function_verdict.cpp functions/host_filter.cpp functions/measurement.cpp
-  functions/error_tally.cpp counter.cpp
+          functions/error_tally.cpp counter.cpp
           tally/regions.cpp tally/tally.cpp tally/tally_json.cpp
           spread/ledger.cpp spread/merge.cpp spread/mpi.cpp spread/progress.cpp spread/spread.cpp
           reproducer/reproducers.cpp reproducer/source.cpp reproducer/standalone.cpp reproducer/subject_code.cpp

@@ -106,13 +106,14 @@ std::vector<SweepJob> plan(Target& target, const std::vector<Formula>& wanted, c
   const std::vector<Formula> formulas = offered(wanted, target.compiler->features(flags));
   if (formulas.empty())
     throw Unavailable("this target's compiler lacks the type or the intrinsic; see 'lastbit list'");
-  const auto binaries = std::make_shared<std::vector<SharedBinary>>(
-      (formulas.size() + formulas_a_binary - 1) / formulas_a_binary);
-  pulse.start(binaries->size());
-  parallel_for(binaries->size(), target.threads, [&](std::uint64_t item, unsigned) {
+  std::vector<std::shared_ptr<SharedBinary>> binaries((formulas.size() + formulas_a_binary - 1) /
+                                                      formulas_a_binary);
+  pulse.start(binaries.size());
+  parallel_for(binaries.size(), target.threads, [&](std::uint64_t item, unsigned) {
     const auto part = std::span(formulas).subspan(item * formulas_a_binary);
     const auto own = part.first(std::min(part.size(), formulas_a_binary));
-    (*binaries)[item].bytes = compile_formulas(*target.compiler, {own.begin(), own.end()}, flags);
+    binaries[item] =
+        std::make_shared<SharedBinary>(compile_formulas(*target.compiler, {own.begin(), own.end()}, flags));
     pulse.advance(1);
   });
 
@@ -123,13 +124,11 @@ std::vector<SweepJob> plan(Target& target, const std::vector<Formula>& wanted, c
     label.subject = formulas[i].subject;
     label.inputs = "random";
     mark_as_run(label, target, options);
-    const std::string build =
-        options.ledger != nullptr ? build_of((*binaries)[i / formulas_a_binary].bytes) : "";
-    jobs.push_back({label, build, [=, &target, &options, &pulse, formula = formulas[i]] {
+    const std::shared_ptr<SharedBinary>& binary = binaries[i / formulas_a_binary];
+    jobs.push_back({label, binary, [=, &target, &options, &pulse, formula = formulas[i]] {
                       const TimedStretch timed(pulse);
-                      SharedBinary& binary = (*binaries)[i / formulas_a_binary];
-                      if (!binary.module) binary.module = target.device->load(binary.bytes);
-                      const FormulaSubject subject(*target.device, *binary.module, i % formulas_a_binary);
+                      if (!binary->module) binary->module = target.device->load(binary->bytes);
+                      const FormulaSubject subject(*target.device, *binary->module, i % formulas_a_binary);
                       const Rows inputs = make_rows(formula, subject.input_formats(), options.seed);
                       const Rows outputs = subject.run(inputs);
                       const Identified identified = identify(formula, inputs, outputs);
@@ -137,7 +136,7 @@ std::vector<SweepJob> plan(Target& target, const std::vector<Formula>& wanted, c
                       judge_formula(result, formula, identified, inputs, outputs, target.compiler->family(),
                                     with_implied(*target.compiler, flags));
                       if (target.is_amd())
-                        blame_mixed_fma(result, binary.bytes,
+                        blame_mixed_fma(result, binary->bytes,
                                         fmt::format("lastbit_formula_{}", i % formulas_a_binary));
                       confirmer->confirm(result, formula, subject, identified, options.seed, pulse);
                       return Report{.results = {result}};
@@ -151,10 +150,8 @@ std::vector<SweepJob> plan(Target& target, const std::vector<Formula>& wanted, c
 void sweep_contractions(const TargetChoice& choice, const std::vector<Formula>& formulas,
                         const SweepOptions& options, Report& report) {
   if (formulas.empty() || (!options.inputs.empty() && !contains(options.inputs, "random"))) return;
-  Ledger plain;
-  (options.ledger != nullptr ? *options.ledger : plain)
-      .run(choice, {[&](Target& target, Pulse& pulse) { return plan(target, formulas, options, pulse); }},
-           options.supervision, {label_for(formulas.front().id)}, report);
+  const auto jobs = [&](Target& target, Pulse& pulse) { return plan(target, formulas, options, pulse); };
+  run_stage(choice, {jobs}, options, {label_for(formulas.front().id)}, report);
 }
 
 }  // namespace lastbit

@@ -6,6 +6,7 @@
 
 #include "probes/amd_causes.h"
 #include "probes/problem.h"
+
 namespace lastbit {
 namespace {
 

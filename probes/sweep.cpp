@@ -49,7 +49,7 @@ SweepJob unavailable_job(Result result, const std::string& summary) {
   result.evidence.reset();
   result.verdict = Verdict::unavailable;
   result.summary = summary;
-  return {result, "", [result] { return Report{.results = {result}}; }};
+  return {result, nullptr, [result] { return Report{.results = {result}}; }};
 }
 
 std::string why_not_offered(const Selection& selection, const Features& features) {
@@ -122,7 +122,7 @@ std::vector<SweepJob> plan_sweep(Target& target, const std::vector<Selection>& s
       mark_as_run(label, target, options);
       if (compiled[i].binary) {
         jobs.push_back({.label = label,
-                        .build = options.ledger != nullptr ? build_of(compiled[i].binary->bytes) : "",
+                        .binary = compiled[i].binary,
                         .make_counter = [instruments, probe = probes[i], own = compiled[i], inputs] {
                           return std::make_unique<Counter>(*instruments, probe, own, inputs);
                         }});
@@ -158,6 +158,13 @@ std::vector<SweepOptions> one_for_each_flag_set(const SweepOptions& options) {
   return runs;
 }
 
+void for_each_run(const std::vector<TargetChoice>& targets, const SweepOptions& options,
+                  const SweepRun& run) {
+  for (const TargetChoice& target : targets) {
+    for (const SweepOptions& own : one_for_each_flag_set(options)) run(target, own);
+  }
+}
+
 void sweep(const TargetChoice& choice, const std::vector<Selection>& selections, const SweepOptions& options,
            Report& report) {
   if (selections.empty()) return;
@@ -183,12 +190,10 @@ void sweep(const TargetChoice& choice, const std::vector<Selection>& selections,
       }
     }
   };
-  Ledger plain;
-  (options.ledger != nullptr ? *options.ledger : plain)
-      .run(choice,
-           {[&](Target& target, Pulse& pulse) { return plan_sweep(target, selections, options, pulse); },
-            investigate},
-           options.supervision, if_unavailable, report);
+  const auto plan = [&](Target& target, Pulse& pulse) {
+    return plan_sweep(target, selections, options, pulse);
+  };
+  run_stage(choice, {plan, investigate}, options, if_unavailable, report);
 }
 
 }  // namespace lastbit

@@ -36,6 +36,10 @@ void mark_as_run(Result& result, const Target& target, const SweepOptions& optio
 // The options of each run: one for each named flag set, or else just these.
 std::vector<SweepOptions> one_for_each_flag_set(const SweepOptions& options);
 
+using SweepRun = std::function<void(const TargetChoice&, const SweepOptions&)>;
+// Calls `run` for each target and named flag set.
+void for_each_run(const std::vector<TargetChoice>& targets, const SweepOptions& options, const SweepRun& run);
+
 // Probes that were asked for together. If the target offers none of them, that is a result.
 struct Selection {
   std::string name;

@@ -251,7 +251,7 @@ struct Task {
   std::uint64_t size = 0;
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
-  std::string tally;            // See probes/tally.h.
+  std::string tally;            // See probes/tally/tally.h.
   std::string seal;             // A hash of the tally.
   std::vector<Result> results;  // Of a job that has no tally.
 

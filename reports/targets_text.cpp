@@ -46,7 +46,7 @@ std::string side_by_side(const Report& report, bool only_differences) {
     const std::string lane = result.lane ? fmt::format(" lane {}", *result.lane) : "";
     const Strings name{result.id, result.subject,
                        std::string(trim(result.inputs + lane + " " + result.flag_set))};
-    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+    append_once(names, name);
     cells[{name, index}] = cell_for(result);
   }
   std::vector<Strings> rows{joined({"", "", ""}, columns), joined({"", "", ""}, evidence)};

@@ -1,4 +1,4 @@
-// Reads a C expression. docs/explain.md gives the grammar and the limits.
+// Reads a C expression. docs/explain.md gives the grammar, and docs/limits.md the limits.
 #pragma once
 
 #include <string_view>

@@ -2,7 +2,6 @@
 // code, so the folder is closed to other users.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 

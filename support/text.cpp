@@ -105,10 +105,6 @@ Strings joined(Strings list, const Strings& more) {
   return list;
 }
 
-void append_once(Strings& list, const std::string& item) {
-  if (!contains(list, item)) list.push_back(item);
-}
-
 Strings split_words(std::string_view text) {
   Strings words;
   bool in_word = false;

@@ -1,6 +1,7 @@
 // Small string helpers: splitting, matching, and numbers as people read them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -24,7 +25,16 @@ bool contains(std::string_view text, std::string_view part);
 bool contains(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
 Strings joined(Strings list, const Strings& more);
-void append_once(Strings& list, const std::string& item);
+
+template <class T>
+void append_once(std::vector<T>& list, const std::type_identity_t<T>& item) {
+  if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+}
+
+template <class T>
+void append_each_once(std::vector<T>& list, const std::vector<T>& more) {
+  for (const T& item : more) append_once(list, item);
+}
 
 // Splits as a shell would, honouring quotes and backslashes, but expands nothing.
 Strings split_words(std::string_view text);

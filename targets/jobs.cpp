@@ -82,9 +82,7 @@ class Supervisor {
       return;
     }
     labels_ = std::move(message.results);
-    std::vector<TargetRecord>& targets = report_.environment.targets;
-    const TargetRecord& record = message.environment.targets.at(0);
-    if (std::ranges::find(targets, record) == targets.end()) targets.push_back(record);
+    append_once(report_.environment.targets, message.environment.targets.at(0));
   }
 
   void show(const Pulse& pulse) const {

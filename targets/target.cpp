@@ -75,6 +75,10 @@ TargetChoice parse_target(std::string_view text) {
   return choice;
 }
 
+std::string without_gpu_number(const std::string& target) {
+  return target.starts_with("amdgpu") ? target : target.substr(0, target.find(':'));
+}
+
 int gpu_count(const TargetChoice& choice) {
   int count = 0;
   run_in_worker(

@@ -28,6 +28,9 @@ struct TargetChoice {
 // Throws InputError.
 TargetChoice parse_target(std::string_view text);
 
+// "cuda" for "cuda:1": parts of one sweep may run on different GPUs of a kind.
+std::string without_gpu_number(const std::string& target);
+
 // How many GPUs of the choice's kind this machine has; for an automatic one, of the kind that it would take.
 // Unlike the functions below, it is safe outside a worker.
 int gpu_count(const TargetChoice& choice);

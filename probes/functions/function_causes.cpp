@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "causes/liberties.h"
-#include "semantics/cast_rule.h"
-
 #include "probes/problem.h"
+#include "semantics/cast_rule.h"
 
 namespace lastbit {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "probes/functions/function_causes.h"
 #include "probes/problem.h"
 

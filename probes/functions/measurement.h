@@ -43,7 +43,7 @@ struct Errors {
 
   void add(const Format& format, const Measurement& one);
   void add(const Format& format, const Errors& more);
-  // The same for one that has been counted.
+  // Keeps it if it is notable, without counting it.
   void note(const Format& format, const Measurement& one);
 
   // Those of `first` and `worst`.

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "listings/amdgpu/bundle.h"
-#include "listings/elf_file.h"
+#include "listings/code_hash.h"
 #include "probes/spread/merge.h"
 #include "probes/spread/progress.h"
 #include "reports/json.h"
-#include "support/hash.h"
 
 namespace lastbit {
 namespace {
@@ -18,30 +16,16 @@ Report message_of(const Task& task, std::vector<Result> results, bool is_finishe
   return {.results = std::move(results), .partial = Partial{.is_finished = is_finished, .tasks = {task}}};
 }
 
-std::vector<Result> count_whole(const SweepJob& job, Pulse& pulse) {
-  Progress progress(job.make_counter(), {.label = job.label}, {}, pulse);
-  progress.advance(Seconds::max());
-  return progress.results();
+Job plain_job(const SweepJob& job, Pulse& pulse) {
+  if (job.run_whole) return {job.label, job.run_whole};
+  return {job.label, [job, &pulse] {
+            Progress progress(job.make_counter(), {.label = job.label}, {}, pulse);
+            progress.advance(Seconds::max());
+            return Report{.results = progress.results()};
+          }};
 }
 
 }  // namespace
-
-std::string build_of(const std::string& binary) {
-  Strings parts;
-  const auto add = [&](std::string_view bytes) {
-    const ElfFile elf(bytes);
-    for (const Elf64_Shdr& section : elf.sections()) {
-      if (section.sh_type == SHT_PROGBITS && (section.sh_flags & SHF_ALLOC) != 0)
-        parts.push_back(hash_of(elf.contents(section)));
-    }
-  };
-  if (binary.starts_with(ELFMAG)) {
-    add(binary);
-  } else {
-    amdgpu::for_each_code_object(binary, add);
-  }
-  return hash_of_all(parts);
-}
 
 Ledger::Ledger(Report heading, Portion portion, Path checkpoint)
     : heading_(std::move(heading)), portion_(std::move(portion)), checkpoint_(std::move(checkpoint)) {
@@ -68,13 +52,8 @@ Ledger::Ledger(Report heading, Portion portion, Path checkpoint)
   }
 }
 
-Job Ledger::job_for(const SweepJob& job, std::uint64_t number, const Target& target, Pulse& pulse) const {
-  if (!heading_.partial) {
-    if (job.run_whole) return {job.label, job.run_whole};
-    return {job.label, [job, &pulse] { return Report{.results = count_whole(job, pulse)}; }};
-  }
-  Task task{stage_, number, job.label, target.record(), job.build};
-  if (const auto old = kept_.find({stage_, number}); old != kept_.end()) {
+Job Ledger::job_for(const SweepJob& job, Task task, Pulse& pulse) const {
+  if (const auto old = kept_.find({task.stage, task.job}); old != kept_.end()) {
     if (const std::string change = difference_in(old->second, task); !change.empty()) {
       throw InputError(fmt::format("'{}' is the checkpoint of another build: {}; delete it to start afresh",
                                    checkpoint_.string(), change));
@@ -85,7 +64,7 @@ Job Ledger::job_for(const SweepJob& job, std::uint64_t number, const Target& tar
     for (Result& result : task.results) result.target = task.label.target;
   }
   if (job.run_whole) {
-    return {job.label, [task, run = job.run_whole, is_ours = portion_.takes(number)]() mutable {
+    return {job.label, [task, run = job.run_whole, is_ours = portion_.takes(task.job)]() mutable {
               task.size = 1;
               if (is_ours && std::exchange(task.end, 1) == 0) task.results = run().results;
               return message_of(task, task.results, true);
@@ -116,7 +95,7 @@ void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Superv
   Task latest;
   // A result that came with no task is of a job that was lost, undecided or could not run.
   const auto account_up_to = [&](std::size_t end) {
-    for (; heading_.partial && accounted < end; ++accounted) {
+    for (; accounted < end; ++accounted) {
       const Result& result = report.results[accounted];
       Task lost{.stage = stage_, .job = finished_.size() - first_task, .label = result, .results = {result}};
       if (latest.stage == lost.stage && latest.job == lost.job) {
@@ -128,8 +107,12 @@ void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Superv
   };
   const auto jobs = [&](Target& target, Pulse& pulse) {
     std::vector<Job> all;
-    for (const SweepJob& job : plan.jobs(target, pulse))
-      all.push_back(job_for(job, all.size(), target, pulse));
+    std::map<const SharedBinary*, std::string> builds;
+    for (const SweepJob& job : plan.jobs(target, pulse)) {
+      std::string& build = builds[job.binary.get()];
+      if (job.binary && build.empty()) build = hash_of_code(job.binary->bytes);
+      all.push_back(job_for(job, {stage_, all.size(), job.label, target.record(), build}, pulse));
+    }
     return all;
   };
   const auto on_partial = [&](const Partial& partial, std::size_t its_results) {
@@ -158,8 +141,7 @@ void Ledger::save(bool is_finished) {
   report.partial->is_finished = is_finished;
   for (const auto& [key, task] : kept_) {
     report.partial->tasks.push_back(task);
-    std::vector<TargetRecord>& targets = report.environment.targets;
-    if (std::ranges::find(targets, task.machine) == targets.end()) targets.push_back(task.machine);
+    append_once(report.environment.targets, task.machine);
   }
   write_file(checkpoint_, to_json(report), Keeping::durable);
   next_save_ = started + (10 * (Clock::now() - started));
@@ -172,6 +154,18 @@ Partial Ledger::finish() {
   partial.is_finished = true;
   partial.tasks = std::move(finished_);
   return partial;
+}
+
+void run_stage(const TargetChoice& choice, const SweepPlan& plan, const SweepOptions& options,
+               const std::vector<Result>& if_unavailable, Report& report) {
+  if (options.ledger != nullptr)
+    return options.ledger->run(choice, plan, options.supervision, if_unavailable, report);
+  const auto jobs = [&](Target& target, Pulse& pulse) {
+    std::vector<Job> all;
+    for (const SweepJob& job : plan.jobs(target, pulse)) all.push_back(plain_job(job, pulse));
+    return all;
+  };
+  run_jobs(choice, {jobs, plan.investigate}, options.supervision, if_unavailable, report);
 }
 
 }  // namespace lastbit

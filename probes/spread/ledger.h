@@ -13,17 +13,16 @@
 namespace lastbit {
 
 class Counter;
+struct SharedBinary;
+struct SweepOptions;
 
 // A job of a sweep. One of its two functions is set.
 struct SweepJob {
   Result label;
-  std::string build;
+  std::shared_ptr<SharedBinary> binary;  // Null for a job that cannot run.
   std::function<Report()> run_whole;
   std::function<std::unique_ptr<Counter>()> make_counter;
 };
-
-// A hash of the code and the constants in a compiled subject, without the names and paths beside them.
-std::string build_of(const std::string& binary);
 
 struct SweepPlan {
   std::function<std::vector<SweepJob>(Target&, Pulse&)> jobs;
@@ -32,8 +31,6 @@ struct SweepPlan {
 
 class Ledger {
  public:
-  // For a run that is not divided, and keeps nothing.
-  Ledger() = default;
   // `heading` has the command, the environment and the request. Reads the checkpoint, if one is named and
   // exists. Throws InputError if that is some other file, or another sweep's.
   Ledger(Report heading, Portion portion, Path checkpoint);
@@ -48,8 +45,7 @@ class Ledger {
  private:
   using Key = std::pair<std::uint64_t, std::uint64_t>;  // A stage and a job.
 
-  [[nodiscard]] Job job_for(const SweepJob& job, std::uint64_t number, const Target& target,
-                            Pulse& pulse) const;
+  [[nodiscard]] Job job_for(const SweepJob& job, Task task, Pulse& pulse) const;
   void note(const Task& task, bool is_finished);
   void save(bool is_finished);
 
@@ -58,9 +54,13 @@ class Ledger {
   Path checkpoint_;
   std::uint64_t stage_ = 0;
   std::vector<Task> finished_;
-  // What the checkpoint holds. A job that was lost or could not run is not in it, and is tried again.
+  // What the checkpoint holds. A job that was lost has there only what it had done, and is tried again.
   std::map<Key, Task> kept_;
   std::chrono::steady_clock::time_point next_save_;
 };
+
+// Runs the plan as a stage of the options' ledger or, if they have none, plainly.
+void run_stage(const TargetChoice& choice, const SweepPlan& plan, const SweepOptions& options,
+               const std::vector<Result>& if_unavailable, Report& report);
 
 }  // namespace lastbit

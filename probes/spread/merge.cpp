@@ -6,24 +6,12 @@
 
 #include "probes/tally/tally.h"
 #include "support/errors.h"
-#include "support/hash.h"
+#include "targets/target.h"
 
 namespace lastbit {
 namespace {
 
-// Parts may run on different GPUs of one kind.
-std::string without_number(const std::string& target) {
-  return target.starts_with("amdgpu") ? target : split(target, ':').front();
-}
-
 std::string job_name(const Task& task) { return std::string(trim(task.label.id + " " + task.label.subject)); }
-
-template <class T>
-void add_new(std::vector<T>& list, const std::vector<T>& more) {
-  for (const T& item : more) {
-    if (std::ranges::find(list, item) == list.end()) list.push_back(item);
-  }
-}
 
 // Each part reports the least input on which it saw a kind of disagreement.
 void add_disagreements(std::vector<Disagreement>& list, const std::vector<Disagreement>& more) {
@@ -108,13 +96,12 @@ Task joined_task(const std::vector<NamedReport>& parts, std::size_t index, std::
   const bool has_one_target = std::ranges::all_of(parts, [&](const NamedReport& part) {
     return part.report.partial->tasks[index].label.target == whole.label.target;
   });
-  if (!has_one_target) whole.label.target = without_number(whole.label.target);
+  if (!has_one_target) whole.label.target = without_gpu_number(whole.label.target);
   for (Result& result : whole.results) result.target = whole.label.target;
   std::vector<Result> own = whole.results;
   if (tally) {
-    whole.tally = tally_text(*tally);
-    whole.seal = hash_of(whole.tally);
-    own = results_of(whole.label, *tally, {whole.begin, whole.end}, whole.end - whole.begin == whole.size);
+    store_tally(whole, *tally);
+    own = results_of(whole, *tally);
   }
   std::ranges::move(own, std::back_inserter(results));
   return whole;
@@ -193,8 +180,8 @@ std::string difference_in(const Task& task, const Task& other) {
   }
   const auto lines = [has_both = !task.machine.name.empty() && !other.machine.name.empty()](const Task& own) {
     const Result& label = own.label;
-    const Strings identity{fmt::format("{} on {}", job_name(own), label.inputs), without_number(label.target),
-                           label.flags.value_or(""), label.flag_set};
+    const Strings identity{fmt::format("{} on {}", job_name(own), label.inputs),
+                           without_gpu_number(label.target), label.flags.value_or(""), label.flag_set};
     return has_both ? joined(identity, {own.machine.device, own.machine.driver, own.machine.compiler})
                     : identity;
   };
@@ -209,8 +196,8 @@ Report joined_parts(const std::vector<NamedReport>& parts) {
   report.environment.seconds = 0;
   for (const NamedReport& part : parts) {
     require_one_sweep(parts.front(), part);
-    add_new(report.environment.targets, part.report.environment.targets);
-    add_new(report.warnings, part.report.warnings);
+    append_each_once(report.environment.targets, part.report.environment.targets);
+    append_each_once(report.warnings, part.report.warnings);
     add_disagreements(report.disagreements, part.report.disagreements);
     report.environment.seconds += part.report.environment.seconds;
   }
@@ -228,35 +215,7 @@ Report merged(std::vector<NamedReport> reports) {
         fmt::format("'{}' is a shard and '{}' is a whole report; merge the shards on their own first",
                     part->name, std::ranges::find_if_not(reports, is_part)->name));
   }
-  // Beside a report with a baseline, the failures of one without must not read as accepted.
-  if (std::ranges::any_of(reports, [](const NamedReport& own) { return own.report.changes.has_value(); })) {
-    for (NamedReport& own : reports) {
-      if (own.report.changes) continue;
-      std::ranges::copy_if(own.report.results, std::back_inserter(own.report.changes.emplace()),
-                           [](const Result& result) { return result.verdict == Verdict::fail; });
-    }
-  }
-  Report whole = reports.front().report;
-  for (auto own = reports.begin() + 1; own != reports.end(); ++own) {
-    const Report& more = own->report;
-    for (auto earlier = reports.begin(); earlier != own; ++earlier) {
-      if (earlier->report == more)
-        throw InputError(fmt::format("'{}' and '{}' overlap: they are one report", earlier->name, own->name));
-    }
-    const auto take = [](auto& list, const auto& items) {
-      list.insert(list.end(), items.begin(), items.end());
-    };
-    take(whole.results, more.results);
-    take(whole.costs, more.costs);
-    take(whole.disagreements, more.disagreements);
-    take(whole.reproducers, more.reproducers);
-    if (more.changes) take(whole.changes ? *whole.changes : whole.changes.emplace(), *more.changes);
-    add_new(whole.warnings, more.warnings);
-    add_new(whole.environment.targets, more.environment.targets);
-    whole.environment.seconds += more.environment.seconds;
-    if (!contains(whole.command, more.command)) whole.command += "; " + more.command;
-  }
-  return whole;
+  return concatenated(std::move(reports));
 }
 
 }  // namespace lastbit

@@ -4,14 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "reports/result.h"
+#include "reports/concatenation.h"
 
 namespace lastbit {
-
-struct NamedReport {
-  std::string name;  // For errors.
-  Report report;
-};
 
 // Neighbouring parts of a sweep, in order, as one part. Throws InputError if they are of different sweeps or
 // builds, or do not meet.

@@ -1,7 +1,5 @@
 #include "probes/spread/mpi.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <charconv>
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "support/hash.h"
-
 namespace lastbit {
 
 Progress::Progress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Pulse& pulse)
@@ -48,16 +46,12 @@ bool Progress::advance(Seconds time) {
 
 Task Progress::task() const {
   Task task = task_;
-  if (tally_) {
-    task.tally = tally_text(*tally_);
-    task.seal = hash_of(task.tally);
-  }
+  if (tally_) store_tally(task, *tally_);
   return task;
 }
 
 std::vector<Result> Progress::results() const {
-  if (!tally_) return {};
-  return results_of(task_.label, *tally_, {task_.begin, task_.end}, task_.end - task_.begin == task_.size);
+  return tally_ ? results_of(task_, *tally_) : std::vector<Result>{};
 }
 
 }  // namespace lastbit

@@ -38,9 +38,8 @@ std::vector<int> devices_for(const TargetChoice& choice, const Rank& rank) {
 void run_each(const std::vector<TargetChoice>& targets, SweepOptions options, Ledger* ledger,
               const SweepBody& body, Report& report) {
   options.ledger = ledger;
-  for (const TargetChoice& target : targets) {
-    for (const SweepOptions& run : one_for_each_flag_set(options)) body(target, run, report);
-  }
+  for_each_run(targets, options,
+               [&](const TargetChoice& target, const SweepOptions& own) { body(target, own, report); });
 }
 
 class Spreader {

@@ -87,10 +87,12 @@ void add_later(Tally& tally, const Tally& later, const Result& label) {
     add_cells(tally.cells[lane], later.cells[lane], specification, inputs);
 }
 
-std::vector<Result> results_of(const Result& label, const Tally& tally, IndexRange range, bool is_whole) {
+std::vector<Result> results_of(const Task& task, const Tally& tally) {
+  const Result& label = task.label;
+  const IndexRange range{task.begin, task.end};
   const Specification specification = parse_id(label.id);
   Result blank = label;
-  blank.exhaustive = is_whole && tally.is_whole_set_exhaustive;
+  blank.exhaustive = range.size() == task.size && tally.is_whole_set_exhaustive;
   std::vector<Result> results;
   if (const auto* rule = std::get_if<FunctionRule>(&specification)) {
     for (const ErrorTally& lane : tally.errors) {

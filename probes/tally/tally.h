@@ -45,15 +45,15 @@ struct Tally {
 // Adds the tally of later inputs. `label` names the specification and the input set.
 void add_later(Tally& tally, const Tally& later, const Result& label);
 
-// One result, or one for each lane if they disagree. `is_whole` says that no input of the set was left out.
-std::vector<Result> results_of(const Result& label, const Tally& tally, IndexRange range, bool is_whole);
+// One result, or one for each lane if they disagree. The task says which inputs the tally is of.
+std::vector<Result> results_of(const Task& task, const Tally& tally);
 
 // The members with their inputs, judged by MPFR.
 Samples samples_of(const Specification& specification, const InputSet& inputs,
                    const std::vector<Member>& members);
 
-// As one line of JSON.
-std::string tally_text(const Tally& tally);
+// Puts it in the task as one line of JSON, with its seal.
+void store_tally(Task& task, const Tally& tally);
 // Throws InputError unless the task's tally is one that its range of inputs could have.
 Tally tally_of(const Task& task);
 

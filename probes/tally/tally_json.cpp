@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "probes/functions/function_inputs.h"
 #include "probes/tally/tally.h"
 #include "support/errors.h"
 #include "support/hash.h"
@@ -156,7 +155,7 @@ Tally read_tally(const Task& task) {
 
 }  // namespace
 
-std::string tally_text(const Tally& tally) {
+void store_tally(Task& task, const Tally& tally) {
   Json json{{"seed", tally.seed},           {"exhaustive", tally.is_whole_set_exhaustive},
             {"permits", Json::array()},     {"bound", tally.bound},
             {"unbounded", tally.unbounded}, {"lanes", Json::array()}};
@@ -169,7 +168,8 @@ std::string tally_text(const Tally& tally) {
                              {"instruction", lane.instruction},
                              {"doubt", lane.doubt}});
   }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  task.tally = json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  task.seal = hash_of(task.tally);
 }
 
 Tally tally_of(const Task& task) {
