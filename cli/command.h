@@ -13,8 +13,10 @@
 namespace lastbit::cli {
 
 struct Argument {
-  std::string names;       // "--as", "-I,--include", or a word without dashes for a positional argument.
-  std::string value_name;  // An option whose value name ends in "..." takes every value that follows it.
+  std::string names;  // "--as", "-I,--include", or a word without dashes for a positional argument.
+  // An option whose value name ends in "..." takes every value that follows it. No report is written over a
+  // "FILE", or the file of a "FILE:FUNCTION".
+  std::string value_name;
   std::string help;
   std::variant<std::string*, Strings*> place;
   bool required = false;

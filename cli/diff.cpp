@@ -51,8 +51,8 @@ Command diff_command() {
   const auto files = std::make_shared<std::array<std::string, 2>>();
   const auto given = std::make_shared<DataArguments>();
   std::vector<Argument> arguments = given->arguments();
-  arguments.insert(arguments.begin(), {{"A", "", "The earlier file", &files->front(), true},
-                                       {"B", "", "The later file", &files->back(), true}});
+  arguments.insert(arguments.begin(), {{"A", "FILE", "The earlier file", &files->front(), true},
+                                       {"B", "FILE", "The later file", &files->back(), true}});
   return {"diff", "How two reports, recordings, arrays (.npy, .npz, safetensors, raw) or logs differ",
           arguments, [files, given](Session& session) {
             const drift::DataOptions options = given->options();

@@ -18,10 +18,10 @@ Command inspect_command() {
   std::vector<Argument> arguments = given->preprocessing.arguments();
   arguments.insert(
       arguments.begin(),
-      {{"FILE", "",
+      {{"FILE", "FILE",
         "Source, PTX, LLVM IR, a cubin, an AMD code object, an object, an executable or a library",
         &given->file, true},
-       {"OTHER", "", "A second build to compare with the first", &given->other},
+       {"OTHER", "FILE", "A second build to compare with the first", &given->other},
        {"--other-flags", "'FLAGS'", "More flags for the second build of a source; OTHER defaults to FILE",
         &given->other_flags},
        {"--kernel", "GLOB", "Only the kernels or functions with this in their name", &given->kernel}});

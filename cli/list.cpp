@@ -73,7 +73,7 @@ Command list_command() {
               throw InputError(fmt::format("nothing built in matches '{}'; did you mean '{}'?", *pattern,
                                            nearest(with_usual_names(pattern->substr(0, 64)), ids)));
             }
-            session.finish_listing(list_text);
+            session.finish(list_text);
           }};
 }
 

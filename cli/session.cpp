@@ -10,11 +10,10 @@
 #include <cstdio>
 #include <ctime>
 
+#include "cli/output_files.h"
 #include "reports/changes_text.h"
 #include "reports/comparison.h"
-#include "reports/html/page.h"
 #include "reports/json.h"
-#include "reports/junit.h"
 #include "reports/text_report.h"
 #include "support/parallel.h"
 
@@ -75,37 +74,6 @@ std::string not_run_text(const Report& report, const TextStyle& style) {
   return text;
 }
 
-struct Output {
-  std::string option;
-  std::string file;
-  std::string (*render)(const Report&);
-};
-
-std::vector<Output> outputs_of(const SharedOptions& options) {
-  std::vector<Output> outputs{{"--json", options.json == "-" ? "" : options.json, to_json},
-                              {"--junit", options.junit, to_junit},
-                              {"--html", options.html, to_html}};
-  std::erase_if(outputs, [](const Output& output) { return output.file.empty(); });
-  return outputs;
-}
-
-bool same_place(const Path& one, const Path& other) {
-  std::error_code ignored;
-  const auto place_of = [&](const Path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  return place_of(one) == place_of(other);
-}
-
-Strings files_in(const Argument& argument) {
-  auto* const* one = std::get_if<std::string*>(&argument.place);
-  Strings values = one != nullptr ? Strings{**one} : *std::get<Strings*>(argument.place);
-  if (argument.value_name == "FILE:FUNCTION") return {split(values.at(0), ':').front()};
-  const bool is_file =
-      argument.value_name == "FILE" || contains(split_words("A B FILE OTHER MATRIX REPORT"), argument.names);
-  return is_file ? values : Strings{};
-}
-
 void print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw InputError("cannot write to standard output");
@@ -143,30 +111,9 @@ Session::Session(const Command& command, const SharedOptions& options, const Str
   sweep_options_.supervision = {timeout_or(Seconds(10)), [this](const std::string& label, double fraction) {
                                   progress_.show(label, fraction);
                                 }};
-  for (const Output& output : outputs_of(options)) {
-    if (output.file == "-")
-      throw InputError(fmt::format("{} takes a file; only --json can go to standard output", output.option));
-    require_writable(output.file);
-    require_own_file(output.option, output.file);
-  }
-  // A baseline may be brought up to date in place. No other input may be written over.
-  if (!same_place(options.baseline, options.json)) require_own_file("--baseline", options.baseline);
-  for (const std::string& file : options.flag_set_files) require_own_file("--flag-sets", file);
-  for (const Argument& argument : command.arguments) {
-    for (const std::string& file : files_in(argument)) require_own_file(argument.names, file);
-  }
+  check_output_files(command, options);
   report_.command = "lastbit " + join_words(words);
   report_.environment = {.version = LASTBIT_VERSION, .date = now_in_utc(), .seed = sweep_options_.seed};
-}
-
-void Session::require_own_file(const std::string& option, const std::string& file) const {
-  std::error_code ignored;
-  if (file.empty() || std::filesystem::is_character_file(file, ignored)) return;
-  for (const Output& output : outputs_of(options_)) {
-    if (output.option != option && same_place(output.file, file))
-      throw InputError(
-          fmt::format("{} and {} both name '{}'; each needs a file of its own", option, output.option, file));
-  }
 }
 
 void Session::adopt(Report report) {
@@ -178,23 +125,20 @@ Seconds Session::timeout_or(Seconds usual) const {
   return options_.timeout.empty() ? usual : parse_timeout(options_.timeout);
 }
 
-void Session::finish_listing(const Renderer& render) {
+void Session::finish(const Renderer& render, const std::function<bool(const Result&)>& matters) {
   progress_.clear();
+  for (Result& result : report_.results) {
+    const bool is_open = result.verdict == Verdict::unavailable || result.verdict == Verdict::inconclusive;
+    if (is_open && matters && !matters(result)) result.incidental = true;
+  }
   if (baseline_) report_.changes = changes_between(*baseline_, report_);
-  if (report_.changes && !report_.changes->empty()) status_ = ExitStatus::failed;
+  note_status(status_of(report_));
   if (!is_adopted_) {
     report_.environment.seconds =
         std::round(Seconds(std::chrono::steady_clock::now() - started_).count() * 1000) / 1000;
   }
   // The files come first: a reader that closes the pipe early must not cost the report.
-  std::exception_ptr failure;
-  for (const Output& output : outputs_of(options_)) {
-    try {
-      write_file(output.file, output.render(report_), Keeping::durable);
-    } catch (const InputError&) {
-      failure = std::current_exception();
-    }
-  }
+  const std::exception_ptr failure = write_output_files(options_, report_);
   const TextStyle style = style_for_output();
   if (prints_json()) {
     print(to_json(report_));
@@ -207,25 +151,8 @@ void Session::finish_listing(const Renderer& render) {
   if (failure) std::rethrow_exception(failure);
 }
 
-void Session::finish(const Renderer& render, const std::function<bool(const Result&)>& matters) {
-  finish_listing(render);
-  note_status(status_of(report_, matters));
-}
-
 void Session::note_status(ExitStatus status) {
   if (status == ExitStatus::failed || status_ == ExitStatus::success) status_ = status;
-}
-
-ExitStatus status_of(const Report& report, const std::function<bool(const Result&)>& matters) {
-  if (report.changes && !report.changes->empty()) return ExitStatus::failed;
-  Verdict worst = Verdict::pass;
-  for (const Result& result : report.results) {
-    if (result.verdict != Verdict::fail && matters && !matters(result)) continue;
-    // A baseline accepts the verdicts that it holds, but cannot vouch for what was not run.
-    if (!report.changes || result.verdict == Verdict::unavailable) worst = std::max(worst, result.verdict);
-  }
-  if (worst <= Verdict::allowed) return ExitStatus::success;
-  return worst == Verdict::fail ? ExitStatus::failed : ExitStatus::undecided;
 }
 
 }  // namespace lastbit::cli

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/exit_status.h"
 #include "cli/progress.h"
 #include "cli/values.h"
 #include "probes/sweep.h"
@@ -15,12 +16,6 @@
 #include "targets/jobs.h"
 
 namespace lastbit::cli {
-
-enum class ExitStatus : std::uint8_t { success, failed, bad_input, undecided };
-
-// From the report's verdicts, or if it has a baseline, from its changes. If `matters` is given, a result that
-// is not a failure counts only where it says so.
-ExitStatus status_of(const Report& report, const std::function<bool(const Result&)>& matters = {});
 
 class Session {
  public:
@@ -39,19 +34,15 @@ class Session {
   [[nodiscard]] bool has_baseline() const { return baseline_.has_value(); }
   [[nodiscard]] bool prints_json() const { return options_.json == "-"; }
 
-  // Writes the report wherever it was asked for, and settles the exit status as status_of does.
+  // Writes the report wherever it was asked for, and settles the exit status. A result that could not be run
+  // or decided is incidental if `matters` is given and says no.
   void finish(const Renderer& render, const std::function<bool(const Result&)>& matters = {});
-  // The same for a report that only informs: an unavailable result is no failure.
-  void finish_listing(const Renderer& render);
 
   // A failure outranks any other status, and that outranks success.
   void note_status(ExitStatus status);
   [[nodiscard]] ExitStatus status() const { return status_; }
 
  private:
-  // Throws InputError if a report would be written over this option's file.
-  void require_own_file(const std::string& option, const std::string& file) const;
-
   SharedOptions options_;
   std::vector<TargetChoice> targets_;
   SweepOptions sweep_options_;

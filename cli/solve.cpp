@@ -92,7 +92,7 @@ Command solve_command() {
   return {
       "solve",
       "Conjugate gradients with IC(0): which stage is wrong or varies, and which rows an answer fails",
-      {{"MATRIX", "", "A Matrix Market file, or poisson2d:N or poisson3d:N", &options->matrix, true},
+      {{"MATRIX", "FILE", "A Matrix Market file, or poisson2d:N or poisson3d:N", &options->matrix, true},
        {"--rhs", "FILE", "The right-hand side, as text or .npy. Default: ones", &options->rhs},
        {"--solution", "FILE", "An answer to check, as text or .npy", &options->solution},
        {"--library", "NAME", "Whose kernels: lastbit or cusparse. Default: lastbit", &options->library},

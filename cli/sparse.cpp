@@ -48,14 +48,14 @@ void run(Session& session, const SparseOptions& options) {
 
 Command sparse_command() {
   const auto options = std::make_shared<SparseOptions>();
-  return {
-      "sparse",
-      "Which sparse routines give the same bits on each run and under each flag set, and why not",
-      {{"MATRIX", "", "Matrix Market files, or poisson2d:N, poisson3d:N or powerlaw:N", &options->matrices},
-       {"--kernel", "GLOB", "Only these routines, such as 'spmv.*'; may be repeated", &options->patterns},
-       {"--type", "FORMAT", "f32 or f64. Default: both", &options->type},
-       {"--runs", "N", "Runs under each flag set. Default: 20", &options->runs}},
-      [options](Session& session) { run(session, *options); }};
+  return {"sparse",
+          "Which sparse routines give the same bits on each run and under each flag set, and why not",
+          {{"MATRIX", "FILE", "Matrix Market files, or poisson2d:N, poisson3d:N or powerlaw:N",
+            &options->matrices},
+           {"--kernel", "GLOB", "Only these routines, such as 'spmv.*'; may be repeated", &options->patterns},
+           {"--type", "FORMAT", "f32 or f64. Default: both", &options->type},
+           {"--runs", "N", "Runs under each flag set. Default: 20", &options->runs}},
+          [options](Session& session) { run(session, *options); }};
 }
 
 }  // namespace lastbit::cli

@@ -2,6 +2,7 @@
 
 #include "cli/session.h"
 #include "listings/amdgpu/architecture.h"
+#include "reports/text_report.h"
 
 namespace lastbit::cli {
 namespace {
@@ -45,16 +46,6 @@ std::vector<TargetChoice> every_target(const TargetChoice& defaults) {
   return choices;
 }
 
-std::string targets_text(const Report& report, const TextStyle& style) {
-  std::string text;
-  for (const Result& result : report.results) {
-    const std::string lead = fmt::format("{:<16}{:<13}", result.target,
-                                         result.verdict == Verdict::pass ? "usable" : "unavailable");
-    text += wrap(lead, lead.size(), replaced(result.summary, "Not run: ", ""), style);
-  }
-  return text;
-}
-
 }  // namespace
 
 Command targets_command() {
@@ -69,11 +60,7 @@ Command targets_command() {
               run_jobs(target, plan, session.sweep_options().supervision, {{.id = "target"}},
                        session.report());
             }
-            if (named) {
-              session.finish(targets_text);
-            } else {
-              session.finish_listing(targets_text);
-            }
+            session.finish(usability_text, [named](const Result&) { return named; });
           }};
 }
 

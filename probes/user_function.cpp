@@ -37,6 +37,8 @@ std::size_t separator_in(std::string_view text) {
 
 }  // namespace
 
+std::string file_of_function(const std::string& text) { return text.substr(0, separator_in(text)); }
+
 UserFunction parse_user_function(const std::string& text) {
   const std::size_t colon = separator_in(text);
   if (colon == std::string::npos || colon == 0) {

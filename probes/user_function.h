@@ -12,6 +12,9 @@ struct UserFunction {
   std::string name;
 };
 
+// The FILE of FILE:FUNCTION, as it was typed.
+std::string file_of_function(const std::string& text);
+
 // Checks that the file can be read and that the name is one. Throws InputError.
 UserFunction parse_user_function(const std::string& text);
 

@@ -70,6 +70,7 @@ void fields(Either<Result> auto& result, auto&& field) {
   field("lanes", result.lanes);
   field("evidence", result.evidence);
   field("verdict", result.verdict);
+  field("incidental", result.incidental);
   field("summary", result.summary);
   field("checked", result.checked);
   field("exhaustive", result.exhaustive);

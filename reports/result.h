@@ -125,6 +125,7 @@ struct Result {
   Strings warnings;
   std::string format;
   std::optional<std::uint64_t> confirmed;  // Further random inputs on which `behaviour` held.
+  std::optional<bool> incidental;          // Undecided or not run, but not asked for by name either.
 
   std::optional<std::uint64_t> lanes;  // Of a packed subject.
   std::vector<Region> regions;         // Where the mismatches of a cast, a min or a max lie.

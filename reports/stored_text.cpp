@@ -11,11 +11,15 @@
 #include "reports/text_report.h"
 
 namespace lastbit {
+namespace {
 
+// "sweep", for the report of "lastbit sweep fmin.f32"; empty for one that several commands made.
 std::string command_of(const Report& report) {
   const Strings words = split(report.command, ' ');
   return words.size() < 2 || contains(report.command, "; lastbit ") ? "" : words[1];
 }
+
+}  // namespace
 
 std::string stored_text(const Report& report, const TextStyle& style) {
   const std::string command = command_of(report);
@@ -25,13 +29,16 @@ std::string stored_text(const Report& report, const TextStyle& style) {
   if (command == "sparse") return sparse_text(report, style);
   if (command == "solve") return solve_text(report, style);
   if (command == "list") return list_text(report, style);
+  if (command == "targets") return usability_text(report, style);
   const auto lists_code = [](const Result& result) {
     return !result.instructions.empty() && result.verdict == Verdict::pass;
   };
   if (command == "inspect" && std::ranges::any_of(report.results, lists_code))
     return listing_text(report, style);
+  const auto has_error = [](const Result& result) { return result.max_ulp.has_value(); };
   if (command == "flags")
-    return contains(report.command, " --as") ? accuracy_text(report, style) : matrix_text(report, style);
+    return std::ranges::any_of(report.results, has_error) ? accuracy_text(report, style)
+                                                          : matrix_text(report, style);
   return to_text(report, style);
 }
 

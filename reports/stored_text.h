@@ -7,9 +7,6 @@
 
 namespace lastbit {
 
-// "sweep", for the report of "lastbit sweep fmin.f32"; empty for one that several commands made.
-std::string command_of(const Report& report);
-
 std::string stored_text(const Report& report, const TextStyle& style);
 
 }  // namespace lastbit

@@ -78,6 +78,16 @@ std::string list_text(const Report& report, const TextStyle& /*style*/) {
   return table(rows);
 }
 
+std::string usability_text(const Report& report, const TextStyle& style) {
+  std::string text;
+  for (const Result& result : report.results) {
+    const std::string lead = fmt::format("{:<16}{:<13}", result.target,
+                                         result.verdict == Verdict::pass ? "usable" : "unavailable");
+    text += wrap(lead, lead.size(), replaced(result.summary, "Not run: ", ""), style);
+  }
+  return text;
+}
+
 std::string to_text(const Report& report, const TextStyle& style) {
   std::string text = target_headings(report, style);
   for (const Result& result : report.results) text += result_text(result, style);

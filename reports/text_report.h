@@ -13,6 +13,9 @@ std::string to_text(const Report& report, const TextStyle& style);
 // A row for each entry of `lastbit list`.
 std::string list_text(const Report& report, const TextStyle& style);
 
+// A row for each target of `lastbit targets`.
+std::string usability_text(const Report& report, const TextStyle& style);
+
 // Its id and subject, and where and how it was run.
 std::string title_of(const Result& result);
 

@@ -36,6 +36,24 @@ TEST_F(Usage, AMistakeExitsWithTwoAndSaysWhatToDo) {
   }
 }
 
+TEST_F(Usage, NoReportIsWrittenOverAnInput) {
+  const std::string own = file("12:00.h", "mine");
+  for (const Strings& command : {Strings{"check", own + ":space::f", "--as", "fmin.f32"},
+                                 {"flags", own + ":f"},
+                                 {"list", "--junit", own},
+                                 {"sweep", "fmin.f32", "--resume", own},
+                                 {"inspect", "README.md", own},
+                                 {"diff", own, "README.md"},
+                                 {"sparse", "poisson2d:3", own},
+                                 {"solve", own},
+                                 {"solve", "poisson2d:3", "--rhs", own},
+                                 {"report", own}}) {
+    EXPECT_THAT(lastbit(joined(command, {"--html", own})).errors, HasSubstr("needs a file of its own"))
+        << join_words(command);
+  }
+  EXPECT_EQ(read_file(own), "mine");
+}
+
 TEST_F(Usage, AMissingGpuIsAResultAndTheOtherTargetStillRuns) {
   const Ran ran = lastbit_json({"sweep", "fmin.f32", "--subject", "fminf", "--inputs", "edges", "--target",
                                 "cuda:99", "--target", "cpu"});

@@ -52,6 +52,16 @@ TEST_F(WithFiles, JoinedReportsKeepEachOnesStatus) {
   const std::string absent = stored("absent", {"sweep", "fmin.f32", "--target", "cuda:99"}, 3);
   const std::string accepted = stored("accepted", {"report", check, "--baseline", check}, 0);
   const std::string changed = stored("changed", {"report", good, "--baseline", check}, 1);
+  // One routine runs, but another that was asked for does not apply.
+  const Strings sparse{
+      "sparse",     file("wide.mtx", "%%MatrixMarket matrix coordinate real general\n1 2 1\n1 2 3\n"),
+      "--target",   "cpu",
+      "--flag-set", "default",
+      "--type",     "f32",
+      "--kernel",   "spmv.csr.stream"};
+  stored("named", joined(sparse, {"--kernel", "ic0*"}), 3);
+  stored("targets", {"targets"}, 0);
+  EXPECT_EQ(lastbit({"report", path("targets")}).output, lastbit({"targets"}).output);
   for (const auto& [other, status] : {std::pair{undecided, 3}, {absent, 3}, {accepted, 0}, {changed, 1}})
     EXPECT_EQ(lastbit({"report", good, other}).status, status) << other;
   EXPECT_EQ(
