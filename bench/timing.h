@@ -58,8 +58,7 @@ class Commands {
     std::uint64_t wrong = 0;
     const Report report = report_from_json(output, join_words(arguments));
     for (const Result& result : report.results) {
-      if (result.verdict == Verdict::unavailable && !result.summary.starts_with("Does not apply"))
-        throw Unavailable(result.summary);
+      if (could_not_run(result)) throw Unavailable(result.summary);
       checked += result.checked.value_or(0);
       wrong += result.mismatches.value_or(0);
     }

@@ -67,10 +67,7 @@ TextStyle style_for_output() {
 
 std::string not_run_text(const Report& report, const TextStyle& style) {
   std::string text;
-  for (const Result& result : report.results)
-    text += result.verdict == Verdict::unavailable && !result.summary.starts_with("Does not apply")
-                ? result_text(result, style)
-                : "";
+  for (const Result& result : report.results) text += could_not_run(result) ? result_text(result, style) : "";
   return text;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "semantics/specification.h"
+
 namespace lastbit {
 
 std::string inputs_text(const std::vector<Value>& inputs) {
@@ -20,6 +22,37 @@ Witness make_witness(const std::vector<Value>& inputs, Value got, Value expected
 
 std::string ulps_text(double ulps) {
   return ulps < 1e5 ? fmt::format("{:.4f}", ulps) : fmt::format("{:.3g}", ulps);
+}
+
+bool could_not_run(const Result& result) {
+  return result.verdict == Verdict::unavailable && !result.summary.starts_with(does_not_apply);
+}
+
+const Format* format_of_inputs(const Result& result) {
+  if (const std::optional<Specification> rule = try_parse_id(result.id)) return &input_format(*rule);
+  const Strings parts = split(result.id, '.');
+  return find_format(result.format.empty() && parts.size() > 1 ? parts[1] : result.format);
+}
+
+const Format* format_of_outputs(const Result& result) {
+  if (const std::optional<Specification> rule = try_parse_id(result.id)) return &output_format(*rule);
+  // As in a cast's id, a second format is the one that is converted to.
+  const Strings parts = split(result.id, '.');
+  const Format* second = parts.size() > 2 ? find_format(parts[2]) : nullptr;
+  return second != nullptr ? second : format_of_inputs(result);
+}
+
+std::string machine_text(const TargetRecord& target) {
+  Strings parts{target.device, target.driver, target.compiler};
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+std::string count_and_basis(const Cause& cause) {
+  Strings notes;
+  if (cause.count) notes.push_back(with_commas(*cause.count));
+  if (cause.basis) notes.push_back(name_of(*cause.basis));
+  return notes.empty() ? "" : " (" + join(notes, ", ") + ")";
 }
 
 Strings kinds_of(const Result& result) {

@@ -289,6 +289,26 @@ struct Report {
 // "1.4994", or "2.1e+09".
 std::string ulps_text(double ulps);
 
+// How the summary of a routine begins that is not meant for a matrix, such as a solve for a rectangular one.
+inline constexpr std::string_view does_not_apply = "Does not apply";
+// It is unavailable for some other reason than that.
+bool could_not_run(const Result& result);
+
+// Each is null where the result does not say.
+const Format* format_of_inputs(const Result& result);
+const Format* format_of_outputs(const Result& result);
+
+// The low bits that the inputs of one Binade may differ in. There are at most 512 of those, so f64's span
+// eight.
+inline int bits_within_binade(const Format& format) {
+  return std::max(format.fraction_bits, format.width() - 9);
+}
+
+// "NVIDIA H100; CUDA 13.0; NVRTC 13.0"
+std::string machine_text(const TargetRecord& target);
+// " (131,070, matched)"; empty if it has neither a count nor a basis.
+std::string count_and_basis(const Cause& cause);
+
 // The kinds of its causes, each once.
 Strings kinds_of(const Result& result);
 

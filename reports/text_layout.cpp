@@ -61,11 +61,7 @@ std::string table(const std::vector<Strings>& rows) {
 }
 
 std::string target_heading(const TargetRecord& target, const TextStyle& style) {
-  Strings parts;
-  for (const std::string& part : {target.device, target.driver, target.compiler}) {
-    if (!part.empty()) parts.push_back(part);
-  }
-  return painted(printable(fmt::format("{}: {}", target.name, join(parts, "; "))), "1", style) + "\n";
+  return painted(printable(fmt::format("{}: {}", target.name, machine_text(target))), "1", style) + "\n";
 }
 
 std::string closing_line(const Report& report, const TextStyle& style) {

@@ -29,13 +29,10 @@ std::string title_of(const Result& result) {
 }
 
 std::string cause_text(const Cause& cause, const TextStyle& style) {
-  Strings notes;
-  if (cause.count) notes.push_back(with_commas(*cause.count));
-  if (cause.basis) notes.push_back(name_of(*cause.basis));
-  const std::string aside = notes.empty() ? "" : " (" + join(notes, ", ") + ")";
   const std::string place = cause.location.empty() ? "" : " at " + cause.location;
-  std::string text =
-      indented(0, fmt::format("- {}{}{}: {}", name_of(cause.kind), aside, place, cause.detail), style);
+  std::string text = indented(
+      0, fmt::format("- {}{}{}: {}", name_of(cause.kind), count_and_basis(cause), place, cause.detail),
+      style);
   if (cause.witness) text += indented(1, cause.witness->text, style);
   if (!cause.allowed_by.empty()) text += indented(1, "allowed: " + cause.allowed_by, style);
   if (!cause.remedy.empty()) text += indented(1, "remedy: " + cause.remedy, style);

@@ -27,7 +27,7 @@ void unless_it_cannot_run(std::span<Result> results, const std::function<void()>
   try {
     return work();
   } catch (const DoesNotApply& reason) {
-    summary = fmt::format("Does not apply: {}.", reason.what());
+    summary = fmt::format("{}: {}.", does_not_apply, reason.what());
   } catch (const Unavailable& reason) {
     summary = fmt::format("Not run: {}.", reason.what());
   }

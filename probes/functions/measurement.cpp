@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "probes/problem.h"
+#include "reports/result.h"
 
 namespace lastbit {
 namespace {
@@ -120,7 +121,7 @@ void Errors::note(const Format& format, const Measurement& one) {
   if (one.miss != Miss::none && (!least || order_of(one) < order_of(*least))) least = one;
   max_steps = std::max(max_steps, one.steps);
   if (!one.ulps) return;
-  const int low_bits = std::max(format.fraction_bits, format.width() - 9);
+  const int low_bits = bits_within_binade(format);
   Measurement& record = worst.try_emplace(one.operands.a >> low_bits << low_bits, one).first->second;
   if (std::pair(one.ulps, order_of(one)) > std::pair(record.ulps, order_of(record))) record = one;
 }

@@ -30,9 +30,8 @@ std::string comment(const std::string& text, std::size_t width = 110) {
 std::string cases(const Finding& finding) {
   const Format& in =
       finding.probe != nullptr ? input_format(finding.probe->specification) : *finding.formula->format;
-  const Format& out = finding.probe != nullptr
-                          ? output_format(finding.probe->specification)
-                          : (contains(finding.formula->meanings[0], "(half)") ? formats::f16 : in);
+  const Format* named = format_of_outputs(finding.result);
+  const Format& out = named != nullptr ? *named : in;
   const std::uint64_t lanes = finding.result.lanes.value_or(1);
   const auto step = [&](const Format& own) { return own.width() == 4 && lanes > 1 ? 4 : 8 * own.bytes(); };
   Strings rows;

@@ -122,7 +122,7 @@ Markup error_chart(const Result& result) {
   const Format* format = format_of_inputs(result);
   if (format == nullptr || format->is_integer() || result.binades.empty()) return {};
   // Each sign has this many bars; for f64, a bar is eight binades.
-  const int low_bits = std::max(format->fraction_bits, format->width() - 9);
+  const int low_bits = bits_within_binade(*format);
   const double bars = std::ldexp(1.0, format->width() - 1 - low_bits);
   const auto place_of = [&](Value value) {
     const auto bar = static_cast<double>((value.bits & ~format->sign_bit()) >> low_bits);

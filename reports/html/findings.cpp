@@ -18,11 +18,8 @@ Markup fact(const char* name, const std::string& text, const char* kind = "span"
 Markup facts(const Markup& rows) { return rows.empty() ? rows : element("dl", rows); }
 
 Markup cause_block(const Result& result, const Cause& cause) {
-  Strings notes;
-  if (cause.count) notes.push_back(with_commas(*cause.count));
-  if (cause.basis) notes.push_back(name_of(*cause.basis));
-  const Markup title = element("b", name_of(cause.kind)) +
-                       with_class("span", "aside", notes.empty() ? "" : " (" + join(notes, ", ") + ")");
+  const Markup title =
+      element("b", name_of(cause.kind)) + with_class("span", "aside", count_and_basis(cause));
   return with_class("div", "cause",
                     element("p", title + ": " + cause.detail) +
                         (cause.witness ? witness_table(result, *cause.witness) : Markup()) +
@@ -67,7 +64,7 @@ Markup disagreements(const Report& report) {
 }  // namespace
 
 bool is_finding(const Result& result) {
-  if (result.verdict == Verdict::unavailable) return !result.summary.starts_with("Does not apply");
+  if (result.verdict == Verdict::unavailable) return could_not_run(result);
   return result.verdict != Verdict::pass || !result.causes.empty() || !result.warnings.empty() ||
          result.matches;
 }

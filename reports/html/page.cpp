@@ -34,11 +34,8 @@ Markup heading(const Report& report) {
     counts += badge(verdict, with_commas(count) + " " + name_of(verdict));
   const Environment& environment = report.environment;
   Markup lines;
-  for (const TargetRecord& target : environment.targets) {
-    Strings parts{target.device, target.driver, target.compiler};
-    std::erase(parts, "");
-    lines += element("li", element("b", target.name) + " " + join(parts, "; "));
-  }
+  for (const TargetRecord& target : environment.targets)
+    lines += element("li", element("b", target.name) + " " + machine_text(target));
   lines += element("li", fmt::format("lastbit {}; {}; seed {}; {:.1f} s", environment.version,
                                      environment.date, environment.seed, environment.seconds));
   Markup warnings;

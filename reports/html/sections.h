@@ -18,8 +18,6 @@ Markup diverging_launches(const Report& report);
 // The witness's inputs, what it got and what was expected, with the fields of each number marked.
 Markup witness_table(const Result& result, const Witness& witness);
 
-// Null where the result does not say.
-const Format* format_of_inputs(const Result& result);
 // Empty unless the text is that format's bits.
 std::optional<Value> value_in(const Format* format, const std::string& text);
 

@@ -55,6 +55,12 @@ Markup cell_link(const Report& report, const Result& result) {
                  cell_words(result) + model);
 }
 
+Markup scrolling_table(const Markup& head, const Markup& body) {
+  return with_class(
+      "div", "scroll",
+      with_class("table", "grid", element("thead", element("tr", head)) + element("tbody", body)));
+}
+
 Markup grid(const Report& report, const Selected& results, const std::string& caption) {
   Axis rows;
   Axis columns;
@@ -85,10 +91,7 @@ Markup grid(const Report& report, const Selected& results, const std::string& ca
     }
     body += element("tr", line) + "\n";
   }
-  return (caption.empty() ? Markup() : element("h3", caption)) +
-         with_class(
-             "div", "scroll",
-             with_class("table", "grid", element("thead", element("tr", head)) + element("tbody", body)));
+  return (caption.empty() ? Markup() : element("h3", caption)) + scrolling_table(head, body);
 }
 
 Selected where(const Report& report, const std::function<bool(const Result&)>& wanted) {
@@ -114,12 +117,8 @@ Markup costs_of(const Report& report, const std::string& matrix) {
   if (rows.empty()) return rows;
   const Markup head =
       element("td", "") + element("th", "cause") + element("th", "remedy") + element("th", "its time");
-  return with_class(
-      "details", "more",
-      element("summary", "What the remedies cost") +
-          with_class(
-              "div", "scroll",
-              with_class("table", "grid", element("thead", element("tr", head)) + element("tbody", rows))));
+  return with_class("details", "more",
+                    element("summary", "What the remedies cost") + scrolling_table(head, rows));
 }
 
 }  // namespace

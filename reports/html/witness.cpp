@@ -5,15 +5,9 @@
 #include <charconv>
 
 #include "reports/html/sections.h"
-#include "semantics/specification.h"
 
 namespace lastbit::html {
 namespace {
-
-const Format* format_of_results(const Result& result) {
-  const std::optional<Specification> rule = try_parse_id(result.id);
-  return rule ? &output_format(*rule) : format_of_inputs(result);
-}
 
 // Bits that are set in `changed` are marked.
 Markup bits_of(Value value, std::uint64_t changed) {
@@ -42,12 +36,6 @@ Markup number_row(const std::string& name, Value value, std::uint64_t changed) {
 
 }  // namespace
 
-const Format* format_of_inputs(const Result& result) {
-  if (const std::optional<Specification> rule = try_parse_id(result.id)) return &input_format(*rule);
-  const Strings parts = split(result.id, '.');
-  return find_format(result.format.empty() && parts.size() > 1 ? parts[1] : result.format);
-}
-
 std::optional<Value> value_in(const Format* format, const std::string& text) {
   Value value{format};
   if (format == nullptr || !text.starts_with("0x")) return std::nullopt;
@@ -56,8 +44,7 @@ std::optional<Value> value_in(const Format* format, const std::string& text) {
 }
 
 Markup witness_table(const Result& result, const Witness& witness) {
-  const Format* out = format_of_results(result);
-  if (result.id == "contract.f32.f16") out = &formats::f16;
+  const Format* out = format_of_outputs(result);
   const std::optional<Value> got = value_in(out, witness.got);
   const std::optional<Value> expected = value_in(out, witness.expected);
   Markup rows;
