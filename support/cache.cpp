@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <ctime>
 #include <optional>
@@ -86,8 +87,9 @@ Path usable_folder() {
   return scratch.path();
 }
 
-// Another process may be trimming too, or reading: a product that vanishes is only made again.
-void trim_cache() {
+// Returns the room that is left. Another process may be trimming too, or reading: a product that vanishes is
+// only made again.
+std::uint64_t trim_cache() {
   struct Product {
     std::pair<std::time_t, long> used;
     std::uint64_t size;
@@ -109,8 +111,19 @@ void trim_cache() {
   }
   std::ranges::sort(products, {}, &Product::used);
   const std::uint64_t limit = size_limit();
-  for (auto oldest = products.begin(); total > limit; total -= oldest++->size)
+  // A full cache is taken a little below its limit, or each further entry would fill it again.
+  const std::uint64_t goal = total > limit ? limit - (limit / 64) : limit;
+  for (auto oldest = products.begin(); total > goal; total -= oldest++->size)
     std::filesystem::remove(oldest->path, ignored);
+  return limit - total;
+}
+
+// Listing a large cache takes as long as a small compilation, so a process does it only when it first stores,
+// when the room is used up, or after a 64th of the limit, by when others may have used it up.
+void make_room_after(std::uint64_t stored) {
+  static std::atomic<std::int64_t> allowance;
+  if ((allowance -= static_cast<std::int64_t>(stored)) < 0)
+    allowance = static_cast<std::int64_t>(std::min(trim_cache(), size_limit() / 64));
 }
 
 // With the key in it, an entry under another's name is a damaged one.
@@ -154,7 +167,7 @@ std::string cached(const std::string& key, const std::function<std::string()>& m
   } catch (const InputError&) {
     return bytes;  // A full disk costs only speed.
   }
-  trim_cache();
+  make_room_after(hash_length + bytes.size());
   return bytes;
 }
 

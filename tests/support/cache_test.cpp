@@ -1,8 +1,11 @@
+#include "support/cache.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <future>
 
+#include "support/hash.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {
@@ -79,6 +82,26 @@ TEST_F(Cache, PastItsLimitTheOldestEntriesGo) {
   EXPECT_FALSE(std::filesystem::exists(older));
   EXPECT_TRUE(std::filesystem::exists(newer));
   EXPECT_THAT(widen(0, {"LASTBIT_CACHE_MIB=lots"}).errors, HasSubstr("whole number of MiB"));
+}
+
+TEST_F(Cache, OneProcessKeepsItWithinItsLimitAfterEveryEntry) {
+  // A new process, since each chooses its cache once.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(
+      {
+        setenv("LASTBIT_CACHE", path("cache").c_str(), 1);
+        setenv("LASTBIT_CACHE_MIB", "1", 1);
+        std::uint64_t most = 0;
+        for (int i = 0; i < 300; ++i) {
+          cached(hash_of(std::to_string(i)), [] { return std::string(5000, 'x'); });
+          std::uint64_t total = 0;
+          for (const Path& entry : entries()) total += std::filesystem::file_size(entry);
+          most = std::max(most, total);
+        }
+        std::filesystem::remove_all(path(""));
+        _exit(most <= mebibyte && most > mebibyte - 6000 ? 0 : 1);
+      },
+      ::testing::ExitedWithCode(0), "");
 }
 
 TEST_F(Cache, ProcessesCanShareItWhileEachEmptiesIt) {
