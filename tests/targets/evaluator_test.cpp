@@ -125,7 +125,20 @@ TEST_P(Evaluator, GivesTheHostsBitsForOrdinaryArithmetic) {
                       type, expression));
     }
   }
+  // The next test has Clang 19's division of halves.
+  if (contains(open_compiler(parse_target(target()))->name(), " 19."))
+    std::erase_if(
+        bodies, [](const std::string& body) { return contains(body, "= Half") && contains(body, "x / y"); });
   expect_as_on_the_host(target(), bodies, {}, 1U << 16U);
+}
+
+// It multiplies by the estimate of a reciprocal, and does not refine the product as Clang 22 does.
+TEST(Gfx803, LeavesClang19sDivisionOfHalvesUndecided) {
+  SKIP_UNLESS(can_model("gfx803") && find_program("clang++-19"), "clang++-19 and LLVM");
+  RandomFunctions division("amdgpu:gfx803", {"return bits(from_bits<Half>(a) / from_bits<Half>(b));"},
+                           {"-fno-gpu-flush-denormals-to-zero"}, "clang++-19");
+  EXPECT_THAT(message_of<Undecided>([&] { division.run(0, awkward_rows(1U << 16U, 5)); }),
+              HasSubstr("v_rcp_f32"));
 }
 
 TEST_P(Evaluator, GivesTheHostsBitsForRandomFunctions) {
