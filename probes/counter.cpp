@@ -102,8 +102,11 @@ CellTally Counter::count_cells(IndexRange range) {
   for (const StripCount& one : counted.strips) {
     if (is_wrong[one.cell]) tally.wrong[one.strip] += one.count;
   }
-  if (counted.strips.empty())
-    locate(range, inputs_where(samples, [](const Sample& sample) { return !sample.right; }), is_wrong, tally);
+  if (counted.strips.empty()) {
+    tally.wrong = locate_by_strip(range, strip_width(),
+                                  inputs_where(samples, [](const Sample& sample) { return !sample.right; }),
+                                  [&](IndexRange part) { return wrong_in(part, is_wrong); });
+  }
 
   if (with_.target.is_amd())
     try_without_ieee_mode(tally, *with_.target.device, compiled_, subject_.lane, specification, samples);
@@ -144,32 +147,15 @@ std::vector<Member> Counter::members_of(const InputSet& inputs, const std::vecto
   return members;
 }
 
-// For a sweeper that does not count by strip: halves the range for as long as some inputs, but not all, are
-// wrong.
-void Counter::locate(IndexRange range, std::uint64_t wrong, const std::vector<bool>& is_wrong,
-                     CellTally& tally) {
-  if (wrong == 0) return;
-  const std::uint64_t width = strip_width();
-  const std::uint64_t first = range.begin / width;
-  const std::uint64_t last = (range.end - 1) / width;
-  if (first == last) {
-    tally.wrong[first] += wrong;
-    return;
-  }
-  const IndexRange low{range.begin, (first + last + 1) / 2 * width};
-  std::uint64_t low_wrong = low.size();
-  if (wrong != range.size()) {
-    low_wrong = 0;
-    const std::uint64_t done = with_.pulse.done;
-    for (const CellCount& cell :
-         with_.sweeper->sweep(subject_, problem_of(probe_.specification), inputs_, low, with_.pulse).cells)
-      low_wrong += is_wrong[cell.cell] ? cell.count : 0;
-    with_.pulse.done = done;
-  }
-  // A subject that keeps state may not repeat itself.
-  low_wrong = std::clamp(low_wrong, wrong - std::min(wrong, range.end - low.end), wrong);
-  locate(low, low_wrong, is_wrong, tally);
-  locate({low.end, range.end}, wrong - low_wrong, is_wrong, tally);
+// Sweeps again inputs that the pulse has counted already.
+std::uint64_t Counter::wrong_in(IndexRange range, const std::vector<bool>& is_wrong) {
+  const std::uint64_t done = with_.pulse.done;
+  std::uint64_t wrong = 0;
+  for (const CellCount& cell :
+       with_.sweeper->sweep(subject_, problem_of(probe_.specification), inputs_, range, with_.pulse).cells)
+    wrong += is_wrong[cell.cell] ? cell.count : 0;
+  with_.pulse.done = done;
+  return wrong;
 }
 
 }  // namespace lastbit

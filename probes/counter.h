@@ -39,7 +39,7 @@ class Counter {
  private:
   CellTally count_cells(IndexRange range);
   std::vector<Member> members_of(const InputSet& inputs, const std::vector<CellCount>& cells);
-  void locate(IndexRange range, std::uint64_t wrong, const std::vector<bool>& is_wrong, CellTally& tally);
+  std::uint64_t wrong_in(IndexRange range, const std::vector<bool>& is_wrong);
 
   Instruments& with_;
   Probe probe_;

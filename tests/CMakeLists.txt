@@ -22,7 +22,7 @@ add_executable(lastbit_tests
   sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
   drift/arrays_test.cpp drift/bisect_test.cpp drift/logs_test.cpp drift/recordings_test.cpp drift/repeat_test.cpp
   cli/limits_test.cpp cli/usage_test.cpp
-  fuzz/corpus_test.cpp probes/reproducer_test.cpp probes/spread_test.cpp reports/pages_test.cpp support/cache_test.cpp)
+  fuzz/corpus_test.cpp probes/regions_test.cpp probes/reproducer_test.cpp probes/spread_test.cpp reports/pages_test.cpp support/cache_test.cpp)
 target_link_libraries(lastbit_tests PRIVATE lastbit_fuzz_targets GTest::gmock GTest::gtest_main)
 # Most tests wait on the program, and compile three times faster unoptimised.
 target_compile_options(lastbit_tests PRIVATE -O0)

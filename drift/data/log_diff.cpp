@@ -30,7 +30,8 @@ class LogReader {
   // Null past the end.
   const Line* peek(std::size_t ahead = 0) {
     while (waiting_.size() <= ahead) {
-      const std::optional<std::string_view> text = input_.line(longest_line);
+      const std::optional<std::string_view> text = has_ended_ ? std::nullopt : input_.line(longest_line);
+      has_ended_ = !text;
       if (!text) return nullptr;
       ++lines_;
       if (trim(*text).empty()) continue;
@@ -46,6 +47,7 @@ class LogReader {
   const LineFilter& filter_;
   std::deque<Line> waiting_;
   std::uint64_t lines_ = 0;
+  bool has_ended_ = false;
 };
 
 double last_unit(const Number& number) {
@@ -148,9 +150,11 @@ class LogComparer {
   // Two logs with nothing in common are not searched again at every line.
   void skip_to_next_likeness() {
     const std::size_t reach = ++misses_ > lookahead ? 3 : lookahead;
-    for (std::size_t distance = 1; distance < reach && a_.peek() != nullptr && b_.peek() != nullptr;
-         ++distance) {
+    bool has_pairs = true;
+    for (std::size_t distance = 1; distance < reach && has_pairs; ++distance) {
+      has_pairs = false;
       for (std::size_t i = 0; i <= distance; ++i) {
+        has_pairs = has_pairs || (a_.peek(i) != nullptr && b_.peek(distance - i) != nullptr);
         if (!alike(i, distance - i)) continue;
         misses_ = 0;
         return skip(i, distance - i);
