@@ -122,8 +122,8 @@ std::uint64_t trim_cache() {
 // when the room is used up, or after a 64th of the limit, by when others may have used it up.
 void make_room_after(std::uint64_t stored) {
   static std::atomic<std::int64_t> allowance;
-  if ((allowance -= static_cast<std::int64_t>(stored)) < 0)
-    allowance = static_cast<std::int64_t>(std::min(trim_cache(), size_limit() / 64));
+  allowance -= static_cast<std::int64_t>(stored);
+  if (allowance < 0) allowance = static_cast<std::int64_t>(std::min(trim_cache(), size_limit() / 64));
 }
 
 // With the key in it, an entry under another's name is a damaged one.
