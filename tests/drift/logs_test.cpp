@@ -72,6 +72,15 @@ TEST_F(Logs, ALineThatOnlyOneHasDoesNotShiftTheRest) {
   EXPECT_EQ(result.witnesses.at(0).text, "only the second has line 2, 'warning: slow'");
 }
 
+TEST_F(Logs, TheyFallInStepAgainAtTheirVeryLastLines) {
+  std::string longer;
+  for (int lines = 1; lines < 200; lines *= 3) {
+    while (std::ranges::count(longer, '\n') < lines) longer += "warning\n";
+    EXPECT_EQ(diff("loss 1.5\n", longer + "loss 1.5\n").mismatches, lines);
+    EXPECT_EQ(diff(longer + "loss 1.5\n", "note\nloss 1.5\n").mismatches, lines);
+  }
+}
+
 TEST_F(Logs, ARowThatIsSpoiltOrDroppedCountsOnceAmongRowsOfOneShape) {
   const std::string table = "1,1.5\n2,2.5\n3,3.5\n4,4.5\n5,5.5\n";
   for (const char* instead : {"2,NA\n", "2,\n", "", "2,2.5\n9,9.5\n"})

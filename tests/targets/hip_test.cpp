@@ -125,6 +125,20 @@ TEST_P(MockedHip, TheDevicesCheckerCountsAsTheHostsDoes) {
   EXPECT_EQ(counts(open_target(choice)), expected);
 }
 
+TEST_P(MockedHip, MismatchesLieWhereTheHostFindsThem) {
+  // Wrong at one input, then on a whole stretch, and on every third input of another.
+  const std::string faulty = file("f.h",
+                                  "unsigned f(unsigned short u) { return u << 16U ^ (u == 0x1234 || u >> 10 "
+                                  "== 9 || (u >> 10 == 40 && u % 3 == 0)); }");
+  const Selection selection = user_probe(faulty + ":f", "cast.bf16.f32");
+  sweep(choice, {selection}, options, report);
+  sweep(parse_target("cpu"), {selection}, options, report);
+  ASSERT_EQ(report.results.size(), 2U);
+  EXPECT_EQ(report.results[0].mismatches, 1 + 1024 + 341);
+  EXPECT_GT(report.results[0].regions.size(), 6U);
+  EXPECT_EQ(report.results[0].regions, report.results[1].regions);
+}
+
 TEST_P(MockedHip, ASweepFindsTheIeeeModeByClearingItsBit) {
   options.inputs = {"edges"};
   options.flags = {"-fno-honor-nans"};
