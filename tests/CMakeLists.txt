@@ -20,7 +20,8 @@ add_executable(lastbit_tests
   probes/filter_test.cpp probes/functions_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
   header/header_test.cpp
   sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
-  drift/arrays_test.cpp drift/bisect_test.cpp drift/logs_test.cpp drift/recordings_test.cpp drift/repeat_test.cpp
+  drift/arrays_test.cpp drift/bisect_test.cpp drift/hash_test.cpp drift/logs_test.cpp drift/recordings_test.cpp
+  drift/repeat_test.cpp
   cli/limits_test.cpp cli/usage_test.cpp
   fuzz/corpus_test.cpp probes/regions_test.cpp probes/reproducer_test.cpp probes/spread_test.cpp reports/pages_test.cpp support/cache_test.cpp)
 target_link_libraries(lastbit_tests PRIVATE lastbit_fuzz_targets GTest::gmock GTest::gtest_main)
