@@ -60,7 +60,7 @@ void time_recordings(const Path& folder) {
   const Report report = report_from_json(output, "diff");
   show("diff, two simulated recordings of a million launches", seconds,
        fmt::format("{}, first at launch {}", plural(report.results.size(), "result"),
-                   report.results.at(0).first.value_or(0)));
+                   report.results.at(0).as<DriftDetails>().first.value_or(0)));
 }
 
 void time_training(const Path& folder) {

@@ -133,7 +133,7 @@ class Explainer {
         return std::ranges::count_if(
             errors, [&](const Real& other) { return compare(other.get(), errors[i].get()) != 0; });
       };
-      results[i].closest = others(mpfr_less_p) == 0;
+      results[i].edit<ExplainDetails>().closest = others(mpfr_less_p) == 0;
       if (others(mpfr_less_p) != 0) continue;
       results[i].summary +=
           others(mpfr_equal_p) > 1 ? " No observation is closer." : " It is the closest observation.";
@@ -186,23 +186,26 @@ class Explainer {
     std::set<std::uint64_t> distinct;
     for (const Evaluation& match : matches) distinct.insert(result_of(match).bits);
     const Value value = got.is_ambiguous() && distinct.size() == 1 ? result_of(matches[0]) : got.value;
-    result.got = bits_text(value);
-    result.exact = bits_text(rounded_exact());
-    if (!value.is_nan() && !rounded_exact().is_nan()) result.steps = steps_between(value, rounded_exact());
+    result.edit<ExplainDetails>().got = bits_text(value);
+    result.edit<ExplainDetails>().exact = bits_text(rounded_exact());
+    if (!value.is_nan() && !rounded_exact().is_nan())
+      result.edit<ExplainDetails>().steps = steps_between(value, rounded_exact());
     result.witnesses = {make_witness(inputs_, value, rounded_exact())};
-    result.matches.emplace();
+    result.edit<ExplainDetails>().matches.emplace();
     for (const Evaluation& match : matches) {
-      if (result.matches->size() < most_matches_listed) result.matches->push_back(match.text());
+      if (result.edit<ExplainDetails>().matches->size() < most_matches_listed)
+        result.edit<ExplainDetails>().matches->push_back(match.text());
     }
     if (matches.size() > most_matches_listed) {
       result.warnings.push_back(fmt::format("The list of matches was cut to the simplest {} of {}.",
                                             most_matches_listed, matches.size()));
     }
     for (const Evaluation& other : evaluations_.all) {
-      if (result.others.size() == most_others_listed || got.admits(result_of(other))) continue;
+      if (result.edit<ExplainDetails>().others.size() == most_others_listed || got.admits(result_of(other)))
+        continue;
       const std::string away = distance(result_of(other));
-      result.others.push_back(fmt::format("{} gives {}, {}", other.text(), bits_text(result_of(other)),
-                                          away.substr(0, away.find(" from"))));
+      result.edit<ExplainDetails>().others.push_back(fmt::format(
+          "{} gives {}, {}", other.text(), bits_text(result_of(other)), away.substr(0, away.find(" from"))));
     }
     if (matches.empty()) return describe_unmatched(result, got);
 
@@ -223,7 +226,7 @@ class Explainer {
           fmt::format("Those digits fit {} different results, so they cannot tell the evaluations apart.",
                       distinct.size());
     }
-    if (result.verdict != Verdict::inconclusive) result.pin = pin_for(simplest);
+    if (result.verdict != Verdict::inconclusive) result.edit<ExplainDetails>().pin = pin_for(simplest);
   }
 
   void describe_unmatched(Result& result, const PastedValue& got) const {
@@ -246,7 +249,7 @@ class Explainer {
       return;
     }
     result.causes = causes_of({near.front()}, result.witnesses[0]);
-    for (Cause& cause : result.causes) cause.basis = Basis::read_from_code;
+    for (Cause& cause : result.causes) cause.proof = proof::unaudited(Basis::read_from_code);
     result.summary +=
         near.front().taken.has(Liberty::approximate_function)
             ? fmt::format(" A function that is off by up to {} steps could give it", function_steps)
@@ -263,9 +266,9 @@ class Explainer {
     result.verdict = either ? Verdict::allowed : Verdict::inconclusive;
     result.summary =
         fmt::format("{} differs from {} only in the sign of zero.", full_text(got), matches[0].text());
-    if (either) result.matches = {matches[0].text()};
+    if (either) result.edit<ExplainDetails>().matches = {matches[0].text()};
     result.causes = {{.kind = CauseKind::signed_zero,
-                      .basis = either ? Basis::matched : Basis::read_from_code,
+                      .proof = proof::unaudited(either ? Basis::matched : Basis::read_from_code),
                       .detail = either ? "a min or max of two zeros may return either"
                                        : "-fno-signed-zeros or fast-math would permit that",
                       .witness = result.witnesses[0]}};

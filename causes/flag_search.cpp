@@ -148,7 +148,7 @@ std::vector<FlagFinding> trace_flags(CompilerFamily family, const Strings& flags
 Cause cause_of(const FlagFinding& finding) {
   const std::string flags = join(finding.flags, " ");
   Cause cause{.kind = finding.kind,
-              .basis = Basis::removed,
+              .proof = proof::unaudited(Basis::removed),
               .count = finding.positions.size(),
               .detail = fmt::format(fmt::runtime(finding.flags.size() == 1 ? "{} alone makes the change"
                                                                            : "{} make the change together"),

@@ -141,7 +141,7 @@ class FlagTracer {
 
   void add(Finding finding, const Strings& blamed, const Strings& with, const Strings& without) {
     if (finding.cause.count == 0) return;
-    finding.cause.basis = Basis::removed;
+    finding.cause.proof = proof::unaudited(Basis::removed);
     finding.cause.flags = join_words(blamed);
     finding.cause.remedy = remedy_for(finding.cause.kind);
     const Strings places = computation_.places(finding.cause.kind, under(with));

@@ -57,7 +57,7 @@ std::string remedy_for(CauseKind kind) {
 Cause cause_of(Liberty liberty, const Evaluation& evaluation) {
   const Wording& own = words.at(static_cast<unsigned>(liberty));
   return {.kind = own.kind,
-          .basis = Basis::matched,
+          .proof = proof::unaudited(Basis::matched),
           .detail = fmt::format("{}: {}", own.detail, evaluation.text()),
           .remedy = remedy_for(own.kind)};
 }

@@ -15,7 +15,7 @@ constexpr unsigned few_runs = 4;
 constexpr unsigned shape_count = 3;
 
 Finding confirmed(Finding finding, Basis basis, std::string detail, const std::string& location = "") {
-  finding.cause.basis = basis;
+  finding.cause.proof = proof::unaudited(basis);
   finding.cause.detail = std::move(detail);
   finding.cause.location = location;
   finding.cause.remedy = remedy_for(finding.cause.kind);

@@ -13,7 +13,7 @@ namespace {
 using drift::DataFile;
 using drift::FileKind;
 
-void diff_reports(const DataFile& a, const DataFile& b, Session& session) {
+void diff_stored(const DataFile& a, const DataFile& b, Session& session) {
   const Report before = read_report(a.path, a.name);
   const Report after = read_report(b.path, b.name);
   for (const auto& [report, file] : {std::pair{&before, &a}, {&after, &b}}) {
@@ -21,20 +21,15 @@ void diff_reports(const DataFile& a, const DataFile& b, Session& session) {
       throw InputError(
           fmt::format("'{}' is a checkpoint; 'lastbit report' makes a report of it", file->name));
   }
-  const std::vector<Result> changes = changes_between(before, after);
-  session.report().results = changes;
-  if (changes.empty()) {
-    session.report().results = {
-        {.id = "diff",
-         .verdict = Verdict::pass,
-         .summary = fmt::format("No change in {}.", plural(before.results.size(), "result"))}};
-  }
-  session.finish([&](const Report&, const TextStyle& style) { return changes_text(changes, style); });
+  diff_reports(before, after, session.report());
+  session.finish([](const Report& report, const TextStyle& style) {
+    return warnings_text(report, style) + changes_text(report.results, style);
+  });
 }
 
 void diff(const DataFile& a, const DataFile& b, const drift::DataOptions& options, Session& session) {
   const auto either_is = [&](FileKind kind) { return a.kind == kind || b.kind == kind; };
-  if (either_is(FileKind::report)) return diff_reports(a, b, session);
+  if (either_is(FileKind::report)) return diff_stored(a, b, session);
   if (either_is(FileKind::recording)) {
     const drift::Recording before = drift::read_recording(a.path, a.name);
     drift::diff_recordings(before, drift::read_recording(b.path, b.name), session.report());

@@ -36,6 +36,7 @@ std::vector<Result> entries(const FlagSetChoice& flag_sets) {
   for (const sparse::Routine& routine : sparse::routines()) {
     all.push_back(entry(routine.id, routine.subject, "",
                         routine.is_ours() ? "sparse; any target" : "sparse; needs cuda"));
+    all.back().details = SparseDetails();
   }
   using enum CompilerFamily;
   for (const auto& [family, name] : {std::pair{gcc, "GCC"},
@@ -66,7 +67,7 @@ Command list_command() {
             for (const Result& result : all) {
               ids.push_back(result.id);
               const bool in_part = !exact && (contains(result.id, glob) || contains(result.subject, glob) ||
-                                              result.summary.starts_with(glob + ";"));
+                                              (glob == "sparse" && result.is<SparseDetails>()));
               if (glob_matches(glob, result.id) || in_part) session.report().results.push_back(result);
             }
             if (session.report().results.empty()) {

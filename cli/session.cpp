@@ -110,6 +110,7 @@ Session::Session(const Command& command, const SharedOptions& options, const Str
                                 }};
   check_output_files(command, options);
   report_.command = "lastbit " + join_words(words);
+  report_.made_by = maker_named(command.name);
   report_.environment = {.version = LASTBIT_VERSION, .date = now_in_utc(), .seed = sweep_options_.seed};
 }
 
@@ -127,8 +128,13 @@ void Session::finish(const Renderer& render, const std::function<bool(const Resu
   for (Result& result : report_.results) {
     const bool is_open = result.verdict == Verdict::unavailable || result.verdict == Verdict::inconclusive;
     if (is_open && matters && !matters(result)) result.incidental = true;
+    if (!is_adopted_) withdraw_unproven_causes(result);
   }
-  if (baseline_) report_.changes = changes_between(*baseline_, report_);
+  if (baseline_) {
+    ReportComparison comparison = compare_reports(*baseline_, report_);
+    report_.changes = std::move(comparison.changes);
+    append_each_once(report_.warnings, comparison.warnings);
+  }
   note_status(status_of(report_));
   if (!is_adopted_) {
     report_.environment.seconds =

@@ -77,9 +77,10 @@ void run(Session& session, const SolveOptions& options) {
                  });
   }
   if (request.answer) {
-    const bool is_solved = results.back().solution && results.back().verdict <= Verdict::allowed;
-    results.push_back(
-        sparse::check_answer(request, is_solved ? *results.back().solution : std::vector<double>{}));
+    const bool is_solved =
+        results.back().as<SparseDetails>().solution && results.back().verdict <= Verdict::allowed;
+    results.push_back(sparse::check_answer(
+        request, is_solved ? *results.back().as<SparseDetails>().solution : std::vector<double>{}));
   }
   for (Result& result : results) result.matrix = options.matrix;
   session.finish(solve_text);

@@ -236,7 +236,7 @@ class Matrix {
                            ? "the two compilers agree once contraction is off"
                            : "the two compilers differ even with contraction off";
         if (finding.kind != CauseKind::contraction)
-          cause.basis = finding.kind == CauseKind::unknown ? std::nullopt : std::optional(Basis::matched);
+          cause.proof = finding.kind == CauseKind::unknown ? Proof() : proof::unaudited(Basis::matched);
       }
       cause.witness = witness_at(builds.inputs[index], before, after, finding.positions.front());
       result.witnesses.push_back(*cause.witness);

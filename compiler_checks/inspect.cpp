@@ -46,7 +46,7 @@ Result site_result(const ContractionSite& site) {
           .summary = site.text + " may contract in more than one way",
           .behaviour = site.text,
           .causes = {{.kind = CauseKind::contraction,
-                      .basis = Basis::read_from_code,
+                      .proof = proof::unaudited(Basis::read_from_code),
                       .detail = "either product may be fused, or neither",
                       .location = site.location,
                       .remedy = remedy_for(CauseKind::contraction),

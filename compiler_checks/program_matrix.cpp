@@ -119,7 +119,7 @@ void compare(Result& result, Program& program, CompilerFamily family, const Flag
     result.summary = fmt::format("With these flags {}. {}", after.trouble, result.summary);
   }
   if (changed.empty()) return;
-  result.first = changed.front() + 1;
+  result.edit<DriftDetails>().first = changed.front() + 1;
   const Difference difference = [&](const Strings& one, const Strings& other) -> std::optional<Positions> {
     const Outcome& a = program.under(one);
     const Outcome& b = program.under(other);

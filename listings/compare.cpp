@@ -35,7 +35,7 @@ void add_cause(Result& result, CauseKind kind, const std::string& detail, const 
   if (at.locations.size() > 1)
     witness.text += ", inlined at " + join({at.locations.begin() + 1, at.locations.end()}, ", then ");
   result.causes.push_back({.kind = kind,
-                           .basis = Basis::read_from_code,
+                           .proof = proof::unaudited(Basis::read_from_code),
                            .detail = detail,
                            .location = at.location(),
                            .witness = witness});
@@ -254,12 +254,14 @@ Result describe_line(const std::string& routine, const std::vector<const Instruc
   Result result = blank(routine);
   result.location = instructions.front()->location();
   const Strings& chain = instructions.front()->locations;
-  if (chain.size() > 1) result.inlined_at.assign(chain.begin() + 1, chain.end());
+  if (chain.size() > 1) result.edit<ListingDetails>().inlined_at.assign(chain.begin() + 1, chain.end());
   std::map<std::string, unsigned> counts;
   Names fused;
   Names variants;
   for (const Instruction* instruction : instructions) {
-    result.instructions.insert(result.instructions.end(), instruction->repeats, instruction->mnemonic);
+    result.edit<ListingDetails>().instructions.insert(result.edit<ListingDetails>().instructions.end(),
+                                                      instruction->repeats, instruction->mnemonic);
+    append_once(result.edit<ListingDetails>().operations, instruction->operation());
     counts[instruction->operation()] += std::max(instruction->repeats, 1U);
     if (!instruction->variant.empty()) variants.emplace(trim(instruction->variant));
     if (instruction->kind == Arithmetic::fma) {

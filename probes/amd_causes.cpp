@@ -70,7 +70,7 @@ void blame_ieee_mode(Result& result, const Specification& specification, const S
     if (cause.kind != CauseKind::nan_handling ||
         cause.count != inputs_where(wrong, [](const Sample&) { return true; }))
       continue;
-    cause.basis = Basis::removed;
+    cause.proof = proof::unaudited(Basis::removed);
     cause.detail += fmt::format(
         ": the kernel runs with the IEEE mode bit set, under which {} returns a signalling operand quieted, "
         "and its inputs are not "

@@ -67,7 +67,7 @@ class Confirmer {
     }
     const std::vector<kernels::U64> counts = device_.download<kernels::U64>(wrong.get(), 2);
     if (counts[0] == 0) {
-      result.confirmed = total_;
+      result.edit<ContractionDetails>().confirmed = total_;
       result.summary += fmt::format(" Confirmed on {} random inputs.", count_text(total_));
       return;
     }

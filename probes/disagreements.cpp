@@ -28,7 +28,7 @@ std::map<Key, Inputs> shared_subjects(const Report& report, const std::string& f
     append_once(targets[{result.id, result.subject}], result.target);
     Inputs& inputs = subjects[{result.id, result.subject}];
     std::vector<Witness> witnesses = result.witnesses;
-    if (result.worst) witnesses.push_back(*result.worst);
+    if (const auto& worst = result.as<FunctionDetails>().worst) witnesses.push_back(*worst);
     for (const Witness& witness : witnesses) {
       std::vector<std::uint64_t> bits;
       for (const std::string& input : witness.inputs) bits.push_back(std::stoull(input, nullptr, 16));

@@ -83,7 +83,7 @@ std::string permission(Liberty liberty, const Formula& formula, CompilerFamily f
 std::optional<Cause> lost_signs(const Evaluation& evaluation, std::size_t meaning, const Rows& inputs,
                                 const Rows& outputs, const Strings& flags) {
   Cause cause{.kind = CauseKind::signed_zero,
-              .basis = Basis::matched,
+              .proof = proof::unaudited(Basis::matched),
               .count = 0,
               .detail = "a zero has the wrong sign"};
   for (std::size_t row = 0; row < deciding_rows; ++row) {

@@ -70,7 +70,7 @@ std::vector<Cause> group_causes(const Specification& specification, const Sample
                   .remedy = allowed_by.empty() ? with_header(diagnosis.remedy, specification) : "",
                   .allowed_by = allowed_by,
                   .witness = make_witness(sample.inputs, sample.got, sample.expected)};
-      if (cause.kind != CauseKind::unknown) cause.basis = Basis::matched;
+      if (cause.kind != CauseKind::unknown) cause.proof = proof::unaudited(Basis::matched);
       group = groups.insert(groups.end(), {diagnosis.fault, {}, cause});
     }
     group->cause.count = group->cause.count.value_or(0) + sample.count;

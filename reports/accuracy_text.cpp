@@ -13,13 +13,13 @@ std::string accuracy_table(const std::vector<Result>& results) {
   std::vector<Strings> rows{{"id", "subject", "target", "flag set", "inputs", "verdict", "max ulp", "steps",
                              "correctly rounded", "worst input"}};
   for (const Result& result : results) {
-    if (!result.max_ulp) continue;
-    const double share = result.correctly_rounded.value_or(0);
+    if (!result.is<FunctionDetails>()) continue;
+    const auto& function = result.as<FunctionDetails>();
+    const double share = function.correctly_rounded;
     rows.push_back({result.id, result.subject, result.target, result.flag_set, result.inputs,
-                    name_of(result.verdict), ulps_text(*result.max_ulp),
-                    with_commas(result.max_steps.value_or(0)),
+                    name_of(result.verdict), ulps_text(function.max_ulp), with_commas(function.max_steps),
                     share == 1 ? "all" : fmt::format("{:.3f}%", std::floor(share * 1e5) / 1e3),
-                    share == 1 || !result.worst ? "" : join(result.worst->inputs, " ")});
+                    share == 1 || !function.worst ? "" : join(function.worst->inputs, " ")});
   }
   if (rows.size() == 1) return "";
   // Leaves out the flag sets and the targets where they are all alike.
@@ -35,7 +35,8 @@ std::string accuracy_table(const std::vector<Result>& results) {
 std::string accuracy_text(const Report& report, const TextStyle& style) {
   std::string text = target_headings(report, style) + accuracy_table(report.results);
   for (const Result& result : report.results) {
-    if (result.verdict > Verdict::allowed || !result.max_ulp) text += result_text(result, style);
+    if (result.verdict > Verdict::allowed || !result.is<FunctionDetails>())
+      text += result_text(result, style);
   }
   return text + closing_line(report, style);
 }

@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <set>
 
+#include "reports/result_difference.h"
+
 namespace lastbit {
 namespace {
 
@@ -22,80 +24,43 @@ Strings key_of(const Result& result) {
           std::filesystem::path(result.matrix).lexically_normal()};
 }
 
-Result change_to(const Result& result, const std::string& summary) {
+Result change_to(const Result& result, Change change, const std::string& summary) {
   return {.id = result.id,
           .subject = result.subject,
           .target = result.target,
           .inputs = result.inputs,
           .lane = result.lane,
           .evidence = result.evidence,
-          .verdict = Verdict::fail,
+          .verdict = change == Change::not_compared ? Verdict::inconclusive : Verdict::fail,
           .summary = summary,
           .format = result.format,
           .flag_set = result.flag_set,
           .kernel = result.kernel,
           .location = result.location,
-          .matrix = result.matrix};
+          .matrix = result.matrix,
+          .details = ChangeDetails{change}};
 }
 
-Strings sorted_kinds(const Result& result) {
-  Strings kinds = kinds_of(result);
-  std::ranges::sort(kinds);
-  return kinds;
+// Every input gave the one right answer, so other inputs have nothing to be compared with.
+bool is_all_right(const Result& result) {
+  return result.verdict == Verdict::pass && result.mismatches == 0U &&
+         (!result.is<FunctionDetails>() || result.as<FunctionDetails>().correctly_rounded == 1);
 }
 
-// `same_samples` is false where the two runs drew different inputs, whose counts cannot be compared.
-Strings differences(const Result& before, const Result& after, bool same_samples) {
-  Strings found;
-  const auto note = [&](std::string_view what, const std::string& was, const std::string& is) {
-    if (was != is)
-      found.push_back(
-          fmt::format("{} from {} to {}", what, was.empty() ? "none" : was, is.empty() ? "none" : is));
-  };
-  const auto quoted = [](const std::string& text) { return text.empty() ? text : '"' + text + '"'; };
-  note("behaviour", quoted(before.behaviour), quoted(after.behaviour));
-  note("verdict", name_of(before.verdict), name_of(after.verdict));
-  if (found.empty()) note("causes", join(sorted_kinds(before), ", "), join(sorted_kinds(after), ", "));
-  note("value", before.got, after.got);
-  if (!same_samples || before.distinct > 1U || after.distinct > 1U) return found;
-  if (before.mismatches && after.mismatches)
-    note("mismatches", with_commas(*before.mismatches), with_commas(*after.mismatches));
-  if (before.max_ulp && after.max_ulp)
-    note("the largest error", fmt::format("{:.4f} ulp", *before.max_ulp),
-         fmt::format("{:.4f} ulp", *after.max_ulp));
-  if (found.empty() && before.correctly_rounded && after.correctly_rounded)
-    note("the correctly rounded share", fmt::format("{}", *before.correctly_rounded),
-         fmt::format("{}", *after.correctly_rounded));
-  if (found.empty() && !before.digest.empty() && !after.digest.empty() && before.digest != after.digest) {
-    found.emplace_back("its results have other bits");
-  }
-  if (found.empty() && before.mismatches.value_or(0) != 0 && !before.witnesses.empty() &&
-      !after.witnesses.empty()) {
-    const auto brief = [](const Witness& witness) {
-      return join(witness.inputs, ", ") + " giving " + witness.got;
-    };
-    note("first witness", brief(before.witnesses[0]), brief(after.witnesses[0]));
-  }
-  return found;
+// Only a result on an input set or a matrix can depend on the seed.
+bool has_same_samples(const Result& before, const Result& after, bool same_seed) {
+  return same_seed || before.exhaustive.value_or(false) || (before.inputs.empty() && before.matrix.empty()) ||
+         (!before.digest.empty() && before.digest == after.digest);
 }
 
-// The causes that one result has and the other lacks, or has in another form.
-std::vector<Cause> changed_causes(const Result& before, const Result& after) {
-  std::vector<Cause> causes;
-  for (const Cause& cause : after.causes) {
-    const auto same = [&](const Cause& old) {
-      return old.kind == cause.kind && old.count == cause.count && old.detail == cause.detail;
-    };
-    if (std::ranges::none_of(before.causes, same)) causes.push_back(cause);
-  }
-  for (Cause cause : before.causes) {
-    if (contains(kinds_of(after), name_of(cause.kind))) continue;
-    cause.detail = "no longer so: " + cause.detail;
-    cause.remedy.clear();
-    causes.push_back(cause);
-  }
-  for (Cause& cause : causes) cause.allowed_by.clear();
-  return causes;
+// Why two results that show no difference are still not known to be the same; empty if they are.
+std::string doubt_about(const Result& result, bool same_samples) {
+  if (result.verdict == Verdict::inconclusive) return "it was not decided. " + result.summary;
+  if (result.verdict == Verdict::fail && result.checked == 0U)
+    return "it stopped before its inputs were checked, so a change in them would not show. " + result.summary;
+  if (!same_samples && !is_all_right(result) && result.distinct.value_or(1) == 1)
+    return "the two runs drew their inputs with different seeds. Leave out --seed to use the baseline's.";
+  return "";
 }
 
 // One fault shows in several results of its subject. A flag set's cell is relative to the default one, so it
@@ -104,58 +69,110 @@ void fold_echoes(std::vector<Result>& changes) {
   const auto subject_of = [](const Result& result) {
     return Strings{result.id, result.subject, result.target, result.kernel, result.format, result.matrix};
   };
+  const auto has_changed = [](const Result& change) {
+    return change.as<ChangeDetails>().change == Change::changed;
+  };
   std::set<Strings> changed_by_default;
   std::map<Strings, std::vector<Cause>> causes;
   for (const Result& change : changes) {
-    if (change.flag_set == "default") changed_by_default.insert(subject_of(change));
+    if (change.flag_set == "default" && change.verdict == Verdict::fail)
+      changed_by_default.insert(subject_of(change));
     if (!change.causes.empty() && change.flag_set.empty()) causes.emplace(subject_of(change), change.causes);
   }
   std::erase_if(changes, [&](const Result& change) {
-    return !change.flag_set.empty() && change.flag_set != "default" &&
-           change.summary.starts_with("Changed") && changed_by_default.contains(subject_of(change));
+    return !change.flag_set.empty() && change.flag_set != "default" && has_changed(change) &&
+           changed_by_default.contains(subject_of(change));
   });
   for (Result& change : changes) {
-    if (change.causes.empty() && change.kernel.empty() && change.summary.starts_with("Changed"))
+    if (change.causes.empty() && change.kernel.empty() && has_changed(change))
       change.causes = causes[subject_of(change)];
   }
 }
 
+std::optional<Result> change_between(const Result& before, const Result& after, bool same_seed) {
+  const bool same_samples = has_same_samples(before, after, same_seed);
+  if (const Strings found = differences_between(before, after, same_samples); !found.empty()) {
+    Result change = change_to(after, Change::changed, "Changed: " + join(found, "; ") + ".");
+    change.causes = changed_causes(before, after);
+    change.witnesses = witnesses_of_change(before, after);
+    return change;
+  }
+  const std::string doubt = doubt_about(after, same_samples);
+  if (doubt.empty()) return std::nullopt;
+  return change_to(after, Change::not_compared, "Not compared: " + doubt);
+}
+
+std::optional<Result> change_by_adding(const Result& result) {
+  if (result.verdict == Verdict::inconclusive)
+    return change_to(result, Change::not_compared, "Not compared: " + doubt_about(result, true));
+  // New arithmetic in a listing is a change in what the code computes.
+  if (result.verdict != Verdict::fail && result.kernel.empty()) return std::nullopt;
+  Result change = change_to(result, Change::added, "New: " + result.summary);
+  change.causes = result.causes;
+  change.witnesses = result.witnesses;
+  return change;
+}
+
 }  // namespace
 
-std::vector<Result> changes_between(const Report& before, const Report& after) {
+ReportComparison compare_reports(const Report& before, const Report& after) {
   // Results with one key, such as those of two compilers, pair up in order.
   std::map<Strings, std::deque<const Result*>> unmatched;
   for (const Result& result : after.results) {
     if (result.verdict != Verdict::unavailable) unmatched[key_of(result)].push_back(&result);
   }
-  std::vector<Result> changes;
+  ReportComparison comparison;
+  std::vector<Result>& changes = comparison.changes;
+  std::uint64_t without_digest = 0;
   for (const Result& old : before.results) {
     if (old.verdict == Verdict::unavailable) continue;
     std::deque<const Result*>& candidates = unmatched[key_of(old)];
     if (candidates.empty()) {
-      changes.push_back(change_to(old, "Missing: the baseline has this result, and this run does not."));
+      changes.push_back(
+          change_to(old, Change::missing, "Missing: the baseline has this result, and this run does not."));
       continue;
     }
     const Result& now = *candidates.front();
     candidates.pop_front();
-    const bool same_samples =
-        old.exhaustive.value_or(false) || before.environment.seed == after.environment.seed;
-    const Strings found = differences(old, now, same_samples);
-    if (found.empty()) continue;
-    Result& change = changes.emplace_back(change_to(now, "Changed: " + join(found, "; ") + "."));
-    change.causes = changed_causes(old, now);
-    change.witnesses = now.witnesses;
+    ++comparison.compared;
+    without_digest += old.digest.empty() && !now.digest.empty() ? 1 : 0;
+    if (std::optional<Result> change =
+            change_between(old, now, before.environment.seed == after.environment.seed))
+      changes.push_back(*change);
   }
   for (const auto& [key, added] : unmatched) {
     for (const Result* result : added) {
-      // New arithmetic in a listing is a change in what the code computes.
-      if (result->verdict != Verdict::fail && result->kernel.empty()) continue;
-      changes.push_back(change_to(*result, "New: " + result->summary));
-      changes.back().causes = result->causes;
+      if (std::optional<Result> change = change_by_adding(*result)) changes.push_back(*change);
     }
   }
   fold_echoes(changes);
-  return changes;
+  if (changes.empty() && comparison.compared == 0) {
+    changes.push_back(change_to({.id = "baseline"}, Change::not_compared,
+                                "Not compared: the two reports have no result in common that was run."));
+  }
+  if (without_digest != 0) {
+    comparison.warnings.push_back(fmt::format(
+        "The baseline has no digest of the output bits for {}, so only their counts, errors and witnesses "
+        "were compared. Accept it again, with --json or CMake's NAME-accept target, and it will hold every "
+        "bit.",
+        plural(without_digest, "result")));
+  }
+  return comparison;
+}
+
+void diff_reports(const Report& before, const Report& after, Report& report) {
+  ReportComparison comparison = compare_reports(before, after);
+  report.results = std::move(comparison.changes);
+  append(report.warnings, comparison.warnings);
+  for (const Result& result : after.results) {
+    if (could_not_run(result) && !result.incidental.value_or(false) && comparison.compared != 0)
+      report.results.push_back(change_to(result, Change::not_compared, "Not compared. " + result.summary));
+  }
+  if (!report.results.empty()) return;
+  report.results = {{.id = "diff",
+                     .verdict = Verdict::pass,
+                     .summary = fmt::format("No change in {}.", plural(comparison.compared, "result")),
+                     .checked = comparison.compared}};
 }
 
 }  // namespace lastbit

@@ -14,10 +14,11 @@ Report concatenated(std::vector<NamedReport> reports) {
     for (NamedReport& own : reports) {
       if (own.report.changes) continue;
       std::ranges::copy_if(own.report.results, std::back_inserter(own.report.changes.emplace()),
-                           [](const Result& result) { return result.verdict == Verdict::fail; });
+                           [](const Result& result) { return result.verdict >= Verdict::inconclusive; });
     }
   }
   Report whole = reports.front().report;
+  Strings commands{whole.command};
   for (auto own = reports.begin() + 1; own != reports.end(); ++own) {
     const Report& more = own->report;
     for (auto earlier = reports.begin(); earlier != own; ++earlier) {
@@ -35,8 +36,10 @@ Report concatenated(std::vector<NamedReport> reports) {
     append_each_once(whole.warnings, more.warnings);
     append_each_once(whole.environment.targets, more.environment.targets);
     whole.environment.seconds += more.environment.seconds;
-    if (!contains(whole.command, more.command)) whole.command += "; " + more.command;
+    append_once(commands, more.command);
   }
+  whole.command = join(commands, "; ");
+  if (commands.size() > 1) whole.made_by = Maker::several;
   return whole;
 }
 

@@ -6,10 +6,17 @@
 #include <concepts>
 #include <nlohmann/json.hpp>
 
+#include "reports/json_fields.h"
+#include "reports/migration.h"
 #include "support/errors.h"
 #include "support/input_stream.h"
 
 namespace lastbit {
+
+struct proof::StoredProofReader {
+  static Stored stored(Basis basis) { return Stored(basis); }
+};
+
 namespace {
 
 // An object that keeps its order takes quadratic time to read, so only writing uses one.
@@ -18,189 +25,6 @@ using Json = nlohmann::json;
 constexpr int schema = 1;
 constexpr std::size_t deepest_nesting = 32;
 constexpr std::size_t largest_report = 256 * mebibyte;
-
-template <class T, class Plain>
-concept Either = std::same_as<std::remove_const_t<T>, Plain>;
-
-// Each type lists its fields once, for reading and writing alike.
-void fields(Either<Witness> auto& witness, auto&& field) {
-  field("inputs", witness.inputs);
-  field("got", witness.got);
-  field("expected", witness.expected);
-  field("text", witness.text);
-}
-
-void fields(Either<Cause> auto& cause, auto&& field) {
-  field("kind", cause.kind);
-  field("basis", cause.basis);
-  field("count", cause.count);
-  field("detail", cause.detail);
-  field("location", cause.location);
-  field("remedy", cause.remedy);
-  field("allowed_by", cause.allowed_by);
-  field("witness", cause.witness);
-  field("flags", cause.flags);
-}
-
-void fields(Either<Binade> auto& binade, auto&& field) {
-  field("from", binade.from);
-  field("max_ulp", binade.max_ulp);
-}
-
-void fields(Either<Region> auto& region, auto&& field) {
-  field("from", region.from);
-  field("to", region.to);
-  field("checked", region.checked);
-  field("mismatches", region.mismatches);
-}
-
-void fields(Either<Result> auto& result, auto&& field) {
-  field("id", result.id);
-  field("subject", result.subject);
-  field("format", result.format);
-  field("matrix", result.matrix);
-  field("kernel", result.kernel);
-  field("location", result.location);
-  field("target", result.target);
-  field("compiler", result.compiler);
-  field("flag_set", result.flag_set);
-  field("flags", result.flags);
-  field("inputs", result.inputs);
-  field("lane", result.lane);
-  field("lanes", result.lanes);
-  field("evidence", result.evidence);
-  field("verdict", result.verdict);
-  field("incidental", result.incidental);
-  field("summary", result.summary);
-  field("checked", result.checked);
-  field("exhaustive", result.exhaustive);
-  field("mismatches", result.mismatches);
-  field("behaviour", result.behaviour);
-  field("confirmed", result.confirmed);
-  field("digest", result.digest);
-  field("first", result.first);
-  field("max_ulp", result.max_ulp);
-  field("max_steps", result.max_steps);
-  field("worst", result.worst);
-  field("correctly_rounded", result.correctly_rounded);
-  field("bound", result.bound);
-  field("by_mpfr", result.by_mpfr);
-  field("reaches_host", result.reaches_host);
-  field("launches", result.launches);
-  field("commit", result.commit);
-  field("skipped", result.skipped);
-  field("inlined_at", result.inlined_at);
-  field("instructions", result.instructions);
-  field("got", result.got);
-  field("exact", result.exact);
-  field("steps", result.steps);
-  field("closest", result.closest);
-  field("matches", result.matches);
-  field("others", result.others);
-  field("pin", result.pin);
-  field("runs", result.runs);
-  field("distinct", result.distinct);
-  field("spread", result.spread);
-  field("stage", result.stage);
-  field("bound_used", result.bound_used);
-  field("iterations", result.iterations);
-  field("solution", result.solution);
-  field("rows", result.rows);
-  field("causes", result.causes);
-  field("witnesses", result.witnesses);
-  field("warnings", result.warnings);
-  field("specials", result.specials);
-  field("binades", result.binades);
-  field("regions", result.regions);
-}
-
-void fields(Either<TargetRecord> auto& target, auto&& field) {
-  field("name", target.name);
-  field("device", target.device);
-  field("driver", target.driver);
-  field("compiler", target.compiler);
-}
-
-void fields(Either<Environment> auto& environment, auto&& field) {
-  field("version", environment.version);
-  field("date", environment.date);
-  field("seed", environment.seed);
-  field("seconds", environment.seconds);
-  field("targets", environment.targets);
-}
-
-void fields(Either<Cost> auto& cost, auto&& field) {
-  field("id", cost.id);
-  field("format", cost.format);
-  field("target", cost.target);
-  field("matrix", cost.matrix);
-  field("flag_set", cost.flag_set);
-  field("cause", cost.cause);
-  field("remedy", cost.remedy);
-  field("seconds", cost.seconds);
-  field("remedy_seconds", cost.remedy_seconds);
-  field("remedy_setup_seconds", cost.remedy_setup_seconds);
-}
-
-void fields(Either<Disagreement> auto& disagreement, auto&& field) {
-  field("id", disagreement.id);
-  field("subject", disagreement.subject);
-  field("flag_set", disagreement.flag_set);
-  field("inputs", disagreement.inputs);
-  field("targets", disagreement.targets);
-  field("got", disagreement.got);
-  field("what", disagreement.what);
-  field("text", disagreement.text);
-}
-
-void fields(Either<Reproducer> auto& reproducer, auto&& field) {
-  field("id", reproducer.id);
-  field("subject", reproducer.subject);
-  field("file", reproducer.file);
-  field("command", reproducer.command);
-  field("shown", reproducer.shown);
-}
-
-void fields(Either<Task> auto& task, auto&& field) {
-  field("stage", task.stage);
-  field("job", task.job);
-  field("label", task.label);
-  field("machine", task.machine);
-  field("build", task.build);
-  field("size", task.size);
-  field("begin", task.begin);
-  field("end", task.end);
-  field("tally", task.tally);
-  field("seal", task.seal);
-  field("results", task.results);
-}
-
-void fields(Either<Partial> auto& partial, auto&& field) {
-  field("version", partial.version);
-  field("checkpoint", partial.is_checkpoint);
-  field("finished", partial.is_finished);
-  field("request", partial.request);
-  field("shard", partial.shard);
-  field("shards", partial.shards);
-  field("tasks", partial.tasks);
-}
-
-void fields(Either<Report> auto& report, auto&& field) {
-  field("command", report.command);
-  field("environment", report.environment);
-  field("results", report.results);
-  field("warnings", report.warnings);
-  field("changes", report.changes);
-  field("costs", report.costs);
-  field("disagreements", report.disagreements);
-  field("reproducers", report.reproducers);
-  field("partial", report.partial);
-}
-
-const auto& names_of(Verdict) { return verdict_names; }
-const auto& names_of(Evidence) { return evidence_names; }
-const auto& names_of(Basis) { return basis_names; }
-const auto& names_of(CauseKind) { return cause_names; }
 
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
@@ -221,6 +45,26 @@ bool applies(const T& value) {
 }
 
 template <class T>
+Written write(const T& value);
+
+template <class T>
+void write_fields(Written& object, const T& value) {
+  fields(value, [&]<class Field>(const char* name, const Field& field) {
+    if constexpr (std::same_as<Field, Proof>) {
+      if (const std::optional<Basis> basis = basis_of(field)) object["basis"] = write(*basis);
+      std::visit(
+          [&]<class Seen>(const Seen& seen) {
+            if constexpr (!std::same_as<Seen, std::monostate> && !std::same_as<Seen, proof::Stored>)
+              object[name] = write(seen);
+          },
+          field);
+    } else if (applies(field)) {
+      object[name] = write(field);
+    }
+  });
+}
+
+template <class T>
 Written write(const T& value) {
   if constexpr (Scalar<T>) {
     return value;
@@ -234,15 +78,71 @@ Written write(const T& value) {
     return list;
   } else {
     Written object = Written::object();
-    fields(value, [&](const char* name, const auto& field) {
-      if (applies(field)) object[name] = write(field);
-    });
+    write_fields(object, value);
+    if constexpr (std::same_as<T, Result>)
+      std::visit([&](const auto& details) { write_fields(object, details); }, value.details);
     return object;
   }
 }
 
 void expect(bool holds, const std::string& place, std::string_view what) {
   if (!holds) throw InputError(fmt::format("{} should be {}", place, what));
+}
+
+bool has(const Json& object, const char* name) { return object.contains(name) && !object[name].is_null(); }
+
+template <class T>
+void read(const Json& json, T& value, const std::string& place);
+
+template <class Kind>
+bool has_a_field_of(const Json& object) {
+  const Kind blank;
+  bool found = false;
+  fields(blank, [&](const char* name, const auto&) { found = found || has(object, name); });
+  return found;
+}
+
+// A stored `basis` counts only where there is no proof to derive it from.
+Proof read_proof(const Json& cause, const std::string& place) {
+  Proof proof;
+  if (has(cause, "proof")) {
+    const auto take = [&]<class Seen>(const Seen&) {
+      if (has_a_field_of<Seen>(cause["proof"])) read(cause["proof"], proof.emplace<Seen>(), place + ".proof");
+    };
+    take(proof::Intervention());
+    take(proof::Replays());
+    take(proof::Prediction());
+    take(proof::Reading());
+  } else if (has(cause, "basis")) {
+    Basis basis{};
+    read(cause["basis"], basis, place + ".basis");
+    proof = proof::StoredProofReader::stored(basis);
+  }
+  return proof;
+}
+
+// The JSON is flat, so the fields tell the kind. Where kinds share a field, another one settles it.
+Details blank_details(const Json& result) {
+  if (has(result, "change")) return ChangeDetails();
+  if (has(result, "max_ulp")) return FunctionDetails();
+  if (has(result, "got")) return ExplainDetails();
+  if (has(result, "regions")) return SweepDetails();
+  if (has(result, "confirmed")) return ContractionDetails();
+  if (has_a_field_of<ListingDetails>(result)) return ListingDetails();
+  if (!has(result, "matrix") && has_a_field_of<DriftDetails>(result)) return DriftDetails();
+  if (has_a_field_of<SparseDetails>(result)) return SparseDetails();
+  return {};
+}
+
+template <class T>
+void read_fields(const Json& object, T& value, const std::string& place) {
+  fields(value, [&]<class Field>(const char* name, Field& field) {
+    if constexpr (std::same_as<Field, Proof>) {
+      field = read_proof(object, place);
+    } else if (has(object, name)) {
+      read(object[name], field, place + "." + name);
+    }
+  });
 }
 
 template <class T>
@@ -274,10 +174,10 @@ void read(const Json& json, T& value, const std::string& place) {
     expect(json.is_object(), place, "an object");
     if constexpr (std::same_as<T, Result>) {
       expect(json.contains("id") && json.contains("verdict"), place, "a result, with an id and a verdict");
+      value.details = blank_details(json);
+      std::visit([&](auto& details) { read_fields(json, details, place); }, value.details);
     }
-    fields(value, [&](const char* name, auto& field) {
-      if (json.contains(name) && !json[name].is_null()) read(json[name], field, place + "." + name);
-    });
+    read_fields(json, value, place);
   }
 }
 
@@ -317,6 +217,7 @@ Report report_from_json(std::string_view text, std::string_view source) {
     if (json.contains("partial") && json["partial"].contains("version"))
       require_version("the version of its tallies", json["partial"]["version"]);
     read(json, report, "report");
+    if (!has(json, "made_by")) migrate_from_first_release(report);
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot read '{}' as a lastbit report: {}", source, error.what()));
   }

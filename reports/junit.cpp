@@ -48,7 +48,7 @@ const char* outcome_of(Verdict verdict, bool has_baseline) {
 std::string to_junit(const Report& report) {
   std::map<std::string, Suite> suites;
   for (const Result& change : report.changes.value_or(std::vector<Result>{}))
-    suites["changes from the baseline"].add(change, "failure");
+    suites["changes from the baseline"].add(change, outcome_of(change.verdict, false));
   for (const Result& result : report.results)
     suites[result.target.empty() ? "lastbit" : result.target].add(
         result, outcome_of(result.verdict, report.changes.has_value()));

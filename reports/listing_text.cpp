@@ -16,15 +16,18 @@ std::string short_place(const std::string& location) {
 }
 
 Strings row_for(const Result& result) {
+  const auto& line = result.as<ListingDetails>();
   Strings mnemonics;
-  for (const std::string& mnemonic : result.instructions) append_once(mnemonics, mnemonic);
+  for (const std::string& mnemonic : line.instructions) append_once(mnemonics, mnemonic);
   for (std::string& mnemonic : mnemonics)
-    mnemonic = fmt::format("{} {}", std::ranges::count(result.instructions, mnemonic), mnemonic);
+    mnemonic = fmt::format("{} {}", std::ranges::count(line.instructions, mnemonic), mnemonic);
   std::string place = "  " + short_place(result.location);
-  for (const std::string& caller : result.inlined_at) place += " < " + short_place(caller);
+  for (const std::string& caller : line.inlined_at) place += " < " + short_place(caller);
   Strings notes;
   for (const Cause& cause : result.causes) notes.push_back(cause.detail);
-  if (contains(result.summary, "minmax")) notes.emplace_back("min/max");
+  if (std::ranges::any_of(line.operations,
+                          [](const std::string& name) { return name.starts_with("minmax"); }))
+    notes.emplace_back("min/max");
   if (!result.warnings.empty()) notes.emplace_back("may yet be fused");
   return {place, join(mnemonics, ", ") + (notes.empty() ? "" : "  [" + join(notes, "; ") + "]")};
 }
@@ -42,7 +45,7 @@ std::string listing_text(const Report& report, const TextStyle& style) {
     } else if (result.id == "inspect.modes") {
       kernel = result.kernel;
       rows.insert(rows.end(), {{result.kernel}, {"  modes", result.behaviour}});
-    } else if (result.instructions.empty()) {
+    } else if (!result.is<ListingDetails>()) {
       others += result_text(result, style);
     } else {
       if (std::exchange(kernel, result.kernel) != result.kernel) rows.push_back({result.kernel});

@@ -12,7 +12,8 @@ namespace lastbit {
 namespace {
 
 // In the order of CauseKind.
-constexpr std::string_view letters = "CRFDAdXmoUNZaluris?";
+constexpr std::string_view letters = "CRFDAdXmoUNZalurisKI?";
+static_assert(letters.size() == cause_names.size());
 
 std::string column_name(const Result& result, bool several_targets) {
   Strings parts{several_targets ? result.target : "", result.compiler, result.flag_set};
@@ -70,12 +71,12 @@ std::string column_details(const std::vector<const Result*>& cells, bool in_full
 std::string costs_text(const Report& report) {
   std::vector<Result> shown;
   for (const Result& plain : report.results) {
-    if (!plain.max_ulp || plain.flag_set != "default") continue;
+    if (!plain.is<FunctionDetails>() || plain.flag_set != "default") continue;
     const std::size_t first = shown.size();
     shown.push_back(plain);
     std::ranges::copy_if(report.results, std::back_inserter(shown), [&](const Result& other) {
       return row_name(other) == row_name(plain) && other.target == plain.target &&
-             other.compiler == plain.compiler && other.max_ulp && other.digest != plain.digest;
+             other.compiler == plain.compiler && other.is<FunctionDetails>() && other.digest != plain.digest;
     });
     if (shown.size() == first + 1) shown.pop_back();
   }

@@ -24,8 +24,13 @@ std::string ulps_text(double ulps) {
   return ulps < 1e5 ? fmt::format("{:.4f}", ulps) : fmt::format("{:.3g}", ulps);
 }
 
+Maker maker_named(std::string_view name) {
+  const auto* found = std::ranges::find(maker_names, name);
+  return found == maker_names.end() ? Maker::several : static_cast<Maker>(found - maker_names.begin());
+}
+
 bool could_not_run(const Result& result) {
-  return result.verdict == Verdict::unavailable && !result.summary.starts_with(does_not_apply);
+  return result.verdict == Verdict::unavailable && result.as<SparseDetails>().applies.value_or(true);
 }
 
 const Format* format_of_inputs(const Result& result) {
@@ -51,8 +56,17 @@ std::string machine_text(const TargetRecord& target) {
 std::string count_and_basis(const Cause& cause) {
   Strings notes;
   if (cause.count) notes.push_back(with_commas(*cause.count));
-  if (cause.basis) notes.push_back(name_of(*cause.basis));
+  if (const std::optional<Basis> basis = cause.basis()) notes.push_back(name_of(*basis));
   return notes.empty() ? "" : " (" + join(notes, ", ") + ")";
+}
+
+void withdraw_unproven_causes(Result& result) {
+  for (Cause& cause : result.causes) {
+    if (cause.kind == CauseKind::unknown || cause.basis()) continue;
+    cause.detail += fmt::format(" ({} is suspected, and was not shown)", name_of(cause.kind));
+    cause.kind = CauseKind::unknown;
+    cause.remedy.clear();
+  }
 }
 
 Strings kinds_of(const Result& result) {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "semantics/format.h"
-#include "support/text.h"
+#include "reports/details.h"
+#include "reports/proof.h"
 
 namespace lastbit {
 
@@ -21,10 +21,6 @@ inline constexpr auto verdict_names =
 
 enum class Evidence : std::uint8_t { measured, modelled, read_from_code };
 inline constexpr auto evidence_names = std::to_array<std::string_view>({"measured", "modelled", "static"});
-
-enum class Basis : std::uint8_t { removed, replayed, matched, read_from_code };
-inline constexpr auto basis_names =
-    std::to_array<std::string_view>({"removed", "replayed", "matched", "static"});
 
 enum class CauseKind : std::uint8_t {
   contraction,
@@ -45,13 +41,31 @@ enum class CauseKind : std::uint8_t {
   data_race,
   changed_input,
   changed_source,
+  cancellation,
+  invalid_operation,
   unknown,
 };
-inline constexpr auto cause_names = std::to_array<std::string_view>(
-    {"contraction", "reassociation", "flush-to-zero", "approximate-division", "approximate-function",
-     "double-rounding", "excess-precision", "rounding-mode", "overflow", "underflow", "nan-handling",
-     "signed-zero", "atomic-order", "launch-shape", "uninitialised-memory", "data-race", "changed-input",
-     "changed-source", "unknown"});
+inline constexpr auto cause_names = std::to_array<std::string_view>({"contraction",
+                                                                     "reassociation",
+                                                                     "flush-to-zero",
+                                                                     "approximate-division",
+                                                                     "approximate-function",
+                                                                     "double-rounding",
+                                                                     "excess-precision",
+                                                                     "rounding-mode",
+                                                                     "overflow",
+                                                                     "underflow",
+                                                                     "nan-handling",
+                                                                     "signed-zero",
+                                                                     "atomic-order",
+                                                                     "launch-shape",
+                                                                     "uninitialised-memory",
+                                                                     "data-race",
+                                                                     "changed-input",
+                                                                     "changed-source",
+                                                                     "cancellation",
+                                                                     "invalid-operation",
+                                                                     "unknown"});
 
 inline std::string name_of(Verdict value) {
   return std::string(verdict_names.at(static_cast<unsigned>(value)));
@@ -59,24 +73,10 @@ inline std::string name_of(Verdict value) {
 inline std::string name_of(CauseKind value) {
   return std::string(cause_names.at(static_cast<unsigned>(value)));
 }
-inline std::string name_of(Basis value) { return std::string(basis_names.at(static_cast<unsigned>(value))); }
-
-struct Witness {
-  Strings inputs;
-  std::string got;
-  std::string expected;
-  std::string text;  // The same for a person, with hex floats.
-
-  bool operator==(const Witness&) const = default;
-};
-
-Witness make_witness(const std::vector<Value>& inputs, Value got, Value expected);
-// "0x3f800000 (0x1p+0), 0x00000000 (0x0p+0)"
-std::string inputs_text(const std::vector<Value>& inputs);
 
 struct Cause {
   CauseKind kind = CauseKind::unknown;
-  std::optional<Basis> basis;  // Absent for an unknown cause.
+  Proof proof;
   std::optional<std::uint64_t> count;
   std::string detail;
   std::string location;
@@ -85,27 +85,11 @@ struct Cause {
   std::optional<Witness> witness;
   std::string flags;  // The fewest flags that bring the difference about.
 
+  [[nodiscard]] std::optional<Basis> basis() const { return basis_of(proof); }
   bool operator==(const Cause&) const = default;
 };
 
-// The largest error among the inputs whose first operand has one sign and exponent.
-struct Binade {
-  std::string from;  // Its least encoding.
-  double max_ulp = 0;
-
-  bool operator==(const Binade&) const = default;
-};
-
-// A stretch of an input set, in the order of its bit patterns.
-struct Region {
-  Strings from;  // Its first input.
-  Strings to;    // Its last.
-  std::uint64_t checked = 0;
-  std::uint64_t mismatches = 0;
-
-  bool operator==(const Region&) const = default;
-};
-
+// What every kind of result has, and the details of its own kind.
 struct Result {
   std::string id;
   std::string subject;
@@ -124,59 +108,33 @@ struct Result {
   std::vector<Witness> witnesses;
   Strings warnings;
   std::string format;
-  std::optional<std::uint64_t> confirmed;  // Further random inputs on which `behaviour` held.
-  std::optional<bool> incidental;          // Undecided or not run, but not asked for by name either.
-
+  std::optional<bool> incidental;      // Undecided or not run, but not asked for by name either.
   std::optional<std::uint64_t> lanes;  // Of a packed subject.
-  std::vector<Region> regions;         // Where the mismatches of a cast, a min or a max lie.
-
-  // Of arithmetic and math functions.
-  std::optional<double> max_ulp;
-  std::optional<Witness> worst;
-  std::optional<double> correctly_rounded;  // A share of the inputs.
-  std::string bound;
-  std::optional<std::uint64_t> by_mpfr;  // Inputs that the filter left to it.
-  std::vector<Binade> binades;
-  std::vector<Witness> specials;
-
-  // Of `flags`.
   std::string flag_set;
   std::string compiler;
-  std::string digest;  // Of all the results' bits.
-  std::optional<std::uint64_t> first;
-
-  // Of `inspect`.
+  std::string digest;  // Of all the bits that were seen, where they are the same on every run.
   std::string kernel;
   std::string location;
-  Strings inlined_at;
-  Strings instructions;
-
-  // Of `explain`.
-  std::string got;
-  std::string exact;
-  std::optional<std::uint64_t> steps;
-  std::optional<bool> closest;
-  std::optional<Strings> matches;
-  Strings others;
-  std::string pin;
-
-  // Of `diff`, `repeat` and `bisect`.
-  std::optional<std::uint64_t> max_steps;
-  std::optional<bool> reaches_host;
-  std::optional<std::uint64_t> launches;  // Of the first recording.
-  std::string commit;
-  Strings skipped;
-
-  // Of `sparse` and `solve`.
   std::string matrix;
   std::optional<std::uint64_t> runs;
-  std::optional<std::uint64_t> distinct;                 // Outputs among the runs.
-  std::optional<double> spread;                          // The most by which an entry varies.
-  std::string stage;                                     // The first that is wrong or varies.
-  std::optional<double> bound_used;                      // The largest error, as a fraction of its bound.
-  std::optional<std::vector<std::uint64_t>> iterations;  // Of each run.
-  std::optional<std::vector<double>> solution;
-  std::optional<std::vector<std::uint64_t>> rows;
+  std::optional<std::uint64_t> distinct;  // Outputs among the runs.
+  Details details;
+
+  template <class Kind>
+  [[nodiscard]] bool is() const {
+    return std::holds_alternative<Kind>(details);
+  }
+  // Its details; empty ones if it is of another kind.
+  template <class Kind>
+  [[nodiscard]] const Kind& as() const {
+    static const Kind none;
+    return is<Kind>() ? std::get<Kind>(details) : none;
+  }
+  // Its details, made if it has none. Throws if it is of another kind.
+  template <class Kind>
+  Kind& edit() {
+    return is<std::monostate>() ? details.emplace<Kind>() : std::get<Kind>(details);
+  }
 
   bool operator==(const Result&) const = default;
 };
@@ -272,8 +230,33 @@ struct Partial {
   bool operator==(const Partial&) const = default;
 };
 
+// The command that made a report, which decides how it is laid out.
+enum class Maker : std::uint8_t {
+  several,
+  survey,
+  targets,
+  list,
+  sweep,
+  check,
+  explain,
+  flags,
+  inspect,
+  sparse,
+  solve,
+  record,
+  repeat,
+  diff,
+  bisect
+};
+inline constexpr auto maker_names = std::to_array<std::string_view>(
+    {"several", "survey", "targets", "list", "sweep", "check", "explain", "flags", "inspect", "sparse",
+     "solve", "record", "repeat", "diff", "bisect"});
+// `several` for a word that names no such command.
+Maker maker_named(std::string_view name);
+
 struct Report {
-  std::string command;
+  std::string command;  // As typed.
+  Maker made_by = Maker::several;
   Environment environment;
   std::vector<Result> results;
   Strings warnings;
@@ -289,9 +272,7 @@ struct Report {
 // "1.4994", or "2.1e+09".
 std::string ulps_text(double ulps);
 
-// How the summary of a routine begins that is not meant for a matrix, such as a solve for a rectangular one.
-inline constexpr std::string_view does_not_apply = "Does not apply";
-// It is unavailable for some other reason than that.
+// It is unavailable, and not merely a routine that is not meant for its matrix.
 bool could_not_run(const Result& result);
 
 // Each is null where the result does not say.
@@ -308,6 +289,9 @@ inline int bits_within_binade(const Format& format) {
 std::string machine_text(const TargetRecord& target);
 // " (131,070, matched)"; empty if it has neither a count nor a basis.
 std::string count_and_basis(const Cause& cause);
+
+// A cause whose proof earns no basis is only a suspicion: it becomes `unknown`, with no remedy.
+void withdraw_unproven_causes(Result& result);
 
 // The kinds of its causes, each once.
 Strings kinds_of(const Result& result);

@@ -142,9 +142,10 @@ class Section {
       const std::string place = cause.location.substr(cause.location.rfind('/') + 1);
       rows.push_back({result.id + (result.format == "f32" ? "" : " " + result.format),
                       fmt::format("{}/{}", *result.distinct, result.runs.value_or(0)),
-                      with_commas(cause.count.value_or(0)), fmt::format("{:.1g}", result.spread.value_or(0)),
-                      std::to_string(result.first.value_or(0)), cause.basis ? name_of(*cause.basis) : "",
-                      place.substr(0, place.find(' ')),
+                      with_commas(cause.count.value_or(0)),
+                      fmt::format("{:.1g}", result.as<SparseDetails>().spread.value_or(0)),
+                      std::to_string(result.as<SparseDetails>().first.value_or(0)),
+                      cause.basis() ? name_of(*cause.basis()) : "", place.substr(0, place.find(' ')),
                       cost == nullptr
                           ? ""
                           : fmt::format("{} ({:.1f}x)", cost->remedy, cost->remedy_seconds / cost->seconds)});
@@ -260,16 +261,17 @@ std::string solve_text(const Report& report, const TextStyle& style) {
     const std::string run = result.target + " " + result.compiler + " " + result.flag_set;
     if (has_several && std::exchange(last_run, run) != run && !result.target.empty())
       text += wrap("", 0, "On " + join(split_words(run), ", "), style);
-    if (!result.stage.empty()) result.causes.clear();  // The stage has shown them.
+    if (!result.as<SparseDetails>().stage.empty()) result.causes.clear();  // The stage has shown them.
     const std::string subject =
         result.subject.empty() || result.id == "solve.cg" ? "" : " (" + result.subject + ")";
     text += verdict_line(result.verdict, fmt::format("{}{}: {}", result.id, subject, result.summary), style);
     for (const Cause& cause : result.causes) text += cause_text(cause, style);
-    if (!result.solution) continue;
+    const auto& solution = result.as<SparseDetails>().solution;
+    if (!solution) continue;
     Strings values;
-    for (std::size_t i = 0; i < std::min(result.solution->size(), values_shown); ++i)
-      values.push_back(fmt::format("{:.7g}", (*result.solution)[i]));
-    if (result.solution->size() > values_shown) values.emplace_back("... (--json has them all)");
+    for (std::size_t i = 0; i < std::min(solution->size(), values_shown); ++i)
+      values.push_back(fmt::format("{:.7g}", (*solution)[i]));
+    if (solution->size() > values_shown) values.emplace_back("... (--json has them all)");
     text += wrap(std::string(verdict_column, ' '), verdict_column, "solution: " + join(values, ", "), style);
   }
   return text + closing_line(report, style);

@@ -45,7 +45,7 @@ Finding contraction_finding(const Result& result) {
   const bool pinned = !contains(result.subject, " (");
   const std::string subject = format == "f32" ? result.subject : format + " " + result.subject;
   if (pinned) return {"Contraction (f32 unless named)", "stay as written", result.verdict, {subject}};
-  const bool fused = contains(result.behaviour, "fma");
+  const bool fused = std::ranges::count(result.causes, CauseKind::contraction, &Cause::kind) != 0;
   return {"Contraction (f32 unless named)",
           fused ? result.behaviour
                 : "not fused" + (result.verdict == Verdict::pass ? "" : ", but " + result.behaviour),

@@ -82,7 +82,7 @@ std::string disagreements_text(const Report& report, const TextStyle& style) {
 std::string sweep_text(const Report& report, const TextStyle& style) {
   constexpr std::ptrdiff_t most_in_full = 8;
   const bool are_many = std::ranges::count_if(report.results, [](const Result& result) {
-                          return result.max_ulp.has_value();
+                          return result.is<FunctionDetails>();
                         }) > most_in_full;
   if (!has_several_targets(report)) return are_many ? accuracy_text(report, style) : to_text(report, style);
   std::string text =

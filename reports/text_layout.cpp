@@ -64,10 +64,15 @@ std::string target_heading(const TargetRecord& target, const TextStyle& style) {
   return painted(printable(fmt::format("{}: {}", target.name, machine_text(target))), "1", style) + "\n";
 }
 
-std::string closing_line(const Report& report, const TextStyle& style) {
-  std::string warnings;
+std::string warnings_text(const Report& report, const TextStyle& style) {
+  std::string text;
   for (const std::string& warning : report.warnings)
-    warnings += wrap("warning: ", verdict_column, warning, style);
+    text += wrap("warning: ", verdict_column, warning, style);
+  return text;
+}
+
+std::string closing_line(const Report& report, const TextStyle& style) {
+  std::string warnings = warnings_text(report, style);
   if (!report.reproducers.empty()) {
     const auto shown = std::ranges::count(report.reproducers, std::optional(true), &Reproducer::shown);
     warnings +=

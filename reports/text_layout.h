@@ -28,6 +28,7 @@ std::string verdict_line(Verdict verdict, std::string_view text, const TextStyle
 std::string table(const std::vector<Strings>& rows);
 
 std::string target_heading(const TargetRecord& target, const TextStyle& style);
+std::string warnings_text(const Report& report, const TextStyle& style);
 // The report's warnings, then "12 results in 1.2 s: 10 pass, 2 allowed."
 std::string closing_line(const Report& report, const TextStyle& style);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace lastbit {
 namespace {
 
@@ -42,22 +44,28 @@ std::string cause_text(const Cause& cause, const TextStyle& style) {
 std::string result_text(const Result& result, const TextStyle& style) {
   std::string text =
       verdict_line(result.verdict, title_of(result), style) + indented(0, result.summary, style);
-  if (!result.behaviour.empty() && result.behaviour != result.id && !result.matches &&
-      !contains(result.summary, result.behaviour)) {
+  // The summaries of these kinds say what the behaviour is.
+  const bool is_told =
+      result.is<ExplainDetails>() || result.is<ContractionDetails>() || result.is<DriftDetails>();
+  if (!result.behaviour.empty() && result.behaviour != result.id && !is_told)
     text += indented(0, "behaviour: " + result.behaviour, style);
-  }
-  if (result.worst && result.correctly_rounded < 1.0)
-    text += indented(0, "worst: " + result.worst->text, style);
+  const auto& function = result.as<FunctionDetails>();
+  if (function.worst && function.correctly_rounded < 1.0)
+    text += indented(0, "worst: " + function.worst->text, style);
+  const auto& explained = result.as<ExplainDetails>();
   constexpr std::size_t matches_shown = 8;
-  const Strings matches = result.matches.value_or(Strings{});
+  const Strings matches = explained.matches.value_or(Strings{});
   for (std::size_t i = 0; i < std::min(matches.size(), matches_shown); ++i)
     text += indented(0, "match: " + matches[i], style);
-  for (const std::string& other : result.others) text += indented(0, "other: " + other, style);
+  for (const std::string& other : explained.others) text += indented(0, "other: " + other, style);
   for (Cause cause : result.causes) {
-    if (result.matches) cause.witness.reset();  // It would repeat the question.
+    if (result.is<ExplainDetails>()) cause.witness.reset();  // It would repeat the question.
     text += cause_text(cause, style);
   }
-  if (!result.pin.empty()) text += indented(0, "to pin these bits: " + result.pin, style);
+  if (result.is<ChangeDetails>() && !result.witnesses.empty() &&
+      std::ranges::count(result.causes, result.witnesses.front(), &Cause::witness) == 0)
+    text += indented(0, "for example: " + result.witnesses.front().text, style);
+  if (!explained.pin.empty()) text += indented(0, "to pin these bits: " + explained.pin, style);
   for (const std::string& warning : result.warnings) text += indented(0, "warning: " + warning, style);
   return text;
 }

@@ -24,10 +24,12 @@ Strings usual_matrices(const Target& target, bool is_short) {
 
 void unless_it_cannot_run(std::span<Result> results, const std::function<void()>& work) {
   std::string summary;
+  Details details;
   try {
     return work();
   } catch (const DoesNotApply& reason) {
-    summary = fmt::format("{}: {}.", does_not_apply, reason.what());
+    summary = fmt::format("Does not apply: {}.", reason.what());
+    details = SparseDetails{.applies = false};
   } catch (const Unavailable& reason) {
     summary = fmt::format("Not run: {}.", reason.what());
   }
@@ -35,6 +37,7 @@ void unless_it_cannot_run(std::span<Result> results, const std::function<void()>
     result.evidence.reset();
     result.verdict = Verdict::unavailable;
     result.summary = summary;
+    result.details = details;
   }
 }
 

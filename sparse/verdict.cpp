@@ -54,7 +54,7 @@ Cause cause_of(const Finding& finding, const Reference& reference) {
 Cause flushing_cause(const Cell& cell, const Reference& reference) {
   Cause cause = outside_cause(cell.accuracy.flushed, reference);
   cause.kind = CauseKind::flush_to_zero;
-  cause.basis = cell.twin_keeps_subnormals ? Basis::removed : Basis::matched;
+  cause.proof = proof::unaudited(cell.twin_keeps_subnormals ? Basis::removed : Basis::matched);
   cause.detail = "entries lie outside the bound for gradual underflow, and within that for flushing";
   cause.allowed_by = cell.flushing_allowed_by;
   cause.remedy = remedy_for(cause.kind);
@@ -69,7 +69,7 @@ Cause flushing_cause(const Cell& cell, const Reference& reference) {
 Cause narrowing_cause(const Cell& cell, const Routine& routine, const Reference& reference) {
   Cause cause = outside_cause(cell.accuracy.outside, reference);
   cause.kind = CauseKind::double_rounding;
-  cause.basis = Basis::removed;
+  cause.proof = proof::unaudited(Basis::removed);
   cause.detail =
       "it first rounds its inputs to tf32, with 11 bits; on inputs that tf32 holds, the error goes";
   cause.remedy = "use f64, or an algorithm that does not run on Tensor Cores";
@@ -206,11 +206,11 @@ void judge(Result& result, const Cell& cell, const Routine& routine, const Refer
   result.distinct = trace.plain.distinct;
   result.checked = reference.count;
   result.mismatches = std::max({spread.either, accuracy.outside.count, accuracy.flushed.count});
-  result.bound_used = std::ceil(accuracy.bound_used * 1000) / 1000;
+  result.edit<SparseDetails>().bound_used = std::ceil(accuracy.bound_used * 1000) / 1000;
   result.summary = fmt::format("{}; {}.", runs_text(cell, spread, target), bound_text(accuracy));
   if (trace.plain.varies()) {
-    result.steps = spread.steps;
-    result.spread = spread.size;
+    result.edit<SparseDetails>().steps = spread.steps;
+    result.edit<SparseDetails>().spread = spread.size;
   } else if (!trace.atomics.empty()) {
     result.warnings.push_back(hidden_text(trace));
   } else {
@@ -234,7 +234,8 @@ void judge(Result& result, const Cell& cell, const Routine& routine, const Refer
   if (breaks_promise) result.summary += fmt::format(" {}.", routine.promise);
 
   for (const Cause& cause : result.causes) result.witnesses.push_back(*cause.witness);
-  if (!result.witnesses.empty()) result.first = std::stoull(result.witnesses[0].inputs[0], nullptr, 16);
+  if (!result.witnesses.empty())
+    result.edit<SparseDetails>().first = std::stoull(result.witnesses[0].inputs[0], nullptr, 16);
   const bool is_allowed =
       std::ranges::none_of(result.causes, [](const Cause& cause) { return cause.allowed_by.empty(); });
   result.verdict = is_wrong || !is_allowed ? Verdict::fail

@@ -20,7 +20,7 @@ struct Undecided : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Code on a device trapped. The device is unusable until the process ends.
+// Code on a device trapped or threw. The device is unusable until the process ends.
 struct DeviceFault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -6,24 +6,15 @@ endif()
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_executable(lastbit_tests
-  harness.cpp
-  support/support_test.cpp
-  semantics/oracle_test.cpp semantics/rules_test.cpp
-  semantics/expression_test.cpp
-  reports/baseline_test.cpp reports/json_test.cpp
-  listings/amd_inspect_test.cpp listings/inspect_test.cpp
-  causes/explain_test.cpp causes/flag_search_test.cpp causes/planted_faults.cpp causes/tracer_test.cpp
-  compiler_checks/flags_test.cpp
-  targets/compiler_test.cpp targets/evaluator_test.cpp targets/hip_test.cpp targets/random_function.cpp
-  probes/amd_test.cpp probes/cells_test.cpp probes/check_test.cpp probes/contraction_test.cpp
-  probes/filter_test.cpp probes/functions_test.cpp probes/signature_test.cpp probes/sweep_test.cpp
-  header/header_test.cpp
-  sparse/matrix_files_test.cpp sparse/reference_test.cpp sparse/solve_test.cpp sparse/suite_test.cpp
-  drift/arrays_test.cpp drift/bisect_test.cpp drift/hash_test.cpp drift/logs_test.cpp drift/recordings_test.cpp
-  drift/repeat_test.cpp
-  cli/limits_test.cpp cli/usage_test.cpp
-  fuzz/corpus_test.cpp probes/regions_test.cpp probes/reproducer_test.cpp probes/spread_test.cpp reports/pages_test.cpp support/cache_test.cpp)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(lastbit_tests harness.cpp causes/planted_faults.cpp targets/random_function.cpp ${test_sources})
+# Each folder's tests compile together, so that a new file cannot bring two folders' names into one unit.
+set_target_properties(lastbit_tests PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS test_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
+endforeach()
 target_link_libraries(lastbit_tests PRIVATE lastbit_fuzz_targets GTest::gmock GTest::gtest_main)
 # Most tests wait on the program, and compile three times faster unoptimised.
 target_compile_options(lastbit_tests PRIVATE -O0)

@@ -51,10 +51,10 @@ class Bisection {
                           clone_.describe(before), clone_.describe(first_bad),
                           plural(candidates.size() - 1, "commit"));
     for (Result& result : results) {
-      if (candidates.size() == 1) result.commit = first_bad;
+      if (candidates.size() == 1) result.edit<DriftDetails>().commit = first_bad;
       result.summary = where + " " + result.summary;
     }
-    results.front().skipped = skipped_;
+    results.front().edit<DriftDetails>().skipped = skipped_;
     if (differs(outcomes_.at(first_bad), outcomes_.at(bad_))) {
       report_.warnings.push_back(
           fmt::format("The output changes again later; bisect from {} to '{}' to find where.",

@@ -74,7 +74,7 @@ class Explainer {
 
   // The line of a listing's result that the commit edits; empty if there is none.
   [[nodiscard]] std::string edited_line_of(const Result& line) const {
-    for (const std::string& place : joined({line.location}, line.inlined_at)) {
+    for (const std::string& place : joined({line.location}, line.as<ListingDetails>().inlined_at)) {
       if (is_edited(place)) return relative(place);
     }
     return "";
@@ -108,7 +108,7 @@ class Explainer {
   }
 
   [[nodiscard]] Cause source_cause() const {
-    Cause cause{.kind = CauseKind::changed_source, .basis = Basis::read_from_code};
+    Cause cause{.kind = CauseKind::changed_source, .proof = proof::unaudited(Basis::read_from_code)};
     if (!functions_.edited.empty()) cause.location = edited_line_of(functions_.edited.front());
     if (!edits_.first_flag_line.empty()) cause.location = edits_.first_flag_line;
     if (edits_.lines.size() == 1) cause.location = edits_.lines.front();
@@ -134,7 +134,7 @@ class Explainer {
       const auto meant = std::ranges::find_if(result.causes, was_meant);
       if (meant != result.causes.end()) {
         const Cause own{.kind = CauseKind::changed_source,
-                        .basis = meant->basis,
+                        .proof = meant->proof,
                         .detail = "the commit changes this line, and " + meant->detail,
                         .location = meant->location};
         std::erase_if(result.causes, was_meant);
@@ -144,7 +144,7 @@ class Explainer {
     }
     if (results_.empty() && is_all_flushed())
       results_ = {{.causes = {{.kind = CauseKind::flush_to_zero,
-                               .basis = Basis::matched,
+                               .proof = proof::unaudited(Basis::matched),
                                .detail = "only subnormals differ, and they become zero",
                                .remedy = remedy_for(CauseKind::flush_to_zero)}}}};
     if (has_liberty && !contains(builder_.request.build, "{flags}"))
@@ -185,7 +185,7 @@ class Explainer {
           "No flag against contraction, flushing or fast math makes the two commits agree.");
       for (Result& result : results_) {
         std::erase_if(result.causes, is_liberty);
-        if (result.causes.empty() && result.first) result.causes = {source_cause()};
+        if (result.causes.empty() && result.as<DriftDetails>().first) result.causes = {source_cause()};
       }
       std::erase_if(results_, [](const Result& result) { return result.causes.empty(); });
     }
@@ -209,7 +209,7 @@ class Explainer {
     const std::string flags = join_words(pin.flags);
     for (Result& result : explained) {
       for (Cause& cause : result.causes) {
-        if (cause.kind != CauseKind::unknown) cause.basis = Basis::removed;
+        if (cause.kind != CauseKind::unknown) cause.proof = proof::unaudited(Basis::removed);
         cause.flags = flags;
         cause.detail += fmt::format("; with {} the two commits agree", flags);
       }
@@ -235,7 +235,7 @@ class Explainer {
     result.verdict = Verdict::fail;
     result.location = first.location;
     result.witnesses = {change_.witness()};
-    result.max_steps = change_.max_steps();
+    result.edit<DriftDetails>().max_steps = change_.max_steps();
     if (result.summary.empty())
       result.summary = fmt::format("In {}: {}", change_.parts.front().result.subject,
                                    change_.parts.front().result.summary);

@@ -92,7 +92,7 @@ void compare_functions(const Builder& builder, const std::string& product, const
                                    .kernel = result.kernel});
     }
     for (const Result& line : listed.results) {
-      if (std::ranges::any_of(joined({line.location}, line.inlined_at), is_edited) &&
+      if (std::ranges::any_of(joined({line.location}, line.as<ListingDetails>().inlined_at), is_edited) &&
           trials.is_called(line.kernel))
         changes.edited.push_back(line);
     }

@@ -86,7 +86,7 @@ Result result_of(const Tally& tally, std::string_view noun, std::string_view pla
     if (first == nullptr) continue;
     names.emplace_back(pattern.name);
     Cause cause{.kind = pattern.kind, .count = count, .detail = pattern.detail, .witness = first->witness};
-    if (pattern.kind != CauseKind::unknown) cause.basis = Basis::matched;
+    if (pattern.kind != CauseKind::unknown) cause.proof = proof::unaudited(Basis::matched);
     if (pattern.kind == CauseKind::flush_to_zero) cause.remedy = remedy_for(pattern.kind);
     found.emplace_back(first, cause);
   }
@@ -96,8 +96,8 @@ Result result_of(const Tally& tally, std::string_view noun, std::string_view pla
     result.witnesses.push_back(group->witness);
   }
   result.verdict = Verdict::fail;
-  result.first = found.front().first->first;
-  result.max_steps = tally.max_steps;
+  result.edit<DriftDetails>().first = found.front().first->first;
+  result.edit<DriftDetails>().max_steps = tally.max_steps;
   result.behaviour = join(names, ", ");
   result.summary =
       fmt::format("{} of {} differ{}, first at {} {}.{} The pattern: {}.", with_commas(tally.differing()),

@@ -26,7 +26,7 @@ class FillSearch {
       Result result{.verdict = Verdict::fail, .summary = "The output depends on what fresh memory holds."};
       result.causes = {
           {.kind = CauseKind::uninitialised_memory,
-           .basis = Basis::removed,
+           .proof = proof::unaudited(Basis::removed),
            .detail = fmt::format(
                "the output changes when fresh memory starts as bytes of {:#04x} instead of 0", byte),
            .remedy = remedy_for(CauseKind::uninitialised_memory),
@@ -96,7 +96,7 @@ class FillSearch {
           continue;
         const std::string& symbol = own.kernels[event.kernel].symbol;
         result.kernel = readable_name(symbol);
-        result.first = event.launch;
+        result.edit<DriftDetails>().first = event.launch;
         result.summary += fmt::format(" Launch {} ({}) reads it as {}.", event.launch, bare_name(symbol),
                                       slot_name(own, event, *input));
         return;

@@ -104,7 +104,7 @@ class Repeater {
       if (noise_) result.witnesses.insert(result.witnesses.begin(), noise_.witness());
       for (Cause& cause : result.causes) {
         if (noise_ && cause.kind != CauseKind::changed_input) cause.witness = noise_.witness();
-        if (cause.kind == CauseKind::data_race && cause.basis == Basis::matched)
+        if (cause.kind == CauseKind::data_race && cause.basis() == Basis::matched)
           confirm_race_of_streams(cause);
       }
       if (result.causes.front().kind == CauseKind::unknown)
@@ -117,7 +117,7 @@ class Repeater {
     if (!plain_.change) return;
     if (!in_turn_) in_turn_ = repeat_plainly(program_, plain_.runs, {}, {"CUDA_LAUNCH_BLOCKING=1"});
     if (in_turn_->change || !in_turn_->trouble.empty()) return;
-    cause.basis = Basis::removed;
+    cause.proof = proof::unaudited(Basis::removed);
     cause.detail += fmt::format("; with CUDA_LAUNCH_BLOCKING=1, {} runs agree", in_turn_->runs);
   }
 

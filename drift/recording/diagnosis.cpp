@@ -104,7 +104,7 @@ class Diagnosis {
     const Side b{b_, b_.events[source.event.b], codes_b_};
     const auto plain = [&](CauseKind kind, const std::string& remedy = "") {
       Cause cause{.kind = kind, .detail = what_happened(source), .remedy = remedy};
-      if (kind != CauseKind::unknown) cause.basis = Basis::matched;
+      if (kind != CauseKind::unknown) cause.proof = proof::unaudited(Basis::matched);
       return std::vector{cause};
     };
     switch (source.start) {
@@ -146,10 +146,10 @@ class Diagnosis {
     const Event& event = a_.events[source.event.a];
     Result result{
         .id = "diff", .target = "cuda", .evidence = Evidence::measured, .verdict = Verdict::allowed};
-    result.first = event.launch;
-    result.launches = a_.launches;
+    result.edit<DriftDetails>().first = event.launch;
+    result.edit<DriftDetails>().launches = a_.launches;
     result.mismatches = source.count;
-    result.reaches_host = source.reaches_host;
+    result.edit<DriftDetails>().reaches_host = source.reaches_host;
     result.witnesses = {witness_of(source)};
     const bool blames_other = source.start == Start::extra_event;
     const Recording& owner = blames_other && source.other.a != none ? a_ : b_;

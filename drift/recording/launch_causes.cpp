@@ -83,7 +83,7 @@ std::optional<ChangedArgument> changed_argument(const Side& a, const Side& b) {
 
 Cause argument_cause(const ChangedArgument& change) {
   return {.kind = CauseKind::changed_input,
-          .basis = Basis::read_from_code,
+          .proof = proof::unaudited(Basis::read_from_code),
           .detail = fmt::format("the host passed another value in {}", change.name),
           .witness = Witness{
               .got = change.after,
@@ -129,7 +129,7 @@ std::vector<Cause> code_causes(const Side& a, const Side& b) {
   const Result compared = compare_code(a, b);
   if (!compared.causes.empty()) return compared.causes;
   return {{.kind = CauseKind::changed_source,
-           .basis = Basis::read_from_code,
+           .proof = proof::unaudited(Basis::read_from_code),
            .detail = compared.verdict == Verdict::pass
                          ? "its machine code changed, though not its floating-point operations: look at "
                            "constants, indices and bounds"
@@ -146,7 +146,7 @@ std::string replay_text(Replay replay) {
 
 Cause site_cause(CauseKind kind, std::string_view what, const SassSite& site, Replay replay) {
   return {.kind = kind,
-          .basis = replay.distinct > 1 ? Basis::replayed : Basis::read_from_code,
+          .proof = proof::unaudited(replay.distinct > 1 ? Basis::replayed : Basis::read_from_code),
           .detail = fmt::format("its code has {}, {}{}", what, site.mnemonic, replay_text(replay)),
           .location = users_line(site.locations),
           .remedy = remedy_for(kind)};
@@ -170,7 +170,7 @@ std::optional<Cause> variation_cause(const Code& code, Replay replay) {
                       replay);
   if (replay.distinct < 2) return std::nullopt;
   return Cause{.kind = CauseKind::data_race,
-               .basis = Basis::replayed,
+               .proof = proof::unaudited(Basis::replayed),
                .detail = fmt::format(
                    "its code has no atomic and reads no clock, so its threads race{}{}",
                    effects.reads_shared_memory ? ", or read shared memory that none of them wrote" : "",
@@ -205,7 +205,7 @@ std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, Replay r
   if (code_changed(a, b)) std::ranges::move(code_causes(a, b), std::back_inserter(causes));
   if (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block) {
     causes.push_back({.kind = CauseKind::launch_shape,
-                      .basis = Basis::read_from_code,
+                      .proof = proof::unaudited(Basis::read_from_code),
                       .detail = fmt::format("it now runs as {}, where it ran as {}",
                                             shape_text(b.event.shape), shape_text(a.event.shape)),
                       .remedy = remedy_for(CauseKind::launch_shape)});

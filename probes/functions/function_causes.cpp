@@ -76,7 +76,10 @@ std::optional<Suspect> matching_suspect(const FunctionRule& rule, const Measurem
 }
 
 Cause matched(CauseKind kind, std::string detail, std::string remedy) {
-  return {.kind = kind, .basis = Basis::matched, .detail = std::move(detail), .remedy = std::move(remedy)};
+  return {.kind = kind,
+          .proof = proof::unaudited(Basis::matched),
+          .detail = std::move(detail),
+          .remedy = std::move(remedy)};
 }
 
 std::string header_remedy(const FunctionRule& rule) {

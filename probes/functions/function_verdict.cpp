@@ -58,7 +58,8 @@ std::string summary_of(const Result& result, const Promise& promise, const Error
   const bool exhaustive = result.exhaustive.value_or(false);
   const std::string inputs = count_text(errors.checked) + (exhaustive ? " inputs" : " sampled inputs");
   const char* all = exhaustive ? "all " : "";
-  if (result.correctly_rounded == 1.0) return fmt::format("Correctly rounded on {}{}.", all, inputs);
+  const auto& function = result.as<FunctionDetails>();
+  if (function.correctly_rounded == 1.0) return fmt::format("Correctly rounded on {}{}.", all, inputs);
   std::uint64_t wrong = 0;
   for (const Cause& cause : result.causes) wrong += cause.allowed_by.empty() ? cause.count.value_or(0) : 0;
   std::string lead = fmt::format("Within its bound on {}{}", all, inputs);
@@ -68,22 +69,23 @@ std::string summary_of(const Result& result, const Promise& promise, const Error
     lead = fmt::format("Differs on {} of {}, as it may", with_commas(result.mismatches.value_or(0)), inputs);
   }
   return fmt::format("{}. The largest error is {} ulp, or {}; {}. Bound: {}.", lead,
-                     ulps_text(result.max_ulp.value_or(0)), plural(errors.max_steps, "step"),
-                     share_text(errors), promise.text);
+                     ulps_text(function.max_ulp), plural(errors.max_steps, "step"), share_text(errors),
+                     promise.text);
 }
 
 void add_details(Result& result, const FunctionRule& rule, const FunctionFindings& findings) {
-  if (rule.is_arithmetic() && result.correctly_rounded == 1.0) return;
+  auto& function = result.edit<FunctionDetails>();
+  if (rule.is_arithmetic() && function.correctly_rounded == 1.0) return;
   for (const auto& [from, one] : findings.errors.worst) {
     const double ulps = one.ulps.value_or(0);
     if (ulps >= 0.00005)
-      result.binades.push_back(
+      function.binades.push_back(
           {bits_text({rule.format, from}), ulps > 1e9 ? ulps : std::round(ulps * 1e4) / 1e4});
   }
   const std::vector<std::uint64_t> specials = special_values(*rule.format);
   for (const Measurement& one : findings.edges) {
     if (rule.function->arity == 1 && std::ranges::binary_search(specials, one.operands.a))
-      result.specials.push_back(witness_of(rule, one));
+      function.specials.push_back(witness_of(rule, one));
   }
 }
 
@@ -91,14 +93,14 @@ void add_details(Result& result, const FunctionRule& rule, const FunctionFinding
 
 void add_measures(Result& result, const FunctionRule& rule, const Errors& errors) {
   const std::uint64_t inexact = errors.inexact();
-  result.correctly_rounded =
+  auto& function = result.edit<FunctionDetails>();
+  function.correctly_rounded =
       static_cast<double>(errors.checked - inexact) / static_cast<double>(errors.checked);
-  result.max_steps = errors.max_steps;
-  result.max_ulp = 0;
+  function.max_steps = errors.max_steps;
   for (const auto& [from, one] : errors.worst) {
-    if (one.ulps < result.max_ulp) continue;
-    result.max_ulp = one.ulps;
-    result.worst = witness_of(rule, one);
+    if (one.ulps < function.max_ulp) continue;
+    function.max_ulp = one.ulps.value_or(0);
+    function.worst = witness_of(rule, one);
   }
 }
 
@@ -138,8 +140,8 @@ void judge(Result& result, const FunctionRule& rule, const Promise& promise, con
     result.witnesses.push_back(witness_of(rule, first));
   }
   result.checked = errors.checked;
-  result.by_mpfr = findings.by_mpfr;
-  result.bound = promise.text;
+  result.edit<FunctionDetails>().by_mpfr = findings.by_mpfr;
+  result.edit<FunctionDetails>().bound = promise.text;
   result.behaviour = nan_rule_of(rule, findings.edges);
   add_measures(result, rule, errors);
   add_details(result, rule, findings);

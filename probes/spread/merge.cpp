@@ -192,7 +192,10 @@ std::string difference_in(const Task& task, const Task& other) {
 
 Report joined_parts(const std::vector<NamedReport>& parts) {
   const Report& first = parts.front().report;
-  Report report{.command = first.command, .environment = first.environment, .partial = first.partial};
+  Report report{.command = first.command,
+                .made_by = first.made_by,
+                .environment = first.environment,
+                .partial = first.partial};
   report.environment.seconds = 0;
   for (const NamedReport& part : parts) {
     require_one_sweep(parts.front(), part);

@@ -51,7 +51,8 @@ Result cell_result(Result result, const Specification& specification, const Inpu
                          : samples_of(specification, make_input_set(specification, "edges", 0), lane.edges);
   judge(result, specification, samples, edges, permits);
   blame_ieee_mode(result, specification, samples, lane.instruction);
-  result.regions = regions_of(specification, inputs, range, lane.wrong);
+  if (std::vector<Region> regions = regions_of(specification, inputs, range, lane.wrong); !regions.empty())
+    result.details = SweepDetails{std::move(regions)};
   return result;
 }
 

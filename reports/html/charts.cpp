@@ -77,10 +77,11 @@ std::string operands_text(const Strings& bits) {
 
 Markup map_ticks(const Result& result, double total, double y) {
   const Format* format = format_of_inputs(result);
-  const Region& first = result.regions.front();
+  const std::vector<Region>& regions = result.as<SweepDetails>().regions;
+  const Region& first = regions.front();
   if (format == nullptr || format->is_integer() || !format->is_signed || first.from.size() != 1 ||
       total != std::ldexp(1.0, format->significant_bits()))
-    return tick(0, y, operands_text(first.from)) + tick(1, y, operands_text(result.regions.back().to));
+    return tick(0, y, operands_text(first.from)) + tick(1, y, operands_text(regions.back().to));
   const double unit = static_cast<double>(one(*format).magnitude()) / total;
   const char* top = format->has_nan() ? "NaN" : "largest";
   return tick(0, y, "+0") + tick(unit, y, "1") + tick(0.5, y, std::string(top) + "\u2002", "end") +
@@ -91,14 +92,15 @@ Markup mismatch_map(const Result& result) {
   constexpr double height = 34;
   constexpr double narrowest = 0.004;
   constexpr std::size_t most_listed = 4;
+  const std::vector<Region>& regions = result.as<SweepDetails>().regions;
   double total = 0;
-  for (const Region& region : result.regions) total += static_cast<double>(region.checked);
+  for (const Region& region : regions) total += static_cast<double>(region.checked);
   if (total == 0) return {};
   Markup drawing = box("track", 0, 1, 0, height);
   Markup list;
   std::size_t count = 0;
   double at = 0;
-  for (const Region& region : result.regions) {
+  for (const Region& region : regions) {
     const double width = static_cast<double>(region.checked) / total;
     const double from = std::exchange(at, at + width);
     if (region.mismatches == 0 || region.checked == 0) continue;
@@ -120,7 +122,8 @@ Markup error_chart(const Result& result) {
   constexpr double top = 16;
   constexpr double height = 110;
   const Format* format = format_of_inputs(result);
-  if (format == nullptr || format->is_integer() || result.binades.empty()) return {};
+  const auto& function = result.as<FunctionDetails>();
+  if (format == nullptr || format->is_integer() || function.binades.empty()) return {};
   // Each sign has this many bars; for f64, a bar is eight binades.
   const int low_bits = bits_within_binade(*format);
   const double bars = std::ldexp(1.0, format->width() - 1 - low_bits);
@@ -128,14 +131,14 @@ Markup error_chart(const Result& result) {
     const auto bar = static_cast<double>((value.bits & ~format->sign_bit()) >> low_bits);
     return (value.is_negative() ? bars - 1 - bar : bars + bar) / (2 * bars);
   };
-  const double most = std::max(std::ranges::max(result.binades, {}, &Binade::max_ulp).max_ulp, 0.5);
+  const double most = std::max(std::ranges::max(function.binades, {}, &Binade::max_ulp).max_ulp, 0.5);
   const bool is_logarithmic = most > 32;
   const auto tall = [&](double ulps) {
     const double own = std::max(ulps, 0.0);
     return height * (is_logarithmic ? std::log1p(4 * own) / std::log1p(4 * most) : own / most);
   };
   Markup drawing = box("track", 0, 1, top, height);
-  for (const Binade& binade : result.binades) {
+  for (const Binade& binade : function.binades) {
     if (const std::optional<Value> from = value_in(format, binade.from)) {
       drawing += box(binade.max_ulp > 0.5 ? "error" : "rounded", place_of(*from), 0.5 / bars,
                      top + height - tall(binade.max_ulp), tall(binade.max_ulp),
@@ -154,23 +157,25 @@ Markup error_chart(const Result& result) {
   drawing += tick(0, y, "-" + limit) + tick(1 - unit, y, "-1") + tick(0.5, y, "0") + tick(unit, y, "1") +
              tick(1, y, limit);
   const Markup worst =
-      result.worst ? with_class("details", "more",
-                                element("summary", "The worst input") + witness_table(result, *result.worst))
-                   : Markup();
+      function.worst
+          ? with_class("details", "more",
+                       element("summary", "The worst input") + witness_table(result, *function.worst))
+          : Markup();
   return figure(result, 148, drawing, with_class("p", "aside", result.summary) + worst);
 }
 
 Markup launch_line(const Result& result) {
-  if (result.kernel.empty() || !result.first || !result.reaches_host) return {};
-  const auto first = static_cast<double>(*result.first);
-  const double total = std::max(static_cast<double>(result.launches.value_or(0)), first + 1);
+  const auto& drift = result.as<DriftDetails>();
+  if (result.kernel.empty() || !drift.first || !drift.reaches_host) return {};
+  const auto first = static_cast<double>(*drift.first);
+  const double total = std::max(static_cast<double>(drift.launches.value_or(0)), first + 1);
   const double from = std::min(first / total, 0.994);
   Markup drawing = box("track", 0, 1, 18, 22) +
                    box(name_of(result.verdict), from, std::max(1 / total, 0.006), 18, 22) +
                    text_at(from < 0.5 ? from : (first + 1) / total, 12,
-                           fmt::format("launch {}", *result.first), from < 0.5 ? "start" : "end") +
+                           fmt::format("launch {}", *drift.first), from < 0.5 ? "start" : "end") +
                    tick(0, 40, "the first launch");
-  if (result.launches) drawing += tick(1, 40, "the last of " + with_commas(*result.launches));
+  if (drift.launches) drawing += tick(1, 40, "the last of " + with_commas(*drift.launches));
   Markup notes = element("p", result.summary);
   for (const Cause& cause : result.causes)
     notes += element(

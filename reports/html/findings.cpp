@@ -31,11 +31,14 @@ Markup card(const Result& result, const std::string& anchor, bool is_unfolded) {
   const std::string evidence(result.evidence ? evidence_names.at(static_cast<unsigned>(*result.evidence))
                                              : "");
   Markup rows = fact("evidence", evidence) + fact("behaviour", result.behaviour) +
-                fact("flags", result.flags.value_or(""), "code") + fact("commit", result.commit, "code") +
+                fact("flags", result.flags.value_or(""), "code") +
+                fact("commit", result.as<DriftDetails>().commit, "code") +
                 fact("at", result.causes.empty() ? result.location : "", "code") +
-                fact("exact", result.exact, "code");
-  for (const std::string& match : result.matches.value_or(Strings{})) rows += fact("match", match, "code");
-  rows += fact("to pin it", result.pin, "code") + fact("code", join(result.instructions, "; "), "code");
+                fact("exact", result.as<ExplainDetails>().exact, "code");
+  for (const std::string& match : result.as<ExplainDetails>().matches.value_or(Strings{}))
+    rows += fact("match", match, "code");
+  rows += fact("to pin it", result.as<ExplainDetails>().pin, "code") +
+          fact("code", join(result.as<ListingDetails>().instructions, "; "), "code");
   for (const std::string& warning : result.warnings) rows += fact("warning", warning);
   Markup body;
   for (const Cause& cause : result.causes) body += cause_block(result, cause);
@@ -66,7 +69,7 @@ Markup disagreements(const Report& report) {
 bool is_finding(const Result& result) {
   if (result.verdict == Verdict::unavailable) return could_not_run(result);
   return result.verdict != Verdict::pass || !result.causes.empty() || !result.warnings.empty() ||
-         result.matches;
+         result.is<ExplainDetails>();
 }
 
 std::string anchor_of(const Report& report, const Result& result) {

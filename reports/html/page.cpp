@@ -26,8 +26,12 @@ namespace {
 Markup heading(const Report& report) {
   Markup counts;
   if (report.changes) {
-    counts += badge(report.changes->empty() ? Verdict::pass : Verdict::fail,
-                    plural(report.changes->size(), "change") + " from the baseline");
+    std::map<Verdict, std::uint64_t> changes = count_verdicts(*report.changes);
+    if (const std::uint64_t changed = changes[Verdict::fail]; changed != 0 || report.changes->empty())
+      counts += badge(changed == 0 ? Verdict::pass : Verdict::fail,
+                      plural(changed, "change") + " from the baseline");
+    if (const std::uint64_t undecided = changes[Verdict::inconclusive]; undecided != 0)
+      counts += badge(Verdict::inconclusive, with_commas(undecided) + " not compared with the baseline");
   }
   const std::map<Verdict, std::uint64_t> verdicts = count_verdicts(report.results);
   for (const auto& [verdict, count] : std::views::reverse(verdicts))

@@ -30,7 +30,8 @@ struct Axis {
 
 std::string row_name(const Result& result) {
   return words({result.id, result.matrix.empty() ? result.subject : result.format, result.kernel,
-                result.location, result.got, result.inputs == "sample" || result.runs ? "" : result.inputs,
+                result.location, result.as<ExplainDetails>().got,
+                result.inputs == "sample" || result.runs ? "" : result.inputs,
                 result.lane ? fmt::format("lane {}", *result.lane) : ""});
 }
 
@@ -42,7 +43,7 @@ std::string cell_words(const Result& result) {
                   fmt::format("{} in {} runs:", plural(*result.distinct, "result"), *result.runs), kinds});
   if (result.verdict > Verdict::allowed) return words({name_of(result.verdict), kinds});
   if (!kinds.empty()) return kinds;
-  if (result.max_ulp > 0.5) return ulps_text(*result.max_ulp) + " ulp";
+  if (const double ulps = result.as<FunctionDetails>().max_ulp; ulps > 0.5) return ulps_text(ulps) + " ulp";
   return result.runs && result.verdict == Verdict::pass ? "same bits" : name_of(result.verdict);
 }
 

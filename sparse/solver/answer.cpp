@@ -92,13 +92,13 @@ class AnswerCheck {
                   .verdict = Verdict::pass,
                   .checked = a_.rows,
                   .mismatches = rows.size(),
-                  .rows = rows};
+                  .details = SparseDetails{.rows = rows}};
     const std::string allowing =
         fmt::format("Allowing for {} and a tolerance of {:g}", answer_.precision, tolerance_);
     if (!rows.empty()) {
       result.verdict = Verdict::fail;
       result.summary = fmt::format("{}, it fails {} of {}.", allowing, rows_text(rows), with_commas(a_.rows));
-      result.first = rows[0];
+      result.edit<SparseDetails>().first = rows[0];
       result.causes = {cause()};
       result.witnesses = {*result.causes[0].witness};
     } else if (2 * norm_of(unsettled(answer_.values)) > norm_of(b_) &&
@@ -214,7 +214,7 @@ class AnswerCheck {
           "the answer itself is wrong in {}; with that put right, every equation holds", rows_text(entries));
     } else if (solves_another_right_side()) {
       cause.kind = CauseKind::changed_input;
-      cause.basis = Basis::matched;
+      cause.proof = proof::unaudited(Basis::matched);
       cause.detail = fmt::format(
           "it is the solution for another right-hand side, which holds {} in {}; the other rows hold, so "
           "suspect that input before the solve",

@@ -45,7 +45,7 @@ Result check_symmetry(const Matrix& a) {
                       is_triangle ? " Only one triangle is stored; should its header say 'symmetric'?" : ""))
           : check("input.symmetry", Verdict::allowed,
                   fmt::format("It is symmetric only to rounding: {}.", text));
-  result.first = row;
+  result.edit<SparseDetails>().first = row;
   result.witnesses = {row_witness(row, a.at(row, column), a.at(column, row), text)};
   return result;
 }
@@ -57,7 +57,7 @@ Result check_diagonal(const Matrix& a) {
         check("input.pivots", Verdict::fail,
               fmt::format("The pivot of row {} is {}, so the matrix is not positive definite.", row,
                           a.find(row, row) < 0 ? "missing" : fmt::format("{}", a.at(row, row))));
-    result.first = row;
+    result.edit<SparseDetails>().first = row;
     return result;
   }
   return check("input.pivots", Verdict::pass, "Every diagonal entry is positive.");

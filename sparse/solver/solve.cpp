@@ -159,7 +159,7 @@ class Solver {
     }
     Result result = label("solve.breakdown", request_.stages.factor->id);
     result.verdict = Verdict::fail;
-    result.first = row;
+    result.edit<SparseDetails>().first = row;
     result.summary = fmt::format(
         "IC(0) meets a pivot that is not positive at row {}, which comes of the matrix and not of the code.",
         row);
@@ -240,9 +240,9 @@ class Solver {
   Result whole_result(const std::vector<Result>& stages) {
     Result result = label("solve.cg", "IC(0) and conjugate gradients");
     std::set<std::string> solutions;
-    result.iterations.emplace();
+    result.edit<SparseDetails>().iterations.emplace();
     for (const Outcome& outcome : outcomes_) {
-      result.iterations->push_back(outcome.iterations);
+      result.edit<SparseDetails>().iterations->push_back(outcome.iterations);
       solutions.emplace(reinterpret_cast<const char*>(outcome.x.data()), outcome.x.size() * sizeof(double));
     }
     result.runs = outcomes_.size();
@@ -256,7 +256,7 @@ class Solver {
     for (double& value : x) value = std::ldexp(value, scale_);
     if (ending == Ending::converged &&
         std::ranges::all_of(x, [](double value) { return std::isfinite(value); }))
-      result.solution = x;
+      result.edit<SparseDetails>().solution = x;
 
     const std::optional<Stage> suspect = first_suspect();
     if (!suspect) {
@@ -269,7 +269,7 @@ class Solver {
     }
     const Result& stage =
         *std::ranges::find(stages, stage_ids.at(static_cast<unsigned>(*suspect)), &Result::id);
-    const auto [fewest, most] = std::ranges::minmax(*result.iterations);
+    const auto [fewest, most] = std::ranges::minmax(*result.edit<SparseDetails>().iterations);
     result.summary += fmt::format(
         " The first stage that {} is {} ({}). {} gave {} and took {} iterations; our fixed-order kernels "
         "take {}.",
@@ -277,7 +277,7 @@ class Solver {
         plural(outcomes_.size(), "run"), plural(solutions.size(), "solution"),
         fewest == most ? std::to_string(most) : fmt::format("{} to {}", fewest, most),
         run_once(our_stages(), {}, 0, [](const StageCall&) {}).iterations);
-    result.stage = stage.id;
+    result.edit<SparseDetails>().stage = stage.id;
     result.causes = stage.causes;
     result.verdict = std::max(result.verdict, stage.verdict);
     return result;

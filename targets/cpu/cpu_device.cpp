@@ -1,9 +1,11 @@
 
 
+#include <cxxabi.h>
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
 
+#include "support/errors.h"
 #include "support/parallel.h"
 #include "support/shared_library.h"
 #include "targets/cpu/cpu.h"
@@ -41,6 +43,20 @@ class ControlScope {
   std::uint64_t outer_ = read_control();
 };
 
+// "an exception of type std::domain_error: bad one"
+std::string current_exception_text() {
+  const std::unique_ptr<char, decltype(&std::free)> type(
+      abi::__cxa_demangle(abi::__cxa_current_exception_type()->name(), nullptr, nullptr, nullptr), std::free);
+  const std::string text = type ? std::string("an exception of type ") + type.get() : "an exception";
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return text + ": " + std::string(error.what()).substr(0, 300);
+  } catch (...) {
+    return text;
+  }
+}
+
 class CpuModule final : public Module {
  public:
   CpuModule(const std::string& binary, unsigned threads) : threads_(threads) {
@@ -58,7 +74,11 @@ class CpuModule final : public Module {
     return Kernel([this, entry](Grid grid, const void* parameters, std::size_t) {
       const auto run_block = [&](std::uint64_t block, unsigned) {
         const ControlScope scope(control_);
-        entry(parameters, static_cast<std::uint32_t>(block));
+        try {
+          entry(parameters, static_cast<std::uint32_t>(block));
+        } catch (...) {
+          throw DeviceFault("ended on " + current_exception_text());
+        }
       };
       if (grid.blocks == 1) {
         run_block(0, 0);

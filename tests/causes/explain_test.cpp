@@ -14,10 +14,11 @@ const std::string rotation = "a*b+c*d a=0x1.ffffdep-1 b=0x1.02aa4ep+2 c=0x1.4650
 TEST(Explain, NamesEachFusionAndSaysWhenNoFusionMatchesToo) {
   const Ran ran = explain(rotation + " --got 0x1.02aa30p+2 0x1.02aa2ep+2");
   EXPECT_EQ(ran.status, 0);
-  EXPECT_EQ(ran.report.results.at(0).matches.value().at(0), "fma(a, b, c*d)");
+  EXPECT_EQ(ran.report.results.at(0).as<ExplainDetails>().matches.value().at(0), "fma(a, b, c*d)");
   EXPECT_EQ(causes_of(ran.report.results[0]).at(0), "contraction");
-  EXPECT_THAT(ran.report.results.at(1).matches.value(), ElementsAre("a*b + c*d", "fma(c, d, a*b)"));
-  EXPECT_THAT(ran.report.results[0].pin, HasSubstr("fma(a, b, c*d)"));
+  EXPECT_THAT(ran.report.results.at(1).as<ExplainDetails>().matches.value(),
+              ElementsAre("a*b + c*d", "fma(c, d, a*b)"));
+  EXPECT_THAT(ran.report.results[0].as<ExplainDetails>().pin, HasSubstr("fma(a, b, c*d)"));
 }
 
 TEST(Explain, CountsStepsFromTheExactResultAndSaysWhichIsCloser) {
@@ -26,13 +27,13 @@ TEST(Explain, CountsStepsFromTheExactResultAndSaysWhichIsCloser) {
       "--got 0xc1770011ce05d000 --got 0xc1770011ce05cfe0");
   const Result& unfused = ran.report.results.at(0);
   const Result& fused = ran.report.results.at(1);
-  EXPECT_EQ(unfused.exact, "0xc1770011ce05cf06");
-  EXPECT_EQ(unfused.steps, 250U);
-  EXPECT_EQ(unfused.closest, false);
-  EXPECT_THAT(fused.matches.value(), ElementsAre("fma(a, b, -(c*d))"));
-  EXPECT_EQ(fused.steps, 218U);
-  EXPECT_EQ(fused.closest, true);
-  EXPECT_THAT(fused.others,
+  EXPECT_EQ(unfused.as<ExplainDetails>().exact, "0xc1770011ce05cf06");
+  EXPECT_EQ(unfused.as<ExplainDetails>().steps, 250U);
+  EXPECT_EQ(unfused.as<ExplainDetails>().closest, false);
+  EXPECT_THAT(fused.as<ExplainDetails>().matches.value(), ElementsAre("fma(a, b, -(c*d))"));
+  EXPECT_EQ(fused.as<ExplainDetails>().steps, 218U);
+  EXPECT_EQ(fused.as<ExplainDetails>().closest, true);
+  EXPECT_THAT(fused.as<ExplainDetails>().others,
               ::testing::Contains(::testing::AllOf(StartsWith("fma(-c, d"), HasSubstr(" 32 steps"))));
 }
 
@@ -40,7 +41,7 @@ TEST(Explain, NamesEachOtherLiberty) {
   EXPECT_THAT(causes_of(explain("a/a a=0x4545b542 --got 0x3f7fffff").result()),
               ElementsAre("approximate-division"));
   EXPECT_THAT(causes_of(explain("a/2 a=0x00800000 --got 0").result()), ElementsAre("flush-to-zero"));
-  EXPECT_THAT(explain("a+b+c a=1 b=0x1p60 c=-0x1p60 --got 1").result().matches.value(),
+  EXPECT_THAT(explain("a+b+c a=1 b=0x1p60 c=-0x1p60 --got 1").result().as<ExplainDetails>().matches.value(),
               ElementsAre("a + (b + c)"));
   EXPECT_THAT(causes_of(explain("(a+b)*c a=1 b=0x1p-24 c=3 --got 0x1.800002p+1").result()),
               ElementsAre("excess-precision"));
@@ -66,7 +67,7 @@ TEST(Explain, DoesNotRoundAPastedDoubleIntoAMatch) {
 TEST(Explain, DoesNotGuess) {
   const Ran near = explain("trunc(a/b) a=148 b=37 --got 3");
   EXPECT_EQ(near.status, 3);
-  EXPECT_THAT(near.result().matches.value(), ElementsAre());
+  EXPECT_THAT(near.result().as<ExplainDetails>().matches.value(), ElementsAre());
   EXPECT_THAT(near.result().summary, HasSubstr("within the documented error of approximate division"));
   EXPECT_THAT(causes_of(explain("a/b a=148 b=37 --got 4.5").result()), ElementsAre("unknown"));
 }

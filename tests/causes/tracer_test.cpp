@@ -75,8 +75,8 @@ std::string verdict_on(Rig& rig, const PlantedKernel& kernel, const std::string&
   Strings kinds;
   Strings lines;
   for (const Finding& finding : trace.findings) {
-    append_once(kinds,
-                name_of(finding.cause.kind) + (finding.cause.basis == Basis::removed ? "" : " unconfirmed"));
+    append_once(
+        kinds, name_of(finding.cause.kind) + (finding.cause.basis() == Basis::removed ? "" : " unconfirmed"));
     if (!finding.cause.location.empty()) lines.push_back(split(finding.cause.location, ':').back());
   }
   std::ranges::sort(kinds);
@@ -159,7 +159,8 @@ std::string traced(const std::function<bool(const Conditions&)>& varies, const S
   library.atomics = atomics;
   std::string text;
   for (const Finding& finding : trace_runs(library, {}, 10).findings)
-    text += name_of(finding.cause.kind) + (finding.cause.basis ? " " + name_of(*finding.cause.basis) : "");
+    text +=
+        name_of(finding.cause.kind) + (finding.cause.basis() ? " " + name_of(*finding.cause.basis()) : "");
   return text;
 }
 

@@ -118,7 +118,7 @@ TEST_F(HostFlags, AProgramsLinesAreEachTracedAndItsFolderIsLeftAlone) {
               {"--flag-set", "fast-math", "--flag-set", "broken=-fnonsense"});
   EXPECT_THAT(traced(ran, "fast-math"),
               ElementsAre("flush-to-zero by -l:crtfastmath.o", "approximate-division by -freciprocal-math"));
-  EXPECT_EQ(ran.report.results.at(1).first, 2U);
+  EXPECT_EQ(ran.report.results.at(1).as<DriftDetails>().first, 2U);
   EXPECT_EQ(ran.report.results.at(2).verdict, Verdict::unavailable);
   EXPECT_FALSE(std::filesystem::exists(path("main")));
 }

@@ -51,15 +51,15 @@ TEST_F(Arrays, EveryWayOfSavingOneGivesTheSameDifference) {
     const Ran ran = diff(a, b, {"--type", "f32"});
     const Result& result = ran.report.results.at(0);
     EXPECT_EQ(ran.status, 1) << b;
-    EXPECT_EQ(result.first, (3 * 350) + (2 * 50) + 1) << b;
+    EXPECT_EQ(result.as<DriftDetails>().first, (3 * 350) + (2 * 50) + 1) << b;
     EXPECT_EQ(result.checked, 10500) << b;
     EXPECT_EQ(result.mismatches, 2) << b;
-    EXPECT_EQ(result.max_steps, 3) << b;
+    EXPECT_EQ(result.as<DriftDetails>().max_steps, 3) << b;
     EXPECT_EQ(result.behaviour, "last-bit noise") << b;
     EXPECT_EQ(diff(a, "a" + b.substr(1, b.rfind(".gz") - 1), {"--type", "f32"}).status, 0) << b;
   }
   EXPECT_EQ(diff("a-bf16.npy", "b-bf16.npy", {"--type", "bf16"}).result().witnesses.at(0).got, "0x4041");
-  EXPECT_EQ(diff("a-bf16.safetensors", "b-bf16.safetensors").result().max_steps, 1);
+  EXPECT_EQ(diff("a-bf16.safetensors", "b-bf16.safetensors").result().as<DriftDetails>().max_steps, 1);
 }
 
 TEST_F(Arrays, WhatCannotBeComparedIsNamed) {
@@ -101,9 +101,9 @@ TEST_F(Arrays, DifferencesAreCountedAcrossPieces) {
   for (std::size_t i = 32'767; i < b.size(); i += 2) b[i] = 0x1.000002p0F;
   b.back() = 2;
   const Result result = raw(a, b);
-  EXPECT_EQ(result.first, 32'767);
+  EXPECT_EQ(result.as<DriftDetails>().first, 32'767);
   EXPECT_THAT(causes_of(result), ElementsAre("unknown:33618", "unknown:1"));
-  EXPECT_EQ(result.max_steps, 1U << 23U);
+  EXPECT_EQ(result.as<DriftDetails>().max_steps, 1U << 23U);
 }
 
 Look look_by_definition(Value x, Value y) {

@@ -52,12 +52,12 @@ class Bisect : public WithFiles {
   void expect_rotate(const Report& report, const std::string& line, Basis basis) {
     ASSERT_EQ(report.results.size(), 1);
     const Result& result = report.results[0];
-    EXPECT_EQ(result.commit, commit("Log the first term"));
-    EXPECT_THAT(result.skipped, ElementsAre(commit("Start on a scale factor")));
+    EXPECT_EQ(result.as<DriftDetails>().commit, commit("Log the first term"));
+    EXPECT_THAT(result.as<DriftDetails>().skipped, ElementsAre(commit("Start on a scale factor")));
     EXPECT_THAT(result.kernel, StartsWith("step("));
     ASSERT_THAT(causes_of(result), ElementsAre("contraction"));
     EXPECT_EQ(result.causes[0].location, line);
-    EXPECT_EQ(result.causes[0].basis, basis);
+    EXPECT_EQ(result.causes[0].basis(), basis);
     EXPECT_THAT(result.causes[0].detail, HasSubstr("the other product is now fused"));
     EXPECT_EQ(result.witnesses.at(0).expected, "0x40815518");
     EXPECT_EQ(result.witnesses.at(0).got, "0x40815517");
@@ -100,7 +100,7 @@ TEST_F(Bisect, AnEditedFormulaIsNotLaidToTheCompiler) {
                        source("a * b * b + 0.5f")});
   for (const char* flags : {"", "{flags}"}) {
     const Result result = bisect(std::string("gcc -O2 -mfma a.c -o a ") + flags, "./a").results.at(0);
-    EXPECT_EQ(result.commit, commit("2"));
+    EXPECT_EQ(result.as<DriftDetails>().commit, commit("2"));
     EXPECT_THAT(causes_of(result), ElementsAre("changed-source"));
     EXPECT_EQ(result.location, "a.c:3");
     EXPECT_EQ(result.kernel, "f");
@@ -147,16 +147,16 @@ TEST_F(Bisect, AnAddedLineOfWordsIsPassedOverAndALaterChangeIsMentioned) {
   make_history(
       "a", {"echo 1.5", "echo hello; echo 1.5", "echo hello; echo 1.5", "echo 2.5", "echo 2.5", "echo 3.5"});
   const Report report = bisect("true", "sh a");
-  EXPECT_EQ(report.results.at(0).commit, commit("3"));
+  EXPECT_EQ(report.results.at(0).as<DriftDetails>().commit, commit("3"));
   EXPECT_THAT(report.warnings, Contains(HasSubstr("changes again later")));
 }
 
 TEST_F(Bisect, NamesNoCommitWhereABrokenOneMayBeTheFirst) {
   make_history("a", {"echo 1.5", "echo 1.5", "exit 1", "echo 2.5", "echo 2.5"});
   const Result result = bisect("true", "sh a").results.at(0);
-  EXPECT_EQ(result.commit, "");
+  EXPECT_EQ(result.as<DriftDetails>().commit, "");
   EXPECT_THAT(result.summary, HasSubstr("could not be tested"));
-  EXPECT_THAT(result.skipped, ElementsAre(commit("2")));
+  EXPECT_THAT(result.as<DriftDetails>().skipped, ElementsAre(commit("2")));
 }
 
 TEST_F(Bisect, FollowsAChangeIntoAMergedBranch) {
@@ -166,7 +166,7 @@ TEST_F(Bisect, FollowsAChangeIntoAMergedBranch) {
       "--allow-empty -m s1; echo 'echo 2.5' >a; c commit -qam s2;"
       "git checkout -q -; c commit -q --allow-empty -m m1; c merge -q --no-edit side; c commit -q "
       "--allow-empty -m m2");
-  EXPECT_EQ(bisect("true", "sh a").results.at(0).commit, commit("s2"));
+  EXPECT_EQ(bisect("true", "sh a").results.at(0).as<DriftDetails>().commit, commit("s2"));
 }
 
 TEST_F(Bisect, EndsThatAgreeVaryOrFailAreNotSearched) {

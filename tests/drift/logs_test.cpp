@@ -44,17 +44,17 @@ TEST_F(Logs, NoDifferenceHidesBehindADouble) {
 TEST_F(Logs, StepsAreCountedInTheFormatThatWasPrinted) {
   const Result single =
       diff("step 1 loss 0.5\nstep 2 loss 0.100000001\n", "step 1 loss 0.5\nstep 2 loss 0.100000016\n");
-  EXPECT_EQ(single.first, 2);
+  EXPECT_EQ(single.as<DriftDetails>().first, 2);
   EXPECT_EQ(single.checked, 4);
   EXPECT_EQ(single.format, "f32");
-  EXPECT_EQ(single.max_steps, 2);
+  EXPECT_EQ(single.as<DriftDetails>().max_steps, 2);
   EXPECT_EQ(single.witnesses.at(0).expected, "0x3dcccccd");
   const Result wide = diff("0x1.0000000000001p+0", "1.0");
   EXPECT_EQ(wide.format, "f64");
-  EXPECT_EQ(wide.max_steps, 1);
-  EXPECT_EQ(diff("16777216", "16777218", {"--type", "f32"}).max_steps, 1);
-  EXPECT_EQ(diff("\033[32m1.5\033[0m", "0x1.800002p0").max_steps, 1);
-  EXPECT_EQ(diff("1.0", "1.0078125", {"--type", "bf16"}).max_steps, 1);
+  EXPECT_EQ(wide.as<DriftDetails>().max_steps, 1);
+  EXPECT_EQ(diff("16777216", "16777218", {"--type", "f32"}).as<DriftDetails>().max_steps, 1);
+  EXPECT_EQ(diff("\033[32m1.5\033[0m", "0x1.800002p0").as<DriftDetails>().max_steps, 1);
+  EXPECT_EQ(diff("1.0", "1.0078125", {"--type", "bf16"}).as<DriftDetails>().max_steps, 1);
 }
 
 TEST_F(Logs, PatternsAllowForTheDigitsThatArePrinted) {
@@ -93,7 +93,7 @@ TEST_F(Logs, IgnoredLinesAreDroppedButStillNumbered) {
   for (const char* pattern :
        {"^Time", R"(\d+ ms$)", "(?i)time", R"((?:Date|Time):[\s\d\-]+)", "[[:digit:]]+ ms"})
     EXPECT_EQ(diff(a, "sum 1.5\nTime: 9 ms\n", {"--ignore", pattern}).verdict, Verdict::pass) << pattern;
-  EXPECT_EQ(diff(a, "Time: 9 ms\nsum 2.5\n", {"--ignore", "Time"}).first, 2);
+  EXPECT_EQ(diff(a, "Time: 9 ms\nsum 2.5\n", {"--ignore", "Time"}).as<DriftDetails>().first, 2);
   EXPECT_EQ(diff(a, a, {"--ignore", "."}).verdict, Verdict::inconclusive);
   EXPECT_THAT(lastbit({"diff", path("a.log"), path("b.log"), "--ignore", "("}).errors,
               HasSubstr("not a regular expression"));

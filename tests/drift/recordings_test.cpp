@@ -57,7 +57,7 @@ TEST_F(Recordings, AChangedInputBlamesTheHostAndNoKernel) {
 TEST_F(Recordings, AChangedScalarIsShownWithItsBits) {
   SKIP_UNLESS(has_nvdisasm(), "nvdisasm");
   const Result result = diff("steady", "steady-other-scalar").result();
-  EXPECT_EQ(result.first, 2);
+  EXPECT_EQ(result.as<DriftDetails>().first, 2);
   ASSERT_THAT(causes_of(result), ElementsAre("changed-input"));
   EXPECT_EQ(result.causes[0].witness.value_or(Witness{}).text,
             "argument 2 is 0x3fc00000, where it was 0x3f8ccccd");
@@ -86,7 +86,7 @@ TEST_F(Recordings, ScratchThatVariesIsListedAndNotBlamed) {
   EXPECT_EQ(ran.status, 0);
   ASSERT_EQ(ran.report.results.size(), 2);
   EXPECT_THAT(ran.report.results[1].kernel, StartsWith("enlist("));
-  EXPECT_EQ(ran.report.results[1].reaches_host, false);
+  EXPECT_EQ(ran.report.results[1].as<DriftDetails>().reaches_host, false);
 }
 
 TEST_F(Recordings, TheSourceThatReachesTheHostOutranksEarlierScratchAndItsOwnEcho) {

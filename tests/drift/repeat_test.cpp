@@ -21,8 +21,8 @@ TEST_F(Repeat, OutputsAreComparedWithOrWithoutAGpu) {
   EXPECT_EQ(ran.status, 1);
   EXPECT_EQ(ran.result().runs, 6);
   EXPECT_EQ(ran.result().distinct, 2);
-  EXPECT_EQ(ran.result().first, 2);
-  EXPECT_EQ(ran.result().max_steps, 1);
+  EXPECT_EQ(ran.result().as<DriftDetails>().first, 2);
+  EXPECT_EQ(ran.result().as<DriftDetails>().max_steps, 1);
   EXPECT_EQ(repeat("echo took $n; echo sum 1.5", {"--ignore", "took"}).status, 0);
 }
 
@@ -78,7 +78,7 @@ class GpuRepeat : public WithFiles {
                            Basis basis) {
     EXPECT_THAT(result.kernel, HasSubstr(kernel));
     ASSERT_THAT(causes_of(result), ElementsAre(kind)) << result.summary;
-    EXPECT_EQ(result.causes[0].basis, basis) << kernel;
+    EXPECT_EQ(result.causes[0].basis(), basis) << kernel;
   }
 };
 

@@ -18,7 +18,7 @@ void report(std::string_view text) {
     for (Task& task : read.partial->tasks) task.seal = hash_of(task.tally);
   }
   const Report whole = merged({{"report.json", read}});
-  changes_between(whole, whole);
+  compare_reports(whole, whole).changes;
   stored_text(whole, {});
   require(!contains(to_html(whole), "<script") && !contains(to_junit(whole), "<script"), "text stays text");
 }

@@ -34,7 +34,7 @@ class Inspect : public WithFiles {
   static Strings lines(const Ran& ran) {
     Strings found;
     for (const Result& result : ran.report.results) {
-      if (!result.instructions.empty())
+      if (!result.as<ListingDetails>().instructions.empty())
         found.push_back(split(result.location, ':').back() + ": " + result.summary);
     }
     return found;
@@ -150,8 +150,8 @@ TEST_F(Inspect, ListsTheInliningChainAndTheSumsOfTwoProducts) {
   const Ran ran = lastbit_json({"inspect", source});
   Strings places;
   for (const Result& result : ran.report.results) {
-    if (result.id == "inspect.source" || !result.inlined_at.empty())
-      places.push_back(result.location + join(result.inlined_at, ""));
+    if (result.id == "inspect.source" || !result.as<ListingDetails>().inlined_at.empty())
+      places.push_back(result.location + join(result.as<ListingDetails>().inlined_at, ""));
   }
   EXPECT_THAT(places, ElementsAre(source + ":2" + source + ":5", source + ":2:10"));
 }

@@ -33,7 +33,7 @@ TEST_F(Modelled, WithoutCanonicalisationEverySignallingNanBreaksFmin) {
     EXPECT_EQ(result.evidence, Evidence::modelled);
     EXPECT_EQ(result.checked, 16777216U);
     ASSERT_THAT(causes_of(result), ElementsAre("nan-handling:8388606"));
-    EXPECT_EQ(result.causes[0].basis, Basis::removed);
+    EXPECT_EQ(result.causes[0].basis(), Basis::removed);
     EXPECT_THAT(result.causes[0].detail, ::testing::AllOf(HasSubstr("IEEE mode bit"), HasSubstr("v_min_f32"),
                                                           HasSubstr("not canonicalised")));
   }

@@ -19,7 +19,7 @@ TEST_P(Contraction, WhichProductIsFusedDependsOnTheCaller) {
   std::set<std::string> behaviours;
   for (const Result& result : on_target({"sweep", "contract.f32", "--subject", "a*b+c*d"}).report.results) {
     behaviours.insert(result.behaviour);
-    EXPECT_EQ(result.confirmed, GetParam() == "cpu" ? 1U << 20U : 1U << 30U);
+    EXPECT_EQ(result.as<ContractionDetails>().confirmed, GetParam() == "cpu" ? 1U << 20U : 1U << 30U);
   }
   EXPECT_THAT(behaviours, ElementsAre("fma(a, b, c*d)", "fma(c, d, a*b)"));
 }
@@ -29,7 +29,7 @@ TEST_P(Contraction, EveryProbeIsIdentifiedAndConfirmedAndThePinsHold) {
   EXPECT_EQ(ran.status, 0);
   EXPECT_GE(ran.report.results.size(), 68U);
   for (const Result& result : ran.report.results) {
-    EXPECT_TRUE(result.confirmed) << result.id << " " << result.subject;
+    EXPECT_TRUE(result.as<ContractionDetails>().confirmed) << result.id << " " << result.subject;
     EXPECT_TRUE(contains(result.subject, " (") || result.verdict == Verdict::pass) << result.subject;
   }
 }

@@ -17,16 +17,16 @@ TEST_P(Functions, AnErrorIsMeasuredInUlpsAndInStepsAndJudgedByTheBoundGiven) {
   const Result result = check(source, "sqrt.f16", {"--max-ulp", "2.5"}).result();
   EXPECT_EQ(result.verdict, Verdict::fail);
   EXPECT_EQ(result.mismatches, 1);
-  EXPECT_EQ(result.max_ulp, 3);
-  EXPECT_EQ(result.max_steps, 3);
-  EXPECT_EQ(result.correctly_rounded, 65535.0 / 65536);
-  EXPECT_THAT(result.worst.value_or(Witness{}).inputs, ElementsAre("0x4400"));
-  EXPECT_THAT(result.binades, ::testing::Contains(Binade{"0x4400", 3}));
-  EXPECT_EQ(result.specials.size(), 11);
+  EXPECT_EQ(result.as<FunctionDetails>().max_ulp, 3);
+  EXPECT_EQ(result.as<FunctionDetails>().max_steps, 3);
+  EXPECT_EQ(result.as<FunctionDetails>().correctly_rounded, 65535.0 / 65536);
+  EXPECT_THAT(result.as<FunctionDetails>().worst.value_or(Witness{}).inputs, ElementsAre("0x4400"));
+  EXPECT_THAT(result.as<FunctionDetails>().binades, ::testing::Contains(Binade{"0x4400", 3}));
+  EXPECT_EQ(result.as<FunctionDetails>().specials.size(), 11);
   EXPECT_EQ(check(source, "sqrt.f16", {"--max-ulp", "3"}).status, 0);
   const Result below = check(replaced(source, "0x4003", "0x3ffd"), "sqrt.f16").result();
-  EXPECT_EQ(below.max_ulp, 1.5);
-  EXPECT_EQ(below.max_steps, 3);
+  EXPECT_EQ(below.as<FunctionDetails>().max_ulp, 1.5);
+  EXPECT_EQ(below.as<FunctionDetails>().max_steps, 3);
 }
 
 TEST_P(Functions, NoBoundExcusesASpecialValue) {
@@ -89,10 +89,10 @@ TEST_P(Functions, FlagsShowsWhatFastMathCosts) {
       on_target({"flags", function, "--as", "div.f32", "--flag-set", "fast-math", "--inputs", "random"})
           .report.results;
   ASSERT_EQ(results.size(), 2);
-  EXPECT_EQ(results[0].correctly_rounded, 1);
+  EXPECT_EQ(results[0].as<FunctionDetails>().correctly_rounded, 1);
   EXPECT_EQ(results[1].flag_set, "fast-math");
   EXPECT_EQ(results[1].verdict, Verdict::allowed);
-  EXPECT_GT(results[1].max_ulp, 1);
+  EXPECT_GT(results[1].as<FunctionDetails>().max_ulp, 1);
 }
 
 TEST_P(Functions, MistakesAreNamed) {
@@ -122,8 +122,8 @@ TEST(GpuFunctions, HaveTheErrorsThatWereMeasuredApart) {
     const Result result =
         lastbit_json({"sweep", name + ".f32", "--subject", name + "f", "--target", "cuda"}).result();
     EXPECT_EQ(result.verdict, Verdict::pass);
-    EXPECT_NEAR(result.max_ulp.value_or(0), ulps, 0.00005);
-    EXPECT_THAT(result.worst.value_or(Witness{}).inputs, ElementsAre(input));
+    EXPECT_NEAR(result.as<FunctionDetails>().max_ulp, ulps, 0.00005);
+    EXPECT_THAT(result.as<FunctionDetails>().worst.value_or(Witness{}).inputs, ElementsAre(input));
   }
 }
 

@@ -81,7 +81,7 @@ TEST_P(Spreading, SevenShardsOfAFaultyCastGiveItsCountsAndWhereTheyLie) {
                                       path("shard4"), path("shard5"), path("shard6"), path("shard7")})
                             .result();
   Strings wrong;
-  for (const Region& region : result.regions) {
+  for (const Region& region : result.as<SweepDetails>().regions) {
     if (region.mismatches != 0) wrong.push_back(region.from.at(0) + ":" + std::to_string(region.mismatches));
   }
   // NaNs up to 0x7f808000 become infinity, and those from 0x7fff8000 zero.

@@ -20,7 +20,7 @@ TEST_F(Baseline, VersionsRawFlagsDeviceNumbersOrderAndNewResultsAreNoChange) {
     result.summary = "Other words.";
   }
   now.results.push_back({.id = "new.f32", .verdict = Verdict::pass});
-  EXPECT_THAT(changes_between(stored, now), ElementsAre());
+  EXPECT_THAT(compare_reports(stored, now).changes, ElementsAre());
 }
 
 TEST_F(Baseline, AnotherBehaviourCountOrAMissingResultIsAChange) {
@@ -29,7 +29,7 @@ TEST_F(Baseline, AnotherBehaviourCountOrAMissingResultIsAChange) {
   now.results.at(2).verdict = Verdict::unavailable;
   now.results.erase(now.results.begin() + 3);
   Strings summaries;
-  for (const Result& change : changes_between(stored, now)) summaries.push_back(change.summary);
+  for (const Result& change : compare_reports(stored, now).changes) summaries.push_back(change.summary);
   EXPECT_THAT(summaries, ElementsAre(HasSubstr("something else"), HasSubstr("from 0 to 7"),
                                      StartsWith("Missing"), StartsWith("Missing")));
 }

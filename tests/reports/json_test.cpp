@@ -1,5 +1,7 @@
 #include "reports/json.h"
 
+#include <nlohmann/json.hpp>
+
 #include "support/errors.h"
 #include "tests/harness.h"
 
@@ -11,7 +13,9 @@ TEST(Json, EveryStoredReportOpensWhole) {
   for (const char* folder : {"reports/baselines", "tests/reports/samples"}) {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       const std::string text = read_file(entry.path());
-      EXPECT_TRUE(to_json(report_from_json(text, "sample")) == text) << entry.path();
+      const nlohmann::json written = nlohmann::json::parse(to_json(report_from_json(text, "sample")));
+      for (const nlohmann::json& edit : nlohmann::json::diff(nlohmann::json::parse(text), written))
+        EXPECT_EQ(edit["op"], "add") << entry.path() << edit.dump();
       ++count;
     }
   }

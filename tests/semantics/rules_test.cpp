@@ -33,12 +33,12 @@ TEST(Casts, GiveTheValuesThatTheirStandardsName) {
 }
 
 TEST(MinMax, FamiliesDifferOnNaNsAndZeros) {
-  const auto f32 = [](std::uint64_t bits) { return Value{&formats::f32, bits}; };
+  const auto single = [](std::uint64_t bits) { return Value{&formats::f32, bits}; };
   const auto signature = [&](const char* id) {
     const auto rule = std::get<MinMaxRule>(parse_id(id));
-    return std::array{evaluate(rule, f32(0x7fc00000), f32(0x3f800000)).is_nan(),
-                      evaluate(rule, f32(0x3f800000), f32(0x7f800001)).is_nan(),
-                      acceptable(rule, f32(0x80000000), f32(0), f32(0))};
+    return std::array{evaluate(rule, single(0x7fc00000), single(0x3f800000)).is_nan(),
+                      evaluate(rule, single(0x3f800000), single(0x7f800001)).is_nan(),
+                      acceptable(rule, single(0x80000000), single(0), single(0))};
   };
   EXPECT_THAT(signature("fmin.f32"), ElementsAre(false, false, true));
   EXPECT_THAT(signature("minnum.f32"), ElementsAre(false, true, true));

@@ -33,7 +33,8 @@ TEST_P(Solve, ThePoissonSolutionsComeOut) {
     for (const auto& [matrix, solution] : solutions) {
       const Ran ran = on_target({"solve", matrix, "--library", library});
       EXPECT_EQ(ran.status, 0) << ran.output;
-      EXPECT_THAT(stage(ran.report, "cg").solution.value(), Pointwise(DoubleNear(1e-11), solution));
+      EXPECT_THAT(stage(ran.report, "cg").as<SparseDetails>().solution.value(),
+                  Pointwise(DoubleNear(1e-11), solution));
     }
   }
 }
@@ -45,13 +46,13 @@ TEST_P(Solve, TheWrongAnswerIsTracedToTheRightHandSideAndNotToTheSolve) {
   EXPECT_EQ(ran.status, 1);
   EXPECT_EQ(count_verdicts(ran.report.results).at(Verdict::pass), ran.report.results.size() - 1);
   const Result& result = stage(ran.report, "answer");
-  EXPECT_THAT(result.rows.value(), ElementsAre(4, 5, 6, 7, 8));
+  EXPECT_THAT(result.as<SparseDetails>().rows.value(), ElementsAre(4, 5, 6, 7, 8));
   EXPECT_THAT(causes_of(result), ElementsAre("changed-input:5"));
   EXPECT_THAT(result.causes[0].detail, HasSubstr("0, 4, 0, -1, 0 in rows 4 to 8"));
   const Ran again =
       on_target({"solve", "poisson2d:3", "--solution", answer, "--rhs", file("b.txt", "1 1 1 1 0 4 0 -1 0")});
   EXPECT_EQ(again.status, 0);
-  EXPECT_THAT(stage(again.report, "answer").rows.value(), IsEmpty());
+  EXPECT_THAT(stage(again.report, "answer").as<SparseDetails>().rows.value(), IsEmpty());
 }
 
 TEST_P(Solve, AStageThatVariesIsNamedWithItsCauseAndTheIterationCounts) {
@@ -59,9 +60,9 @@ TEST_P(Solve, AStageThatVariesIsNamedWithItsCauseAndTheIterationCounts) {
   EXPECT_EQ(ran.status, 0);
   const Result& whole = stage(ran.report, "cg");
   EXPECT_EQ(whole.verdict, Verdict::allowed);
-  EXPECT_EQ(whole.stage, "solve.spmv");
+  EXPECT_EQ(whole.as<SparseDetails>().stage, "solve.spmv");
   EXPECT_EQ(whole.causes.at(0).kind, CauseKind::atomic_order);
-  EXPECT_EQ(whole.iterations->size(), 5);
+  EXPECT_EQ(whole.as<SparseDetails>().iterations->size(), 5);
   EXPECT_EQ(stage(ran.report, "dot").verdict, Verdict::pass);
 }
 
@@ -99,7 +100,7 @@ TEST_F(SolveOnCpu, AWrongStageIsNamedWhicheverItIs) {
     request.stages.*member = &wrong;
     Report report;
     solve(choice_of("cpu"), request, report);
-    EXPECT_EQ(stage(report, "cg").stage, id);
+    EXPECT_EQ(stage(report, "cg").as<SparseDetails>().stage, id);
     EXPECT_THAT(stage(report, "cg").summary, HasSubstr("our fixed-order kernels take"));
     EXPECT_EQ(count_verdicts(report.results).at(Verdict::fail), 2) << id;
   }
@@ -116,7 +117,7 @@ TEST_F(SolveOnCpu, ARightAnswerPassesAtAnyNumberOfDigits) {
 TEST_F(SolveOnCpu, OneWrongEntryIsNotBlamedOnTheRightHandSide) {
   for (const std::string wrong : {"0.6975", "nan"}) {
     const Result result = answer(wrong + " 0.875 0.6875 0.875 1.125 0.875 0.6875 0.875 0.6875");
-    EXPECT_THAT(result.rows.value(), ElementsAre(0, 1, 3));
+    EXPECT_THAT(result.as<SparseDetails>().rows.value(), ElementsAre(0, 1, 3));
     EXPECT_EQ(result.causes.at(0).kind, CauseKind::unknown);
     EXPECT_THAT(result.causes.at(0).detail, HasSubstr("wrong in row 0;"));
   }
@@ -148,8 +149,9 @@ TEST_F(SolveOnCpu, ASolverThatUsedOneTriangleIsNotBlamedOnTheRightHandSide) {
 TEST_F(SolveOnCpu, AHeavyRowHidesNoOther) {
   const Ran ran = solved({matrix("symmetric\n3 3 6\n1 1 1e30\n2 1 -1\n3 1 -1\n2 2 4\n3 2 -1\n3 3 4\n"),
                           "--rhs", file("b", "1e30 4 9"), "--solution", file("x", "1 0 0")});
-  EXPECT_THAT(stage(ran.report, "cg").solution.value(), Pointwise(DoubleNear(1e-10), {1.0, 2.0, 3.0}));
-  EXPECT_THAT(stage(ran.report, "answer").rows.value(), ElementsAre(1, 2));
+  EXPECT_THAT(stage(ran.report, "cg").as<SparseDetails>().solution.value(),
+              Pointwise(DoubleNear(1e-10), {1.0, 2.0, 3.0}));
+  EXPECT_THAT(stage(ran.report, "answer").as<SparseDetails>().rows.value(), ElementsAre(1, 2));
 }
 
 TEST_F(SolveOnCpu, ABaselineHoldsTheSolution) {
@@ -171,7 +173,7 @@ TEST_F(SolveOnCpu, TheInputsAreCheckedFirst) {
   EXPECT_THAT(stage(unsorted.report, "input.order").summary, HasSubstr("row 0 are not sorted"));
   const Ran indefinite = solved({matrix("symmetric\n2 2 3\n1 1 1\n2 1 2\n2 2 1\n")});
   EXPECT_EQ(indefinite.status, 1);
-  EXPECT_EQ(stage(indefinite.report, "breakdown").first, 1);
+  EXPECT_EQ(stage(indefinite.report, "breakdown").as<SparseDetails>().first, 1);
   EXPECT_THAT(lastbit({"solve", matrix("general\n1 2 1\n1 1 1\n")}).errors, HasSubstr("rectangular"));
 }
 
@@ -179,7 +181,7 @@ TEST_F(SolveOnCpu, TheScaleOfTheRightHandSideDoesNotMatter) {
   for (const std::string value : {"0", "1e-300", "1e300"}) {
     const Ran ran = solved({"poisson2d:2", "--rhs", file("b", join(Strings(4, value), " "))});
     EXPECT_EQ(ran.status, 0);
-    EXPECT_NEAR(stage(ran.report, "cg").solution.value().at(3), std::stod(value) / 2,
+    EXPECT_NEAR(stage(ran.report, "cg").as<SparseDetails>().solution.value().at(3), std::stod(value) / 2,
                 std::stod(value) * 1e-12);
   }
 }

@@ -25,7 +25,7 @@ const Result& cell(const Report& report, const std::string& id, const std::strin
 Strings kinds_and_bases(const Result& result) {
   Strings kinds;
   for (const Cause& cause : result.causes)
-    kinds.push_back(name_of(cause.kind) + (cause.basis ? " " + name_of(*cause.basis) : ""));
+    kinds.push_back(name_of(cause.kind) + (cause.basis() ? " " + name_of(*cause.basis()) : ""));
   return kinds;
 }
 
@@ -126,7 +126,7 @@ TEST_P(Suite, EachFlagSetThatChangesTheBitsGetsItsCauses) {
   const Result& fast = cell(ran.report, "spmv.csr.stream", "fast-math");
   EXPECT_EQ(fast.verdict, Verdict::allowed);
   EXPECT_THAT(kinds_and_bases(fast), Contains("flush-to-zero removed"));
-  EXPECT_EQ(fast.first, 0);
+  EXPECT_EQ(fast.as<SparseDetails>().first, 0);
 }
 
 TEST_P(Suite, AnAtomicThatFlushesSubnormalsIsAllowedAndNamed) {
@@ -239,13 +239,13 @@ TEST_F(SparseTable, ABaselineComparesVaryingRoutinesByVerdictAndCauseAlone) {
   Report after = before;
   std::ranges::reverse(after.results);
   for (Result& result : after.results) *result.mismatches += result.distinct > 1U ? 5 : 0;
-  EXPECT_THAT(changes_between(before, after), IsEmpty());
+  EXPECT_THAT(compare_reports(before, after).changes, IsEmpty());
   for (Result& result : after.results) {
     if (result.matrix != "poisson2d:5") continue;
     result.digest = "other";
     if (!result.causes.empty()) result.causes[0].kind = CauseKind::data_race;
   }
-  EXPECT_EQ(changes_between(before, after).size(), 4);
+  EXPECT_EQ(compare_reports(before, after).changes.size(), 4);
 }
 
 TEST_F(SparseTable, TheTextIsRoutineAgainstFlagSet) {

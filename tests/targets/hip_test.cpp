@@ -135,8 +135,8 @@ TEST_P(MockedHip, MismatchesLieWhereTheHostFindsThem) {
   sweep(parse_target("cpu"), {selection}, options, report);
   ASSERT_EQ(report.results.size(), 2U);
   EXPECT_EQ(report.results[0].mismatches, 1 + 1024 + 341);
-  EXPECT_GT(report.results[0].regions.size(), 6U);
-  EXPECT_EQ(report.results[0].regions, report.results[1].regions);
+  EXPECT_GT(report.results[0].as<SweepDetails>().regions.size(), 6U);
+  EXPECT_EQ(report.results[0].as<SweepDetails>().regions, report.results[1].as<SweepDetails>().regions);
 }
 
 TEST_P(MockedHip, ASweepFindsTheIeeeModeByClearingItsBit) {
@@ -148,7 +148,7 @@ TEST_P(MockedHip, ASweepFindsTheIeeeModeByClearingItsBit) {
         options, report);
   const Result& result = report.results.at(0);
   ASSERT_EQ(result.causes.size(), 1U) << result.summary;
-  EXPECT_EQ(result.causes[0].basis, Basis::removed);
+  EXPECT_EQ(result.causes[0].basis(), Basis::removed);
   EXPECT_THAT(report.environment.targets.at(0).driver, StartsWith("HIP 6.3"));
 }
 

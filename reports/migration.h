@@ -1,0 +1,12 @@
+// Brings a report that an earlier release wrote up to today's types.
+#pragma once
+
+#include "reports/result.h"
+
+namespace lastbit {
+
+// Release 0.1 said in words alone which command made a report, which routines do not apply, and what kind of
+// change a result is. This is the one place that reads them.
+void migrate_from_first_release(Report& report);
+
+}  // namespace lastbit
