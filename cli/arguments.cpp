@@ -46,6 +46,23 @@ std::vector<Argument> shared_arguments(SharedOptions& options) {
   };
 }
 
+bool would_ignore(const Command& command, const Argument& shared) {
+  return contains(every_shared_option, shared.names) && !contains(command.uses, shared.names);
+}
+
+void refuse_ignored_options(const std::vector<Command>& commands, Invocation& invocation) {
+  for (const Argument& shared : shared_arguments(invocation.options)) {
+    const bool is_given = std::visit([](const auto* place) { return !place->empty(); }, shared.place);
+    if (!is_given || !would_ignore(*invocation.command, shared)) continue;
+    Strings users;
+    for (const Command& command : commands) {
+      if (!would_ignore(command, shared)) users.push_back(command.name);
+    }
+    throw InputError(fmt::format("{0} would have no effect on 'lastbit {1}'; leave it out. It is for: {2}",
+                                 shared.names, invocation.command->name, join(users, ", ")));
+  }
+}
+
 void add(CLI::App& app, const Argument& argument, const std::string& group) {
   CLI::Option* option = nullptr;
   if (auto* const* one = std::get_if<std::string*>(&argument.place)) {
@@ -122,8 +139,9 @@ Invocation parse_arguments(const std::vector<Command>& commands, Strings words) 
   for (const Command& command : commands) {
     CLI::App& parser = *app.add_subcommand(command.name, command.help);
     for (const Argument& argument : command.arguments) add(parser, argument, "Options");
+    // CLI11 leaves an option with no group out of the help.
     for (const Argument& argument : shared_arguments(invocation.options))
-      add(parser, argument, "Shared options");
+      add(parser, argument, would_ignore(command, argument) ? "" : "Shared options");
     parser.callback([&] {
       invocation.command = &command;
       std::ranges::for_each(command.arguments, remove_guards);
@@ -152,6 +170,7 @@ Invocation parse_arguments(const std::vector<Command>& commands, Strings words) 
     app.exit(error);
     return {};
   }
+  refuse_ignored_options(commands, invocation);
   return invocation;
 }
 

@@ -17,12 +17,15 @@ Command check_command() {
         true},
        {"--as", "ID", "What it should compute, such as cast.f32.bf16 or exp.f32", &given->id, true}});
   given->shared.add_to(arguments);
-  return {"check", "Run your own function against MPFR", arguments,
+  return {"check",
+          "Run your own function against MPFR",
+          arguments,
           [given](Session& session) {
             const Selection selection = user_probe(given->function, given->id);
             given->shared.run(session, join_words({"check", given->function, "--as", selection.name}),
                               {selection}, {}, given->preprocessing.flags());
           },
+          every_shared_option,
           true};
 }
 

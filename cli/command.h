@@ -39,6 +39,12 @@ struct SharedOptions {
   std::string baseline;
 };
 
+inline const Strings every_shared_option{"--target",   "--compiler",  "--inputs", "--flags",
+                                         "--flag-set", "--flag-sets", "--seed",   "--timeout"};
+// Of a command whose inputs are not a sweep's input sets.
+inline const Strings all_but_inputs{"--target",    "--compiler", "--flags",  "--flag-set",
+                                    "--flag-sets", "--seed",     "--timeout"};
+
 class Session;
 
 struct Command {
@@ -46,7 +52,10 @@ struct Command {
   std::string help;
   std::vector<Argument> arguments;
   std::function<void(Session&)> run;
-  bool shares_gpus = false;  // It can spread its work over the GPUs of a target such as cuda:0,1.
+  // The shared options that it uses, beside --jobs and those for its report. It refuses the others.
+  Strings uses = every_shared_option;
+  bool shares_gpus = false;          // It can spread its work over the GPUs of a target such as cuda:0,1.
+  bool runs_every_flag_set = false;  // Unless some are named.
 };
 
 Command survey_command();

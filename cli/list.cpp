@@ -75,7 +75,10 @@ Command list_command() {
                                            nearest(with_usual_names(pattern->substr(0, 64)), ids)));
             }
             session.finish(list_text);
-          }};
+          },
+          {"--flag-set", "--flag-sets"},
+          /*shares_gpus=*/false,
+          /*runs_every_flag_set=*/true};
 }
 
 }  // namespace lastbit::cli

@@ -7,6 +7,7 @@
 #include "reports/json.h"
 #include "reports/junit.h"
 #include "support/errors.h"
+#include "support/input_stream.h"
 
 namespace lastbit::cli {
 namespace {
@@ -15,12 +16,41 @@ struct Output {
   std::string option;
   std::string file;
   std::string (*render)(const Report&);
+  bool (*is_own)(const Path&);
+  const char* kind;
 };
 
+bool holds_report(const Path& file) {
+  try {
+    const Report report = read_report(file);
+    return !report.partial || !report.partial->is_checkpoint;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+template <bool (*is_start)(std::string_view)>
+bool starts_as(const Path& file) {
+  return is_start(InputStream(file).peek(1024));
+}
+
+// A file with nothing in it, as mktemp leaves, has nothing to lose; nor has a device or a pipe.
+void require_nothing_to_lose(const Output& output) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(output.file, absent) ||
+      std::filesystem::is_empty(output.file, absent) || output.is_own(output.file))
+    return;
+  throw InputError(
+      fmt::format("{} would replace '{}', which is not {} that lastbit wrote; name another file, or delete "
+                  "that one first",
+                  output.option, output.file, output.kind));
+}
+
 std::vector<Output> outputs_of(const SharedOptions& options) {
-  std::vector<Output> outputs{{"--json", options.json == "-" ? "" : options.json, to_json},
-                              {"--junit", options.junit, to_junit},
-                              {"--html", options.html, to_html}};
+  std::vector<Output> outputs{
+      {"--json", options.json == "-" ? "" : options.json, to_json, holds_report, "a JSON report"},
+      {"--junit", options.junit, to_junit, starts_as<is_junit_report>, "a JUnit report"},
+      {"--html", options.html, to_html, starts_as<is_report_page>, "a page"}};
   std::erase_if(outputs, [](const Output& output) { return output.file.empty(); });
   return outputs;
 }
@@ -65,12 +95,14 @@ void check_output_files(const Command& command, const SharedOptions& options) {
   for (const Argument& argument : command.arguments) {
     for (const std::string& file : files_in(argument)) require_own_file(options, argument.names, file);
   }
+  for (const Output& output : outputs_of(options)) require_nothing_to_lose(output);
 }
 
 std::exception_ptr write_output_files(const SharedOptions& options, const Report& report) {
   std::exception_ptr failure;
   for (const Output& output : outputs_of(options)) {
     try {
+      require_nothing_to_lose(output);  // The program under test may have written it since.
       write_file(output.file, output.render(report), Keeping::durable);
     } catch (const InputError&) {
       failure = std::current_exception();

@@ -24,7 +24,8 @@ Command report_command() {
   return {"report",
           "Show stored reports, as text, HTML or JUnit, or merge the shards of a sweep",
           {{"REPORT", "FILE", "Files that --json wrote", files.get(), true}},
-          [files](Session& session) { show(session, *files); }};
+          [files](Session& session) { show(session, *files); },
+          {}};
 }
 
 }  // namespace lastbit::cli

@@ -108,6 +108,10 @@ Session::Session(const Command& command, const SharedOptions& options, const Str
   sweep_options_.supervision = {timeout_or(Seconds(10)), [this](const std::string& label, double fraction) {
                                   progress_.show(label, fraction);
                                 }};
+  if (!command.runs_every_flag_set && !options.flag_set_files.empty() && options.flag_sets.empty())
+    throw InputError(fmt::format(
+        "--flag-sets only defines flag sets, and {} runs none unless it is named; add --flag-set NAME",
+        command.name));
   check_output_files(command, options);
   report_.command = "lastbit " + join_words(words);
   report_.made_by = maker_named(command.name);
@@ -126,8 +130,7 @@ Seconds Session::timeout_or(Seconds usual) const {
 void Session::finish(const Renderer& render, const std::function<bool(const Result&)>& matters) {
   progress_.clear();
   for (Result& result : report_.results) {
-    const bool is_open = result.verdict == Verdict::unavailable || result.verdict == Verdict::inconclusive;
-    if (is_open && matters && !matters(result)) result.incidental = true;
+    if (result.verdict == Verdict::unavailable && matters && !matters(result)) result.incidental = true;
     if (!is_adopted_) withdraw_unproven_causes(result);
   }
   if (baseline_) {

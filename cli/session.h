@@ -35,7 +35,7 @@ class Session {
   [[nodiscard]] bool prints_json() const { return options_.json == "-"; }
 
   // Writes the report wherever it was asked for, and settles the exit status. A result that could not be run
-  // or decided is incidental if `matters` is given and says no.
+  // is incidental if `matters` is given and says no.
   void finish(const Renderer& render, const std::function<bool(const Result&)>& matters = {});
 
   // A failure outranks any other status, and that outranks success.
@@ -54,7 +54,7 @@ class Session {
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 
-// For a command that chose its own subjects: what a model cannot decide was not asked for by name.
+// For a command that chose its own subjects: what a model cannot run was not asked for by name.
 inline bool unless_beyond_model(const Result& result) { return result.evidence != Evidence::modelled; }
 
 }  // namespace lastbit::cli

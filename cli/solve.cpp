@@ -101,7 +101,8 @@ Command solve_command() {
        {"--type", "FORMAT", "f32 or f64. Default: f64", &options->type},
        {"--tolerance", "X", "The relative residual to reach, and to allow an answer", &options->tolerance},
        {"--runs", "N", "Runs of the whole solve. Default: 5", &options->runs}},
-      [options](Session& session) { run(session, *options); }};
+      [options](Session& session) { run(session, *options); },
+      all_but_inputs};
 }
 
 }  // namespace lastbit::cli

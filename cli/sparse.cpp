@@ -55,7 +55,10 @@ Command sparse_command() {
            {"--kernel", "GLOB", "Only these routines, such as 'spmv.*'; may be repeated", &options->patterns},
            {"--type", "FORMAT", "f32 or f64. Default: both", &options->type},
            {"--runs", "N", "Runs under each flag set. Default: 20", &options->runs}},
-          [options](Session& session) { run(session, *options); }};
+          [options](Session& session) { run(session, *options); },
+          all_but_inputs,
+          /*shares_gpus=*/false,
+          /*runs_every_flag_set=*/true};
 }
 
 }  // namespace lastbit::cli

@@ -15,7 +15,9 @@ Command sweep_command() {
       {"PATTERN", "", "An id such as fmin.f32, or a glob such as 'cast.f32.*'", &given->patterns, true},
       {"--subject", "GLOB", "Only the subjects with this name, such as fminf", &given->subject}};
   given->shared.add_to(arguments);
-  return {"sweep", "Run built-in probes against MPFR", arguments,
+  return {"sweep",
+          "Run built-in probes against MPFR",
+          arguments,
           [given](Session& session) {
             const std::vector<Selection> selections = select_probes(given->patterns, given->subject);
             std::vector<Formula> formulas;
@@ -35,6 +37,7 @@ Command sweep_command() {
                 join_words(joined(joined({"sweep"}, given->patterns), {"--subject", given->subject}));
             given->shared.run(session, what, selections, formulas, {});
           },
+          every_shared_option,
           true};
 }
 

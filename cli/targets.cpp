@@ -49,7 +49,10 @@ std::vector<TargetChoice> every_target(const TargetChoice& defaults) {
 }  // namespace
 
 Command targets_command() {
-  return {"targets", "What is usable here, and why the rest is not", {}, [](Session& session) {
+  return {"targets",
+          "What is usable here, and why the rest is not",
+          {},
+          [](Session& session) {
             const bool named = session.targets().front().kind != TargetKind::automatic;
             const JobPlan plan{[](Target& target, Pulse&) {
               return std::vector<Job>{{{.id = "target", .target = target.name},
@@ -61,7 +64,8 @@ Command targets_command() {
                        session.report());
             }
             session.finish(usability_text, [named](const Result&) { return named; });
-          }};
+          },
+          {"--target", "--compiler", "--timeout"}};
 }
 
 }  // namespace lastbit::cli

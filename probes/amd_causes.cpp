@@ -62,15 +62,16 @@ void blame_ieee_mode(Result& result, const Specification& specification, const S
                      const std::string& mnemonic) {
   Samples wrong = samples;
   std::erase_if(wrong, [](const Sample& sample) { return !kept_a_signalling_nan(sample); });
+  const auto is_wrong = [](const Sample& sample) { return !sample.right; };
+  const std::uint64_t differed = inputs_where(wrong, is_wrong);
   for (Sample& sample : wrong) {
     sample.got.bits = sample.without_ieee_mode.value_or(sample.got.bits);
-    if (!judged(specification, sample).right) return;
+    sample = judged(specification, sample);
   }
+  const proof::Intervention cleared{"clearing the IEEE mode bit", differed, inputs_where(wrong, is_wrong)};
   for (Cause& cause : result.causes) {
-    if (cause.kind != CauseKind::nan_handling ||
-        cause.count != inputs_where(wrong, [](const Sample&) { return true; }))
-      continue;
-    cause.proof = proof::unaudited(Basis::removed);
+    if (cause.kind != CauseKind::nan_handling || cause.count != differed || !basis_of(cleared)) continue;
+    cause.proof = cleared;
     cause.detail += fmt::format(
         ": the kernel runs with the IEEE mode bit set, under which {} returns a signalling operand quieted, "
         "and its inputs are not "

@@ -6,6 +6,7 @@
 
 #include "probes/findings.h"
 #include "probes/kernels/cast_cells.h"
+#include "probes/problem.h"
 
 namespace lastbit {
 namespace {
@@ -72,9 +73,7 @@ bool follows(const CastRule& asked, const CastRule& other, const Samples& sample
   });
 }
 
-}  // namespace
-
-std::string behaviour_of(const CastRule& rule, const Samples& samples) {
+Behaviour clean_behaviour_of(const CastRule& rule, const Samples& samples) {
   const bool loses_nans = std::ranges::any_of(samples, [&](const Sample& sample) {
     return is_nan_input(sample) && !sample.right && left_open(rule, sample).empty();
   });
@@ -84,8 +83,8 @@ std::string behaviour_of(const CastRule& rule, const Samples& samples) {
   if (!follows(rule, rule, samples)) candidates = variations(plain);
   const auto found =
       std::ranges::find_if(candidates, [&](const CastRule& other) { return follows(rule, other, samples); });
-  if (found == candidates.end() || (loses_nans && *found == rule)) return "";
-  if (loses_nans) return describe(*found) + ", except that it loses NaNs";
+  if (found == candidates.end() || (loses_nans && *found == rule)) return {};
+  if (loses_nans) return {{describe(*found) + ", except that it loses NaNs"}, true, true};
 
   Strings clauses{describe(*found)};
   if (rule.to->is_integer()) {
@@ -102,7 +101,36 @@ std::string behaviour_of(const CastRule& rule, const Samples& samples) {
   }
   clauses.push_back(nan_clause(samples));
   std::erase(clauses, "");
-  return join(clauses, "; ");
+  return {clauses, *found != rule};
+}
+
+}  // namespace
+
+Samples with_unused_bits_clear(const CastRule& rule, Samples samples) {
+  const std::uint64_t unused = unused_bits(*rule.to);
+  const kernels::Problem problem = problem_of(rule);
+  for (Sample& sample : samples) {
+    if ((sample.got.bits & unused) == 0 || sample.right) continue;
+    sample.got.bits &= ~unused;
+    sample.cell = cell_of(problem, {sample.inputs[0].bits}, sample.got.bits);
+    sample = judged(rule, sample);
+  }
+  return samples;
+}
+
+std::string unused_bits_text(const Format& format) {
+  return fmt::format("the {} {} bits", format.padding != 0 ? "low" : "high",
+                     std::popcount(unused_bits(format)));
+}
+
+Behaviour behaviour_of(const CastRule& rule, const Samples& samples) {
+  const Samples clean = with_unused_bits_clear(rule, samples);
+  Behaviour behaviour = clean_behaviour_of(rule, clean);
+  if (!behaviour.clauses.empty() && !std::ranges::equal(samples, clean, {}, &Sample::got, &Sample::got)) {
+    behaviour.clauses.front() += fmt::format(", except that {} are not cleared", unused_bits_text(*rule.to));
+    behaviour.is_another_cast = behaviour.has_exception = true;
+  }
+  return behaviour;
 }
 
 }  // namespace lastbit

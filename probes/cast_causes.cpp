@@ -93,6 +93,8 @@ class Diagnoser {
   }
 
   [[nodiscard]] Diagnosis of(const Sample& sample) const {
+    // Where ordinary inputs go astray too, no special input is singled out.
+    if (mostly_astray_) return unknown(sample);
     if (sample.inputs[0].is_nan()) {
       return {CauseKind::nan_handling, "", "NaNs become " + what_came(sample),
               rule_.to->has_infinity()
@@ -124,11 +126,11 @@ class Diagnoser {
     if (misrounds_ && (got_neighbour(sample) ||
                        (range(sample) == Range::brink &&
                         count([](const Sample& s) { return range(s) == Range::beyond && !s.right; }) == 0))) {
-      return {CauseKind::rounding_mode, "irregular",
+      return {CauseKind::unknown, "irregular",
               fmt::format("{} round to the wrong neighbour, by no one mode",
                           kernels::is_tie(sample.cell) ? "ties" : "values")};
     }
-    if (range(sample) >= Range::brink && (!mostly_astray_ || got_overflow(sample))) return overflowed(sample);
+    if (range(sample) >= Range::brink) return overflowed(sample);
     if (is_tiny(sample) && (underflows_ || (tiny_rounding_ && predicts(*tiny_rounding_, sample))))
       return underflowed(sample);
     if (has_subnormal_input(sample) && misreads_subnormals_)
@@ -265,9 +267,21 @@ class Diagnoser {
 }  // namespace
 
 std::vector<Diagnosis> diagnose(const CastRule& rule, const Samples& samples) {
-  const Diagnoser diagnoser(rule, samples);
+  const Samples clean = with_unused_bits_clear(rule, samples);
+  const Diagnoser diagnoser(rule, clean);
+  const std::string bits = unused_bits_text(*rule.to);
+  const Diagnosis unclean{rule.to->padding != 0 ? CauseKind::excess_precision : CauseKind::unknown, "unclean",
+                          fmt::format("the {} bits of the {} are right, and {} are not cleared",
+                                      rule.to->significant_bits(), rule.to->name, bits),
+                          fmt::format("clear {}, unless all that reads the result ignores them", bits)};
   std::vector<Diagnosis> diagnoses;
-  for (const Sample& sample : samples) diagnoses.push_back(sample.right ? Diagnosis{} : diagnoser.of(sample));
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (samples[i].right) {
+      diagnoses.emplace_back();
+    } else {
+      diagnoses.push_back(clean[i].right ? unclean : diagnoser.of(clean[i]));
+    }
+  }
   return diagnoses;
 }
 

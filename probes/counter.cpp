@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "probes/amd_causes.h"
+#include "probes/functions/trials.h"
 #include "probes/problem.h"
 
 namespace lastbit {
@@ -73,6 +74,8 @@ Tally Counter::count(IndexRange range) {
     if (const auto* rule = std::get_if<FunctionRule>(&probe_.specification)) {
       tally.errors.push_back(with_.functions.sweep(subject_, *rule, bound_, *function_inputs_, range));
       if (!has_counted_) tally.errors.back().edges = with_.functions.edges(subject_, *rule, bound_);
+      if (!probe_.is_built_in() || with_.target.kind == TargetKind::cpu)
+        try_mechanisms(tally.errors.back(), {with_.target, probe_, with_.options, subject_, with_.pulse});
       continue;
     }
     try {
@@ -92,7 +95,7 @@ CellTally Counter::count_cells(IndexRange range) {
   const Specification& specification = probe_.specification;
   const kernels::Problem problem = problem_of(specification);
   const Counted counted = with_.sweeper->sweep(subject_, problem, inputs_, range, with_.pulse);
-  CellTally tally{members_of(inputs_, counted.cells)};
+  CellTally tally{.members = members_of(inputs_, counted.cells), .digest = counted.digest};
   const Samples samples = samples_of(specification, inputs_, tally.members);
   if (inputs_where(samples, [](const Sample&) { return true; }) != range.size())
     throw std::logic_error("the checker's counts do not add up to the number of inputs");

@@ -43,7 +43,7 @@ class DeviceSweeper final : public Sweeper {
       pulse.advance(size);
     }
     device_.copy_out(host_tally_.get(), p.tally, sizeof(kernels::Tally));
-    return {counted_cells(*host_tally_)};
+    return {.cells = counted_cells(*host_tally_), .digest = host_tally_->digest};
   }
 
  private:

@@ -48,11 +48,21 @@ struct Diagnosis {
 std::vector<Diagnosis> diagnose(const CastRule& rule, const Samples& samples);
 std::vector<Diagnosis> diagnose(const MinMaxRule& rule, const Samples& samples);
 
+// The same samples, had the bits that the result's format does not use been zero.
+Samples with_unused_bits_clear(const CastRule& rule, Samples samples);
+// "the low 13 bits"
+std::string unused_bits_text(const Format& format);
+
 // Why no standard fixes this result; empty if one does.
 std::string left_open(const CastRule& rule, const Sample& sample);
 
-// The rule that all the samples follow and its policies, in clauses separated by "; ". It may be empty.
-std::string behaviour_of(const CastRule& rule, const Samples& samples);
-std::string behaviour_of(const MinMaxRule& rule, const Samples& samples);
+struct Behaviour {
+  Strings clauses;  // The rule that all the samples follow, then its policies. There may be none.
+  bool is_another_cast = false;
+  bool has_exception = false;  // The first clause names a rule, and where it is not followed.
+};
+
+Behaviour behaviour_of(const CastRule& rule, const Samples& samples);
+Behaviour behaviour_of(const MinMaxRule& rule, const Samples& samples);
 
 }  // namespace lastbit

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "probes/host_digest.h"
 #include "probes/kernels/cells.h"
+#include "probes/kernels/digest.h"
 #include "probes/sweeper.h"
 #include "probes/tally/regions.h"
 #include "support/parallel.h"
@@ -79,7 +81,10 @@ void sort_casts(const Problem problem, const Word* a, const Word* got, Cell* __r
     const kernels::Landmarks<Word> to(problem.out, binade.negative != 0);
     const auto place_at = [&](U32 i) { return kernels::place_of(problem, binade, to, a[i]); };
     const kernels::Place<Word> place = place_at(end - 1);
-    if (kernels::holds_nans(binade)) {
+    if (problem.out.unused != 0) {
+      for (U32 i = begin; i < end; ++i)
+        cells[i] = kernels::cast_cell(problem, binade, to, place_at(i), a[i], got[i]);
+    } else if (kernels::holds_nans(binade)) {
       for (U32 i = begin; i < end; ++i)
         cells[i] = kernels::cast_cell(problem, binade, to, place, a[i], got[i]);
     } else if (const auto second = place_at(std::min(begin + 1, end - 1));
@@ -140,6 +145,8 @@ class Share {
     if (pair) fill_run(block_.b.data(), problem_.in.bytes, start.b, 1, length);
     run(length);
     const kernels::TileSummary summary = summarise(block_.results.data(), problem_.out.bytes, length);
+    tally_.digest +=
+        summary.regular != 0 ? kernels::digest_of_tile(index, summary) : digest_of_block(index, length);
     if (!settle(start, summary, index, length)) count_each(index, length);
   }
 
@@ -159,7 +166,11 @@ class Share {
                                                            count, length, subject_.lane});
     for (U32 i = 0; i < count; ++i) {
       const U64 index = begin + (U64{i} * length);
-      if (!settle(starts[i], summaries[i], index, length)) check_tile(index, length);
+      if (settle(starts[i], summaries[i], index, length)) {
+        tally_.digest += kernels::digest_of_tile(index, summaries[i]);
+      } else {
+        check_tile(index, length);
+      }
     }
   }
 
@@ -171,6 +182,7 @@ class Share {
       kernels::store(block_.b.data(), problem_.in.bytes, i, x.b);
     }
     run(padded);
+    tally_.digest += digest_of_block(index, count);
     count_each(index, count);
   }
 
@@ -182,6 +194,7 @@ class Share {
 
   void add_to(kernels::Tally& total, std::vector<StripCount>& strips) {
     close_strip();
+    total.digest += tally_.digest;
     strips.insert(strips.end(), strips_.begin(), strips_.end());
     for (const auto& [cell, count] : seen_) {
       total.count[cell] += count;
@@ -193,6 +206,10 @@ class Share {
   void run(U32 count) {
     subject_.map.launch(one_block, kernels::MapParameters{block_.a.data(), block_.b.data(),
                                                           block_.results.data(), count, subject_.lane});
+  }
+
+  [[nodiscard]] U64 digest_of_block(U64 index, U32 count) const {
+    return digest_of_results(index, block_.results.data(), problem_.out.bytes, count);
   }
 
   void add(Cell cell, U64 count, U64 index) {
@@ -299,6 +316,7 @@ class HostSweeper final : public Sweeper {
       if (share) share->add_to(*total, counted.strips);
     }
     counted.cells = counted_cells(*total);
+    counted.digest = total->digest;
     return counted;
   }
 

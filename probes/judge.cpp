@@ -12,8 +12,8 @@ namespace {
 bool is_in(Situation situation, const Sample& sample, CauseKind kind) {
   const auto any = [&](bool (Value::*test)() const) { return std::ranges::any_of(sample.inputs, test); };
   switch (situation) {
-    case Situation::nan: return any(&Value::is_nan);
-    case Situation::signalling: return any(&Value::is_signalling);
+    case Situation::nan: return any(&Value::is_nan) && kind != CauseKind::flush_to_zero;
+    case Situation::signalling: return any(&Value::is_signalling) && kind != CauseKind::flush_to_zero;
     case Situation::infinite: return any(&Value::is_infinite) || sample.expected.is_infinite();
     case Situation::zero_sign: return sample.got.is_zero() && sample.expected.is_zero();
     case Situation::double_rounding: return kind == CauseKind::double_rounding;
@@ -70,7 +70,6 @@ std::vector<Cause> group_causes(const Specification& specification, const Sample
                   .remedy = allowed_by.empty() ? with_header(diagnosis.remedy, specification) : "",
                   .allowed_by = allowed_by,
                   .witness = make_witness(sample.inputs, sample.got, sample.expected)};
-      if (cause.kind != CauseKind::unknown) cause.proof = proof::unaudited(Basis::matched);
       group = groups.insert(groups.end(), {diagnosis.fault, {}, cause});
     }
     group->cause.count = group->cause.count.value_or(0) + sample.count;
@@ -79,12 +78,15 @@ std::vector<Cause> group_causes(const Specification& specification, const Sample
   std::vector<Cause> causes;
   for (Group& group : groups) {
     group.cause.detail = join(group.phrases, "; ");
+    // Each of them is wrong, and a diagnosis names a kind only for the cells that bear it out.
+    const std::uint64_t shown = group.cause.count.value_or(0);
+    if (group.cause.kind != CauseKind::unknown) group.cause.proof = proof::Prediction{shown, shown, 0};
     causes.push_back(group.cause);
   }
   return causes;
 }
 
-std::string summary_of(const Result& result) {
+std::string summary_of(const Result& result, const Behaviour& behaviour) {
   const bool exhaustive = result.exhaustive.value_or(false);
   const std::string inputs =
       count_text(result.checked.value_or(0)) + (exhaustive ? " inputs" : " sampled inputs");
@@ -96,11 +98,10 @@ std::string summary_of(const Result& result) {
     if (cause.allowed_by.empty()) append_once(kinds, name_of(cause.kind));
   }
   if (kinds.empty()) return fmt::format("Differs on {} of {}, as it may.", with_commas(allowed), inputs);
-  const std::string rule = split(result.behaviour, ';').front();
   std::string account = " (" + join(kinds, ", ") + ")";
-  if (rule.starts_with("cast.") && rule != result.id) {
+  if (behaviour.is_another_cast) {
     const char* exactly = exhaustive ? "it is exactly" : "on these it is exactly";
-    account = fmt::format(": {} {}", contains(rule, "except") ? "it is" : exactly, rule);
+    account = fmt::format(": {} {}", behaviour.has_exception ? "it is" : exactly, behaviour.clauses.front());
   }
   return fmt::format(
       "Wrong on {} of {}{}.{}", with_commas(result.mismatches.value_or(0) - allowed), inputs, account,
@@ -130,15 +131,16 @@ void judge(Result& result, const Specification& specification, const Samples& sa
   Samples all = samples;
   all.insert(all.end(), context.begin(), context.end());
   const auto* cast = std::get_if<CastRule>(&specification);
-  result.behaviour =
+  const Behaviour behaviour =
       cast != nullptr ? behaviour_of(*cast, all) : behaviour_of(std::get<MinMaxRule>(specification), all);
+  result.behaviour = join(behaviour.clauses, "; ");
   result.verdict = Verdict::pass;
   if (result.mismatches != 0) result.causes = group_causes(specification, samples, permits);
   for (const Cause& cause : result.causes) {
     result.verdict = std::max(result.verdict, cause.allowed_by.empty() ? Verdict::fail : Verdict::allowed);
     if (cause.witness) result.witnesses.push_back(*cause.witness);
   }
-  result.summary = summary_of(result);
+  result.summary = summary_of(result, behaviour);
 }
 
 }  // namespace lastbit

@@ -122,16 +122,47 @@ bool looks_flushed(const Sample& sample) {
   return sample.got.is_zero() || (picked && std::ranges::all_of(sample.inputs, is_small));
 }
 
+// It orders ordinary numbers rightly, or nearly all of them.
+bool compares_numbers(const Samples& samples) {
+  const auto is_plain = [](const Sample& s) {
+    return nan_count(s) == 0 && !std::ranges::any_of(s.inputs, &Value::is_subnormal) &&
+           !has_opposite_zeros(s);
+  };
+  return 16 * inputs_where(samples, [&](const Sample& s) { return is_plain(s) && !s.right; }) <=
+         inputs_where(samples, is_plain);
+}
+
+// Flushing shows among positive operands too, where a wrong order of negative ones does not.
+bool flushes_operands(const Samples& samples) {
+  return compares_numbers(samples) && std::ranges::any_of(samples, [](const Sample& s) {
+           return !s.right && looks_flushed(s) && std::ranges::none_of(s.inputs, &Value::is_negative);
+         });
+}
+
+// As a function that flushes sees them.
+Samples with_subnormals_flushed(Samples samples) {
+  const auto flush = [](Value& value) {
+    if (value.is_subnormal()) value = zero(*value.format, value.is_negative());
+  };
+  for (Sample& sample : samples) {
+    std::ranges::for_each(sample.inputs, flush);
+    flush(sample.got);
+  }
+  return samples;
+}
+
 }  // namespace
 
-std::string behaviour_of(const MinMaxRule& rule, const Samples& samples) {
+Behaviour behaviour_of(const MinMaxRule& rule, const Samples& given) {
+  const bool flushes = flushes_operands(given);
+  const Samples samples = flushes ? with_subnormals_flushed(given) : given;
   const bool same_twice =
       std::ranges::all_of(samples, [](const Sample& s) { return s.inputs[0] == s.inputs[1]; });
   if (same_twice) {
     const std::string choice =
         choice_or_mixed(those(samples, [](const Sample& s) { return nan_count(s) > 0; }));
-    return "a NaN gives " + replaced(choice, choices[0].words, "itself") +
-           (choice == choices[0].words ? ", unchanged" : "");
+    return {{"a NaN gives " + replaced(choice, choices[0].words, "itself") +
+             (choice == choices[0].words ? ", unchanged" : "")}};
   }
   MinMaxRule found = rule;
   Strings clauses;
@@ -144,25 +175,16 @@ std::string behaviour_of(const MinMaxRule& rule, const Samples& samples) {
   }
   const bool has_family = !clauses.empty();
   if (!has_family) clauses.emplace_back("no standard family");
+  if (flushes) clauses.front() += ", with subnormals flushed to zero";
   append(clauses, nan_clauses(samples, has_family));
-  clauses.push_back(zeros_clause(found, samples));
+  clauses.push_back(zeros_clause(found, given));
   std::erase(clauses, "");
-  return join(clauses, "; ");
+  return {clauses};
 }
 
 std::vector<Diagnosis> diagnose(const MinMaxRule& /*rule*/, const Samples& samples) {
-  const auto is_plain = [](const Sample& s) {
-    return nan_count(s) == 0 && !std::ranges::any_of(s.inputs, &Value::is_subnormal) &&
-           !has_opposite_zeros(s);
-  };
-  const bool compares =
-      16 * inputs_where(samples, [&](const Sample& s) { return is_plain(s) && !s.right; }) <=
-      inputs_where(samples, is_plain);
-  // Flushing shows among positive operands too, where a wrong order of negative ones does not.
-  const bool flushes =
-      compares && std::ranges::any_of(samples, [](const Sample& s) {
-        return !s.right && looks_flushed(s) && std::ranges::none_of(s.inputs, &Value::is_negative);
-      });
+  const bool compares = compares_numbers(samples);
+  const bool flushes = flushes_operands(samples);
   const std::string zeros = common_choice(those(samples, has_opposite_zeros));
   std::vector<Diagnosis> diagnoses;
   for (const Sample& sample : samples) {

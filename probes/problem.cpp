@@ -15,7 +15,8 @@ kernels::Layout layout_of(const Format& format) {
                          .sign_bit = format.sign_bit(),
                          .quiet_bit = format.quiet_bit(),
                          .nan_least = 1,
-                         .has_infinity = format.has_infinity() ? 1U : 0U};
+                         .has_infinity = format.has_infinity() ? 1U : 0U,
+                         .unused = unused_bits(format)};
   const std::uint64_t unit = std::uint64_t{1} << format.padding;
   const std::uint64_t magnitude_bits = format.mask() & ~format.sign_bit() & -unit;
   if (format.has_nan()) {
@@ -37,6 +38,11 @@ kernels::Layout layout_of(const Format& format) {
 }
 
 }  // namespace
+
+unsigned unused_bits(const Format& format) {
+  const std::uint64_t in_its_bytes = UINT64_MAX >> (64 - (8 * format.bytes()));
+  return static_cast<unsigned>(in_its_bytes & ~(format.mask() >> format.padding << format.padding));
+}
 
 kernels::Problem problem_of(const Specification& specification) {
   const Format& in = input_format(specification);

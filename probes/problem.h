@@ -8,6 +8,9 @@
 
 namespace lastbit {
 
+// As Layout::unused.
+unsigned unused_bits(const Format& format);
+
 kernels::Problem problem_of(const Specification& specification);
 
 std::vector<Value> values_of(const Specification& specification, kernels::Operands operands);

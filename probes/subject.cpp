@@ -96,7 +96,7 @@ std::string ways_to_hold(const Format& format) {
                                                              {"f16", "__half, _Float16, or "},
                                                              {"bf16", "__nv_bfloat16, __bf16, or "}};
   const auto found = types.find(format.name);
-  return fmt::format("{} ({}its bits in an integer or struct of {})", format.name,
+  return fmt::format("{} ({}its bits in an integer or a struct of integers, of {})", format.name,
                      found == types.end() ? "" : found->second,
                      plural(static_cast<unsigned>(format.bytes()), "byte"));
 }

@@ -186,7 +186,7 @@ void sweep(const TargetChoice& choice, const std::vector<Selection>& selections,
     for (const Selection& selection : selections) {
       // Only the user's code is expected to crash, and only there is the input worth the reruns.
       if (selection.probes.size() == 1 && !selection.probes[0].is_built_in()) {
-        find_lost_input(result, end, choice, selection.probes[0], options);
+        find_lost_inputs(result, end, choice, selection.probes[0], options);
       }
     }
   };

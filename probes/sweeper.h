@@ -30,6 +30,7 @@ struct StripCount {
 struct Counted {
   std::vector<CellCount> cells;    // Those that are not empty, in the order of their least inputs.
   std::vector<StripCount> strips;  // The same by strip, from a sweeper to which that costs nothing.
+  std::uint64_t digest = 0;        // See probes/kernels/digest.h.
 };
 
 class Sweeper {

@@ -50,13 +50,13 @@ bool is_all_right(const Result& result) {
 // Only a result on an input set or a matrix can depend on the seed.
 bool has_same_samples(const Result& before, const Result& after, bool same_seed) {
   return same_seed || before.exhaustive.value_or(false) || (before.inputs.empty() && before.matrix.empty()) ||
-         (!before.digest.empty() && before.digest == after.digest);
+         digests_agree(before, after);
 }
 
 // Why two results that show no difference are still not known to be the same; empty if they are.
 std::string doubt_about(const Result& result, bool same_samples) {
   if (result.verdict == Verdict::inconclusive) return "it was not decided. " + result.summary;
-  if (result.verdict == Verdict::fail && result.checked == 0U)
+  if (result.verdict == Verdict::fail && result.checked == 0U && result.digest.empty())
     return "it stopped before its inputs were checked, so a change in them would not show. " + result.summary;
   if (!same_samples && !is_all_right(result) && result.distinct.value_or(1) == 1)
     return "the two runs drew their inputs with different seeds. Leave out --seed to use the baseline's.";
@@ -106,26 +106,61 @@ std::optional<Result> change_by_adding(const Result& result) {
   if (result.verdict == Verdict::inconclusive)
     return change_to(result, Change::not_compared, "Not compared: " + doubt_about(result, true));
   // New arithmetic in a listing is a change in what the code computes.
-  if (result.verdict != Verdict::fail && result.kernel.empty()) return std::nullopt;
+  const bool lists_arithmetic = !result.kernel.empty() && result.id != "inspect.code";
+  if (result.verdict != Verdict::fail && !lists_arithmetic) return std::nullopt;
   Result change = change_to(result, Change::added, "New: " + result.summary);
   change.causes = result.causes;
   change.witnesses = result.witnesses;
   return change;
 }
 
+// The digest of each kernel or function that `inspect` listed.
+std::map<std::string, std::string> routine_digests(const Report& report) {
+  std::map<std::string, std::string> digests;
+  for (const Result& result : report.results) {
+    if (report.made_by == Maker::inspect && !result.kernel.empty() && !result.digest.empty())
+      digests[result.kernel] += contains(digests[result.kernel], result.digest) ? "" : result.digest;
+  }
+  return digests;
+}
+
+// Source lines come and go while the code stays the same. So where both reports have a routine's digest, one
+// result stands for all its lines, at the line of the first.
+std::vector<Result> results_to_compare(const Report& report, const Report& other) {
+  const std::map<std::string, std::string> own = routine_digests(report);
+  const std::map<std::string, std::string> others = routine_digests(other);
+  std::vector<Result> results;
+  std::set<std::string> taken;
+  for (const Result& result : report.results) {
+    if (result.verdict == Verdict::unavailable) continue;
+    if (!own.contains(result.kernel) || !others.contains(result.kernel) ||
+        result.verdict > Verdict::allowed) {
+      results.push_back(result);
+    } else if (taken.insert(result.kernel).second) {
+      results.push_back({.id = "inspect",
+                         .target = result.target,
+                         .evidence = result.evidence,
+                         .verdict = Verdict::pass,
+                         .digest = own.at(result.kernel),
+                         .kernel = result.kernel,
+                         .location = result.location});
+    }
+  }
+  return results;
+}
+
 }  // namespace
 
 ReportComparison compare_reports(const Report& before, const Report& after) {
+  const std::vector<Result> later = results_to_compare(after, before);
   // Results with one key, such as those of two compilers, pair up in order.
   std::map<Strings, std::deque<const Result*>> unmatched;
-  for (const Result& result : after.results) {
-    if (result.verdict != Verdict::unavailable) unmatched[key_of(result)].push_back(&result);
-  }
+  for (const Result& result : later) unmatched[key_of(result)].push_back(&result);
   ReportComparison comparison;
   std::vector<Result>& changes = comparison.changes;
   std::uint64_t without_digest = 0;
-  for (const Result& old : before.results) {
-    if (old.verdict == Verdict::unavailable) continue;
+  std::uint64_t now_without_digest = 0;
+  for (const Result& old : results_to_compare(before, after)) {
     std::deque<const Result*>& candidates = unmatched[key_of(old)];
     if (candidates.empty()) {
       changes.push_back(
@@ -135,7 +170,8 @@ ReportComparison compare_reports(const Report& before, const Report& after) {
     const Result& now = *candidates.front();
     candidates.pop_front();
     ++comparison.compared;
-    without_digest += old.digest.empty() && !now.digest.empty() ? 1 : 0;
+    without_digest += holds_fewer_bits(old, now) ? 1 : 0;
+    now_without_digest += holds_fewer_bits(now, old) ? 1 : 0;
     if (std::optional<Result> change =
             change_between(old, now, before.environment.seed == after.environment.seed))
       changes.push_back(*change);
@@ -156,6 +192,12 @@ ReportComparison compare_reports(const Report& before, const Report& after) {
         "were compared. Accept it again, with --json or CMake's NAME-accept target, and it will hold every "
         "bit.",
         plural(without_digest, "result")));
+  }
+  if (now_without_digest != 0) {
+    comparison.warnings.push_back(
+        fmt::format("The later report has no digest of the output bits for {}, so only their counts, errors "
+                    "and witnesses were compared.",
+                    plural(now_without_digest, "result")));
   }
   return comparison;
 }

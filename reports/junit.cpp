@@ -45,6 +45,12 @@ const char* outcome_of(Verdict verdict, bool has_baseline) {
 
 }  // namespace
 
+bool is_junit_report(std::string_view start) {
+  const Strings lines = lines_of(start);
+  return lines.size() > 1 && lines[0].starts_with("<?xml ") &&
+         lines[1].starts_with("<testsuites name=\"lastbit ");
+}
+
 std::string to_junit(const Report& report) {
   std::map<std::string, Suite> suites;
   for (const Result& change : report.changes.value_or(std::vector<Result>{}))

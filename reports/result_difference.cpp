@@ -47,6 +47,15 @@ std::string moved_mismatches(const std::vector<Region>& before, const std::vecto
   return "";
 }
 
+// The parts of a digest are joined by '+', and a later release may add one.
+std::size_t parts_of_digest(const Result& result) {
+  return result.digest.empty() ? 0 : split(result.digest, '+').size();
+}
+
+bool have_digests(const Result& before, const Result& after) {
+  return !before.digest.empty() && !after.digest.empty();
+}
+
 class Differences {
  public:
   Differences(const Result& before, const Result& after) : before_(before), after_(after) {}
@@ -75,13 +84,15 @@ class Differences {
   }
 
   void in_bits() {
-    const bool have_digests = !before_.digest.empty() && !after_.digest.empty();
-    if (have_digests && before_.digest == after_.digest) return;
-    if (have_digests) found.emplace_back("its results have other bits");
+    if (digests_agree(before_, after_)) return;
+    if (have_digests(before_, after_))
+      found.emplace_back(after_.evidence == Evidence::read_from_code && !after_.kernel.empty()
+                             ? "its code computes something else"
+                             : "its results have other bits");
     const std::string moved =
         moved_mismatches(before_.as<SweepDetails>().regions, after_.as<SweepDetails>().regions);
     if (!moved.empty() && before_.is<SweepDetails>()) found.push_back(moved);
-    if (!have_digests) in_samples_of_the_bits();
+    if (!have_digests(before_, after_)) in_samples_of_the_bits();
   }
 
   Strings found;
@@ -99,8 +110,7 @@ class Differences {
 
   // Another release may name the causes of the very same bits otherwise.
   [[nodiscard]] bool is_diagnosed_anew() const {
-    if (before_.digest.empty() == after_.digest.empty())
-      return !before_.digest.empty() && before_.digest == after_.digest;
+    if (before_.digest.empty() == after_.digest.empty()) return digests_agree(before_, after_);
     return before_.mismatches == after_.mismatches &&
            std::ranges::all_of(before_.witnesses, [&](const Witness& witness) {
              return holds_witness(after_.witnesses, witness);
@@ -132,12 +142,25 @@ class Differences {
 
 }  // namespace
 
+bool digests_agree(const Result& before, const Result& after) {
+  const auto leads = [](const Result& one, const Result& other) {
+    return (other.digest + "+").starts_with(one.digest + "+");
+  };
+  return have_digests(before, after) && (leads(before, after) || leads(after, before));
+}
+
+bool holds_fewer_bits(const Result& one, const Result& other) {
+  return parts_of_digest(one) < parts_of_digest(other);
+}
+
 Strings differences_between(const Result& before, const Result& after, bool same_samples) {
   Differences differences(before, after);
   differences.in_outcome();
-  if (!same_samples || before.distinct > 1U || after.distinct > 1U) return differences.found;
-  differences.in_counts();
-  if (differences.found.empty()) differences.in_bits();
+  if (!same_samples) return differences.found;
+  // What varies from run to run has no counts to hold, and a digest only of what does not vary.
+  const bool varies = before.distinct > 1U || after.distinct > 1U;
+  if (!varies) differences.in_counts();
+  if (differences.found.empty() && (!varies || have_digests(before, after))) differences.in_bits();
   return differences.found;
 }
 

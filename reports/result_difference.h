@@ -7,6 +7,11 @@
 
 namespace lastbit {
 
+// Both have a digest, and the two are equal as far as both go.
+bool digests_agree(const Result& before, const Result& after);
+// Its digest covers less than the other's, as one of release 0.1 may.
+bool holds_fewer_bits(const Result& one, const Result& other);
+
 // Phrases such as "mismatches from 0 to 7"; none if all that both hold is the same. `same_samples` is false
 // where the two runs drew different inputs, whose counts and digests cannot be compared.
 Strings differences_between(const Result& before, const Result& after, bool same_samples);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "probes/host_digest.h"
 #include "probes/problem.h"
 #include "reports/result.h"
 
@@ -41,10 +42,12 @@ void add_totals(kernels::FilterTotals& totals, const kernels::FilterTotals& more
   for (std::size_t binade = 0; binade < kernels::binade_count; ++binade)
     totals.worst[binade] = std::max(totals.worst[binade], more.worst[binade]);
   totals.furthest = std::max(totals.furthest, more.furthest);
+  totals.digest += more.digest;
 }
 
 void ErrorTally::add(const Format& format, const ErrorTally& more) {
   checked += more.checked;
+  digest = sum_of_digests(digest, more.digest);
   judged.add(format, more.judged);
   if (edges.empty()) edges = more.edges;
   if (!more.totals) return;

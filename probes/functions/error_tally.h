@@ -32,6 +32,7 @@ struct ErrorTally {
   std::optional<kernels::FilterTotals> totals;   // Of those that a filter did.
   std::map<std::uint32_t, Measurement> claimed;  // By MPFR, for each of its claims.
   std::vector<Measurement> edges;
+  std::optional<std::uint64_t> digest;  // None if any part of it came from release 0.1.
 
   void add(const Format& format, const ErrorTally& more);
   [[nodiscard]] FunctionFindings findings(const FunctionRule& rule) const;

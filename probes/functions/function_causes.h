@@ -1,15 +1,20 @@
-// Names what a function does wrong, and the rule that its NaNs follow.
+// Names what a function does wrong.
 #pragma once
 
-#include "probes/functions/function_sweep.h"
+#include "probes/functions/error_tally.h"
 #include "reports/result.h"
 
 namespace lastbit {
 
-// For the first input that missed in one way. The caller adds the count and the witness.
-Cause cause_of_miss(const FunctionRule& rule, const Measurement& first, const FunctionFindings& findings);
+struct FunctionFault {
+  Measurement least;  // Of the inputs that show it.
+  Cause cause;        // The caller adds the witness.
+};
 
-// From the edges that have a NaN among their operands and give one. Empty if there are none.
-std::string nan_rule_of(const FunctionRule& rule, const std::vector<Measurement>& edges);
+// The faults of the inputs that missed in one way, from those of them that the findings keep. A fault has a
+// count if it is the only one, or if all those inputs are kept. `has_edges` says that the edges are among the
+// inputs that were counted.
+std::vector<FunctionFault> faults_of(const FunctionRule& rule, Miss miss, const FunctionFindings& findings,
+                                     bool has_edges);
 
 }  // namespace lastbit

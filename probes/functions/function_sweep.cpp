@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "probes/kernels/digest.h"
 #include "probes/problem.h"
 #include "support/parallel.h"
 
@@ -37,17 +38,20 @@ std::vector<Measurement> FunctionSweeper::measured(const Subject& subject, const
   return all;
 }
 
-Errors FunctionSweeper::unfiltered(const Subject& subject, const FunctionRule& rule,
-                                   const kernels::Bound& bound, const FunctionInputs& inputs,
-                                   std::uint64_t begin, std::uint64_t end) {
+ErrorTally FunctionSweeper::unfiltered(const Subject& subject, const FunctionRule& rule,
+                                       const kernels::Bound& bound, const FunctionInputs& inputs,
+                                       std::uint64_t begin, std::uint64_t end) {
   Errors errors;
+  std::uint64_t digest = 0;
   for (std::uint64_t first = begin; first < end; first += batch) {
     for (const Measurement& one :
-         measured(subject, rule, bound, inputs.part(first, std::min(batch, end - first))))
+         measured(subject, rule, bound, inputs.part(first, std::min(batch, end - first)))) {
+      digest += kernels::digest_of_result(begin + errors.checked, one.got);
       errors.add(*rule.format, one);
+    }
     pulse_.advance(std::min(batch, end - first));
   }
-  return errors;
+  return {.checked = end - begin, .judged = errors, .digest = digest};
 }
 
 ErrorTally FunctionSweeper::filtered(const Subject& subject, FilterJob job) {
@@ -63,6 +67,7 @@ ErrorTally FunctionSweeper::filtered(const Subject& subject, FilterJob job) {
     }
   };
   const std::vector<Claim> claims = claims_of(tally.totals.emplace(filter_->run(subject, job, pulse_)));
+  tally.digest = tally.totals->digest;
   std::vector<kernels::Operands> operands;
   operands.reserve(claims.size());
   for (const Claim& claim : claims) operands.push_back(all[claim.index]);
@@ -76,7 +81,7 @@ ErrorTally FunctionSweeper::sweep(const Subject& subject, const FunctionRule& ru
                                   IndexRange range) {
   if (inputs.is_exhaustive() && has_filter(rule))
     return filtered(subject, {rule, bound, range.begin, range.end});
-  return {range.size(), unfiltered(subject, rule, bound, inputs, range.begin, range.end)};
+  return unfiltered(subject, rule, bound, inputs, range.begin, range.end);
 }
 
 std::vector<Measurement> FunctionSweeper::edges(const Subject& subject, const FunctionRule& rule,

@@ -21,8 +21,8 @@ class FunctionSweeper {
 
   // Part of the 2^32 inputs, with the filter or with MPFR alone. The two must agree.
   ErrorTally filtered(const Subject& subject, FilterJob job);
-  Errors unfiltered(const Subject& subject, const FunctionRule& rule, const kernels::Bound& bound,
-                    const FunctionInputs& inputs, std::uint64_t begin, std::uint64_t end);
+  ErrorTally unfiltered(const Subject& subject, const FunctionRule& rule, const kernels::Bound& bound,
+                        const FunctionInputs& inputs, std::uint64_t begin, std::uint64_t end);
 
  private:
   std::vector<Measurement> measured(const Subject& subject, const FunctionRule& rule,

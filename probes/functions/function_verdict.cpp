@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "probes/functions/function_causes.h"
+#include "probes/functions/nan_rule.h"
 #include "probes/problem.h"
 
 namespace lastbit {
@@ -54,14 +55,13 @@ std::string share_text(const Errors& errors) {
   return fmt::format("{:.2f}% are correctly rounded", percent);
 }
 
-std::string summary_of(const Result& result, const Promise& promise, const Errors& errors) {
+std::string summary_of(const Result& result, const Promise& promise, const Errors& errors,
+                       std::uint64_t wrong) {
   const bool exhaustive = result.exhaustive.value_or(false);
   const std::string inputs = count_text(errors.checked) + (exhaustive ? " inputs" : " sampled inputs");
   const char* all = exhaustive ? "all " : "";
   const auto& function = result.as<FunctionDetails>();
   if (function.correctly_rounded == 1.0) return fmt::format("Correctly rounded on {}{}.", all, inputs);
-  std::uint64_t wrong = 0;
-  for (const Cause& cause : result.causes) wrong += cause.allowed_by.empty() ? cause.count.value_or(0) : 0;
   std::string lead = fmt::format("Within its bound on {}{}", all, inputs);
   if (wrong > 0) {
     lead = fmt::format("Wrong on {} of {}", with_commas(wrong), inputs);
@@ -71,6 +71,30 @@ std::string summary_of(const Result& result, const Promise& promise, const Error
   return fmt::format("{}. The largest error is {} ulp, or {}; {}. Bound: {}.", lead,
                      ulps_text(function.max_ulp), plural(errors.max_steps, "step"), share_text(errors),
                      promise.text);
+}
+
+// One cause may show in several kinds of miss. Each keeps its own witness.
+void add_faults(Result& result, std::vector<FunctionFault> faults) {
+  std::ranges::sort(faults, {}, [](const FunctionFault& fault) { return order_of(fault.least); });
+  result.verdict = Verdict::pass;
+  std::vector<Strings> details;
+  for (const FunctionFault& fault : faults) {
+    const Cause& cause = fault.cause;
+    result.verdict = std::max(result.verdict, cause.allowed_by.empty() ? Verdict::fail : Verdict::allowed);
+    result.witnesses.push_back(cause.witness.value());
+    const auto same = std::ranges::find_if(result.causes, [&](const Cause& other) {
+      return other.kind == cause.kind && other.allowed_by == cause.allowed_by;
+    });
+    if (same == result.causes.end()) {
+      result.causes.push_back(cause);
+      details.push_back({cause.detail});
+      continue;
+    }
+    same->count = same->count && cause.count ? std::optional(*same->count + *cause.count) : std::nullopt;
+    Strings& own = details[same - result.causes.begin()];
+    append_once(own, cause.detail);
+    same->detail = join(own, "; ");
+  }
 }
 
 void add_details(Result& result, const FunctionRule& rule, const FunctionFindings& findings) {
@@ -112,40 +136,33 @@ void judge(Result& result, const FunctionRule& rule, const Promise& promise, con
     return;
   }
   const Errors& errors = findings.errors;
-  std::vector<std::pair<Measurement, Cause>> causes;
+  const bool has_edges = result.exhaustive.value_or(false) || result.inputs == "edges";
+  std::vector<FunctionFault> faults;
+  std::uint64_t wrong = 0;
+  result.mismatches = 0;
   for (const std::optional<Measurement>& first : errors.first) {
     if (!first || first->miss == Miss::within) continue;
-    Cause cause = cause_of_miss(rule, *first, findings);
-    cause.count = errors.count(first->miss);
-    cause.witness = witness_of(rule, *first);
-    cause.allowed_by = first->miss == Miss::unbounded ? promise.open_text
-                                                      : allowance(rule, first->miss, cause.kind, permits);
-    if (!cause.allowed_by.empty()) cause.remedy.clear();
-    causes.emplace_back(*first, cause);
-  }
-  std::ranges::sort(causes, {}, [](const auto& own) { return order_of(own.first); });
-  result.verdict = Verdict::pass;
-  result.mismatches = 0;
-  for (const auto& [first, cause] : causes) {
-    result.verdict = std::max(result.verdict, cause.allowed_by.empty() ? Verdict::fail : Verdict::allowed);
-    result.mismatches = result.mismatches.value_or(0) + errors.count(first.miss);
-    const auto same = std::ranges::find_if(result.causes, [&, &own = cause](const Cause& other) {
-      return other.detail == own.detail && other.allowed_by == own.allowed_by;
-    });
-    if (same != result.causes.end()) {
-      same->count = same->count.value_or(0) + errors.count(first.miss);
-      continue;
+    bool is_allowed = true;
+    for (FunctionFault& fault : faults_of(rule, first->miss, findings, has_edges)) {
+      Cause& cause = fault.cause;
+      cause.witness = witness_of(rule, fault.least);
+      cause.allowed_by = first->miss == Miss::unbounded ? promise.open_text
+                                                        : allowance(rule, first->miss, cause.kind, permits);
+      if (!cause.allowed_by.empty()) cause.remedy.clear();
+      is_allowed = is_allowed && !cause.allowed_by.empty();
+      faults.push_back(fault);
     }
-    result.causes.push_back(cause);
-    result.witnesses.push_back(witness_of(rule, first));
+    *result.mismatches += errors.count(first->miss);
+    wrong += is_allowed ? 0 : errors.count(first->miss);
   }
+  add_faults(result, faults);
   result.checked = errors.checked;
   result.edit<FunctionDetails>().by_mpfr = findings.by_mpfr;
   result.edit<FunctionDetails>().bound = promise.text;
   result.behaviour = nan_rule_of(rule, findings.edges);
   add_measures(result, rule, errors);
   add_details(result, rule, findings);
-  result.summary = summary_of(result, promise, errors);
+  result.summary = summary_of(result, promise, errors, wrong);
 }
 
 }  // namespace lastbit

@@ -8,6 +8,7 @@
 
 #include "probes/functions/error_tally.h"
 #include "probes/functions/filters.h"
+#include "probes/host_digest.h"
 #include "support/parallel.h"
 #include "support/vectors.h"
 
@@ -182,6 +183,7 @@ void filter_piece(Workspace& w, const Subject& subject, const FilterProblem& p, 
       {}, kernels::MapParameters{w.operands.data(), &w.operands[piece / 2], results, piece, subject.lane});
   for (U32 i = 0; p.is_pair && i < piece; ++i)
     w.widened[i] = __builtin_bit_cast(U32, halves[w.got[i] = w.halves[i]]);
+  w.totals.digest += digest_of_results(start, w.got.data(), sizeof(U32), piece);
   U64& record = w.totals.worst[p.binade_of(start)];
   if (const std::optional<U32> key = key_of_flat_piece(w, p, estimator, turns)) {
     record = std::max(record, (U64{*key} << 32U) | (start + piece - 1));

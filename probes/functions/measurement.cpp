@@ -10,8 +10,6 @@
 namespace lastbit {
 namespace {
 
-double number_of(Value value) { return mpfr_get_d(decode(value).get(), MPFR_RNDN); }
-
 // Of the exact value's binade, or of the least normal one.
 long exponent_of(const Format& format, const Real& exact) {
   return mpfr_regular_p(exact.get()) == 0 ? format.emin()
@@ -32,6 +30,10 @@ long double rank_past_the_range(const Format& format, const Real& exact, Roundin
          std::ldexp(static_cast<long double>(excess), format.fraction_bits);
 }
 
+}  // namespace
+
+double number_of(Value value) { return mpfr_get_d(decode(value).get(), MPFR_RNDN); }
+
 bool is_flushed(const FunctionRule& rule, std::vector<Value> operands, Value got) {
   for (Value& operand : operands) {
     if (operand.is_subnormal()) operand = zero(*rule.format, operand.is_negative());
@@ -41,8 +43,6 @@ bool is_flushed(const FunctionRule& rule, std::vector<Value> operands, Value got
   const Value expected = round_to(*rule.format, exact, rule.rounding, rule.overflow).value;
   return got == expected || (got.is_nan() && expected.is_nan());
 }
-
-}  // namespace
 
 Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kernels::Operands operands,
                     std::uint64_t got_bits) {

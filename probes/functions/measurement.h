@@ -15,6 +15,17 @@ namespace lastbit {
 
 using kernels::Miss;
 
+// What running a wrong input in other rounding modes showed; see probes/functions/trials.h. Tallies store the
+// numbers.
+enum class Mechanism : std::uint8_t {
+  none,             // Not tried, or nothing showed.
+  rounding_errors,  // The result moves by as much as it is wrong, and some digits are right.
+  cancellation,     // Likewise, but hardly a digit is right.
+  underflow,        // That, and an operation underflowed.
+  overflow,
+  invalid,
+};
+
 struct Measurement {
   kernels::Operands operands{};
   std::uint64_t got = 0;
@@ -22,6 +33,7 @@ struct Measurement {
   Miss miss = Miss::none;
   std::optional<double> ulps;  // None where there is a NaN or an overflow.
   std::uint64_t steps = 0;     // 0 where there is a NaN or the range is wrong.
+  Mechanism mechanism = Mechanism::none;
 };
 
 // For sorting by input.
@@ -31,6 +43,11 @@ inline auto order_of(const Measurement& one) {
 
 Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kernels::Operands operands,
                     std::uint64_t got);
+
+// Whether taking subnormal operands and results for zero gives `got`.
+bool is_flushed(const FunctionRule& rule, std::vector<Value> operands, Value got);
+
+double number_of(Value value);
 
 struct Errors {
   std::uint64_t checked = 0;

@@ -37,6 +37,9 @@ enum class Outcome : U8 {
   infinity,
   opposite_sign,  // A neighbour, negated.
   other,
+  // Then the first five again, for a result that is one of them but for bits that its format does not use.
+  // An infinity takes the place of the NaN, which may have any such bits.
+  unclean,
 };
 
 // Bits 0-3 hold the outcome, 4-6 the quarter of the step, 7 whether the neighbour below is odd, 8-10 whether
@@ -252,9 +255,17 @@ LASTBIT_INLINE U32 payload_rules_of(Cell cell) { return cell >> 4U & 127U; }
 template <class Word>
 LASTBIT_INLINE Cell cast_cell(const Problem& problem, const Binade<Word>& binade, const Landmarks<Word>& to,
                               const Place<Word>& place, Word x, Word got) {
-  const Cell cell = cell_at(problem.out, to, place, got);
-  if (!holds_nans(binade) || outcome_of(cell) != Outcome::nan) return cell;
-  return static_cast<Cell>(cell | payload_rules(problem, x, got) << 4U);
+  const Word unused = got & problem.out.unused;
+  const Cell cell = cell_at<Word>(problem.out, to, place, got ^ unused);
+  const auto number = [](Outcome outcome) { return static_cast<U32>(outcome); };
+  const U32 clean = cell & 15U;
+  if (holds_nans(binade) && clean == number(Outcome::nan))
+    return static_cast<Cell>(cell | payload_rules(problem, x, got) << 4U);
+  const U32 kept = choose<U32>(clean == number(Outcome::infinity), number(Outcome::nan), clean);
+  const U32 unclean =
+      choose<U32>(kept <= number(Outcome::zero), number(Outcome::unclean) + kept, number(Outcome::other));
+  return static_cast<Cell>(
+      choose<U32>((unused != 0) & (clean != number(Outcome::nan)), (cell & ~15U) | unclean, cell));
 }
 
 template <class Word>

@@ -1,7 +1,7 @@
 // The device's half of a sweep: makes inputs and counts results by cell. It is compiled apart from every
 // subject, without the user's flags.
 #include "probes/kernels/cells.h"
-#include "probes/kernels/parameters.h"
+#include "probes/kernels/digest.h"
 
 namespace lastbit::kernels {
 namespace {
@@ -70,9 +70,23 @@ struct BlockTally {
   }
 };
 
+__device__ U32 listed_tile(const CheckParameters& p, U32 item) {
+  return p.tiles == nullptr ? 0 : p.tiles[item >> leading_bit(p.length)];
+}
+
 __device__ U64 index_of(const CheckParameters& p, U32 item) {
   if (p.tiles == nullptr) return p.start + (U64{item} * p.spacing);
-  return p.start + (U64{p.tiles[item >> leading_bit(p.length)]} * p.length) + (item & (p.length - 1));
+  return p.start + (U64{listed_tile(p, item) & ~is_digested} * p.length) + (item & (p.length - 1));
+}
+
+// The whole block calls this once, so that the total gets one atomic from each.
+__device__ void add_to_digest(Tally& total, U64 own) {
+  __shared__ U64 sum;
+  if (threadIdx.x == 0) sum = 0;
+  __syncthreads();
+  if (own != 0) atomicAdd(&sum, own);
+  __syncthreads();
+  if (threadIdx.x == 0) atomicAdd(&total.digest, sum);
 }
 
 __device__ Operands stored_operands(const CheckParameters& p, U32 item) {
@@ -91,14 +105,20 @@ template <class Word>
 __device__ void check_results(const CheckParameters& p) {
   __shared__ BlockTally tally;
   tally.clear(1);
+  U64 digest = 0;
   for_each_item(p.count, [&](U32 item) {
-    const bool real = item < p.count;
-    const U32 cell =
-        real ? cell_of<Word>(p.problem, stored_operands(p, item), load(p.results, p.problem.out.bytes, item))
-             : no_cell;
-    tally.add(*p.tally, cell, real ? index_of(p, item) : 0);
+    U32 cell = no_cell;
+    U64 index = 0;
+    if (item < p.count) {
+      const auto got = static_cast<Word>(load(p.results, p.problem.out.bytes, item));
+      cell = cell_of<Word>(p.problem, stored_operands(p, item), got);
+      index = index_of(p, item);
+      if ((listed_tile(p, item) & is_digested) == 0) digest += digest_of_result(index, got);
+    }
+    tally.add(*p.tally, cell, index);
   });
   tally.flush(*p.tally);
+  add_to_digest(*p.tally, digest);
 }
 
 // Counts each tile that its summary settles, and lists the others.
@@ -108,25 +128,28 @@ __device__ void check_tiles(const CheckParameters& p) {
   __shared__ BlockTally rests;
   firsts.clear(1);
   rests.clear(p.length - 1);
+  U64 digest = 0;
   for_each_item(p.count, [&](U32 tile) {
+    const U64 index = p.start + (U64{tile} * p.length);
     U32 first = no_cell;
     U32 rest = no_cell;
     if (tile < p.count) {
       const Operands start = stored_operands(p, tile);
       const TileSummary summary = p.summaries[tile];
+      if (summary.regular != 0) digest += digest_of_tile(index, summary);
       if (Cell cell = 0; rest_of_tile<Word>(p.problem, start, p.length, summary, cell)) {
         first = cell_of<Word>(p.problem, start, summary.first);
         rest = cell;
       } else {
-        p.tiles[atomicAdd(p.tile_count, 1)] = tile;
+        p.tiles[atomicAdd(p.tile_count, 1)] = tile | (summary.regular != 0 ? is_digested : 0);
       }
     }
-    const U64 index = p.start + (U64{tile} * p.length);
     firsts.add(*p.tally, first, index);
     rests.add(*p.tally, rest, index + 1);
   });
   firsts.flush(*p.tally);
   rests.flush(*p.tally);
+  add_to_digest(*p.tally, digest);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The filter on a GPU, built with fixed flags for the one function that LASTBIT_FUNCTION names.
 // LASTBIT_FORMAT gives the first fields of its FilterProblem, so that they are constants.
+#include "probes/kernels/digest.h"
 #include "probes/kernels/filter.h"
-#include "probes/kernels/parameters.h"
 
 #ifndef LASTBIT_FUNCTION
 #define LASTBIT_FUNCTION of_sin
@@ -37,10 +37,11 @@ extern "C" __global__ void __launch_bounds__(threads_per_block) filter(const Fil
   __shared__ U32 least[miss_count];
   __shared__ U64 tile_worst;
   __shared__ U64 tile_furthest;
+  __shared__ U64 tile_digest;
   if (threadIdx.x < miss_count) {
     counts[threadIdx.x] = 0;
     least[threadIdx.x] = ~0U;
-    tile_worst = tile_furthest = 0;
+    tile_worst = tile_furthest = tile_digest = 0;
   }
   __syncthreads();
 
@@ -50,6 +51,9 @@ extern "C" __global__ void __launch_bounds__(threads_per_block) filter(const Fil
   U64 own_counts = 0;  // A byte for each kind of miss.
   U64 worst = 0;
   U64 furthest = 0;
+  // A thread keeps one place in each block of results, so the weight of that place is applied once.
+  static_assert(threads_per_block % map_block == 0);
+  U64 digest = 0;
   const auto result = [&](U32 i) { return load(p.results, fixed.width / 8, lesser(i, p.count - 1)); };
   U64 next = result(first + threadIdx.x);
 #pragma unroll 1
@@ -57,6 +61,7 @@ extern "C" __global__ void __launch_bounds__(threads_per_block) filter(const Fil
     const U64 got = next;
     next = result(i + threads_per_block);
     const U32 index = p.start + i;
+    digest += block_weight(index) * static_cast<U32>(got);
     const double a = fixed.decoded(fixed.first_of(index));
     const double b = fixed.decoded(fixed.second_of(index));
     const Estimate estimate = Function::at(a, b, turns);
@@ -80,11 +85,13 @@ extern "C" __global__ void __launch_bounds__(threads_per_block) filter(const Fil
   for (U32 miss = 1; miss < miss_count; ++miss) {
     if (const U32 count = own_counts >> (8 * miss) & 255U) atomicAdd(&counts[miss], count);
   }
+  atomicAdd(&tile_digest, digest * weighed_in_block(threadIdx.x, 1));
   if (worst > tile_worst) atomicMax(&tile_worst, worst);
   if (furthest > tile_furthest) atomicMax(&tile_furthest, furthest);
   __syncthreads();
   if (threadIdx.x == 0) {
     atomicMax(&p.totals->worst[fixed.binade_of(p.start + first)], tile_worst);
+    atomicAdd(&p.totals->digest, tile_digest);
     if (tile_furthest != 0) atomicMax(&p.totals->furthest, tile_furthest);
   } else if (threadIdx.x < miss_count && counts[threadIdx.x] != 0) {
     atomicAdd(&p.totals->count[threadIdx.x], U64{counts[threadIdx.x]});

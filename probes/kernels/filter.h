@@ -47,6 +47,7 @@ struct FilterTotals {
   U64 worst[binade_count];
   U64 furthest;
   U64 doubts;
+  U64 digest;  // Of every result, the doubtful ones too. See digest.h.
 };
 
 struct FilterParameters {

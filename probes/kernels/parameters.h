@@ -31,7 +31,11 @@ struct SummariseParameters {
 struct Tally {
   U64 count[cell_count];
   U64 least_inverted[cell_count];  // The complement of the least index, so that zero means none.
+  U64 digest;                      // See digest.h.
 };
+
+// Marks a tile, in a list of those to check one result at a time, whose term is in the digest already.
+constexpr U32 is_digested = 1U << 31U;
 
 // Item i of a checker kernel is the input with index start + i * spacing or, given a list of tiles, input
 // i % length of tile tiles[i / length].

@@ -76,6 +76,8 @@ struct Layout {
   U64 quiet_nan[2];
   U64 limit[2];  // How many steps the largest value is from zero.
   U32 has_infinity;
+  U32 unused;  // The bits of its bytes that hold nothing: the low 13 of a tf32, and the high ones of fp4 and
+               // fp6.
 
   template <class Word>
   [[nodiscard]] LASTBIT_INLINE bool is_nan(Word x) const {

@@ -9,6 +9,10 @@
 
 namespace lastbit::reproducer {
 
+// Every reproducer has this line in its opening comment, which tells it from a file of the user's.
+inline constexpr std::string_view last_words_of_heading =
+    "// This exits with status 1 while the finding shows:";
+
 enum class Platform : std::uint8_t { host, cuda, nvrtc, hip };
 
 struct Finding {

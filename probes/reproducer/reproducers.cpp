@@ -72,9 +72,21 @@ std::optional<reproducer::Source> source_for(const Result& result, Target& targe
   return std::nullopt;
 }
 
+// The names in the folder, less their endings, of source files that are not reproducers.
+Strings names_of_users_files(const Path& folder) {
+  Strings names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const Path& file = entry.path();
+    if (!entry.is_regular_file() || !contains(Strings{".cpp", ".cu", ".hip"}, file.extension().string()))
+      continue;
+    if (!contains(MappedFile(file).bytes(), reproducer::last_words_of_heading)) names.push_back(file.stem());
+  }
+  return names;
+}
+
 // Returns a report of only reproducers and warnings.
 Report write_for(Target& target, const Path& folder, const Subjects& subjects, const Report& report) {
-  Strings taken;
+  Strings taken = names_of_users_files(folder);
   for (const Reproducer& earlier : report.reproducers) taken.push_back(Path(earlier.file).stem());
   Report written;
   std::vector<std::pair<const Result*, reproducer::Source>> sources;

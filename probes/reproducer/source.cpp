@@ -142,7 +142,7 @@ Source source_of(const Finding& finding, const std::string& program) {
       format("{} {}, with {}.",
              finding.result.evidence == Evidence::modelled ? "Modelled, not measured, for" : "Seen on",
              finding.machine.device, finding.machine.compiler));
-  heading += "// This exits with status 1 while the finding shows:\n//\n" + comment(command, SIZE_MAX / 2);
+  heading += std::string(last_words_of_heading) + "\n//\n" + comment(command, SIZE_MAX / 2);
   return {file, build, command, heading + "\n" + code + "\n" + host_code(finding)};
 }
 

@@ -6,6 +6,7 @@
 
 #include "probes/amd_causes.h"
 #include "probes/functions/function_verdict.h"
+#include "probes/host_digest.h"
 #include "probes/judge.h"
 #include "probes/problem.h"
 #include "probes/tally/regions.h"
@@ -32,6 +33,7 @@ void add_cells(CellTally& tally, const CellTally& later, const Specification& sp
     }
   }
   for (const auto& [strip, count] : later.wrong) tally.wrong[strip] += count;
+  tally.digest = sum_of_digests(tally.digest, later.digest);
   if (tally.edges.empty()) tally.edges = later.edges;
   if (tally.instruction.empty()) tally.instruction = later.instruction;
   if (tally.doubt.empty()) tally.doubt = later.doubt;
@@ -54,6 +56,27 @@ Result cell_result(Result result, const Specification& specification, const Inpu
   if (std::vector<Region> regions = regions_of(specification, inputs, range, lane.wrong); !regions.empty())
     result.details = SweepDetails{std::move(regions)};
   return result;
+}
+
+// Lanes whose findings are alike become one result, whose digest covers them all.
+std::vector<Result> with_lanes(std::vector<Result> results,
+                               const std::vector<std::optional<std::uint64_t>>& digests) {
+  const std::size_t lanes = results.size();
+  const bool are_alike = std::ranges::count(results, results.front()) == std::ssize(results);
+  std::optional<std::uint64_t> whole = 0;
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    Result& result = results[lane];
+    if (lanes > 1) result.lanes = lanes;
+    if (!are_alike) result.lane = lane;
+    const std::optional<std::uint64_t> digest =
+        result.verdict == Verdict::inconclusive ? std::nullopt : digests[lane];
+    if (digest) result.digest = digest_text(*digest);
+    whole = sum_of_digests(whole, digest ? std::optional(((2 * lane) + 1) * *digest) : std::nullopt);
+  }
+  if (lanes == 1 || !are_alike) return results;
+  results[0].summary += fmt::format(" The same in each of {} lanes.", lanes);
+  results[0].digest = whole ? digest_text(*whole) : "";
+  return {results.front()};
 }
 
 }  // namespace
@@ -95,24 +118,21 @@ std::vector<Result> results_of(const Task& task, const Tally& tally) {
   Result blank = label;
   blank.exhaustive = range.size() == task.size && tally.is_whole_set_exhaustive;
   std::vector<Result> results;
+  std::vector<std::optional<std::uint64_t>> digests;
   if (const auto* rule = std::get_if<FunctionRule>(&specification)) {
     for (const ErrorTally& lane : tally.errors) {
       judge(results.emplace_back(blank), *rule, {{}, tally.bound, tally.unbounded}, lane.findings(*rule),
             tally.permits);
+      digests.push_back(lane.digest);
     }
   } else {
     const InputSet inputs = make_input_set(specification, label.inputs, tally.seed);
-    for (const CellTally& lane : tally.cells)
+    for (const CellTally& lane : tally.cells) {
       results.push_back(cell_result(blank, specification, inputs, range, lane, tally.permits));
+      digests.push_back(lane.digest);
+    }
   }
-  if (results.size() == 1) return results;
-  for (Result& result : results) result.lanes = results.size();
-  if (std::ranges::count(results, results.front()) == std::ssize(results)) {
-    results[0].summary += fmt::format(" The same in each of {} lanes.", results.size());
-    return {results.front()};
-  }
-  for (std::size_t lane = 0; lane < results.size(); ++lane) results[lane].lane = lane;
-  return results;
+  return with_lanes(std::move(results), digests);
 }
 
 }  // namespace lastbit

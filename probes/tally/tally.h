@@ -29,6 +29,7 @@ struct CellTally {
   std::map<std::uint64_t, std::uint64_t> wrong;  // By strip; see probes/tally/regions.h.
   std::string instruction;                       // The one that the IEEE bit acts on.
   std::string doubt;                             // Why the counts cannot be trusted; empty if they can.
+  std::optional<std::uint64_t> digest;           // None if any part of it came from release 0.1.
 };
 
 struct Tally {

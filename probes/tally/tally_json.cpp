@@ -31,13 +31,14 @@ Json members_json(const std::vector<Member>& members) {
 }
 
 Json measurement_json(const Measurement& one) {
-  return {one.operands.a, one.operands.b, one.operands.c,     one.got,
-          one.expected,   one.miss,       nullable(one.ulps), one.steps};
+  return {one.operands.a, one.operands.b,     one.operands.c, one.got,      one.expected,
+          one.miss,       nullable(one.ulps), one.steps,      one.mechanism};
 }
 
 Json lane_json(const ErrorTally& lane) {
   Json own{{"checked", lane.checked},        {"by_mpfr", lane.judged.checked}, {"counts", lane.judged.counts},
-           {"steps", lane.judged.max_steps}, {"notable", Json::array()},       {"edges", Json::array()}};
+           {"steps", lane.judged.max_steps}, {"notable", Json::array()},       {"edges", Json::array()},
+           {"digest", nullable(lane.digest)}};
   for (const Measurement& one : lane.judged.notable()) own["notable"].push_back(measurement_json(one));
   for (const Measurement& one : lane.edges) own["edges"].push_back(measurement_json(one));
   if (!lane.totals) return own;
@@ -60,6 +61,12 @@ template <class T>
 void read_wholes(const Json& json, T& wholes) {
   sound(json.is_array() && json.size() == std::size(wholes));
   for (std::size_t i = 0; i < json.size(); ++i) wholes[i] = whole(json[i]);
+}
+
+// Release 0.1 wrote none.
+std::optional<std::uint64_t> read_digest(const Json& lane) {
+  const Json digest = lane.value("digest", Json());
+  return digest.is_null() ? std::nullopt : std::optional(whole(digest));
 }
 
 // A subject may set the bits above a 4-bit or 6-bit result.
@@ -88,6 +95,7 @@ CellTally read_cells(const Json& json, const Specification& specification, Index
     lane.wrong[whole(strip.at(0))] = whole(strip.at(1), range.size());
   json.at("instruction").get_to(lane.instruction);
   json.at("doubt").get_to(lane.doubt);
+  lane.digest = read_digest(json);
   std::uint64_t count = 0;
   for (const Member& member : lane.members) count += member.count;
   sound(count == range.size() || !lane.doubt.empty());
@@ -102,12 +110,15 @@ Measurement read_measurement(const Json& json, const Format& format) {
                   static_cast<Miss>(whole(json.at(5), kernels::miss_count - 1))};
   if (!json.at(6).is_null()) one.ulps = json.at(6).get<double>();
   one.steps = whole(json.at(7));
+  if (json.size() > 8)
+    one.mechanism = static_cast<Mechanism>(whole(json.at(8), static_cast<unsigned>(Mechanism::invalid)));
   return one;
 }
 
 ErrorTally read_errors(const Json& json, const Format& format, IndexRange range) {
   ErrorTally lane{whole(json.at("checked"))};
   sound(lane.checked == range.size());
+  lane.digest = read_digest(json);
   for (const Json& one : json.at("notable")) lane.judged.note(format, read_measurement(one, format));
   for (const Json& one : json.at("edges")) lane.edges.push_back(read_measurement(one, format));
   lane.judged.checked = whole(json.at("by_mpfr"), lane.checked);
@@ -166,7 +177,8 @@ void store_tally(Task& task, const Tally& tally) {
                              {"edges", members_json(lane.edges)},
                              {"wrong", lane.wrong},
                              {"instruction", lane.instruction},
-                             {"doubt", lane.doubt}});
+                             {"doubt", lane.doubt},
+                             {"digest", nullable(lane.digest)}});
   }
   task.tally = json.dump(-1, ' ', false, Json::error_handler_t::replace);
   task.seal = hash_of(task.tally);

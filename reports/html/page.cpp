@@ -23,6 +23,10 @@ Markup badge(Verdict verdict, const std::string& text) {
 
 namespace {
 
+constexpr std::string_view metadata =
+    R"(<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
+    R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)";
+
 Markup heading(const Report& report) {
   Markup counts;
   if (report.changes) {
@@ -51,6 +55,11 @@ Markup heading(const Report& report) {
 }  // namespace
 }  // namespace html
 
+bool is_report_page(std::string_view start) {
+  return start.starts_with("<!DOCTYPE html>") &&
+         contains(start, std::string(html::metadata) + "<title>lastbit ");
+}
+
 std::string to_html(const Report& report) {
   struct Section {
     const char* id;
@@ -71,11 +80,8 @@ std::string to_html(const Report& report) {
     sections +=
         element("section", {{"id", section.id}}, element("h2", section.title) + section.contents) + "\n";
   }
-  const Markup head =
-      Markup::trusted(
-          R"(<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
-          R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)") +
-      element("title", report.command) + element("style", Markup::trusted(page_style_text().front().text));
+  const Markup head = Markup::trusted(html::metadata) + element("title", report.command) +
+                      element("style", Markup::trusted(page_style_text().front().text));
   const Markup body =
       element("header", html::heading(report) + element("nav", links)) + "\n" + element("main", sections);
   return "<!DOCTYPE html>\n" +

@@ -18,4 +18,15 @@ std::unique_ptr<Compiler> open_host_compiler(const std::string& program);
 // The processor's model name.
 std::string cpu_model();
 
+// IEEE 754's exception flags.
+struct RaisedFlags {
+  bool overflow = false;
+  bool underflow = false;
+  bool invalid = false;
+};
+
+// Kernels of one block that `launches` starts on the cpu run in this rounding mode of <cfenv>, such as
+// FE_UPWARD. Returns the flags that they raised.
+RaisedFlags run_in_rounding_mode(int mode, const std::function<void()>& launches);
+
 }  // namespace lastbit

@@ -5,6 +5,8 @@
 #include <xmmintrin.h>
 #endif
 
+#include <cfenv>
+
 #include "support/errors.h"
 #include "support/parallel.h"
 #include "support/shared_library.h"
@@ -43,6 +45,22 @@ class ControlScope {
   std::uint64_t outer_ = read_control();
 };
 
+// What run_in_rounding_mode asks of the kernels on its thread.
+struct RoundingWatch {
+  int mode;
+  int raised = 0;
+
+  void begin() const {
+    std::fesetround(mode);
+    std::feclearexcept(FE_ALL_EXCEPT);
+  }
+  void end() {
+    raised |= std::fetestexcept(FE_ALL_EXCEPT);
+    std::fesetround(FE_TONEAREST);
+  }
+};
+thread_local RoundingWatch* rounding_watch = nullptr;
+
 // "an exception of type std::domain_error: bad one"
 std::string current_exception_text() {
   const std::unique_ptr<char, decltype(&std::free)> type(
@@ -75,7 +93,9 @@ class CpuModule final : public Module {
       const auto run_block = [&](std::uint64_t block, unsigned) {
         const ControlScope scope(control_);
         try {
+          if (rounding_watch != nullptr) rounding_watch->begin();
           entry(parameters, static_cast<std::uint32_t>(block));
+          if (rounding_watch != nullptr) rounding_watch->end();
         } catch (...) {
           throw DeviceFault("ended on " + current_exception_text());
         }
@@ -105,6 +125,14 @@ class CpuDevice final : public HostMemory {
 };
 
 }  // namespace
+
+RaisedFlags run_in_rounding_mode(int mode, const std::function<void()>& launches) {
+  RoundingWatch own{mode};
+  const std::unique_ptr<RoundingWatch, void (*)(RoundingWatch*)> scope(
+      rounding_watch = &own, [](RoundingWatch*) { rounding_watch = nullptr; });
+  launches();
+  return {(own.raised & FE_OVERFLOW) != 0, (own.raised & FE_UNDERFLOW) != 0, (own.raised & FE_INVALID) != 0};
+}
 
 std::string cpu_model() {
   if (std::filesystem::exists("/proc/cpuinfo")) {

@@ -54,6 +54,61 @@ TEST_F(Usage, NoReportIsWrittenOverAnInput) {
   EXPECT_EQ(read_file(own), "mine");
 }
 
+TEST_F(Usage, AnOutputReplacesOnlyLastbitsOwnOutputOfItsKind) {
+  const Strings command{"explain", "a+a", "a=1", "--got", "2"};
+  const Strings options{"--json", "--html", "--junit"};
+  for (const std::string& option : options) {
+    EXPECT_EQ(lastbit(joined(command, {option, file(option, "")})).status, 0);
+    EXPECT_EQ(lastbit(joined(command, {option, path(option)})).status, 0);
+  }
+  const Strings others{file("notes.txt", "mine"),
+                       file("own.json", R"({"schema": 1, "loss": [0.5]})"),
+                       file("own.html", "<!DOCTYPE html>\n<title>lastbit notes</title>"),
+                       file("own.xml", "<?xml version=\"1.0\"?>\n<testsuites name=\"pytest\"/>"),
+                       file("checkpoint", read_file("tests/reports/samples/schema-1-checkpoint.json")),
+                       path("--json"),
+                       path("--html"),
+                       path("--junit")};
+  for (const std::string& option : options) {
+    for (const std::string& other : others) {
+      if (other == path(option)) continue;
+      const std::string before = read_file(other);
+      EXPECT_EQ(lastbit(joined(command, {option, other})).status, 2) << option << " " << other;
+      EXPECT_EQ(read_file(other), before);
+    }
+  }
+}
+
+TEST_F(Usage, AReportDoesNotReplaceWhatTheProgramWroteInItsPlace) {
+  const std::string own = path("out.json");
+  EXPECT_EQ(lastbit({"repeat", "--json", own, "--", "sh", "-c", "echo 1.5 | tee " + own}).status, 2);
+  EXPECT_EQ(read_file(own), "1.5\n");
+}
+
+TEST_F(Usage, AReproducerTakesAnotherNameThanAFileOfTheUsers) {
+  const std::string own = file("cast.f16.f32-f-all-cpu.cpp", "mine");
+  const Ran ran = lastbit_json({"check", file("f.h", "unsigned f(unsigned short) { return 0; }") + ":f",
+                                "--as", "cast.f16.f32", "--target", "cpu", "--reproducer", path("")});
+  EXPECT_EQ(Path(ran.report.reproducers.at(0).file).filename(), "cast.f16.f32-f-all-cpu-2.cpp");
+  EXPECT_EQ(read_file(own), "mine");
+}
+
+TEST_F(Usage, AnOptionThatWouldBeIgnoredIsRefusedAndIsNotInTheHelp) {
+  for (const auto& [command, option, value] : std::vector<std::tuple<Strings, std::string, std::string>>{
+           {{"list"}, "--target", "cpu"},
+           {{"targets"}, "--flags", "-O3"},
+           {{"report", "README.md"}, "--seed", "2"},
+           {{"sparse"}, "--inputs", "all"},
+           {{"solve", "poisson2d:3"}, "--inputs", "all"}}) {
+    const Ran ran = lastbit(joined(command, {option, value}));
+    EXPECT_EQ(ran.status, 2) << command[0];
+    EXPECT_THAT(ran.errors, HasSubstr(option + " would have no effect"));
+    EXPECT_THAT(lastbit({command[0], "--help"}).output, Not(HasSubstr(option + " ")));
+  }
+  EXPECT_THAT(lastbit({"sweep", "fmin.f32", "--flag-sets", file("sets", "mine = -O1")}).errors,
+              HasSubstr("add --flag-set"));
+}
+
 TEST_F(Usage, AMissingGpuIsAResultAndTheOtherTargetStillRuns) {
   const Ran ran = lastbit_json({"sweep", "fmin.f32", "--subject", "fminf", "--inputs", "edges", "--target",
                                 "cuda:99", "--target", "cpu"});

@@ -79,10 +79,13 @@ class Filters : public OnEachTarget {
             for (std::size_t k = 0; k < starts.size(); ++k) {
               const FilterJob job{rule, bounds[k % bounds.size()], starts[k],
                                   std::uint64_t{starts[k]} + kernels::filter_tile};
-              const FunctionFindings filtered = sweeper.filtered(subject, job).findings(rule);
-              const Errors plain =
+              const ErrorTally by_filter = sweeper.filtered(subject, job);
+              const ErrorTally by_mpfr =
                   sweeper.unfiltered(subject, rule, job.bound, {rule, "all", 0}, job.begin, job.end);
-              if (!filtered.doubt.empty() || !are_alike(filtered.errors, plain))
+              const FunctionFindings filtered = by_filter.findings(rule);
+              const Errors& plain = by_mpfr.judged;
+              if (!filtered.doubt.empty() || by_filter.digest != by_mpfr.digest ||
+                  !are_alike(filtered.errors, plain))
                 link.send(describe(rule) + " " + probes[i].subject + " from " +
                           bits_text({&formats::u32, starts[k]}) + " " + filtered.doubt +
                           counts_of(filtered.errors) + " against" + counts_of(plain));

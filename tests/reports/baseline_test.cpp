@@ -57,6 +57,64 @@ TEST_F(Baseline, AKnownFailureIsAcceptedAndTheFileMayBeRewrittenInPlace) {
   EXPECT_EQ(check("SHIFT=16", {"--baseline", path("lock.json")}), 0);
 }
 
+TEST_F(Baseline, ReportsInWhichNothingRanAreNotTheSame) {
+  for (Result& result : now.results) result.verdict = Verdict::unavailable;
+  const std::string nothing = file("nothing.json", to_json(now));
+  EXPECT_EQ(lastbit({"diff", nothing, nothing}).status, 3);
+  EXPECT_EQ(lastbit({"explain", "a+a", "a=1", "--got", "2", "--baseline", nothing}).status, 3);
+  now.results = {{.id = "add.f32", .verdict = Verdict::inconclusive},
+                 {.id = "sub.f32", .verdict = Verdict::pass}};
+  const std::string undecided = file("undecided.json", to_json(now));
+  EXPECT_EQ(lastbit({"diff", undecided, undecided}).status, 3);
+}
+
+TEST_F(Baseline, AReleasedOneIsComparedByWhatItHoldsAndAsksToBeAcceptedAgain) {
+  const Report released = read_report("tests/reports/samples/schema-1-merged.json");
+  now = released;
+  Result& mapped = *std::ranges::find_if(now.results, &Result::is<SweepDetails>);
+  mapped.digest = "0123456789abcdef";
+  const ReportComparison same = compare_reports(released, now);
+  EXPECT_THAT(same.changes, ElementsAre());
+  EXPECT_THAT(same.warnings, ElementsAre(HasSubstr("Accept it again")));
+  std::vector<Region>& regions = mapped.edit<SweepDetails>().regions;
+  std::swap(regions.at(0).mismatches, regions.at(1).mismatches);
+  EXPECT_EQ(compare_reports(released, now).changes.size(), 1U);
+}
+
+TEST_F(Baseline, OtherSamplesAreNotComparedUnlessEveryResultIsRight) {
+  stored.results = {
+      {.id = "right", .inputs = "random", .verdict = Verdict::pass, .mismatches = 0, .digest = "1"},
+      {.id = "wrong", .inputs = "random", .verdict = Verdict::fail, .mismatches = 9, .digest = "1"}};
+  now = stored;
+  now.environment.seed += 1;
+  for (Result& result : now.results) result.digest = "2";
+  const std::vector<Result> changes = compare_reports(stored, now).changes;
+  ASSERT_EQ(changes.size(), 1U);
+  EXPECT_EQ(changes[0].id, "wrong");
+  EXPECT_EQ(changes[0].verdict, Verdict::inconclusive);
+}
+
+TEST(Proofs, ABasisFollowsFromWhatWasObservedAndSurvivesJson) {
+  for (const auto& [seen, basis] : std::vector<std::pair<Proof, std::optional<Basis>>>{
+           {proof::Intervention{"-fmad=false", 5, 0}, Basis::removed},
+           {proof::Intervention{"-fmad=false", 5, 1}, std::nullopt},
+           {proof::Intervention{"-fmad=false", 0, 0}, std::nullopt},
+           {proof::Replays{32, 2}, Basis::replayed},
+           {proof::Replays{32, 1}, std::nullopt},
+           {proof::Prediction{3, 3, 2}, Basis::matched},
+           {proof::Prediction{3, 2, 0}, std::nullopt},
+           {proof::Prediction{3, 3, 3}, std::nullopt},
+           {proof::Reading{"FFMA"}, Basis::read_from_code}}) {
+    const Report report{
+        .results = {{.id = "x", .causes = {{.kind = CauseKind::contraction, .proof = seen}}}}};
+    Result result = report_from_json(to_json(report), "written").results.at(0);
+    EXPECT_TRUE(result == report.results[0]);
+    EXPECT_EQ(result.causes[0].basis(), basis);
+    withdraw_unproven_causes(result);
+    EXPECT_EQ(result.causes[0].kind, basis ? CauseKind::contraction : CauseKind::unknown);
+  }
+}
+
 TEST_F(Baseline, OneThatPowerShellSavedAsUtf16Opens) {
   std::string wide = "\xff\xfe";
   for (const char c : replaced(to_json(stored), "\n", "\r\n")) wide += {c, '\0'};

@@ -1,0 +1,142 @@
+#include "probes/functions/trials.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+
+#include "probes/problem.h"
+#include "semantics/cast_rule.h"
+#include "targets/cpu/cpu.h"
+
+namespace lastbit {
+namespace {
+
+constexpr Seconds patience_for_a_trial{2};
+
+// One input's results in each mode, with the flags that rounding to nearest raised.
+struct Trial {
+  RaisedFlags raised;
+  Value nearest;
+  Value toward_zero;
+  Value upward;
+  Value downward;
+};
+
+Trial run_trial(Device& device, const Subject& subject, const FunctionRule& rule,
+                kernels::Operands operands) {
+  const kernels::Problem problem = problem_of(rule);
+  const auto run_in = [&](int mode, Value& got) {
+    return run_in_rounding_mode(
+        mode, [&] { got = {rule.format, run_subject(device, subject, problem, {operands}).front()}; });
+  };
+  Trial trial;
+  trial.raised = run_in(FE_TONEAREST, trial.nearest);
+  run_in(FE_TOWARDZERO, trial.toward_zero);
+  run_in(FE_UPWARD, trial.upward);
+  run_in(FE_DOWNWARD, trial.downward);
+  return trial;
+}
+
+// Rounding toward zero makes no infinity, so what an overflow led to goes with it.
+bool goes_without_infinity(const Trial& trial) {
+  const auto is_gone = [&](bool (Value::*is)() const) {
+    return (trial.nearest.*is)() && !(trial.toward_zero.*is)();
+  };
+  return trial.raised.overflow &&
+         (is_gone(&Value::is_nan) || is_gone(&Value::is_infinite) || is_gone(&Value::is_zero));
+}
+
+// If the rounding errors of intermediate values are why it is wrong, turning them another way moves the
+// result about as far as it is wrong.
+Mechanism rounding_mechanism(const FunctionRule& rule, const Measurement& one, const Trial& trial) {
+  const double got = number_of(trial.nearest);
+  const double expected = number_of({rule.format, one.expected});
+  // A step function jumps when a rounding goes the other way, with nothing cancelled.
+  if (!rule.function->may_be_approximate || !std::isfinite(got) || !std::isfinite(expected))
+    return Mechanism::none;
+  double moved = 0;
+  for (const Value other : {trial.toward_zero, trial.upward, trial.downward})
+    moved = std::max(moved, std::abs(number_of(other) - got));
+  const double error = std::abs(got - expected);
+  if (!std::isfinite(moved) || 4 * moved < error) return Mechanism::none;
+  // A larger move than this is no rounding error: another mode has sent it down another path.
+  double largest = 1;
+  for (const Value operand : values_of(rule, one.operands))
+    largest = std::max(largest, std::abs(number_of(operand)));
+  const bool is_at_rounding_level = moved <= std::ldexp(largest, 8 - rule.format->precision());
+  const bool is_amplified = moved >= 16 * number_of({rule.format, 1});
+  if (4 * error < std::abs(expected) || !is_at_rounding_level || !is_amplified)
+    return Mechanism::rounding_errors;
+  return trial.raised.underflow ? Mechanism::underflow : Mechanism::cancellation;
+}
+
+Mechanism mechanism_of(const FunctionRule& rule, const Measurement& one, const Trial& trial) {
+  const bool has_nan_operand = std::ranges::any_of(values_of(rule, one.operands), &Value::is_nan);
+  if (!acceptable(trial.nearest, {rule.format, one.got}) || has_nan_operand ||
+      Value{rule.format, one.expected}.is_nan())
+    return Mechanism::none;
+  if (goes_without_infinity(trial)) return Mechanism::overflow;
+  if (trial.nearest.is_nan()) return trial.raised.invalid ? Mechanism::invalid : Mechanism::none;
+  return rounding_mechanism(rule, one, trial);
+}
+
+std::vector<Measurement*> wrong_inputs_in(ErrorTally& tally) {
+  std::vector<Measurement*> all;
+  for (std::optional<Measurement>& one : tally.judged.first) {
+    if (one) all.push_back(&*one);
+  }
+  for (auto& [from, one] : tally.judged.worst) all.push_back(&one);
+  for (auto& [index, one] : tally.claimed) all.push_back(&one);
+  for (Measurement& one : tally.edges) all.push_back(&one);
+  std::erase_if(
+      all, [](const Measurement* one) { return one->miss < Miss::beyond || one->miss == Miss::zero_sign; });
+  return all;
+}
+
+// The flags that say what the source is, which any compiler takes.
+Strings preprocessor_flags(const Strings& flags) {
+  Strings kept;
+  bool is_value = false;
+  for (const std::string& flag : flags) {
+    const bool is_one = flag.starts_with("-D") || flag.starts_with("-U") || flag.starts_with("-I");
+    if (std::exchange(is_value, is_one && flag.size() == 2) || is_one) kept.push_back(flag);
+  }
+  return kept;
+}
+
+}  // namespace
+
+void try_mechanisms(ErrorTally& tally, const SweptFunction& swept) {
+  const std::vector<Measurement*> wrong = wrong_inputs_in(tally);
+  if (wrong.empty()) return;
+  const auto& rule = std::get<FunctionRule>(swept.probe.specification);
+  const auto try_each = [&](Device& device, const Subject& subject, WorkerLink& link) {
+    const TimedStretch timed(link.pulse);
+    for (const Measurement* one : wrong) {
+      const Mechanism found = mechanism_of(rule, *one, run_trial(device, subject, rule, one->operands));
+      link.send(std::string(1, static_cast<char>(found)));
+      ++link.pulse.beats;
+    }
+  };
+  const auto work = [&](WorkerLink& link) {
+    if (swept.target.kind == TargetKind::cpu) return try_each(*swept.target.device, swept.subject, link);
+    try {
+      const Target host = open_target(parse_target("cpu"));
+      const CompiledProbe compiled = compile_probes(*host.compiler, {swept.probe},
+                                                    preprocessor_flags(swept.options.flags), 1, link.pulse)
+                                         .front();
+      Subject subject = load_subject(*host.device, compiled);
+      subject.lane = swept.subject.lane;
+      try_each(*host.device, subject, link);
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it does not build for the cpu.
+    }
+  };
+  std::size_t next = 0;
+  run_in_worker(work, {patience_for_a_trial,
+                       [&](std::string_view found) {
+                         wrong.at(next++)->mechanism = static_cast<Mechanism>(found.at(0));
+                       },
+                       [&](const Pulse&) { ++swept.pulse.beats; }});
+}
+
+}  // namespace lastbit
