@@ -126,7 +126,7 @@ class Diagnoser {
     if (misrounds_ && (got_neighbour(sample) ||
                        (range(sample) == Range::brink &&
                         count([](const Sample& s) { return range(s) == Range::beyond && !s.right; }) == 0))) {
-      return {CauseKind::unknown, "irregular",
+      return {CauseKind::rounding_mode, "irregular",
               fmt::format("{} round to the wrong neighbour, by no one mode",
                           kernels::is_tie(sample.cell) ? "ties" : "values")};
     }

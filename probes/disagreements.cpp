@@ -18,13 +18,18 @@ constexpr std::size_t spread_rows = 256;
 using Key = std::pair<std::string, std::string>;  // An id and a subject.
 using Inputs = std::set<std::vector<std::uint64_t>>;
 
+std::string unless_default(const std::string& flag_set) { return flag_set == "default" ? "" : flag_set; }
+
+std::string column_of(const std::string& target, const std::string& compiler) {
+  return compiler.empty() ? target : target + " " + compiler;
+}
+
 // The subjects that were decided on two targets or more, each with the inputs of its witnesses.
 std::map<Key, Inputs> shared_subjects(const Report& report, const std::string& flag_set) {
   std::map<Key, Inputs> subjects;
   std::map<Key, Strings> targets;
   for (const Result& result : report.results) {
-    if (result.checked.value_or(0) == 0 || (result.flag_set == "default" ? "" : result.flag_set) != flag_set)
-      continue;
+    if (result.checked.value_or(0) == 0 || unless_default(result.flag_set) != flag_set) continue;
     append_once(targets[{result.id, result.subject}], result.target);
     Inputs& inputs = subjects[{result.id, result.subject}];
     std::vector<Witness> witnesses = result.witnesses;
@@ -141,9 +146,38 @@ void compare(const std::vector<Result>& answers, const std::string& flag_set, Re
   }
 }
 
+// Two sweeps of one input set may differ on an input that neither names.
+void compare_digests(const std::string& flag_set, Report& report) {
+  std::map<Strings, const Result*> firsts;
+  for (const Result& result : report.results) {
+    if (result.digest.empty() || result.inputs.empty() || result.checked == 0U || result.lane ||
+        unless_default(result.flag_set) != flag_set)
+      continue;
+    const Result& first =
+        *firsts.try_emplace({result.id, result.subject, result.inputs, result.flag_set}, &result)
+             .first->second;
+    const auto is_known = [&](const Disagreement& one) {
+      return one.id == result.id && one.subject == result.subject && one.flag_set == flag_set;
+    };
+    if (first.digest == result.digest || std::ranges::any_of(report.disagreements, is_known)) continue;
+    const Strings targets{column_of(first.target, first.compiler), column_of(result.target, result.compiler)};
+    report.disagreements.push_back(
+        {result.id,
+         result.subject,
+         flag_set,
+         {},
+         targets,
+         {first.digest, result.digest},
+         "the digest",
+         fmt::format(
+             "{} give other bits somewhere in the input set '{}', though not on a special value or a witness",
+             join(targets, " and "), result.inputs)});
+  }
+}
+
 void compare_under(const std::vector<TargetChoice>& choices, const std::vector<Selection>& selections,
                    const std::vector<Formula>& formulas, const SweepOptions& options, Report& report) {
-  const std::string flag_set = replaced(join(options.flag_sets.names, ""), "default", "");
+  const std::string flag_set = unless_default(join(options.flag_sets.names, ""));
   const std::map<Key, Inputs> subjects = shared_subjects(report, flag_set);
   if (subjects.empty()) return;
   const auto plan = [&](Target& target, Pulse& pulse) {
@@ -172,7 +206,7 @@ void compare_under(const std::vector<TargetChoice>& choices, const std::vector<S
     Report own;
     run_jobs(choice, {plan}, options.supervision, {}, own);
     for (Result& result : own.results) {
-      result.target = choice.compiler.empty() ? choice.name : choice.name + " " + choice.compiler;
+      result.target = column_of(choice.name, choice.compiler);
       if (!result.witnesses.empty()) answers[{result.id, result.subject}].push_back(std::move(result));
     }
   }
@@ -180,6 +214,7 @@ void compare_under(const std::vector<TargetChoice>& choices, const std::vector<S
     if (const auto own = answers.extract({result.id, result.subject}))
       compare(own.mapped(), flag_set, report);
   }
+  compare_digests(flag_set, report);
 }
 
 }  // namespace

@@ -27,28 +27,43 @@ Samples those(Samples samples, Predicate keep) {
 }
 
 struct Choice {
+  enum class By : std::uint8_t { place, being_nan, signalling };
+  By by;
   const char* words;
   bool (*picks_first)(Value a, Value b);
 };
 
 constexpr auto choices = std::to_array<Choice>({
-    {"the first operand", [](Value, Value) { return true; }},
-    {"the second operand", [](Value, Value) { return false; }},
-    {"the number", [](Value a, Value) { return !a.is_nan(); }},
-    {"the NaN", [](Value a, Value) { return a.is_nan(); }},
-    {"a signalling one, else the first",
+    {Choice::By::place, "the first operand", [](Value, Value) { return true; }},
+    {Choice::By::place, "the second operand", [](Value, Value) { return false; }},
+    {Choice::By::being_nan, "the number", [](Value a, Value) { return !a.is_nan(); }},
+    {Choice::By::being_nan, "the NaN", [](Value a, Value) { return a.is_nan(); }},
+    {Choice::By::signalling, "a signalling one, else the first",
      [](Value a, Value b) { return a.is_signalling() || !b.is_signalling(); }},
-    {"a signalling one, else the second",
+    {Choice::By::signalling, "a signalling one, else the second",
      [](Value a, Value b) { return a.is_signalling() && !b.is_signalling(); }},
-    {"a quiet one, else the first", [](Value a, Value b) { return !a.is_signalling() || b.is_signalling(); }},
-    {"the first if it signals, else the second", [](Value a, Value) { return a.is_signalling(); }},
+    {Choice::By::signalling, "a quiet one, else the first",
+     [](Value a, Value b) { return !a.is_signalling() || b.is_signalling(); }},
+    {Choice::By::signalling, "the first if it signals, else the second",
+     [](Value a, Value) { return a.is_signalling(); }},
 });
 
-// What all the samples return, in words; empty if no one rule says.
-std::string common_choice(const Samples& samples) {
+constexpr const Choice* first_operand = &choices[0];
+constexpr const Choice* the_number = &choices[2];
+
+// What all the samples return.
+struct CommonChoice {
+  std::string words;               // Empty if no one rule says.
+  const Choice* choice = nullptr;  // Null also for one fixed NaN.
+  bool is_quieted = false;
+
+  [[nodiscard]] bool goes_by(Choice::By by) const { return choice != nullptr && choice->by == by; }
+};
+
+CommonChoice common_choice(const Samples& samples) {
   const auto all = [&](auto holds) { return std::ranges::all_of(samples, holds); };
   if (all([&](const Sample& s) { return kernels::is_fixed_nan(s.cell) && s.got == samples.front().got; })) {
-    return bits_text(samples.front().got);
+    return {bits_text(samples.front().got)};
   }
   for (const bool quieted : {false, true}) {
     for (const Choice& choice : choices) {
@@ -57,14 +72,14 @@ std::string common_choice(const Samples& samples) {
         if (quieted && picked.is_nan()) picked.bits |= picked.format->quiet_bit();
         return picked == sample.got;
       });
-      if (fits) return std::string(choice.words) + (quieted ? " quieted" : "");
+      if (fits) return {std::string(choice.words) + (quieted ? " quieted" : ""), &choice, quieted};
     }
   }
-  return "";
+  return {};
 }
 
 std::string choice_or_mixed(const Samples& samples) {
-  std::string choice = common_choice(samples);
+  std::string choice = common_choice(samples).words;
   if (!choice.empty()) return choice;
   return std::ranges::all_of(samples, [](const Sample& s) { return s.got.is_nan(); })
              ? "a NaN by no known rule"
@@ -77,17 +92,17 @@ Strings nan_clauses(const Samples& samples, bool has_family) {
   const Samples two = those(any, [](const Sample& s) { return nan_count(s) == 2; });
   if (any.empty()) return {};
   if (!one.empty() && !two.empty()) {
-    const std::string choice = common_choice(any);
-    if (!choice.empty() && !choice.starts_with("the n") && !choice.starts_with("the N"))
-      return {"any NaN gives " + choice};
+    const CommonChoice common = common_choice(any);
+    if (!common.words.empty() && !common.goes_by(Choice::By::being_nan))
+      return {"any NaN gives " + common.words};
   }
   Strings clauses;
   const auto add = [&](const char* who, const Samples& some) {
-    const std::string choice = some.empty() ? "" : choice_or_mixed(some);
     // A family's name already says when the number wins.
-    if (!choice.empty() && !(has_family && choice == "the number")) clauses.push_back(who + choice);
+    if (!some.empty() && !(has_family && common_choice(some).choice == the_number))
+      clauses.push_back(who + choice_or_mixed(some));
   };
-  if (one.empty() || !common_choice(one).empty()) {
+  if (one.empty() || !common_choice(one).words.empty()) {
     add("one NaN gives ", one);
   } else {
     add("a quiet NaN gives ", those(one, [](const Sample& s) { return !has_signalling(s); }));
@@ -159,10 +174,10 @@ Behaviour behaviour_of(const MinMaxRule& rule, const Samples& given) {
   const bool same_twice =
       std::ranges::all_of(samples, [](const Sample& s) { return s.inputs[0] == s.inputs[1]; });
   if (same_twice) {
-    const std::string choice =
-        choice_or_mixed(those(samples, [](const Sample& s) { return nan_count(s) > 0; }));
-    return {{"a NaN gives " + replaced(choice, choices[0].words, "itself") +
-             (choice == choices[0].words ? ", unchanged" : "")}};
+    const Samples nans = those(samples, [](const Sample& s) { return nan_count(s) > 0; });
+    const CommonChoice common = common_choice(nans);
+    if (common.choice != first_operand) return {{"a NaN gives " + choice_or_mixed(nans)}};
+    return {{common.is_quieted ? "a NaN gives itself quieted" : "a NaN gives itself, unchanged"}};
   }
   MinMaxRule found = rule;
   Strings clauses;
@@ -185,7 +200,7 @@ Behaviour behaviour_of(const MinMaxRule& rule, const Samples& given) {
 std::vector<Diagnosis> diagnose(const MinMaxRule& /*rule*/, const Samples& samples) {
   const bool compares = compares_numbers(samples);
   const bool flushes = flushes_operands(samples);
-  const std::string zeros = common_choice(those(samples, has_opposite_zeros));
+  const CommonChoice zeros = common_choice(those(samples, has_opposite_zeros));
   std::vector<Diagnosis> diagnoses;
   for (const Sample& sample : samples) {
     const char* nan = has_signalling(sample) ? "a signalling NaN" : "a quiet NaN";
@@ -201,8 +216,8 @@ std::vector<Diagnosis> diagnose(const MinMaxRule& /*rule*/, const Samples& sampl
     } else if (sample.got.is_zero() && sample.expected.is_zero() &&
                (compares || has_opposite_zeros(sample))) {
       diagnoses.push_back({CauseKind::signed_zero, "",
-                           zeros.ends_with("operand") ? "the sign of zero depends on operand order"
-                                                      : "zeros get the wrong sign",
+                           zeros.goes_by(Choice::By::place) ? "the sign of zero depends on operand order"
+                                                            : "zeros get the wrong sign",
                            "when the operands compare equal, choose by their sign bits"});
     } else {
       const bool picked = sample.got == sample.inputs[0] || sample.got == sample.inputs[1];

@@ -69,7 +69,7 @@ std::string differences_table(const Report& report) {
 std::string disagreements_text(const Report& report, const TextStyle& style) {
   if (!has_several_targets(report)) return "";
   if (report.disagreements.empty())
-    return "No subject that two targets ran gave them different bits on a special value or a witness.\n";
+    return "No subject that two targets ran gave them different bits on the inputs that were compared.\n";
   std::string text = "Where the targets disagree\n";
   for (const Disagreement& one : report.disagreements) {
     const std::string set = one.flag_set.empty() ? "" : " [" + one.flag_set + "]";

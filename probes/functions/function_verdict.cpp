@@ -131,6 +131,7 @@ void add_measures(Result& result, const FunctionRule& rule, const Errors& errors
 void judge(Result& result, const FunctionRule& rule, const Promise& promise, const FunctionFindings& findings,
            const std::vector<Permit>& permits) {
   if (!findings.doubt.empty()) {
+    result.exhaustive = false;
     result.verdict = Verdict::inconclusive;
     result.summary = findings.doubt;
     return;
