@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "support/errors.h"
+#include "support/interrupts.h"
 
 namespace lastbit {
 namespace fs = std::filesystem;
@@ -98,6 +99,7 @@ void write_file(const Path& path, std::string_view contents, Keeping keeping) {
   // A draft with no name leaves nothing behind if the process is killed. Not every file system has them.
   const Descriptor nameless(open(final.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
   if (nameless.get() >= 0 && !fill(nameless)) refuse("write", path, errno);
+  const HeldSignals held;  // No signal may come between the draft's getting a name and its losing it.
   const std::string handle = fmt::format("/proc/self/fd/{}", nameless.get());
   const bool is_drafted =
       linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0 ||
@@ -149,7 +151,8 @@ Pipe::Pipe() {
 ScratchFolder::ScratchFolder() {
   const std::string chosen = environment_variable("TMPDIR");
   const Path parent = fs::absolute(chosen.empty() ? "/tmp" : chosen);
-  std::string name = parent / "lastbit-XXXXXX";
+  const bool is_rooted = !scratch_root.empty() && (mkdir(scratch_root.c_str(), 0700) == 0 || errno == EEXIST);
+  std::string name = (is_rooted ? Path(scratch_root) : parent) / "lastbit-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {
     throw Unavailable(fmt::format("cannot make a scratch folder in '{}': {}; set TMPDIR to a writable folder",
                                   parent.string(), std::generic_category().message(errno)));
