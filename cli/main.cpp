@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "support/errors.h"
+#include "support/interrupts.h"
 
 namespace {
 
@@ -24,6 +25,7 @@ int main(int argc, char** argv) {
   // Past a limit on file size, a write then fails as it would on a full disk. Children get the default back.
   static_cast<void>(std::signal(SIGXFSZ, [](int) {}));
   try {
+    const CleanExit clean_exit;
     const std::vector commands{cli::survey_command(), cli::targets_command(), cli::list_command(),
                                cli::sweep_command(),  cli::check_command(),   cli::explain_command(),
                                cli::flags_command(),  cli::inspect_command(), cli::sparse_command(),
