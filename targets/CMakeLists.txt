@@ -1,8 +1,8 @@
 set(lane_loops amdgpu/comparison_opcodes.cpp amdgpu/conversion_opcodes.cpp amdgpu/division_opcodes.cpp
   amdgpu/float_opcodes.cpp amdgpu/integer_opcodes.cpp amdgpu/wave.cpp)
 lastbit_library(targets
-  SOURCES compiler.cpp flag_sets.cpp include_scan.cpp jobs.cpp target.cpp
-          cpu/cpu_device.cpp cpu/host_compiler.cpp
+  SOURCES build_identity.cpp build_inputs.cpp compiler.cpp flag_sets.cpp include_scan.cpp jobs.cpp target.cpp
+          cpu/cpu_device.cpp cpu/host_compiler.cpp cpu/libraries.cpp
           gpu/gpu_device.cpp
           cuda/cuda_driver.cpp cuda/launch_spy.cpp cuda/nvrtc_compiler.cpp cuda/offline_compiler.cpp
           cuda/toolkit.cpp
@@ -14,6 +14,8 @@ lastbit_library(targets
 # These are written for the vectoriser. Neither of the last two flags changes a result: the evaluator reads no
 # exception flag and no errno.
 set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-trapping-math;-fno-math-errno")
+# Another of the evaluator's files has a private class of the same name.
+set_source_files_properties(amdgpu/vector_lowering.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 lastbit_embed(lastbit_targets target_sources_text
   shims/after_user.h shims/before_user.h shims/c_math.h shims/hip_basics.h shims/hip_lean.h shims/hip_runtime.h
   shims/host_intrinsics.h 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "support/embedded.h"
-#include "support/process.h"
 
 namespace lastbit {
 
@@ -44,13 +43,19 @@ Strings with_includes(const Source& source, const std::vector<Path>& more) {
   return flags;
 }
 
-std::string run_compiler(const Strings& words, const std::string& input) {
-  const Command command{.words = words, .input = input, .environment = {"LC_ALL=C"}, .limit = Seconds(300)};
-  Finished finished = run(command);
-  if (finished.succeeded()) return std::move(finished.output);
+Finished run_driver(const Strings& words, const std::string& input, const Path& scratch) {
+  Finished finished = run({.words = words,
+                           .input = input,
+                           .environment = {"LC_ALL=C", "TMPDIR=" + scratch.string()},
+                           .limit = Seconds(300)});
+  if (finished.succeeded()) return finished;
   if (finished.overran) throw CompileError(fmt::format("{} did not finish in 300 s", words[0]));
   const std::string log(trim(finished.errors));
   throw CompileError(log.empty() ? fmt::format("{} {}", words[0], describe_status(finished.status)) : log);
+}
+
+std::string run_compiler(const Strings& words, const std::string& input) {
+  return run_driver(words, input, ScratchFolder().path()).output;
 }
 
 std::string first_error(const std::string& log) {

@@ -8,6 +8,7 @@
 
 #include "support/errors.h"
 #include "support/files.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace lastbit {
@@ -76,7 +77,9 @@ std::string include_line(const Path& file);
 // The flags with the source's include folders and ours added.
 Strings with_includes(const Source& source, const std::vector<Path>& more);
 
-// Runs a compiler's driver and returns what it printed. Throws CompileError with its log.
+// Runs a compiler's driver, with its temporary files in that folder. Throws CompileError with its log.
+Finished run_driver(const Strings& words, const std::string& input, const Path& scratch);
+// The same with a folder of its own. Returns the standard output.
 std::string run_compiler(const Strings& words, const std::string& input = "");
 
 // The line of a log that best says what went wrong.

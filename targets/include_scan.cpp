@@ -1,5 +1,6 @@
 #include "targets/include_scan.h"
 
+#include <algorithm>
 #include <set>
 
 #include "support/files.h"
@@ -22,17 +23,44 @@ Strings option_values(const Strings& flags, std::initializer_list<std::string_vi
   return values;
 }
 
+// A backslash joins two lines before any directive is read.
+std::string with_lines_joined(std::string_view text) {
+  std::string whole;
+  for (std::size_t at = text.find('\\'); at != std::string_view::npos; at = text.find('\\')) {
+    const std::size_t next = at + (text.substr(at + 1).starts_with('\r') ? 2 : 1);
+    const bool joins = text.substr(next).starts_with('\n');
+    whole += text.substr(0, joins ? at : at + 1);
+    text.remove_prefix(joins ? next + 1 : at + 1);
+  }
+  return whole.append(text);
+}
+
+// What stands before a word on its line, with comments taken out.
+std::string without_comments(std::string_view start) {
+  std::string text(start);
+  for (std::size_t end = text.find("*/"); end != std::string::npos; end = text.find("*/")) {
+    const std::size_t open = text.rfind("/*", end);
+    const std::size_t first = open == std::string::npos ? 0 : open;
+    text.erase(first, end + 2 - first);
+  }
+  return std::string(trim(text));
+}
+
 class Scan {
  public:
   explicit Scan(Strings folders) : folders_(std::move(folders)) {}
 
-  void text(std::string_view contents, const Path& folder) {
-    constexpr std::string_view keyword = "include";
+  void text(const std::string& contents, const Path& folder) {
     hashes_.push_back(hash_of(contents));
+    const std::string spliced = with_lines_joined(contents);
+    for (const std::string_view keyword : {"include", "import", "embed"}) follow(spliced, keyword, folder);
+  }
+
+  void follow(std::string_view contents, std::string_view keyword, const Path& folder) {
     for (std::size_t at = contents.find(keyword); at != std::string_view::npos;
          at = contents.find(keyword, at + 1)) {
       const std::size_t line = contents.rfind('\n', at) + 1;
-      const std::string_view before = trim(contents.substr(line, at - line));
+      const std::string before = without_comments(contents.substr(line, at - line));
       const bool is_test = before.ends_with("__has_");
       const bool is_directive = before == "#";
       if (!is_test && !is_directive) continue;
@@ -82,15 +110,26 @@ class Scan {
   bool complete_ = true;
 };
 
+// Whether the flag can name folders of headers in some way that is not read here.
+bool hides_folders(const std::string& flag) {
+  return std::ranges::any_of(
+      Strings{"@", "--options-file", "-optf", "-Wp,", "-iprefix", "-isysroot", "--sysroot", "--config"},
+      [&](const std::string& start) { return flag.starts_with(start); });
+}
+
 }  // namespace
 
 Strings include_folders_in(const Strings& flags) { return option_values(flags, {"-I", "--include-path"}); }
 
 IncludeScan scan_includes(const std::string& text, const Strings& flags) {
-  Scan scan(include_folders_in(flags));
+  Scan scan(joined(include_folders_in(flags),
+                   option_values(flags, {"-isystem", "-iquote", "-idirafter", "--include-directory"})));
   scan.text(text, ".");
-  for (const std::string& name : option_values(flags, {"-include", "--pre-include"})) scan.header(name, ".");
-  return scan.result();
+  for (const std::string& name : option_values(flags, {"-include", "--include", "--pre-include", "-imacros"}))
+    scan.header(name, ".");
+  IncludeScan result = scan.result();
+  if (std::ranges::any_of(flags, hides_folders)) result.hash.reset();
+  return result;
 }
 
 }  // namespace lastbit

@@ -11,7 +11,8 @@
 namespace lastbit {
 
 struct IncludeScan {
-  // Of the text and all those files. Empty if a macro names a header, as then the files cannot be known.
+  // Of the text and all those files. Empty if the files cannot be known, as when a macro names a header or a
+  // response file holds flags.
   std::optional<std::string> hash;
   // The files that start with a byte order mark, by the name that includes them.
   std::map<std::string, Path> marked;

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "listings/code_hash.h"
 #include "probes/spread/merge.h"
 #include "probes/spread/progress.h"
 #include "reports/json.h"
+#include "targets/build_identity.h"
 
 namespace lastbit {
 namespace {
@@ -54,11 +54,14 @@ Ledger::Ledger(Report heading, Portion portion, Path checkpoint)
 
 Job Ledger::job_for(const SweepJob& job, Task task, Pulse& pulse) const {
   if (const auto old = kept_.find({task.stage, task.job}); old != kept_.end()) {
-    if (const std::string change = difference_in(old->second, task); !change.empty()) {
+    Task kept = old->second;
+    // A checkpoint of release 0.1 does not name the compilers' run-time libraries.
+    if (task.build.starts_with(kept.build + "+")) kept.build = task.build;
+    if (const std::string change = difference_in(kept, task); !change.empty()) {
       throw InputError(fmt::format("'{}' is the checkpoint of another build: {}; delete it to start afresh",
                                    checkpoint_.string(), change));
     }
-    const Task fresh = std::exchange(task, old->second);
+    const Task fresh = std::exchange(task, kept);
     task.label = fresh.label;
     task.machine = fresh.machine;
     for (Result& result : task.results) result.target = task.label.target;
@@ -110,7 +113,7 @@ void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Superv
     std::map<const SharedBinary*, std::string> builds;
     for (const SweepJob& job : plan.jobs(target, pulse)) {
       std::string& build = builds[job.binary.get()];
-      if (job.binary && build.empty()) build = hash_of_code(job.binary->bytes);
+      if (job.binary && build.empty()) build = identity_of_build(*target.device, job.binary->bytes);
       all.push_back(job_for(job, {stage_, all.size(), job.label, target.record(), build}, pulse));
     }
     return all;

@@ -9,6 +9,13 @@
 
 namespace lastbit {
 
+// How a binary asks its kernels to be run.
+enum class StartUp : std::uint8_t {
+  as_loaded,  // In whatever mode its constructors and its libraries' leave.
+  flushes,
+  keeps_subnormals,
+};
+
 // A launch of one block runs on the calling thread, and any thread may make one.
 std::unique_ptr<Device> open_cpu(unsigned threads);
 

@@ -1,17 +1,21 @@
-
-
 #include <cxxabi.h>
+#include <dlfcn.h>
+
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
 
+#include <algorithm>
 #include <cfenv>
+#include <map>
+#include <mutex>
 
 #include "support/errors.h"
 #include "support/parallel.h"
 #include "support/shared_library.h"
 #include "targets/cpu/cpu.h"
 #include "targets/cpu/host_memory.h"
+#include "targets/cpu/libraries.h"
 
 namespace lastbit {
 namespace {
@@ -75,6 +79,23 @@ std::string current_exception_text() {
   }
 }
 
+// Whether a library of the user's has a function, such as expf, that this process would take from its own.
+bool is_overridden(const SharedLibrary& module, const std::string& symbol) {
+  const void* const ours = dlsym(RTLD_DEFAULT, symbol.c_str());
+  if (ours == nullptr) return false;
+  const void* const theirs = module[symbol].address;
+  Dl_info home{};
+  return theirs != ours && dladdr(theirs, &home) != 0 && !is_runtime_library(home.dli_fname);
+}
+
+// A library's constructors run only the first time that a process loads it, so their effect is remembered.
+std::uint64_t with_flushing_of(const Strings& libraries, std::uint64_t control) {
+  static std::mutex mutex;
+  static std::map<Strings, std::uint64_t> first_seen;
+  const std::scoped_lock lock(mutex);
+  return control | first_seen.try_emplace(libraries, control & flushing).first->second;
+}
+
 class CpuModule final : public Module {
  public:
   CpuModule(const std::string& binary, unsigned threads) : threads_(threads) {
@@ -82,9 +103,27 @@ class CpuModule final : public Module {
     write_file(scratch.path() / "module.so", binary);
     const ControlScope scope(read_control());
     library_ = std::make_unique<SharedLibrary>(scratch.path() / "module.so");
+    Strings own_libraries = needed_libraries(binary);
+    std::erase_if(own_libraries, is_runtime_library);
+    const auto overridden = [&](const std::string& symbol) { return is_overridden(*library_, symbol); };
+    if (!own_libraries.empty() && std::ranges::any_of(imported_symbols(binary), overridden)) {
+      // A second copy looks in its own libraries first, as a program that was linked with them would.
+      const Path copy = scratch.path() / "deep.so";
+      write_file(copy, binary);
+      dlopen(copy.c_str(), RTLD_NOW | RTLD_DEEPBIND);
+      library_ = std::make_unique<SharedLibrary>(copy);
+    }
+
     // Kernels run in the mode that the library's start-up left, as the main thread of a program would.
-    int (*starts_flushing)() = (*library_)["lastbit_starts_flushing"];
-    control_ = read_control() | (starts_flushing() != 0 ? flushing : 0);
+    int (*start_up)() = (*library_)["lastbit_start_up"];
+    control_ = read_control();
+    switch (static_cast<StartUp>(start_up())) {
+      case StartUp::flushes: control_ |= flushing; break;
+      case StartUp::keeps_subnormals: control_ &= ~flushing; break;
+      case StartUp::as_loaded:
+        if (!own_libraries.empty()) control_ = with_flushing_of(own_libraries, control_);
+        break;
+    }
   }
 
   [[nodiscard]] Kernel kernel(const std::string& name) const override {

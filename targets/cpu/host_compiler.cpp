@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 #include "support/cache.h"
 #include "support/hash.h"
 #include "support/process.h"
+#include "targets/build_inputs.h"
 #include "targets/cpu/cpu.h"
 #include "targets/cuda/toolkit.h"
 #include "targets/hip/rocm.h"
@@ -16,8 +19,44 @@ namespace {
 // What one set of flags means to the compiler on this machine.
 struct Setting {
   std::string macros;  // All the predefined ones, which spell out -march=native.
-  bool starts_flushing = false;
+  DriverPlan program;  // For building a whole program.
 };
+
+// GCC 13 and Clang 19 let these say whether a program starts with flushing on. Here every compiler takes
+// them.
+bool is_flushing_switch(const std::string& flag) { return flag == "-mdaz-ftz" || flag == "-mno-daz-ftz"; }
+
+// A program flushes subnormals if the driver links crtfastmath.o into it. Newer drivers leave that object out
+// of a shared library, so the plan is that of a program.
+StartUp start_up_of(const Strings& flags, const DriverPlan& program) {
+  for (const std::string& flag : std::views::reverse(flags)) {
+    if (is_flushing_switch(flag)) return flag == "-mdaz-ftz" ? StartUp::flushes : StartUp::keeps_subnormals;
+  }
+  const auto links_it = [](const Strings& words) { return contains(join(words, " "), "crtfastmath.o"); };
+  return std::ranges::any_of(program.commands, links_it) ? StartUp::flushes : StartUp::as_loaded;
+}
+
+Strings link_command(const DriverPlan& plan) {
+  Strings words = plan.commands.empty() ? Strings{} : plan.commands.back();
+  std::erase_if(words, [](const std::string& word) { return word.ends_with("/crtfastmath.o"); });
+  return words;
+}
+
+std::string output_of(const Strings& words, const std::string& input) {
+  const ScratchFolder scratch;
+  run_driver(joined(words, {"-o", scratch.path() / "module"}), input, scratch.path());
+  return read_file(scratch.path() / "module");
+}
+
+// The inputs go first, so that libraries among the flags are linked after them.
+Strings with_inputs(Strings words, const Strings& inputs) {
+  words.insert(words.begin() + 1, inputs.begin(), inputs.end());
+  return words;
+}
+
+// With -Bsymbolic, a static library's expf is the one that is called, as in a program, and not lastbit's own.
+const Strings as_module{"-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions"};
+const Strings from_standard_input{"-x", "c++", "-", "-x", "none"};
 
 int macro_value(const std::string& macros, std::string_view name) {
   const std::string definition = fmt::format("#define {} ", name);
@@ -68,30 +107,49 @@ class HostCompiler final : public Compiler {
     const Setting known = setting(source.flags);
     const std::string text = "#include <targets/shims/prelude.h>\n" + source.text;
     Strings words = command(with_includes(source, {}));
-    words.push_back(fmt::format("-DLASTBIT_STARTS_FLUSHING={:d}", known.starts_flushing));
+    words.push_back(
+        fmt::format("-DLASTBIT_START_UP={}", static_cast<int>(start_up_of(source.flags, known.program))));
     for (const Path& folder : toolkit_include_folders()) append(words, {"-idirafter", folder});
     if (const std::optional<Path> hip = hip_include_folder())
       append(words, {"-idirafter", *hip, "-D__HIP_PLATFORM_AMD__"});
 
-    Strings preprocess = words;
-    append(preprocess, {"-E", "-x", "c++", "-"});
-    Strings key{name_, cpu_model(), known.macros, join_words(words), run_compiler(preprocess, text)};
-    for (const std::string& flag : source.flags) {
-      std::error_code ignored;
-      if (std::filesystem::is_regular_file(flag, ignored)) key.push_back(read_file(flag));
-    }
-    return cached(hash_of_all(key), [&] {
-      const ScratchFolder scratch;
-      const Path output = scratch.path() / "module.so";
-      // The source goes first, so that libraries among the flags are linked after it.
-      words.insert(words.begin() + 1, {"-x", "c++", "-", "-x", "none"});
-      append(words, {"-shared", "-Wl,-z,defs", "-o", output});
-      run_compiler(words, text);
-      return read_file(output);
-    });
+    const Strings whole = joined(with_inputs(words, from_standard_input), as_module);
+    const auto build_whole = [&] { return output_of(whole, text); };
+    const std::string preprocessed = run_compiler(joined(words, {"-E", "-x", "c++", "-"}), text);
+    if (assembler_reads_files(preprocessed)) return build_whole();
+    const Strings key{name_, cpu_model(), known.macros, known.program.hash, join_words(whole), preprocessed};
+    if (links_only_the_toolchain(known))
+      return cached(hash_of_all(joined(key, {environment_variable("LD_RUN_PATH")})), build_whole);
+
+    // Scripts, thin archives and search paths can lead a linker to any file, so such a link is never kept.
+    const Strings compile_only = joined(with_inputs(words, from_standard_input), {"-c"});
+    if (!makes_one_object(compile_only)) return build_whole();
+    const ScratchFolder scratch;
+    const Path object = scratch.path() / "subject.o";
+    write_file(object,
+               cached(hash_of_all(joined(key, {"-c"})), [&] { return output_of(compile_only, text); }));
+    return output_of(joined(with_inputs(words, {object}), as_module), "");
   }
 
  private:
+  bool links_only_the_toolchain(const Setting& known) {
+    const Strings link = link_command(known.program);
+    return !link.empty() && !contains(link, "@") && link == link_command(program_plan({}));
+  }
+
+  // It does not if the flags name more sources.
+  bool makes_one_object(const Strings& compile_only) {
+    try {
+      return !plans_.of(joined(compile_only, {"-###", "-o", "/dev/null"})).commands.empty();
+    } catch (const CompileError&) {
+      return false;
+    }
+  }
+
+  DriverPlan program_plan(const Strings& flags) {
+    return plans_.of(joined(command(flags), {"-###", "-x", "c++", "/dev/null"}));
+  }
+
   // Clang calls a rounding routine that libgcc has only from version 13.
   bool links_bfloat16(const Strings& flags) {
     try {
@@ -107,6 +165,7 @@ class HostCompiler final : public Compiler {
     Strings words{program_, "-std=gnu++20", "-fPIC", "-fvisibility=hidden", "-w"};
     append(words, default_flags());
     append(words, flags);
+    std::erase_if(words, is_flushing_switch);
     return words;
   }
 
@@ -115,13 +174,8 @@ class HostCompiler final : public Compiler {
     if (const auto known = settings_.find(flags); known != settings_.end()) return known->second;
     Strings macros = command(flags);
     append(macros, {"-dM", "-E", "-x", "c++", "-"});
-    // A program built with these flags would flush subnormals if the driver links crtfastmath.o into it.
-    // Newer drivers leave that object out of a shared library, so ask about a program.
-    Strings link = command(flags);
-    append(link, {"-###", "-x", "c++", "/dev/null"});
     try {
-      return settings_[flags] = {run_compiler(macros, "#include <features.h>\n"),
-                                 contains(run({.words = link}).errors, "crtfastmath.o")};
+      return settings_[flags] = {run_compiler(macros, "#include <features.h>\n"), program_plan(flags)};
     } catch (const CompileError& error) {
       throw InputError(
           fmt::format("{} rejects the flags '{}': {}", name_, join_words(flags), first_error(error.what())));
@@ -132,6 +186,7 @@ class HostCompiler final : public Compiler {
   std::string name_;
   std::mutex mutex_;
   std::map<Strings, Setting> settings_;
+  DriverPlans plans_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "support/cache.h"
 #include "support/hash.h"
 #include "support/shared_library.h"
+#include "targets/build_inputs.h"
 #include "targets/cuda/cuda.h"
 #include "targets/cuda/toolkit.h"
 #include "targets/include_scan.h"
@@ -57,7 +58,7 @@ class NvrtcCompiler final : public Compiler {
     name_ = fmt::format("NVRTC {}.{}", major, minor);
     has_own_cache_ = std::pair(major, minor) >= std::pair(12, 9);
     const Path file = std::filesystem::canonical(api_.library.path());
-    identity_ = fmt::format("{} {} {}", name_, file.string(), std::filesystem::file_size(file));
+    identity_ = fmt::format("{} {} {}", name_, file.string(), stamp_of(file));
     for (const auto& [name, text] : stand_ins()) identity_ += fmt::format(" {} {}", name, text);
     // Headers from the library's own toolkit suit it best.
     std::vector<Path> roots = toolkit_roots();
@@ -89,7 +90,8 @@ class NvrtcCompiler final : public Compiler {
     if (has_own_cache_) options.emplace_back("--no-cache");
 
     // NVRTC rejects a byte order mark, so it gets such a file from memory, without one.
-    const IncludeScan scan = scan_includes(text, options);
+    const Strings appended = split_words(environment_variable("NVRTC_APPEND_FLAGS"));
+    const IncludeScan scan = scan_includes(text, joined(options, appended));
     std::map<std::string, std::string> headers;
     for (const auto& [name, path] : scan.marked) {
       headers[name] = read_file(path).substr(byte_order_mark.size());
@@ -97,7 +99,10 @@ class NvrtcCompiler final : public Compiler {
     }
     headers.merge(stand_ins());
     const auto make = [&] { return build(text, headers, options, source.flags); };
-    return scan.hash ? cached(hash_of_all({identity_, join_words(options), *scan.hash}), make) : make();
+    if (!scan.hash) return make();
+    const Strings in_force = joined(options, appended);
+    const Strings key{identity_, join_words(in_force), *scan.hash};
+    return cached(hash_of_all(joined(key, stamps_in(in_force))), make);
   }
 
  private:

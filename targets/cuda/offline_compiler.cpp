@@ -4,6 +4,7 @@
 #include "support/cache.h"
 #include "support/hash.h"
 #include "support/process.h"
+#include "targets/build_inputs.h"
 #include "targets/cuda/cuda.h"
 #include "targets/cuda/toolkit.h"
 
@@ -60,13 +61,17 @@ class OfflineCompiler final : public Compiler {
 
     Strings preprocess = words;
     append(preprocess, {"-E", input});
-    Strings key{name_, join_words(words)};
+    const std::string to_cubin = is_nvcc() ? "-cubin" : "-c";
+    const Strings dry_run = is_nvcc() ? Strings{"-dryrun", "-x", "cu"} : Strings{"-###"};
+    const DriverPlan plan =
+        plans_.of(joined(joined(words, dry_run), {to_cubin, "/dev/null", "-o", "module.cubin"}));
+    Strings key{name_, join_words(words), plan.hash};
     for (const std::string& line : lines_of(run_compiler(preprocess))) {
-      if (!contains(line, scratch.path().string())) key.push_back(line);
+      key.push_back(replaced(line, scratch.path().string(), ""));
     }
     return cached(hash_of_all(key), [&] {
       const Path output = scratch.path() / "module.cubin";
-      append(words, {is_nvcc() ? "-cubin" : "-c", input, "-o", output});
+      append(words, {to_cubin, input, "-o", output});
       run_compiler(words);
       return read_file(output);
     });
@@ -90,6 +95,7 @@ class OfflineCompiler final : public Compiler {
   std::string architecture_;
   std::string name_;
   std::vector<Path> roots_;
+  DriverPlans plans_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "support/cache.h"
 #include "support/hash.h"
 #include "support/process.h"
+#include "targets/build_inputs.h"
 #include "targets/hip/hip.h"
 #include "targets/hip/rocm.h"
 
@@ -97,21 +98,23 @@ class HipClang final : public Compiler {
  private:
   [[nodiscard]] std::string processor() const { return split(architecture_, ':').front(); }
 
-  [[nodiscard]] std::string build(const Source& source, const Strings& header_flags,
-                                  bool wants_libraries) const {
+  [[nodiscard]] std::string build(const Source& source, const Strings& header_flags, bool wants_libraries) {
     const std::string text = "#include <targets/shims/prelude.h>\n#line 1 \"lastbit.cu\"\n" + source.text;
     Strings words = joined(command(wants_libraries), header_flags);
     append(words, joined(with_includes(source, {}), {"-"}));
     const std::string preprocessed = run_compiler(joined(words, {"-E"}), text);
-    return cached(hash_of_all({name_, join_words(words), preprocessed}), [&] {
+    // -S stops the driver before the linker, and the last word on the kind of output is the front end's.
+    append(words, linking_ == Linking::none ? Strings{"-S", "-Xclang", "-emit-obj"}
+                                            : Strings{"-c", "--no-gpu-bundle-output"});
+    const auto make = [&] {
       const ScratchFolder scratch;
       const Path output = scratch.path() / "module.co";
-      // -S stops the driver before the linker, and the last word on the kind of output is the front end's.
-      append(words, linking_ == Linking::none ? Strings{"-S", "-Xclang", "-emit-obj"}
-                                              : Strings{"-c", "--no-gpu-bundle-output"});
       run_compiler(joined(words, {"-o", output}), text);
       return read_file(output);
-    });
+    };
+    if (assembler_reads_files(preprocessed)) return make();
+    const DriverPlan plan = plans_.of(joined(words, {"-###", "-o", "/dev/null"}));
+    return cached(hash_of_all({name_, join_words(words), plan.hash, preprocessed}), make);
   }
 
   [[nodiscard]] Strings command(bool wants_libraries) const {
@@ -139,6 +142,7 @@ class HipClang final : public Compiler {
   int version_ = 0;
   std::optional<Path> headers_ = hip_include_folder();
   std::optional<Path> libraries_ = device_library_folder(architecture_);
+  DriverPlans plans_;
 };
 
 }  // namespace

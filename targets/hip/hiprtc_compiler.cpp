@@ -3,15 +3,33 @@
 #include <sys/wait.h>
 
 #include "support/cache.h"
-
 #include "support/hash.h"
 #include "support/process.h"
+#include "targets/build_inputs.h"
 #include "targets/hip/hip.h"
 #include "targets/hip/rocm.h"
 #include "targets/include_scan.h"
 
 namespace lastbit {
 namespace {
+
+// What the environment adds to the options of hipRTC and of the Clang inside it.
+Strings options_from_environment() {
+  Strings options;
+  for (const char* name :
+       {"HIPRTC_COMPILE_OPTIONS_APPEND", "HIPRTC_LINK_OPTIONS_APPEND", "AMD_COMGR_DRIVER_OPTIONS_APPEND",
+        "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_LINK_OPTIONS",
+        "AMD_OCL_LINK_OPTIONS_APPEND", "HIP_DEVICE_LIB_PATH"}) {
+    if (const std::string value = environment_variable(name); !value.empty())
+      append(options, joined({name}, split_words(value)));
+  }
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
+    const std::string value = environment_variable(name);
+    for (const std::string& folder : value.empty() ? Strings{} : split(value, ':'))
+      append(options, {"-I", folder.empty() ? "." : folder});
+  }
+  return options;
+}
 
 class HiprtcCompiler final : public Compiler {
  public:
@@ -63,10 +81,12 @@ class HiprtcCompiler final : public Compiler {
     // ROCm 6 still takes the first option under this, its older name.
     const Strings options = joined({"--gpu-architecture=" + architecture_, "-std=c++20", "-w"},
                                    with_includes(source, {stand_in_folder(true)}));
-    const std::optional<std::string> hash = scan_includes(text, options).hash;
+    const Strings in_force = joined(options, options_from_environment());
+    const std::optional<std::string> hash = scan_includes(text, in_force).hash;
     const auto make = [&] { return build(text, options); };
-    const std::string size = std::to_string(std::filesystem::file_size(library_));
-    return hash ? cached(hash_of_all({library_, size, join_words(options), *hash}), make) : make();
+    if (!hash) return make();
+    const Strings key{library_, stamp_of(library_), join_words(in_force), *hash};
+    return cached(hash_of_all(joined(key, stamps_in(in_force))), make);
   }
 
  private:

@@ -38,8 +38,8 @@
 #define LASTBIT_KERNEL(name, Parameters) \
   LASTBIT_EXPORT __attribute__((flatten)) void name(const Parameters& p, [[maybe_unused]] unsigned block)
 
-#if defined(LASTBIT_STARTS_FLUSHING)
-LASTBIT_EXPORT __attribute__((weak)) int lastbit_starts_flushing() { return LASTBIT_STARTS_FLUSHING; }
+#if defined(LASTBIT_START_UP)
+LASTBIT_EXPORT __attribute__((weak)) int lastbit_start_up() { return LASTBIT_START_UP; }
 #endif
 
 #endif
