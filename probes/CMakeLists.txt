@@ -22,7 +22,7 @@ file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${PR
 lastbit_embed(lastbit_probes probe_sources_text
   kernels/adapter.h kernels/cast_cells.h kernels/cells.h kernels/checker.cu kernels/inputs.h
   kernels/formula_adapter.h kernels/formula_checker.h kernels/formula_parameters.h
-  kernels/minmax_cells.h kernels/parameters.h kernels/vendor_types.h kernels/words.h
+  kernels/minmax_cells.h kernels/number_types.h kernels/parameters.h kernels/vendor_types.h kernels/words.h
   subjects/amdgcn.h subjects/common.h subjects/cuda_halves.h subjects/hip_halves.h subjects/ptx.h
   subjects/x86_rounding.h kernels/digest.h kernels/errors.h kernels/estimates.h kernels/filter.cu kernels/filter.h
   reproducer/program.h ${headers})

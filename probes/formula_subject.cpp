@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "probes/subject.h"
+#include "support/hash.h"
 
 namespace lastbit {
 namespace {
@@ -10,6 +11,11 @@ namespace {
 const Format* format_of(kernels::NumberKind kind) {
   using namespace formats;
   return std::array{&f64, &f32, &f16, &bf16, &i32, &u32, &i64, &u64}.at(static_cast<unsigned>(kind));
+}
+
+std::string short_hash_of(const std::vector<kernels::U64>& words) {
+  return hash_of({reinterpret_cast<const char*>(words.data()), words.size() * sizeof(kernels::U64)})
+      .substr(0, 16);
 }
 
 std::string source_of(const std::vector<Formula>& formulas) {
@@ -42,6 +48,10 @@ std::vector<Value> Rows::row(std::size_t index) const {
   return values;
 }
 
+std::string digest_of(const Rows& rows) {
+  return short_hash_of(rows.bits) + (rows.nans.empty() ? "" : "+" + rows.nans);
+}
+
 std::string compile_formulas(Compiler& compiler, const std::vector<Formula>& formulas, const Strings& flags) {
   try {
     return compiler.compile(
@@ -51,11 +61,12 @@ std::string compile_formulas(Compiler& compiler, const std::vector<Formula>& for
     const Formula& formula = formulas.front();
     const std::string first = first_error(error.what());
     if (contains(first, "lastbit-signature") || contains(first, "adapter_for")) {
-      throw InputError(
-          fmt::format("{} has the wrong signature: it must be one function, not a template or overloaded, "
-                      "that takes and returns numbers or structs of floats or doubles, {} numbers at most. "
-                      "Wrap it in one, or use --build and --run",
-                      formula.subject, kernels::most_numbers));
+      throw InputError(fmt::format(
+          "{} has the wrong signature: it must be one function, not a template or overloaded, "
+          "that takes and returns numbers, or plain structs of one floating-point type, {} numbers at "
+          "most. lastbit cannot tell what a class with private or mixed members holds. Wrap the function in "
+          "one that takes its numbers, or use --build and --run",
+          formula.subject, kernels::most_numbers));
     }
     refuse_with_log(*formula.user, formula.subject, error.what());
   }
@@ -75,22 +86,44 @@ std::vector<const Format*> FormulaSubject::input_formats() const {
   return formats;
 }
 
-void FormulaSubject::launch(const void* inputs, void* outputs, std::uint32_t count) const {
+void FormulaSubject::launch(const void* inputs, void* outputs, std::uint32_t count, bool rethrows) const {
   kernel_.launch(grid_for_rows(count),
                  kernels::FormulaParameters{static_cast<const kernels::U64*>(inputs),
-                                            static_cast<kernels::U64*>(outputs), count});
+                                            static_cast<kernels::U64*>(outputs), count, nullptr, rethrows});
+}
+
+std::string FormulaSubject::exception_on(const std::vector<Value>& row) const {
+  std::vector<kernels::U64> copies;
+  for (const Value value : row) copies.insert(copies.end(), kernels::formula_block, value.bits);
+  const Buffer in = device_.upload(copies);
+  const Buffer out = device_.allocate(sizeof(kernels::U64) * shape_.outputs * kernels::formula_block);
+  try {
+    launch(in.get(), out.get(), kernels::formula_block, true);
+  } catch (const DeviceFault& fault) {
+    return fault.what();
+  }
+  return "ended on an exception";
 }
 
 Rows FormulaSubject::run(const Rows& inputs) const {
-  const Format* format = format_of(shape_.output_kind);
   const Buffer in = device_.upload(inputs.bits);
   const Buffer out = device_.allocate(shape_.outputs * inputs.count * sizeof(kernels::U64));
   launch(in.get(), out.get(), static_cast<std::uint32_t>(inputs.count));
-  Rows outputs{std::vector(shape_.outputs, format), inputs.count,
-               device_.download<kernels::U64>(out.get(), shape_.outputs * inputs.count)};
-  for (kernels::U64& bits : outputs.bits) {
-    if (Value{format, bits}.is_nan()) bits = quiet_nan(*format).bits;
+  Rows outputs{{}, inputs.count, device_.download<kernels::U64>(out.get(), shape_.outputs * inputs.count)};
+  std::vector<kernels::U64> nans;
+  for (unsigned column = 0; column < shape_.outputs; ++column) {
+    const Format* format = outputs.formats.emplace_back(format_of(shape_.output_kinds[column]));
+    for (std::size_t row = 0; row < inputs.count; ++row) {
+      kernels::U64& bits = outputs.bits[(column * inputs.count) + row];
+      if (bits == kernels::thrown_mark) {
+        if (column == 0) outputs.thrown.push_back(row);
+      } else if (Value{format, bits}.is_nan()) {
+        nans.push_back(std::exchange(bits, quiet_nan(*format).bits));
+      }
+    }
   }
+  if (!nans.empty()) outputs.nans = short_hash_of(nans);
+  if (!outputs.thrown.empty()) outputs.exception = exception_on(inputs.row(outputs.thrown.front()));
   return outputs;
 }
 

@@ -2,21 +2,11 @@
 // signature how the function takes and returns its bits. Nothing here knows a right answer.
 #pragma once
 
+#include "probes/kernels/number_types.h"
 #include "probes/kernels/parameters.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 namespace lastbit::kernels {
-
-template <class T>
-struct Plain {
-  using Type = T;
-};
-template <class T>
-struct Plain<const T> : Plain<T> {};
-template <class T>
-struct Plain<T&> : Plain<T> {};
-template <class T>
-struct Plain<T&&> : Plain<T> {};
 
 template <int bytes>
 struct Unsigned;
@@ -28,38 +18,6 @@ template <>
 struct Unsigned<4> : Plain<U32> {};
 template <>
 struct Unsigned<8> : Plain<U64> {};
-
-// The format of the numbers in a type. Integers and unknown structs are raw bits, and suit any format.
-template <class T>
-constexpr const char* format_in = nullptr;
-template <class T>
-constexpr const char* format_in<T*> = "a pointer";
-#define LASTBIT_HOLDS(Type, name) \
-  template <>                     \
-  inline constexpr const char* format_in<Type> = name;
-LASTBIT_HOLDS(void, "nothing")
-LASTBIT_HOLDS(bool, "a truth value")
-LASTBIT_HOLDS(long double, "a long double")
-LASTBIT_HOLDS(float, "f32")
-LASTBIT_HOLDS(double, "f64")
-
-template <class T>
-constexpr int size_of = sizeof(T);
-template <>
-inline constexpr int size_of<void> = 0;
-
-constexpr bool same_text(const char* a, const char* b) {
-  return *a == *b && (*a == '\0' || same_text(a + 1, b + 1));
-}
-
-template <class T>
-constexpr bool suits(const char* format) {
-  if constexpr (format_in<T> == nullptr) {
-    return true;
-  } else {
-    return same_text(format_in<T>, format) || (same_text(format, "tf32") && same_text(format_in<T>, "f32"));
-  }
-}
 
 LASTBIT_INLINE void copy_bytes(void* to, const void* from, U64 bytes) {
 #if defined(__CUDACC__)
@@ -80,9 +38,6 @@ LASTBIT_INLINE T from_bytes(const void* bytes) {
   return storage.value;
 }
 
-template <class T>
-LASTBIT_INLINE T& lvalue();
-
 // Finds the type of a function's first parameter. For an overloaded name, that is the first of the format's
 // usual types that some overload takes; for a template or a function object, the first that it accepts.
 struct Deduce {
@@ -96,26 +51,37 @@ struct Deduce {
   LASTBIT_INLINE static Plain<First> exactly(Result (*)(First, First, First));
 };
 
+template <class Subject, class... Types>
+using Call = decltype(Subject::call(lvalue<Types>()...));
 template <class Subject, class T>
-constexpr bool takes_one = requires { Subject::call(lvalue<T>()); };
-template <class Subject, class T>
-constexpr bool takes_two = requires { Subject::call(lvalue<T>(), lvalue<T>()); };
+using ExactOverload = decltype(Subject::template exactly<Deduce, T>());
+template <class Subject>
+using FirstParameter = decltype(Subject::template first<Deduce>());
 
 template <class Subject, class T>
-constexpr bool takes_three = requires { Subject::call(lvalue<T>(), lvalue<T>(), lvalue<T>()); };
+constexpr bool takes_one = is_valid<Call, Subject, T>;
+template <class Subject, class T>
+constexpr bool takes_two = is_valid<Call, Subject, T, T>;
+template <class Subject, class T>
+constexpr bool takes_three = is_valid<Call, Subject, T, T, T>;
 
-template <class Subject, class... Usual>
-struct Overload : Plain<void> {};
+template <class Subject>
+LASTBIT_INLINE Plain<void> overload_among() {
+  return {};
+}
 template <class Subject, class T, class... Usual>
-struct Overload<Subject, T, Usual...> : Overload<Subject, Usual...> {};
-template <class Subject, class T, class... Usual>
-  requires requires { Subject::template exactly<Deduce, T>(); }
-struct Overload<Subject, T, Usual...> : Plain<T> {};
+LASTBIT_INLINE auto overload_among() {
+  if constexpr (is_valid<ExactOverload, Subject, T>) {
+    return Plain<T>{};
+  } else {
+    return overload_among<Subject, Usual...>();
+  }
+}
 
 template <class Subject, class Usual, class... Others>
 LASTBIT_INLINE auto parameter_of() {
-  using Overloaded = typename Overload<Subject, Usual, Others...>::Type;
-  if constexpr (requires { Subject::template first<Deduce>(); }) {
+  using Overloaded = typename decltype(overload_among<Subject, Usual, Others...>())::Type;
+  if constexpr (is_valid<FirstParameter, Subject>) {
     return decltype(Subject::template first<Deduce>()){};
   } else if constexpr (size_of<Overloaded> != 0) {
     return Plain<Overloaded>{};

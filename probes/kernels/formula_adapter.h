@@ -15,35 +15,19 @@ struct Both {
 template <class T>
 constexpr const char* format_in<Both<T>> = format_in<T>;
 
-template <class T>
-constexpr bool is_whole_number = !__is_class(T) && requires(T x) { x % 2; };
-
-template <class T>
-constexpr const char* numbers_in() {
-  if constexpr (is_whole_number<T>) {
-    return "integer";
-  } else if constexpr (format_in<T> != nullptr) {
-    return format_in<T>;
-  } else if constexpr (requires(double x) { T{x}; }) {
-    return "f64";
-  } else if constexpr (requires(float x) { T{x}; }) {
-    return "f32";
-  } else {
-    return "";
-  }
-}
-
 // How a type is spread over the numbers of a row.
 template <class T>
 struct Numbers {
-  static constexpr bool is(const char* name) { return same_text(numbers_in<T>(), name); }
+  static constexpr bool is(const char* name) {
+    return same_text(is_whole_number<T> ? "integer" : numbers_in<T>(), name);
+  }
   static constexpr bool usable = is("integer") || is("f64") || is("f32") || is("f16") || is("bf16");
   using Bits = typename Unsigned<is("f64") ? 8 : (is("f32") ? 4 : 2)>::Type;
   static constexpr U32 count = is("integer") || !usable ? 1 : size_of<T> / sizeof(Bits);
 
   LASTBIT_INLINE static constexpr NumberKind kind() {
     if constexpr (is_whole_number<T>) {
-      constexpr bool is_signed = static_cast<T>(-1) < T{1};
+      constexpr bool is_signed = static_cast<T>(-1) < static_cast<T>(1);
       if (sizeof(T) == 8) return is_signed ? NumberKind::i64 : NumberKind::u64;
       return is_signed ? NumberKind::i32 : NumberKind::u32;
     } else {
@@ -74,52 +58,91 @@ struct Numbers {
   }
 };
 
+// What the function leaves in a parameter that it takes by reference is a result too.
+template <class Parameter>
+constexpr bool is_written = false;
+template <class T>
+constexpr bool is_written<T&> = true;
+template <class T>
+constexpr bool is_written<const T&> = false;
+
+template <class T>
+using NumbersOf = Numbers<typename Plain<T>::Type>;
+
 template <class Result, class... Parameters>
 struct FormulaAdapter {
-  static constexpr U32 inputs = (Numbers<Parameters>::count + ... + 0);
-  static constexpr bool usable = (Numbers<Result>::usable && ... && Numbers<Parameters>::usable) &&
-                                 inputs > 0 &&
-                                 inputs <= most_numbers&& Numbers<Result>::count <= most_numbers;
+  static constexpr U32 inputs = (NumbersOf<Parameters>::count + ... + 0);
+  static constexpr U32 outputs =
+      (NumbersOf<Result>::count + ... + (is_written<Parameters> ? NumbersOf<Parameters>::count : 0));
+  static constexpr bool usable = (NumbersOf<Result>::usable && ... && NumbersOf<Parameters>::usable) &&
+                                 (inputs > 0) && (inputs <= most_numbers) && (outputs <= most_numbers);
   static_assert(usable, "lastbit-signature: formula");
+
+  template <class T>
+  LASTBIT_INLINE static void add_kinds(NumberKind* kinds, U32& count, bool counts = true) {
+    for (U32 k = 0; counts && k < NumbersOf<T>::count; ++k) kinds[count++] = NumbersOf<T>::kind();
+  }
 
   LASTBIT_INLINE static void describe(FormulaShape& shape) {
     if constexpr (usable) {
       shape.inputs = 0;
-      const auto add = [&](NumberKind kind, U32 count) {
-        for (U32 k = 0; k < count; ++k) shape.input_kinds[shape.inputs++] = kind;
-      };
-      (add(Numbers<Parameters>::kind(), Numbers<Parameters>::count), ...);
-      shape.outputs = Numbers<Result>::count;
-      shape.output_kind = Numbers<Result>::kind();
+      shape.outputs = 0;
+      (add_kinds<Parameters>(shape.input_kinds, shape.inputs), ...);
+      add_kinds<Result>(shape.output_kinds, shape.outputs);
+      (add_kinds<Parameters>(shape.output_kinds, shape.outputs, is_written<Parameters>), ...);
     }
+  }
+
+  template <class T, bool is_result, class Value>
+  LASTBIT_INLINE static void write(const Value& value, U64*& out, U64 stride) {
+    if constexpr (is_result) {
+      NumbersOf<T>::write(value, out, stride);
+      out += NumbersOf<T>::count * stride;
+    }
+  }
+
+  template <class Function, class... Read>
+  LASTBIT_INLINE static void call(Function function, U64* out, U64 stride, Read&... read) {
+    write<Result, true>(function(read...), out, stride);
+    (write<Parameters, is_written<Parameters>>(read, out, stride), ...);
   }
 
   // Reads the parameters in order, then calls.
   template <class Next, class... Rest, class Function, class... Read>
-  LASTBIT_INLINE static Result call(Function function, const U64* row, U64 stride, Read&... read) {
-    Next next = Numbers<Next>::read(row, stride);
+  LASTBIT_INLINE static void read_and_call(Function function, const U64* in, U64* out, U64 stride,
+                                           Read&... read) {
+    auto next = NumbersOf<Next>::read(in, stride);
     if constexpr (sizeof...(Rest) == 0) {
-      return function(read..., next);
+      call(function, out, stride, read..., next);
     } else {
-      return call<Rest...>(function, row + (Numbers<Next>::count * stride), stride, read..., next);
+      read_and_call<Rest...>(function, in + (NumbersOf<Next>::count * stride), out, stride, read..., next);
     }
   }
 
   template <class Function>
   LASTBIT_INLINE static void run_row(Function function, const U64* __restrict in, U64* __restrict out,
-                                     U64 stride) {
-    if constexpr (usable) Numbers<Result>::write(call<Parameters...>(function, in, stride), out, stride);
+                                     U64 stride, [[maybe_unused]] bool rethrows) {
+    if constexpr (usable) {
+#if !LASTBIT_ON_GPU && defined(__cpp_exceptions)
+      try {
+        read_and_call<Parameters...>(function, in, out, stride);
+      } catch (...) {
+        if (rethrows) throw;
+        for (U32 k = 0; k < outputs; ++k) out[k * stride] = thrown_mark;
+      }
+#else
+      read_and_call<Parameters...>(function, in, out, stride);
+#endif
+    }
   }
 };
 
 template <class Result, class... Parameters>
-LASTBIT_INLINE FormulaAdapter<typename Plain<Result>::Type, typename Plain<Parameters>::Type...> adapter_for(
-    Result (*)(Parameters...));
+LASTBIT_INLINE FormulaAdapter<Result, Parameters...> adapter_for(Result (*)(Parameters...));
 
 // Leads to the static_assert above, and not to some obscure error about void.
 template <class... Parameters>
-LASTBIT_INLINE FormulaAdapter<void*, typename Plain<Parameters>::Type...> adapter_for(
-    void (*)(Parameters...));
+LASTBIT_INLINE FormulaAdapter<void*, Parameters...> adapter_for(void (*)(Parameters...));
 
 }  // namespace lastbit::kernels
 
@@ -138,6 +161,7 @@ LASTBIT_INLINE FormulaAdapter<void*, typename Plain<Parameters>::Type...> adapte
     if (lastbit_own.shape != nullptr) return LastbitFormula##index::describe(*lastbit_own.shape); \
     LASTBIT_FOR_EACH(lastbit_row, lastbit_own.count) {                                            \
       LastbitFormula##index::run_row(LastbitCall##index{}, lastbit_own.inputs + lastbit_row,      \
-                                     lastbit_own.outputs + lastbit_row, lastbit_own.count);       \
+                                     lastbit_own.outputs + lastbit_row, lastbit_own.count,        \
+                                     lastbit_own.rethrows);                                       \
     }                                                                                             \
   }

@@ -8,6 +8,9 @@ namespace lastbit::kernels {
 // Rows come in whole blocks of this many. Number k of row i is at [k * count + i].
 constexpr U32 formula_block = 1024;
 constexpr U32 most_numbers = 24;
+// Stands for each result of a row on which the function threw. As an f64 it is a signalling NaN, which no
+// arithmetic gives.
+constexpr U64 thrown_mark = 0xfff4'7468'7265'7721;
 
 enum class NumberKind : U8 { f64, f32, f16, bf16, i32, u32, i64, u64 };
 
@@ -15,7 +18,7 @@ struct FormulaShape {
   U32 inputs;
   U32 outputs;
   NumberKind input_kinds[most_numbers];
-  NumberKind output_kind;
+  NumberKind output_kinds[most_numbers];
 };
 
 struct FormulaParameters {
@@ -23,6 +26,7 @@ struct FormulaParameters {
   U64* outputs;
   U32 count;
   FormulaShape* shape;  // If not null, the kernel only fills this in.
+  bool rethrows;        // An exception leaves the kernel, instead of a mark in its row.
 };
 
 struct Precision {

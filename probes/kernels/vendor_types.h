@@ -9,7 +9,7 @@ namespace lastbit::kernels {
 // Raw bits stand in for a 16-bit type that was not declared.
 using Undeclared = U16;
 
-#if defined(__CUDACC__) || defined(__VECTOR_TYPES_H__) || \
+#if defined(__CUDACC__) || defined(__VECTOR_TYPES_H__) || defined(__HIPCC_RTC__) || \
     defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_VECTOR_TYPES_H)
 LASTBIT_HOLDS(float2, "f32")
 LASTBIT_HOLDS(float4, "f32")
@@ -27,7 +27,8 @@ using CompilerHalf = Undeclared;
 LASTBIT_HOLDS(__bf16, "bf16")
 #endif
 
-#if defined(__CUDA_FP16_TYPES_EXIST__) || defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H)
+#if defined(__CUDA_FP16_TYPES_EXIST__) || defined(__HIPCC_RTC__) || \
+    defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H)
 using VendorHalf = __half;
 LASTBIT_HOLDS(__half, "f16")
 LASTBIT_HOLDS(__half2, "f16")

@@ -67,6 +67,32 @@ TEST_P(Signature, AWrongOneIsRefusedWithWhatItShouldBe) {
   EXPECT_THAT(refusal("float f(float x) { return x; }", "fmin.f32"), HasSubstr("two arguments"));
 }
 
+TEST_P(Signature, FloatsInAStructOrAClassAreNeverReadAsADouble) {
+  const std::string function = "\nV f(V a, V) { return a; }";
+  for (const char* type : {"struct V { float x, y; };", "struct V { float x; int n; };",
+                           "class V { float d[2]; public: template <class T> V(const T&) {} };"})
+    EXPECT_THAT(refusal(type + function, "add.f64"), HasSubstr("must take f64")) << type;
+  EXPECT_THAT(refusal("struct V { double x; };" + function, "add.f32"), HasSubstr("must take f32"));
+  const std::string add = "\nV f(V a, V b) { a.x += b.x; return a; }";
+  EXPECT_EQ(check("struct V { double x; };" + add, "add.f64", {"--inputs", "edges"}).status, 0);
+}
+
+TEST_P(Signature, FlagsReadsAStructByItsMembersAndRefusesWhatItCannotRead) {
+  const auto flags = [&](const std::string& type) {
+    const std::string header = file("v.h", type + "\nV f(V v) { v.x /= 3; return v; }");
+    return on_target({"flags", header + ":f", "--flag-set", "fast-math"});
+  };
+  for (const char* type : {"struct V { float x, rest[1]; };", "struct V { float x, y; V(double); };"}) {
+    const Ran ran = flags(type);
+    ASSERT_EQ(ran.report.results.size(), 2U) << type << ran.errors;
+    EXPECT_THAT(ran.report.results[1].witnesses.at(0).inputs,
+                ElementsAre(::testing::SizeIs(10), ::testing::SizeIs(10)));
+  }
+  for (const char* type : {"class V { float y; public: float x; template <class T> explicit V(const T&); };",
+                           "struct V { float x; int n; };", "struct V { double x; float y, z; };"})
+    EXPECT_EQ(flags(type).status, 2) << type;
+}
+
 TEST_P(Signature, AMissingFunctionOrACompileErrorIsNamed) {
   EXPECT_THAT(refusal("int g();", "cast.f32.bf16"), HasSubstr("declares no function named 'f'"));
   EXPECT_THAT(refusal("unsigned short f(float x) {\n  return nonsense;\n}", "cast.f32.bf16"),

@@ -1,4 +1,5 @@
 #include "probes/catalogue.h"
+#include "probes/formula_subject.h"
 #include "probes/sweep.h"
 #include "probes/sweeper.h"
 
@@ -22,6 +23,10 @@ TEST_F(Compilers, TheIncludeScanSeesAChangeAtAnyDepth) {
   EXPECT_EQ(hash(), first);
   file("b/inner.h", "2");
   EXPECT_NE(hash(), first);
+  file("b/inner.h", "/* a */ # /* b */ incl\\\nude <deep.h>\n");
+  const auto before = hash();
+  file("b/deep.h", "1");
+  EXPECT_NE(hash(), before);
   file("b/inner.h", "#include CHOSEN\n");
   EXPECT_EQ(hash(), std::nullopt);
 }
@@ -64,6 +69,25 @@ inline std::uint16_t f(float x) {
   const auto compiled = compile_probes(*open_compiler(parse_target("cuda:sm_90")),
                                        user_probe(header + ":f", "cast.f32.bf16").probes, {}, 1, pulse);
   EXPECT_THAT(compiled.at(0).binary->bytes, HasSubstr("lastbit_summarise_0"));
+}
+
+TEST_F(Compilers, EachGpuCompilerReadsTheTypesOfAFunctionAlike) {
+  SKIP_UNLESS(has_nvrtc() && find_program("nvcc") && can_model("gfx90a"), "NVRTC, nvcc and Clang");
+  const std::string header = file("v.h", R"(struct Plain { float x, rest[2]; };
+class Closed { float d[2]; public: template <class T> __device__ Closed(const T&) {} };
+__device__ float plain(Plain p, double& out) { out = p.x; return p.rest[1]; }
+__device__ float closed(Closed) { return 0; })");
+  for (const TargetChoice& choice :
+       {parse_target("cuda:sm_90"),
+        parse_target("amdgpu:gfx90a"),
+        {.kind = TargetKind::cuda, .architecture = "sm_90", .compiler = "nvcc"}}) {
+    const std::unique_ptr<Compiler> compiler = open_compiler(choice);
+    const auto compile = [&](const char* name) {
+      return compile_formulas(*compiler, {user_formula(header + name)}, {});
+    };
+    EXPECT_THAT(compile(":plain"), HasSubstr("lastbit_formula_0"));
+    EXPECT_THAT(message_of<InputError>([&] { compile(":closed"); }), HasSubstr("wrong signature"));
+  }
 }
 
 // This can fail only where there is a driver, which gives NVRTC a cache of its own.
