@@ -11,6 +11,7 @@ install(DIRECTORY include/lastbit DESTINATION include)
 write_basic_package_version_file(lastbitConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES cmake/lastbitConfig.cmake cmake/LastbitBaseline.cmake "${PROJECT_BINARY_DIR}/lastbitConfigVersion.cmake"
   DESTINATION ${package_folder})
+install(DIRECTORY cmake/gate DESTINATION ${package_folder})
 install(DIRECTORY reports/baselines DESTINATION share/lastbit)
 install(FILES README.md DESTINATION share/doc/lastbit)
 install(DIRECTORY docs examples DESTINATION share/doc/lastbit USE_SOURCE_PERMISSIONS)

@@ -1,0 +1,63 @@
+# Command lines as CMake lists. Characters that would break a list are held as control characters until a word is
+# quoted for the shell.
+string(ASCII 1 held_semicolon)
+string(ASCII 2 held_open)
+string(ASCII 3 held_close)
+
+function(hold text result)
+  string(REPLACE ";" "${held_semicolon}" text "${text}")
+  string(REPLACE "[" "${held_open}" text "${text}")
+  string(REPLACE "]" "${held_close}" text "${text}")
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(release text result)
+  string(REPLACE "${held_semicolon}" ";" text "${text}")
+  string(REPLACE "${held_open}" "[" text "${text}")
+  string(REPLACE "${held_close}" "]" text "${text}")
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+# The words as a shell, or --flags, would read them back.
+function(quote_words words result)
+  set(quoted "")
+  foreach(word IN LISTS words)
+    if(NOT word MATCHES "^[-A-Za-z0-9_=+.,/:@%]+$")
+      string(REPLACE "'" "'\\''" word "${word}")
+      set(word "'${word}'")
+    endif()
+    string(APPEND quoted " ${word}")
+  endforeach()
+  string(STRIP "${quoted}" quoted)
+  set(${result} "${quoted}" PARENT_SCOPE)
+endfunction()
+
+# Splits a command that runs in `folder`, and puts the contents of each response file in its place.
+function(split_command text folder result)
+  hold("${text}" text)
+  separate_arguments(words UNIX_COMMAND "${text}")
+  string(REGEX REPLACE "(^|;)(--options-file|-optf)[;=]" "\\1@" words "${words}")
+  set(all "")
+  foreach(word IN LISTS words)
+    if(word MATCHES "^@(.+)")
+      release("${CMAKE_MATCH_1}" file)
+      get_filename_component(file "${file}" ABSOLUTE BASE_DIR "${folder}")
+      if(EXISTS "${file}")
+        file(READ "${file}" contents)
+        split_command("${contents}" "${folder}" word)
+      endif()
+    endif()
+    list(APPEND all ${word})
+  endforeach()
+  set(${result} "${all}" PARENT_SCOPE)
+endfunction()
+
+# Runs the words in `folder`. Sets `result` to all that they print, and `result`_status to their exit status.
+function(run_words words folder result)
+  quote_words("${words}" command)
+  release("${command}" command)
+  execute_process(COMMAND sh -c "${command}" WORKING_DIRECTORY "${folder}"
+    OUTPUT_VARIABLE printed ERROR_VARIABLE printed RESULT_VARIABLE status)
+  set(${result} "${printed}" PARENT_SCOPE)
+  set(${result}_status "${status}" PARENT_SCOPE)
+endfunction()
