@@ -2,12 +2,32 @@
 
 #include <sys/wait.h>
 
+#include <atomic>
+#include <iostream>
+
 #include "probes/catalogue.h"
 #include "probes/subject.h"
 #include "reports/json.h"
 #include "targets/target.h"
 
 namespace lastbit::test {
+namespace {
+
+std::atomic<int> questions_about_gpu = 0;
+
+// A misspelt requirement must not let tests skip.
+class KnownRequirement final : public ::testing::Environment {
+  void SetUp() override {
+    const std::string required = environment_variable("LASTBIT_REQUIRE");
+    if (required.empty() || required == "gpu") return;
+    std::cerr << "LASTBIT_REQUIRE takes gpu, not '" << required << "'\n";
+    std::exit(2);
+  }
+};
+const ::testing::Environment* const known_requirement =
+    ::testing::AddGlobalTestEnvironment(new KnownRequirement);
+
+}  // namespace
 
 const Result& Ran::result(const std::string& inputs) const {
   const Result* found = nullptr;
@@ -41,7 +61,14 @@ Path shared(const std::string& name) {
 
 bool is_thorough() { return !environment_variable("LASTBIT_THOROUGH").empty(); }
 
+Need::Need() : earlier_questions_(questions_about_gpu) {}
+
+bool Need::is_required() const {
+  return questions_about_gpu != earlier_questions_ && environment_variable("LASTBIT_REQUIRE") == "gpu";
+}
+
 bool has_gpu() {
+  ++questions_about_gpu;
   static const bool usable = lastbit({"targets", "--target", "cuda"}).status == 0;
   return usable;
 }

@@ -36,6 +36,16 @@ Path shared(const std::string& name);
 // Whether $LASTBIT_THOROUGH is set. Without it, the slowest tests try a part of their cases.
 bool is_thorough();
 bool has_gpu();
+// Made before a test asks for what it needs.
+class Need {
+ public:
+  Need();
+  // Whether the test has since asked for a GPU, and $LASTBIT_REQUIRE is "gpu": it must then fail, not skip.
+  [[nodiscard]] bool is_required() const;
+
+ private:
+  int earlier_questions_;
+};
 bool has_nvrtc();
 // Whether Clang and LLVM are there for amdgpu:ARCH.
 bool can_model(const std::string& architecture);
@@ -83,5 +93,10 @@ class OnEachTarget : public WithFiles, public ::testing::WithParamInterface<std:
   INSTANTIATE_TEST_SUITE_P(Target, Suite, ::testing::Values("cpu", "cuda"), \
                            [](const auto& instance) { return instance.param; })
 
-#define SKIP_UNLESS(condition, what) \
-  if (!(condition)) GTEST_SKIP() << "needs " << (what)
+#define SKIP_UNLESS(condition, what)                                                                       \
+  do {                                                                                                     \
+    const ::lastbit::test::Need lastbit_need;                                                              \
+    if (condition) break;                                                                                  \
+    if (lastbit_need.is_required()) GTEST_FAIL() << "LASTBIT_REQUIRE=gpu, and this test needs " << (what); \
+    GTEST_SKIP() << "needs " << (what);                                                                    \
+  } while (false)

@@ -1,8 +1,8 @@
 """Runs the commands of one page's `sh` blocks in order, in a scratch folder that holds the examples.
 
 A command must exit 0, unless its comment says "exits N". One whose comment says "needs ..." is left out
-where that is missing. A block that follows a line "<!-- not run: REASON -->" is left out too. Links must lead
-somewhere.
+where that is missing; but under LASTBIT_REQUIRE=gpu, a missing GPU is a failure. A block that follows a line
+"<!-- not run: REASON -->" is left out too. Links must lead somewhere.
 
 Usage: run_commands.py PAGE BUILD_FOLDER
 """
@@ -16,6 +16,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+REQUIRED = os.environ.get("LASTBIT_REQUIRE", "")
 
 
 def succeeds(*words):
@@ -41,6 +42,8 @@ def script_for(commands):
         code, _, comment = command.partition("  #")
         need = re.search(r"needs (a GPU|CUDA|Open MPI)", comment)
         if need and not NEEDS[need[1]]():
+            if need[1] == "a GPU" and REQUIRED == "gpu":
+                sys.exit(f"LASTBIT_REQUIRE=gpu, and this command needs a GPU: {code.strip()}")
             print(f"skipped, for want of {need[1]}: {code.strip()}")
             continue
         status = re.search(r"exits (\d)", comment)
@@ -66,6 +69,8 @@ def broken_links(page):
 
 def main():
     page, build = (Path(argument).resolve() for argument in sys.argv[1:])
+    if REQUIRED not in ("", "gpu"):
+        sys.exit(f"LASTBIT_REQUIRE takes gpu, not '{REQUIRED}'")
     if broken := list(broken_links(page)):
         sys.exit(f"broken links: {broken}")
     os.environ["PATH"] = f"{build}:{os.environ['PATH']}"
