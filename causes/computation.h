@@ -66,6 +66,8 @@ class Computation {
   [[nodiscard]] virtual Abilities abilities() const = 0;
   // Equal conditions give equal schedules wherever the schedule is ours. Throws CompileError.
   virtual Observation observe(const Conditions& conditions, unsigned runs) = 0;
+  // Whether places() could read the machine code of a closed computation, so that no atomics means none.
+  [[nodiscard]] virtual bool has_read_code() const { return false; }
   // Where a cause of this kind could lie: lines as "file:line", or for uninitialised memory, names of arrays.
   virtual Strings places(CauseKind kind, const Conditions& conditions) = 0;
 };
@@ -79,6 +81,13 @@ struct Finding {
   // The conditions with and without it, to time its remedy.
   std::optional<std::pair<Conditions, Conditions>> remedy;
 };
+
+// Gives the cause the first of the places that could hold it, and says that there are others.
+inline void locate(Cause& cause, const Strings& places) {
+  if (!places.empty()) cause.location = places.front();
+  if (places.size() > 1)
+    cause.detail += "; it may also lie at " + join({places.begin() + 1, places.end()}, ", ");
+}
 
 // A finding of this kind on the entries where the arrays differ and `counts` holds. Its count may be 0.
 template <class Predicate>

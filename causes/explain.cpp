@@ -6,11 +6,14 @@
 #include <set>
 
 #include "causes/liberties.h"
+#include "causes/lost_accuracy.h"
+#include "causes/rival_evaluations.h"
 #include "semantics/expression_parser.h"
 #include "semantics/pasted_value.h"
 #include "semantics/reference.h"
 #include "semantics/specification.h"
 #include "support/errors.h"
+#include "support/hash.h"
 
 namespace lastbit {
 namespace {
@@ -67,13 +70,18 @@ bool has_double_literal(const Expression& expression) {
          std::ranges::any_of(expression->operands, has_double_literal);
 }
 
-bool chooses_between_zeros(const Expression& e) {
-  const bool is_choice =
-      e->op == Op::call && contains(Strings{"fmin", "fmax", "min", "max"}, e->function->name);
-  return (is_choice &&
-          std::ranges::all_of(e->operands,
-                              [](const Expression& x) { return mpfr_zero_p(x->value.get()) != 0; })) ||
-         std::ranges::any_of(e->operands, chooses_between_zeros);
+// The expression with each min or max of +0 and -0 returning the zero that it did not.
+Expression with_other_zeros(const Expression& expression) {
+  std::vector<Expression> operands;
+  for (const Expression& operand : expression->operands) operands.push_back(with_other_zeros(operand));
+  Expression own = rebuilt(*expression, operands, false);
+  if (own->op != Op::call || !contains(Strings{"fmin", "fmax", "min", "max"}, own->function->name))
+    return own;
+  const auto is_zero = [](const Expression& x) { return mpfr_zero_p(x->value.get()) != 0; };
+  const auto is_negative = [](const Expression& x) { return mpfr_signbit(x->value.get()) != 0; };
+  if (!std::ranges::all_of(operands, is_zero) || is_negative(operands[0]) == is_negative(operands[1]))
+    return own;
+  return make_node({.op = Op::negate, .type = own->type, .operands = {own}});
 }
 
 class Explainer {
@@ -96,7 +104,11 @@ class Explainer {
       warnings_.emplace_back(
           "A literal without an f is a double, as in C, so the operations on it are done in double.");
     }
+    mpfr_clear_overflow();
     exact_ = exact_value(expression_);
+    if (mpfr_overflow_p() != 0)
+      warnings_.emplace_back(
+          "A part of the expression is beyond even MPFR's range, so the exact result may be wrong.");
     if (own_type && format_->is_integer() &&
         round_to(*format_, expression_->operands[0]->value, Rounding::toward_zero).out_of_range) {
       warnings_.emplace_back(
@@ -121,6 +133,7 @@ class Explainer {
       result.format = format_->name;
       const PastedValue got = read_value("--got", text, *format_, result.warnings);
       describe(result, got);
+      for (Cause& cause : result.causes) cause.witness = result.witnesses[0];
       Real& error = errors.emplace_back(exact_);
       mpfr_sub(error.get(), error.get(), decode(got.value).get(), MPFR_RNDN);
       mpfr_abs(error.get(), error.get(), MPFR_RNDN);
@@ -147,12 +160,12 @@ class Explainer {
     return round_to(*format_, evaluation.tree->value).value;
   }
 
-  [[nodiscard]] std::string distance(Value value) const {
+  [[nodiscard]] std::string distance(Value value, bool names_exact = true) const {
     if (value.is_nan() || rounded_exact().is_nan())
       return "the exact result is " + full_text(rounded_exact());
     const std::uint64_t steps = steps_between(value, rounded_exact());
-    return steps == 0 ? "the exact result, correctly rounded"
-                      : plural(steps, "step") + " from the exact " + full_text(rounded_exact());
+    if (steps == 0) return "the exact result, correctly rounded";
+    return plural(steps, "step") + (names_exact ? " from the exact " + full_text(rounded_exact()) : "");
   }
 
   [[nodiscard]] std::vector<Evaluation> matching(const Evaluations& evaluations,
@@ -162,23 +175,28 @@ class Explainer {
     return matches;
   }
 
-  // The liberties of each match, unless a simpler match needs only some of them.
-  [[nodiscard]] std::vector<Cause> causes_of(const std::vector<Evaluation>& matches,
-                                             const Witness& witness) const {
-    std::vector<Cause> causes;
-    std::vector<Liberties> needed;
+  void fill_details(Result& result, const PastedValue& got, Value value,
+                    const std::vector<Evaluation>& matches) const {
+    auto& details = result.edit<ExplainDetails>();
+    details.got = bits_text(value);
+    details.exact = bits_text(rounded_exact());
+    if (!value.is_nan() && !rounded_exact().is_nan()) details.steps = steps_between(value, rounded_exact());
+    result.witnesses = {make_witness(inputs_, value, rounded_exact())};
+    const Strings outputs{details.got, details.exact, bits_text(result_of(evaluations_.all.front()))};
+    result.digest = hash_of_all(joined(result.witnesses[0].inputs, outputs)).substr(0, 16);
+    details.matches.emplace();
     for (const Evaluation& match : matches) {
-      if (match.taken == Liberties{} ||
-          std::ranges::any_of(needed, [&](Liberties some) { return match.taken.includes(some); }))
-        continue;
-      needed.push_back(match.taken);
-      for (const Liberty liberty : match.taken.list()) {
-        if (std::ranges::find(causes, kind_of(liberty), &Cause::kind) != causes.end()) continue;
-        causes.push_back(cause_of(liberty, match));
-        causes.back().witness = witness;
-      }
+      if (details.matches->size() < most_matches_listed) details.matches->push_back(match.text());
     }
-    return causes;
+    if (matches.size() > most_matches_listed) {
+      result.warnings.push_back(fmt::format("The list of matches was cut to the simplest {} of {}.",
+                                            most_matches_listed, matches.size()));
+    }
+    for (const Evaluation& other : evaluations_.all) {
+      if (details.others.size() == most_others_listed || got.admits(result_of(other))) continue;
+      details.others.push_back(fmt::format("{} gives {}, {}", other.text(), bits_text(result_of(other)),
+                                           distance(result_of(other), false)));
+    }
   }
 
   void describe(Result& result, const PastedValue& got) const {
@@ -186,47 +204,33 @@ class Explainer {
     std::set<std::uint64_t> distinct;
     for (const Evaluation& match : matches) distinct.insert(result_of(match).bits);
     const Value value = got.is_ambiguous() && distinct.size() == 1 ? result_of(matches[0]) : got.value;
-    result.edit<ExplainDetails>().got = bits_text(value);
-    result.edit<ExplainDetails>().exact = bits_text(rounded_exact());
-    if (!value.is_nan() && !rounded_exact().is_nan())
-      result.edit<ExplainDetails>().steps = steps_between(value, rounded_exact());
-    result.witnesses = {make_witness(inputs_, value, rounded_exact())};
-    result.edit<ExplainDetails>().matches.emplace();
-    for (const Evaluation& match : matches) {
-      if (result.edit<ExplainDetails>().matches->size() < most_matches_listed)
-        result.edit<ExplainDetails>().matches->push_back(match.text());
-    }
-    if (matches.size() > most_matches_listed) {
-      result.warnings.push_back(fmt::format("The list of matches was cut to the simplest {} of {}.",
-                                            most_matches_listed, matches.size()));
-    }
-    for (const Evaluation& other : evaluations_.all) {
-      if (result.edit<ExplainDetails>().others.size() == most_others_listed || got.admits(result_of(other)))
-        continue;
-      const std::string away = distance(result_of(other));
-      result.edit<ExplainDetails>().others.push_back(fmt::format(
-          "{} gives {}, {}", other.text(), bits_text(result_of(other)), away.substr(0, away.find(" from"))));
-    }
+    fill_details(result, got, value, matches);
     if (matches.empty()) return describe_unmatched(result, got);
+    if (distinct.size() > 1 && !value.is_nan()) {
+      result.verdict = Verdict::inconclusive;
+      result.summary =
+          fmt::format("Those digits fit {} different results, so they cannot tell the evaluations apart.",
+                      distinct.size());
+      return;
+    }
 
     const Evaluation& simplest = matches.front();
     const bool as_written = simplest.taken == Liberties{};
     result.behaviour = simplest.text();
-    result.causes = causes_of(matches, result.witnesses[0]);
     result.verdict = as_written ? Verdict::pass : Verdict::allowed;
+    result.edit<ExplainDetails>().pin = pin_for(simplest);
     std::string account = as_written ? "the expression as written, with no fusion" : simplest.text();
     if (matches.size() > 1) account += ", and also " + matches[1].text();
     if (matches.size() > 2) account += fmt::format(" and {} more", matches.size() - 2);
     result.summary = fmt::format("{} is {}: {}.", full_text(value), account, distance(value));
-    if (distinct.size() > 1 && !value.is_nan()) {
-      result.verdict = Verdict::inconclusive;
-      result.behaviour.clear();
-      result.causes.clear();
-      result.summary =
-          fmt::format("Those digits fit {} different results, so they cannot tell the evaluations apart.",
-                      distinct.size());
+    if (!as_written) {
+      result.causes = causes_among(matches);
+      return;
     }
-    if (result.verdict != Verdict::inconclusive) result.edit<ExplainDetails>().pin = pin_for(simplest);
+    const LostAccuracy lost = find_lost_accuracy(expression_, rounded_exact());
+    result.causes = lost.causes;
+    if (!lost.rounding.empty())
+      result.summary += fmt::format(" The rounding of {} makes the difference.", lost.rounding);
   }
 
   void describe_unmatched(Result& result, const PastedValue& got) const {
@@ -239,17 +243,15 @@ class Explainer {
       return;
     }
     if (got.value.is_zero() && describe_other_zero(result, got.value)) return;
+    if (got.admits(rounded_exact())) return describe_exact(result, got);
+    result.causes = {{.detail =
+                          "contraction, reassociation, flushing, reciprocals and wider intermediates do not "
+                          "give it; check the inputs, their digits and --type"}};
     const std::vector<Evaluation> near = matching(enumerate_approximations(expression_), got);
-    if (near.empty()) {
-      result.causes = {
-          {.detail =
-               "contraction, reassociation, flushing, reciprocals and wider intermediates do not give it; "
-               "check the inputs, their digits and --type",
-           .witness = result.witnesses[0]}};
-      return;
-    }
-    result.causes = causes_of({near.front()}, result.witnesses[0]);
-    for (Cause& cause : result.causes) cause.proof = proof::unaudited(Basis::read_from_code);
+    if (near.empty()) return;
+    result.causes[0].detail =
+        fmt::format("no exactly defined evaluation gives it; {} would, but so could any error of that size",
+                    near.front().text());
     result.summary +=
         near.front().taken.has(Liberty::approximate_function)
             ? fmt::format(" A function that is off by up to {} steps could give it", function_steps)
@@ -257,21 +259,33 @@ class Explainer {
     result.summary += "; only a run on that device can confirm it.";
   }
 
+  // A library may compute the whole expression as one operation, as NumPy's // does floor(a/b).
+  void describe_exact(Result& result, const PastedValue& got) const {
+    const std::string as_written = full_text(result_of(evaluations_.all.front()));
+    result.verdict = Verdict::allowed;
+    result.behaviour = fmt::format("exact({})", to_text(expression_));
+    result.edit<ExplainDetails>().matches = {result.behaviour};
+    result.summary = fmt::format("{} {} the exact result, rounded once. Rounding each operation gives {}.",
+                                 full_text(got.value), got.is_ambiguous() ? "fits" : "is", as_written);
+  }
+
   // C lets fmin and fmax return either zero. Elsewhere only a flag could, and no one evaluation shows how.
   bool describe_other_zero(Result& result, Value got) const {
     const Value other = zero(*format_, !got.is_negative());
     const std::vector<Evaluation> matches = matching(evaluations_, {other, other, other});
     if (matches.empty()) return false;
-    const bool either = chooses_between_zeros(expression_);
-    result.verdict = either ? Verdict::allowed : Verdict::inconclusive;
     result.summary =
         fmt::format("{} differs from {} only in the sign of zero.", full_text(got), matches[0].text());
-    if (either) result.edit<ExplainDetails>().matches = {matches[0].text()};
+    if (result_of({with_other_zeros(expression_)}) != got) {
+      result.causes = {
+          {.detail = "no evaluation gives that sign; -fno-signed-zeros or fast-math would permit it"}};
+      return true;
+    }
+    result.verdict = Verdict::allowed;
+    result.edit<ExplainDetails>().matches = {matches[0].text()};
     result.causes = {{.kind = CauseKind::signed_zero,
-                      .proof = proof::unaudited(either ? Basis::matched : Basis::read_from_code),
-                      .detail = either ? "a min or max of two zeros may return either"
-                                       : "-fno-signed-zeros or fast-math would permit that",
-                      .witness = result.witnesses[0]}};
+                      .proof = proof::Prediction{.observed = 1, .predicted = 1},
+                      .detail = "a min or max of two zeros may return either"}};
     return true;
   }
 

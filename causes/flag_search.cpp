@@ -82,10 +82,10 @@ class FlagSearch {
     const Positions positions = changed_by(units);
     if (positions.empty()) return false;
 
-    const Positions still =
-        difference_({no_contraction_flag(family_)}, without_contraction(family_, words_of(units)))
-            .value_or(positions);
-    FlagFinding other{units, documented_effect(family_, units)};
+    const std::optional<Positions> unfused =
+        difference_({no_contraction_flag(family_)}, without_contraction(family_, words_of(units)));
+    const Positions& still = unfused ? *unfused : positions;
+    FlagFinding other{units, documented_effect(family_, units), {}, unfused.has_value()};
     FlagFinding fused{units, CauseKind::contraction};
     const auto persists = [&](std::size_t position) { return std::ranges::binary_search(still, position); };
     // Where a flag has an effect of its own, contraction may only decide which inputs show it.
@@ -148,14 +148,17 @@ std::vector<FlagFinding> trace_flags(CompilerFamily family, const Strings& flags
 Cause cause_of(const FlagFinding& finding) {
   const std::string flags = join(finding.flags, " ");
   Cause cause{.kind = finding.kind,
-              .proof = proof::unaudited(Basis::removed),
+              .proof = proof::Intervention{finding.kind == CauseKind::contraction ? "contraction off"
+                                                                                  : "without " + flags,
+                                           finding.positions.size(), 0},
               .count = finding.positions.size(),
               .detail = fmt::format(fmt::runtime(finding.flags.size() == 1 ? "{} alone makes the change"
                                                                            : "{} make the change together"),
                                     flags),
               .remedy = remedy_for(finding.kind),
               .flags = flags};
-  if (finding.kind == CauseKind::unknown) cause.detail += "; it stays with contraction off";
+  if (finding.kind == CauseKind::unknown && finding.stays_unfused)
+    cause.detail += "; it stays with contraction off";
   return cause;
 }
 

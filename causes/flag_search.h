@@ -22,13 +22,14 @@ struct FlagFinding {
   Strings flags;  // Without any one of these, the first position does not change.
   CauseKind kind = CauseKind::unknown;
   Positions positions;
+  bool stays_unfused = false;  // The change was seen with contraction off on both sides, too.
 };
 
 // Every changed position is in exactly one finding.
 std::vector<FlagFinding> trace_flags(CompilerFamily family, const Strings& flags, const Positions& changed,
                                      const Difference& difference);
 
-// The finding as a cause whose basis is `removed`. The caller adds a witness.
+// The finding as a cause: its positions differ with its flags, and not without. The caller adds a witness.
 Cause cause_of(const FlagFinding& finding);
 
 // Flags that take away a liberty of the compiler's.

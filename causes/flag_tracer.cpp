@@ -47,10 +47,13 @@ class FlagTracer {
       return before_fuses == after_fuses ? start.low->bits(i) == end.low->bits(i)
                                          : fused.bits(i) != plain.bits(i);
     });
-    finding.cause.detail = fmt::format("{}; with contraction off on both sides, that difference goes",
+    finding.cause.detail = fmt::format("{}; with contraction off on both sides, {}",
                                        before_fuses == after_fuses ? "other products are fused"
                                        : before_fuses ? "products that the default fuses are rounded first"
-                                                      : "products that the default rounds are fused");
+                                                      : "products that the default rounds are fused",
+                                       start.digest == end.digest || before_fuses == after_fuses
+                                           ? "that difference goes"
+                                           : "only the other causes' differences are left");
     const Strings fusing = before_fuses ? base_.flags : joined(base_.flags, more_);
     add(finding, more_, fusing, unfused(fusing));
     return findings_;
@@ -141,13 +144,10 @@ class FlagTracer {
 
   void add(Finding finding, const Strings& blamed, const Strings& with, const Strings& without) {
     if (finding.cause.count == 0) return;
-    finding.cause.proof = proof::unaudited(Basis::removed);
+    finding.cause.proof = proof::Intervention{join_words(without), *finding.cause.count, 0};
     finding.cause.flags = join_words(blamed);
     finding.cause.remedy = remedy_for(finding.cause.kind);
-    const Strings places = computation_.places(finding.cause.kind, under(with));
-    if (!places.empty()) finding.cause.location = places.front();
-    if (places.size() > 1)
-      finding.cause.detail += "; it may also lie at " + join({places.begin() + 1, places.end()}, ", ");
+    locate(finding.cause, computation_.places(finding.cause.kind, under(with)));
     finding.remedy = {under(with), under(without)};
     findings_.push_back(finding);
   }

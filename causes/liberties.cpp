@@ -54,10 +54,10 @@ std::string remedy_for(CauseKind kind) {
   }
 }
 
-Cause cause_of(Liberty liberty, const Evaluation& evaluation) {
+Cause cause_of(Liberty liberty, const Evaluation& evaluation, const proof::Prediction& prediction) {
   const Wording& own = words.at(static_cast<unsigned>(liberty));
   return {.kind = own.kind,
-          .proof = proof::unaudited(Basis::matched),
+          .proof = prediction,
           .detail = fmt::format("{}: {}", own.detail, evaluation.text()),
           .remedy = remedy_for(own.kind)};
 }

@@ -13,7 +13,7 @@ CauseKind kind_of(Liberty liberty);
 // How to stop a cause of this kind from changing a result; empty if there is no general way.
 std::string remedy_for(CauseKind kind);
 
-// A cause whose basis is `matched`, with the evaluation that shows it.
-Cause cause_of(Liberty liberty, const Evaluation& evaluation);
+// The liberty as a cause, with the evaluation that takes it and how well that predicts what was observed.
+Cause cause_of(Liberty liberty, const Evaluation& evaluation, const proof::Prediction& prediction);
 
 }  // namespace lastbit

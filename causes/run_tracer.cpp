@@ -14,19 +14,27 @@ constexpr unsigned few_runs = 4;
 
 constexpr unsigned shape_count = 3;
 
-Finding confirmed(Finding finding, Basis basis, std::string detail, const std::string& location = "") {
-  finding.cause.proof = proof::unaudited(basis);
+Finding confirmed(Finding finding, Proof proof, std::string detail, const Strings& places) {
+  finding.cause.proof = std::move(proof);
   finding.cause.detail = std::move(detail);
-  finding.cause.location = location;
   finding.cause.remedy = remedy_for(finding.cause.kind);
+  locate(finding.cause, places);
   return finding;
+}
+
+// It counts the results beyond the first.
+proof::Intervention steadied_by(std::string change, const Observation& before, const Observation& after) {
+  return {std::move(change), before.distinct - 1, after.distinct - 1};
+}
+
+// For a change that was made, and taken back: it counts the entries that followed it.
+proof::Intervention undone(std::string change, const Finding& finding) {
+  return {std::move(change), finding.cause.count.value_or(0), 0};
 }
 
 Finding spread_of(const Observation& seen, CauseKind kind) {
   return finding_between(*seen.low, *seen.high, kind);
 }
-
-std::string first_of(const Strings& places) { return places.empty() ? "" : places.front(); }
 
 class RunTracer {
  public:
@@ -57,10 +65,12 @@ class RunTracer {
     return computation_.observe(conditions, runs);
   }
 
-  // Where nothing rounds, the order of a sum cannot matter, but a lost update still would.
-  bool is_steady_without_rounding() {
-    return can_.has_exact_inputs &&
-           !observe_with(trace_.plain.runs, [](Conditions& c) { c.exact_inputs = true; }).varies();
+  // Where nothing rounds, the order of a sum cannot matter, but a lost update still would. Empty unless the
+  // runs then agree.
+  std::optional<Observation> steady_without_rounding() {
+    if (!can_.has_exact_inputs) return std::nullopt;
+    const Observation seen = observe_with(trace_.plain.runs, [](Conditions& c) { c.exact_inputs = true; });
+    return seen.varies() ? std::nullopt : std::optional(seen);
   }
 
   void vary_analysis() {
@@ -68,12 +78,13 @@ class RunTracer {
       const Observation reused =
           observe_with(trace_.plain.runs, [](Conditions& c) { c.reuses_analysis = true; });
       if (!reused.varies()) {
-        const bool is_order = is_steady_without_rounding();
+        const bool is_order = steady_without_rounding().has_value();
         trace_.findings.push_back(confirmed(
-            spread_of(left_, is_order ? CauseKind::atomic_order : CauseKind::unknown), Basis::removed,
+            spread_of(left_, is_order ? CauseKind::atomic_order : CauseKind::unknown),
+            steadied_by("one analysis reused", left_, reused),
             fmt::format("the analysis varies{}: with one analysis reused, {} agree",
                         is_order ? ", and sets the order of the sums" : "", plural(reused.runs, "run")),
-            std::string(in_the_analysis)));
+            {std::string(in_the_analysis)}));
         trace_.findings.back().cause.remedy =
             "analyse once and reuse it, which holds within one process only";
       }
@@ -85,18 +96,28 @@ class RunTracer {
   // All that can be done to code that is not ours.
   void vary_rounding() {
     if (!left_.varies()) return;
-    if (!is_steady_without_rounding()) {
+    const std::optional<Observation> exact = steady_without_rounding();
+    if (!exact) {
       return give_up(can_.has_exact_inputs ? "it also varies on inputs for which nothing rounds"
                                            : "its code is closed, so its order cannot be fixed");
     }
-    const bool has_atomics = !trace_.atomics.empty();
-    trace_.findings.push_back(confirmed(
-        spread_of(left_, CauseKind::atomic_order), has_atomics ? Basis::replayed : Basis::matched,
-        fmt::format("{}; on inputs for which nothing rounds, {} agree",
-                    has_atomics ? "it varies on equal inputs, and its machine code has a float atomic"
-                                : "the order of its sums varies",
-                    plural(trace_.plain.runs, "run")),
-        first_of(trace_.atomics)));
+    const auto add = [&](CauseKind kind, Proof proof, std::string_view seen) {
+      const std::string detail =
+          fmt::format("{}; on inputs for which nothing rounds, {} agree", seen, plural(exact->runs, "run"));
+      trace_.findings.push_back(confirmed(spread_of(left_, kind), std::move(proof), detail, trace_.atomics));
+    };
+    if (!trace_.atomics.empty()) {
+      add(CauseKind::atomic_order, proof::Replays{left_.runs, left_.distinct},
+          "it varies on equal inputs, and its machine code has a float atomic");
+    } else if (computation_.has_read_code()) {
+      add(CauseKind::reassociation, steadied_by("inputs for which nothing rounds", left_, *exact),
+          "the order of its sums varies, though no float atomic was found in its machine code");
+      trace_.findings.back().cause.remedy.clear();
+    } else {
+      // Of the two sets of runs, a fixed order predicts only that the second agree.
+      add(CauseKind::atomic_order, proof::Prediction{2, 2, 1},
+          "the order of its sums varies, as it does with atomics, but its machine code could not be read");
+    }
   }
 
   void give_up(const std::string& ruled_out) {
@@ -117,7 +138,8 @@ class RunTracer {
       steady_.threads = Order::fixed;
       left_ = computation_.observe(steady_, few_runs);
       if (left_.varies()) return give_up("it also varies with its threads and atomics in a fixed order");
-      add_race(spread_of(with_races, CauseKind::data_race));
+      add_race(spread_of(with_races, CauseKind::data_race),
+               steadied_by("threads run in turn", with_races, left_));
     }
     if (trace_.atomics.empty()) return;
     // With a race as well, the plain runs cannot say whether the atomics matter.
@@ -128,14 +150,15 @@ class RunTracer {
     if (!with_atomics.varies()) {
       trace_.hidden = spread_of(reordered, CauseKind::atomic_order).cause.count;
     } else if (reordered.varies()) {
-      trace_.findings.push_back(confirmed(spread_of(reordered, CauseKind::atomic_order), Basis::removed,
+      trace_.findings.push_back(confirmed(spread_of(reordered, CauseKind::atomic_order),
+                                          steadied_by("atomics applied in a fixed order", reordered, left_),
                                           "atomic adds arrive in another order each run; a twin that applies "
                                           "the same adds in a fixed order does not vary",
-                                          first_of(trace_.atomics)));
+                                          trace_.atomics));
     }
   }
 
-  void add_race(const Finding& finding) {
+  void add_race(const Finding& finding, const Proof& proof) {
     const Strings phases = computation_.places(CauseKind::data_race, steady_);
     const auto racing = std::ranges::find_if(phases, [&](const std::string& phase) {
       const auto shuffle_it = [&](Conditions& c) {
@@ -144,10 +167,10 @@ class RunTracer {
       };
       return observe_with(few_runs, shuffle_it).varies();
     });
-    trace_.findings.push_back(confirmed(finding, Basis::removed,
+    trace_.findings.push_back(confirmed(finding, proof,
                                         "the result depends on the order of threads, apart from any atomics; "
                                         "with them run in turn it does not vary",
-                                        racing == phases.end() ? first_of(phases) : *racing));
+                                        racing == phases.end() ? phases : Strings{*racing}));
   }
 
   void vary_fresh_memory() {
@@ -161,15 +184,19 @@ class RunTracer {
       const Observation seen = filled("");
       if (seen.digest == trace_.settled.digest) continue;
       // A closed library may vary too rarely for the plain runs to have shown it.
-      if (!can_.is_open && filled("").digest != seen.digest) continue;
+      if (!can_.is_open && (filled("").digest != seen.digest ||
+                            computation_.observe(steady_, 1).digest != trace_.settled.digest))
+        continue;
       Strings arrays = computation_.places(CauseKind::uninitialised_memory, steady_);
       std::erase_if(arrays,
                     [&](const std::string& array) { return filled(array).digest == trace_.settled.digest; });
-      trace_.findings.push_back(confirmed(
-          finding_between(*trace_.settled.low, *seen.low, CauseKind::uninitialised_memory), Basis::removed,
-          fmt::format("the result changes when {} starts as bytes of {:#04x} instead of 0",
-                      arrays.empty() ? "fresh memory" : join(arrays, " or "), fill),
-          first_of(computation_.places(CauseKind::launch_shape, steady_))));
+      const Finding finding =
+          finding_between(*trace_.settled.low, *seen.low, CauseKind::uninitialised_memory);
+      trace_.findings.push_back(
+          confirmed(finding, undone("uninitialised memory filled with zeros", finding),
+                    fmt::format("the result changes when {} starts as bytes of {:#04x} instead of 0",
+                                arrays.empty() ? "fresh memory" : join(arrays, " or "), fill),
+                    computation_.places(CauseKind::launch_shape, steady_)));
       return;
     }
   }
@@ -188,12 +215,13 @@ class RunTracer {
       };
       if (in_turn(shape).digest == in_turn(0).digest) {
         steady_.threads = Order::fixed;
-        add_race(finding_between(*trace_.settled.low, *seen.low, CauseKind::data_race));
+        add_race(finding_between(*trace_.settled.low, *seen.low, CauseKind::data_race),
+                 undone("threads run in turn", finding));
         trace_.settled = computation_.observe(steady_, 1);
       } else {
-        trace_.findings.push_back(confirmed(finding, Basis::removed,
+        trace_.findings.push_back(confirmed(finding, undone("the usual launch configuration", finding),
                                             "the result changes with the number of threads in a block",
-                                            first_of(computation_.places(CauseKind::launch_shape, steady_))));
+                                            computation_.places(CauseKind::launch_shape, steady_)));
       }
       return;
     }

@@ -20,7 +20,8 @@ Command explain_command() {
       [question](Session& session) {
         session.report().results = explain(*question);
         session.finish(to_text);
-      }};
+      },
+      /*uses=*/{}};
 }
 
 }  // namespace lastbit::cli

@@ -11,13 +11,20 @@
 #include "compiler_checks/formula_builds.h"
 #include "probes/formula_finding.h"
 #include "probes/functions/function_verdict.h"
-#include "support/hash.h"
 #include "support/parallel.h"
 
 namespace lastbit {
 namespace {
 
+Witness thrown_at(const Rows& inputs, std::size_t row, std::string_view what) {
+  Witness witness{.text = fmt::format("it {} on {}", what, inputs_text(inputs.row(row)))};
+  for (const Value value : inputs.row(row)) witness.inputs.push_back(bits_text(value));
+  return witness;
+}
+
 Witness witness_at(const Rows& inputs, const Rows& before, const Rows& after, std::size_t row) {
+  if (std::ranges::binary_search(after.thrown, row)) return thrown_at(inputs, row, "throws");
+  if (std::ranges::binary_search(before.thrown, row)) return thrown_at(inputs, row, "no longer throws");
   std::size_t column = 0;
   while (before.at(row, column) == after.at(row, column)) ++column;
   Witness witness = make_witness(inputs.row(row), after.at(row, column), before.at(row, column));
@@ -26,21 +33,28 @@ Witness witness_at(const Rows& inputs, const Rows& before, const Rows& after, st
   return witness;
 }
 
-std::string digest_of(const Rows& rows) {
-  return hash_of({reinterpret_cast<const char*>(rows.bits.data()), rows.bits.size() * sizeof(kernels::U64)})
-      .substr(0, 16);
+// Makes the result a failure, with the first input on which the function threw.
+void add_exceptions(Result& result, const Rows& inputs, const Rows& outputs) {
+  if (outputs.thrown.empty()) return;
+  const Witness witness = thrown_at(inputs, outputs.thrown.front(), "throws");
+  result.verdict = Verdict::fail;
+  result.summary = fmt::format("It throws on {} of {} sampled inputs. {}", with_commas(outputs.thrown.size()),
+                               count_text(outputs.count), result.summary);
+  result.causes.insert(
+      result.causes.begin(),
+      {.count = outputs.thrown.size(), .detail = "the call " + outputs.exception, .witness = witness});
+  result.witnesses.insert(result.witnesses.begin(), witness);
 }
 
-// A cause that one evaluation has and the other lacks.
-CauseKind kind_between(const Result& before, const Result& after) {
+// A cause that one evaluation has and the other lacks; null if there is none.
+const Cause* cause_between(const Result& before, const Result& after) {
   for (const auto& [one, other] : {std::pair{&after, &before}, {&before, &after}}) {
     for (const Cause& cause : one->causes) {
-      if (std::ranges::find(other->causes, cause.kind, &Cause::kind) == other->causes.end())
-        return cause.kind;
+      if (cause.basis() && std::ranges::count(other->causes, cause.kind, &Cause::kind) == 0) return &cause;
     }
   }
   const bool only_fuses = after.causes.size() == 1 && after.causes[0].kind == CauseKind::contraction;
-  return only_fuses && before.behaviour != after.behaviour ? CauseKind::contraction : CauseKind::unknown;
+  return only_fuses && before.behaviour != after.behaviour ? after.causes.data() : nullptr;
 }
 
 class Matrix {
@@ -103,7 +117,11 @@ class Matrix {
     try {
       for (std::size_t formula = 0; formula < builds_.front().formulas.size(); ++formula) {
         try {
-          results.push_back(cell(column, formula));
+          Result result = cell(column, formula);
+          Builds& builds = builds_[columns_[column].first];
+          add_exceptions(result, builds.inputs[formula],
+                         builds.outputs(builds.with_given(columns_[column].second.flags), formula));
+          results.push_back(std::move(result));
         } catch (const Undecided& reason) {
           results.push_back(undecided(label(column, builds_.front().formulas[formula]), reason));
         }
@@ -176,7 +194,9 @@ class Matrix {
     add_errors(result, formula, builds.inputs[index], outputs);
     if (formula.meanings.empty()) {
       result.verdict = Verdict::pass;
-      result.summary = "These are the bits that the other flag sets are compared with.";
+      result.summary =
+          fmt::format("These are the bits, on {} sampled inputs, that the other flag sets are compared with.",
+                      count_text(outputs.count));
       result.checked = outputs.count;
       result.exhaustive = false;
     } else {
@@ -211,7 +231,8 @@ class Matrix {
     const std::string other = across_compilers ? builds_.front().compiler().name() : "the default flags";
     result.summary =
         changed.empty()
-            ? fmt::format("The same bits as with {}, on {} sampled inputs.", other, count_text(after.count))
+            ? fmt::format("The same bits as with {}, on {} sampled inputs{}.", other, count_text(after.count),
+                          before.nans == after.nans ? "" : ", but for which NaN comes back")
             : fmt::format("Other bits than with {}, on {} of {} sampled inputs.", other,
                           with_commas(changed.size()), count_text(after.count));
     if (changed.empty()) return result;
@@ -226,17 +247,17 @@ class Matrix {
                              builds.difference(index, request_.options.flags));
     }
     for (FlagFinding& finding : findings) {
-      const bool named_by_bits =
+      const bool is_named_by_bits =
           finding.kind == CauseKind::unknown && !builds.formulas[index].meanings.empty();
-      if (named_by_bits)
-        finding.kind = kind_between(as_written(across_compilers ? 0 : column, index, {}), own);
+      const Result usual = is_named_by_bits ? as_written(across_compilers ? 0 : column, index, {}) : Result{};
+      const Cause* const identified = is_named_by_bits ? cause_between(usual, own) : nullptr;
+      const bool goes_unfused = finding.kind == CauseKind::contraction;
+      if (identified != nullptr) finding.kind = identified->kind;
       Cause& cause = result.causes.emplace_back(cause_of(finding));
       if (across_compilers) {
-        cause.detail = finding.kind == CauseKind::contraction
-                           ? "the two compilers agree once contraction is off"
-                           : "the two compilers differ even with contraction off";
-        if (finding.kind != CauseKind::contraction)
-          cause.proof = finding.kind == CauseKind::unknown ? Proof() : proof::unaudited(Basis::matched);
+        cause.detail = goes_unfused ? "the two compilers agree once contraction is off"
+                                    : "the two compilers differ even with contraction off";
+        if (!goes_unfused) cause.proof = identified != nullptr ? identified->proof : Proof();
       }
       cause.witness = witness_at(builds.inputs[index], before, after, finding.positions.front());
       result.witnesses.push_back(*cause.witness);

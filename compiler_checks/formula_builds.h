@@ -74,7 +74,10 @@ class Builds {
       if (subject.input_formats() != inputs[i].formats)
         throw CompileError("these flags change the function's signature");
       try {
-        all.emplace_back(subject.run(inputs[i]));
+        Rows outputs = subject.run(inputs[i]);
+        if (formulas[i].user && !device_.info().is_model && subject.run(inputs[i]).bits != outputs.bits)
+          throw Undecided("two runs of one build give other results, so no change can be laid to a flag");
+        all.emplace_back(std::move(outputs));
       } catch (const Undecided& reason) {
         all.emplace_back(reason);
       }

@@ -3,22 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <span>
 
 #include "causes/flag_search.h"
-#include "compiler_checks/project_copy.h"
+#include "compiler_checks/program_builds.h"
 #include "support/hash.h"
-#include "support/interrupts.h"
 
 namespace lastbit {
 namespace {
-
-struct Outcome {
-  enum class Kind : std::uint8_t { ran, did_not_build, failed, hung };
-  Kind kind = Kind::ran;
-  std::string trouble;
-  Strings lines;
-};
 
 Positions differing_lines(const Strings& a, const Strings& b) {
   Positions lines;
@@ -37,98 +29,93 @@ Witness witness_at(const Strings& before, const Strings& after, std::size_t line
           .text = fmt::format("line {} is '{}', not '{}'", line + 1, text(after), text(before))};
 }
 
-class Program {
- public:
-  explicit Program(const ProgramRequest& request)
-      : request_(request), copy_(std::filesystem::current_path()) {}
+// Empty if the lines are the same.
+std::string unsteady_text(std::string_view what, const Strings& one, const Strings& other) {
+  const Positions changed = differing_lines(one, other);
+  if (changed.empty()) return "";
+  return fmt::format("{} differ, so no change can be laid to a flag: {}.", what,
+                     witness_at(one, other, changed.front()).text);
+}
 
-  // Built with exactly these flags.
-  const Outcome& outcome(const Strings& flags) {
-    if (const auto known = outcomes_.find(flags); known != outcomes_.end()) return known->second;
-    const Path folder = copy_.refresh();
-    const Finished built =
-        shell(replaced(request_.build, "{flags}", join_words(flags)), folder, Seconds(3600));
-    Outcome& outcome = outcomes_[flags];
-    if (!built.succeeded()) {
-      outcome = {Outcome::Kind::did_not_build, fmt::format("the build {}: {}", describe_status(built.status),
-                                                           tail_of(built.output + built.errors))};
-      return outcome;
-    }
-    const Finished ran = shell(request_.run, folder, request_.limit);
-    outcome.lines = lines_of(ran.output);
-    if (ran.overran) {
-      outcome = {Outcome::Kind::hung,
-                 fmt::format("the program ran past {:g} s or printed over 256 MiB", request_.limit.count())};
-    } else if (!ran.succeeded() && outcomes_.size() > 1) {
-      // A test program fails in this way when its numbers change, and that is worth tracing like any other
-      // line.
-      outcome.trouble = "the program " + describe_status(ran.status);
-      outcome.lines.push_back("(" + outcome.trouble + ")");
-    } else if (!ran.succeeded()) {
-      outcome = {Outcome::Kind::failed,
-                 fmt::format("the program {}: {}", describe_status(ran.status), tail_of(ran.errors))};
-    } else if (outcomes_.size() == 1) {
-      const Strings again = lines_of(shell(request_.run, folder, request_.limit).output);
-      const Positions unsteady = differing_lines(outcome.lines, again);
-      if (!unsteady.empty()) varies = witness_at(outcome.lines, again, unsteady.front());
-    }
-    return outcome;
+std::string unsteady_text(const ProgramOutcome& outcome) {
+  return unsteady_text("Two runs of one build", outcome.lines, outcome.second_run);
+}
+
+void trace_change(Result& result, ProgramBuilds& program, CompilerFamily family, const FlagSet& set,
+                  const Positions& changed) {
+  const Difference difference = [&](const Strings& one, const Strings& other) -> std::optional<Positions> {
+    const ProgramOutcome& a = program.under(one);
+    const ProgramOutcome& b = program.under(other);
+    const auto is_usable = [](const ProgramOutcome& own) {
+      return own.kind == ProgramOutcome::Kind::ran && own.lines == own.second_run;
+    };
+    return is_usable(a) && is_usable(b) ? std::optional(differing_lines(a.lines, b.lines)) : std::nullopt;
+  };
+  for (const FlagFinding& finding : trace_flags(family, set.flags, changed, difference)) {
+    result.witnesses.push_back(
+        witness_at(program.under({}).lines, program.under(set.flags).lines, finding.positions.front()));
+    result.causes.emplace_back(cause_of(finding)).witness = result.witnesses.back();
   }
+}
 
-  // The user's --flags, then these.
-  [[nodiscard]] Strings with_given(const Strings& flags) const {
-    return joined(request_.options.flags, flags);
-  }
-
-  const Outcome& under(const Strings& flags) { return outcome(with_given(flags)); }
-
-  std::optional<Witness> varies;  // Between two runs of the first build.
-
- private:
-  static Finished shell(const std::string& command, const Path& folder, Seconds limit) {
-    return run({.words = {"sh", "-c", command},
-                .folder = folder,
-                .environment = {"PWD=" + folder.string()},
-                .limit = limit});
-  }
-
-  const ProgramRequest& request_;
-  ProjectCopy copy_;
-  std::map<Strings, Outcome> outcomes_;
-};
-
-void compare(Result& result, Program& program, CompilerFamily family, const FlagSet& set) {
-  const Outcome& before = program.under({});
-  const Outcome& after = program.under(set.flags);
-  if (after.kind != Outcome::Kind::ran) {
-    // Only the first build can be `failed`, and that one never gets here.
-    result.verdict = after.kind == Outcome::Kind::hung ? Verdict::inconclusive : Verdict::unavailable;
+void compare(Result& result, ProgramBuilds& program, CompilerFamily family, const FlagSet& set) {
+  const ProgramOutcome& before = program.under({});
+  const ProgramOutcome& after = program.under(set.flags);
+  if (after.kind != ProgramOutcome::Kind::ran) {
+    result.verdict = after.kind == ProgramOutcome::Kind::hung ? Verdict::inconclusive : Verdict::unavailable;
     result.summary = "With these flags " + after.trouble;
     return;
   }
   const Positions changed = differing_lines(before.lines, after.lines);
+  // A time stamp, whether of the build or of the run, would pass for the work of a flag.
+  std::string unsteady = unsteady_text(after);
+  if (unsteady.empty() && !changed.empty())
+    unsteady = unsteady_text("Two builds with the same flags", before.lines, program.control().lines);
+  if (!unsteady.empty()) {
+    result.verdict = after.trouble.empty() ? Verdict::inconclusive : Verdict::fail;
+    result.summary =
+        after.trouble.empty() ? unsteady : fmt::format("With these flags {}. {}", after.trouble, unsteady);
+    return;
+  }
+  if (changed.empty() && !after.has_numbers) {
+    result.summary =
+        "The program prints no number, so there is nothing to compare. Print its results, best with %a, or "
+        "end "
+        "--run with a command that prints the file that holds them.";
+    return;
+  }
+
   result.digest = hash_of_all(after.lines).substr(0, 16);
   result.checked = std::max(before.lines.size(), after.lines.size());
   result.mismatches = changed.size();
   result.verdict = changed.empty() ? Verdict::pass : Verdict::allowed;
-  result.summary = fmt::format("{} of {} differ from the output with the default flags.",
-                               with_commas(changed.size()), plural(*result.checked, "line"));
-  if (set.flags.empty()) result.summary = "This is the output that the other flag sets are compared with.";
+  Strings& compared = result.edit<DriftDetails>().compared;
+  compared = {"standard output"};
+  if (program.reads_errors()) compared.emplace_back("standard error");
+  result.summary = set.flags.empty()
+                       ? fmt::format("The other flag sets are compared with these {} of {}.",
+                                     plural(*result.checked, "line"), join(compared, " and "))
+                       : fmt::format("{} of {} differ from the output with the default flags.",
+                                     with_commas(changed.size()), plural(*result.checked, "line"));
   if (!after.trouble.empty()) {
     result.verdict = Verdict::fail;
     result.summary = fmt::format("With these flags {}. {}", after.trouble, result.summary);
   }
   if (changed.empty()) return;
   result.edit<DriftDetails>().first = changed.front() + 1;
-  const Difference difference = [&](const Strings& one, const Strings& other) -> std::optional<Positions> {
-    const Outcome& a = program.under(one);
-    const Outcome& b = program.under(other);
-    if (a.kind != Outcome::Kind::ran || b.kind != Outcome::Kind::ran) return std::nullopt;
-    return differing_lines(a.lines, b.lines);
-  };
-  for (const FlagFinding& finding : trace_flags(family, set.flags, changed, difference)) {
-    result.witnesses.push_back(witness_at(before.lines, after.lines, finding.positions.front()));
-    result.causes.emplace_back(cause_of(finding)).witness = result.witnesses.back();
+  trace_change(result, program, family, set, changed);
+}
+
+// Equal output says nothing of a flag that no compiler saw.
+void require_flags_to_arrive(std::span<Result> results, ProgramBuilds& program) {
+  const auto passes = [](const Result& result) { return result.verdict == Verdict::pass; };
+  if (results.size() < 2 || !std::ranges::all_of(results, passes) || program.passes_flags_on()) return;
+  for (Result& result : results.subspan(1)) {
+    result.verdict = Verdict::inconclusive;
+    result.summary =
+        "The output is the same, but the build also accepts a flag that does not exist, so {flags} does not "
+        "reach a "
+        "compiler. Check that the build uses it, and that it compiles afresh.";
   }
 }
 
@@ -154,24 +141,19 @@ void run_program_matrix(const TargetChoice& choice, const ProgramRequest& reques
   const CompilerFamily family = family_of(choice, request.build);
   std::vector<FlagSet> sets = request.options.flag_sets.resolve(family);
   if (sets.front().name != "default") sets.insert(sets.begin(), {"default"});
-  const InterruptScope interrupts;
-  Program program(request);
-  const Outcome& plain = program.under({});
-  if (plain.kind != Outcome::Kind::ran) {
-    throw InputError(fmt::format("with no flag set, in a copy of this folder that lacks what git ignores, {}",
-                                 plain.trouble));
+  ProgramBuilds program(request);
+  const ProgramOutcome& plain = program.under({});
+  if (!plain.trouble.empty()) {
+    throw InputError(
+        fmt::format("with no flag set, in a copy of this folder that lacks what git ignores, {}{}",
+                    plain.trouble, plain.errors.empty() ? "" : ": " + plain.errors));
   }
   const bool on_host = family == CompilerFamily::gcc || family == CompilerFamily::clang;
   const char* gpu = family == CompilerFamily::clang_hip ? "hip" : "cuda";
   const Result label{
       .id = "flags", .subject = request.run, .target = on_host ? "cpu" : gpu, .evidence = Evidence::measured};
-  if (program.varies || plain.lines.empty()) {
-    Result& result = report.results.emplace_back(label);
-    result.summary =
-        program.varies
-            ? "Two runs of one build differ, so no change can be laid to a flag: " + program.varies->text +
-                  "."
-            : "The program prints nothing, so there is nothing to compare; print its results, best with %a.";
+  if (const std::string unsteady = unsteady_text(plain); !unsteady.empty()) {
+    report.results.emplace_back(label).summary = unsteady;
     return;
   }
   for (std::size_t i = 0; i < sets.size(); ++i) {
@@ -182,7 +164,8 @@ void run_program_matrix(const TargetChoice& choice, const ProgramRequest& reques
     result.flag_set = sets[i].name;
     compare(result, program, family, sets[i]);
   }
-  if (!request.options.flags.empty() && program.outcome({}).lines == plain.lines) {
+  require_flags_to_arrive(std::span(report.results).last(sets.size()), program);
+  if (!request.options.flags.empty() && program.with_exactly({}).lines == plain.lines) {
     report.warnings.push_back(
         fmt::format("--flags {} had no effect on the output.", join_words(request.options.flags)));
   }

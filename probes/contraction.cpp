@@ -11,6 +11,7 @@
 #include "probes/kernels/formula_checker.h"
 #include "probes/spread/ledger.h"
 #include "probes/subject.h"
+#include "support/hash.h"
 #include "support/parallel.h"
 
 namespace lastbit {
@@ -80,6 +81,14 @@ class Confirmer {
         fmt::format("It computes {} on the chosen inputs, but not on {} of {} random ones, such as {}.",
                     result.behaviour, with_commas(counts[0]), count_text(total_), inputs_text(row));
     result.behaviour.clear();
+    result.digest =
+        hash_of_all({result.digest, std::to_string(counts[0]), std::to_string(counts[1])}).substr(0, 16);
+    for (Cause& cause : result.causes) {
+      auto* const prediction = std::get_if<proof::Prediction>(&cause.proof);
+      if (prediction == nullptr) continue;
+      prediction->observed += total_;
+      prediction->predicted += total_ - std::min<std::uint64_t>(counts[0], total_);
+    }
   }
 
  private:

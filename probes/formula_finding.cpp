@@ -82,15 +82,13 @@ std::string permission(Liberty liberty, const Formula& formula, CompilerFamily f
 
 std::optional<Cause> lost_signs(const Evaluation& evaluation, std::size_t meaning, const Rows& inputs,
                                 const Rows& outputs, const Strings& flags) {
-  Cause cause{.kind = CauseKind::signed_zero,
-              .proof = proof::unaudited(Basis::matched),
-              .count = 0,
-              .detail = "a zero has the wrong sign"};
+  Cause cause{.kind = CauseKind::signed_zero, .count = 0, .detail = "a zero has the wrong sign"};
   for (std::size_t row = 0; row < deciding_rows; ++row) {
     const Value expected = result_on(evaluation.tree, inputs, row, evaluation.taken.has(Liberty::flush));
     if (are_opposite_zeros(outputs.at(row, meaning), expected) && (*cause.count)++ == 0)
       cause.witness = make_witness(inputs.row(row), outputs.at(row, meaning), expected);
   }
+  cause.proof = proof::Prediction{deciding_rows, deciding_rows, deciding_rows - *cause.count};
   for (const Permit& permit : permits_of(flags)) {
     if (permit.situation == Situation::zero_sign) cause.allowed_by = permit.reason;
   }
@@ -142,7 +140,8 @@ void judge_formula(Result& result, const Formula& formula, const Identified& ide
       result.verdict = std::max(result.verdict, signs->allowed_by.empty() ? Verdict::fail : Verdict::allowed);
     }
     for (const Liberty liberty : evaluation->taken.list()) {
-      Cause& cause = result.causes.emplace_back(cause_of(liberty, *evaluation));
+      Cause& cause = result.causes.emplace_back(
+          cause_of(liberty, *evaluation, {deciding_rows, deciding_rows, deciding_rows - count}));
       cause.count = count;
       cause.witness = witness;
       cause.allowed_by = permission(liberty, formula, family, flags);
@@ -151,6 +150,7 @@ void judge_formula(Result& result, const Formula& formula, const Identified& ide
     }
   }
   result.behaviour = join(behaviours, "; ");
+  result.digest = digest_of(outputs);
   result.checked = deciding_rows;
   result.exhaustive = false;
   result.mismatches = std::ranges::count(differs, true);

@@ -48,6 +48,15 @@ Real rounded(Real x, const Format& type) {
   return x;
 }
 
+// A tower of exponentials would leave MPFR reducing an argument of astronomical size. Operators, logarithms
+// and roots take any.
+Real within_reach(Real x, const Node& user) {
+  const bool takes_any = user.op != Op::call || user.function->name.starts_with("log") ||
+                         contains(Strings{"sqrt", "rsqrt", "cbrt", "fabs"}, user.function->name);
+  const bool is_astronomical = mpfr_regular_p(x.get()) != 0 && std::abs(mpfr_get_exp(x.get())) > 65536;
+  return is_astronomical && (!takes_any || user.type->is_integer()) ? rounded(x, formats::f64) : x;
+}
+
 bool flush_to_zero(Real& x, const Format& type) {
   if (type.is_integer() || mpfr_regular_p(x.get()) == 0 || mpfr_get_exp(x.get()) > type.emin()) return false;
   mpfr_set_zero(x.get(), mpfr_signbit(x.get()) != 0 ? -1 : 1);
@@ -126,15 +135,29 @@ Value value_of(const Expression& expression) { return round_to(*expression->type
 
 Real exact_value(const Expression& expression) {
   std::vector<Real> operands;
-  for (const Expression& operand : expression->operands) {
-    operands.push_back(exact_value(operand));
-    // A tower of exponentials would leave MPFR reducing an argument of astronomical size.
-    Real& last = operands.back();
-    if (mpfr_regular_p(last.get()) != 0 && std::abs(mpfr_get_exp(last.get())) > 65536)
-      last = rounded(last, formats::f64);
-  }
+  for (const Expression& operand : expression->operands)
+    operands.push_back(within_reach(exact_value(operand), *expression));
   Real result = compute(*expression, operands, exact_precision);
   return expression->type->is_integer() ? rounded(result, *expression->type) : result;
+}
+
+Real value_with(const Expression& expression, const Relief& relief) {
+  const Node& node = *expression;
+  if (node.operands.empty()) return node.value;
+  const bool has_exact_operands = relief.exact_operands.contains(&node);
+  std::vector<Real> operands;
+  operands.reserve(node.operands.size());
+  for (const Expression& operand : node.operands)
+    operands.push_back(
+        within_reach(has_exact_operands ? exact_value(operand) : value_with(operand, relief), node));
+  Real result = compute(node, operands, working_precision);
+  const Format& type = *node.type;
+  if (type.is_integer() || mpfr_regular_p(result.get()) == 0) return rounded(result, type);
+  if (relief.unrounded.contains(&node)) return result;
+  const bool is_tiny = mpfr_get_exp(result.get()) <= type.emin();
+  if (is_tiny ? !relief.no_underflow : !relief.no_overflow) return rounded(result, type);
+  mpfr_prec_round(result.get(), type.precision(), MPFR_RNDN);
+  return result;
 }
 
 std::string type_name(const Format& format) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,15 @@ Expression with_values(const Expression& expression, const Bindings& values, boo
 Value value_of(const Expression& expression);
 // With no rounding anywhere, to 8,192 bits. Conversions to an integer still truncate.
 Real exact_value(const Expression& expression);
+
+// Faults of floating-point arithmetic to evaluate without, so as to learn which of them decides a result.
+struct Relief {
+  bool no_overflow = false;  // A value beyond its type's range is only rounded to its precision.
+  bool no_underflow = false;
+  std::set<const Node*> exact_operands;
+  std::set<const Node*> unrounded;
+};
+Real value_with(const Expression& expression, const Relief& relief);
 
 // C source, with only the parentheses that it needs.
 std::string to_text(const Expression& expression);

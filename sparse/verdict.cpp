@@ -54,13 +54,15 @@ Cause cause_of(const Finding& finding, const Reference& reference) {
 Cause flushing_cause(const Cell& cell, const Reference& reference) {
   Cause cause = outside_cause(cell.accuracy.flushed, reference);
   cause.kind = CauseKind::flush_to_zero;
-  cause.proof = proof::unaudited(cell.twin_keeps_subnormals ? Basis::removed : Basis::matched);
+  const std::uint64_t flushed = cell.accuracy.flushed.count;
+  cause.proof = proof::Prediction{.observed = flushed, .predicted = flushed};
   cause.detail = "entries lie outside the bound for gradual underflow, and within that for flushing";
   cause.allowed_by = cell.flushing_allowed_by;
   cause.remedy = remedy_for(cause.kind);
   if (cell.twin_keeps_subnormals) {
+    cause.proof = proof::Intervention{"adding without atomics", flushed, 0};
     cause.detail += "; the twin, which adds without atomics, keeps them";
-    cause.location = cell.trace.atomics.front();
+    locate(cause, cell.trace.atomics);
     cause.remedy = "scale the matrix, or use f64 or a routine without atomics";
   }
   return cause;
@@ -69,7 +71,7 @@ Cause flushing_cause(const Cell& cell, const Reference& reference) {
 Cause narrowing_cause(const Cell& cell, const Routine& routine, const Reference& reference) {
   Cause cause = outside_cause(cell.accuracy.outside, reference);
   cause.kind = CauseKind::double_rounding;
-  cause.proof = proof::unaudited(Basis::removed);
+  cause.proof = cell.narrow_inputs;
   cause.detail =
       "it first rounds its inputs to tf32, with 11 bits; on inputs that tf32 holds, the error goes";
   cause.remedy = "use f64, or an algorithm that does not run on Tensor Cores";
@@ -146,6 +148,13 @@ std::string entries_are(std::uint64_t count) {
   return count == 1 ? "1 entry is" : with_commas(count) + " entries are";
 }
 
+// Of our own routine, the bits with its atomics and threads in a fixed order: those are the same on every
+// run. A library's order cannot be fixed.
+std::string digest_of(const Trace& trace, const Routine& routine) {
+  if (!trace.plain.varies() && trace.atomics.empty()) return fmt::format("{:016x}", trace.plain.digest);
+  return routine.is_ours() && trace.steady ? fmt::format("{:016x}", trace.settled.digest) : "";
+}
+
 bool is_a_fault(const Cause& cause) {
   return cause.kind == CauseKind::data_race || cause.kind == CauseKind::uninitialised_memory;
 }
@@ -158,7 +167,7 @@ Cell examine(Trial& trial, const Routine& routine, const Target& target, const S
   Trace& trace = cell.trace;
   cell.accuracy = trial.accuracy_of(trace.plain);
   cell.flushing_allowed_by = why_it_may_flush(routine, target, joined(base, more), trace);
-  cell.narrows = !routine.is_ours() && cell.accuracy.outside.count > 0 && trial.is_right_on_narrow_inputs();
+  if (!routine.is_ours() && cell.accuracy.outside.count > 0) cell.narrow_inputs = trial.narrow_inputs();
   if (!trace.steady) return cell;
   cell.twin_keeps_subnormals = cell.accuracy.flushed.count > 0 && trace.steady->atomics == Order::fixed &&
                                trial.accuracy_of(trace.settled).flushed.count == 0;
@@ -196,7 +205,7 @@ void judge(Result& result, const Cell& cell, const Routine& routine, const Refer
            const Target& target) {
   const Accuracy& accuracy = cell.accuracy;
   const Trace& trace = cell.trace;
-  const bool is_wrong = (accuracy.outside.count > 0 && !cell.narrows) || accuracy.wrong_structure;
+  const bool is_wrong = (accuracy.outside.count > 0 && !cell.narrows()) || accuracy.wrong_structure;
   if (accuracy.unbounded.count > 0 && !is_wrong) {
     throw DoesNotApply(fmt::format("in {}, it {} at row {}", result.format, reference.if_unbounded,
                                    row_of(reference, accuracy.unbounded.entry)));
@@ -213,9 +222,8 @@ void judge(Result& result, const Cell& cell, const Routine& routine, const Refer
     result.edit<SparseDetails>().spread = spread.size;
   } else if (!trace.atomics.empty()) {
     result.warnings.push_back(hidden_text(trace));
-  } else {
-    result.digest = fmt::format("{:016x}", trace.plain.digest);
   }
+  result.digest = digest_of(trace, routine);
 
   for (const Finding& finding : trace.findings) result.causes.push_back(cause_of(finding, reference));
   const bool breaks_promise = trace.plain.varies() && !routine.promise.empty();
@@ -229,8 +237,8 @@ void judge(Result& result, const Cell& cell, const Routine& routine, const Refer
       std::ranges::count(result.causes, CauseKind::flush_to_zero, &Cause::kind) == 0)
     result.causes.push_back(flushing_cause(cell, reference));
   if (accuracy.outside.count > 0)
-    result.causes.push_back(cell.narrows ? narrowing_cause(cell, routine, reference)
-                                         : outside_cause(accuracy.outside, reference));
+    result.causes.push_back(cell.narrows() ? narrowing_cause(cell, routine, reference)
+                                           : outside_cause(accuracy.outside, reference));
   if (breaks_promise) result.summary += fmt::format(" {}.", routine.promise);
 
   for (const Cause& cause : result.causes) result.witnesses.push_back(*cause.witness);

@@ -15,7 +15,10 @@ struct Cell {
   std::optional<std::pair<Observation, Observation>> comparison;
   std::string flushing_allowed_by;  // Empty if nothing lets it flush subnormals.
   bool twin_keeps_subnormals = false;
-  bool narrows = false;  // It breaks its bound, but not on inputs that tf32 holds.
+  proof::Intervention narrow_inputs;
+
+  // It breaks its bound, but not on inputs that tf32 holds.
+  [[nodiscard]] bool narrows() const { return basis_of(narrow_inputs).has_value(); }
 };
 
 // Runs and traces `base` with `more` flags. The findings about flags come after the others.

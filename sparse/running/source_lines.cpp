@@ -76,8 +76,9 @@ std::string first_atomic(const LaunchedKernel& kernel) {
 
 }  // namespace
 
-Strings atomics_launched_by(const std::function<void()>& work, unsigned threads) {
+std::optional<Strings> atomics_launched_by(const std::function<void()>& work, unsigned threads) {
   const std::vector<LaunchedKernel> kernels = kernels_launched_by(work);
+  if (kernels.empty()) return std::nullopt;
   Strings places(kernels.size());
   try {
     parallel_for(kernels.size(), threads, [&](std::uint64_t i, unsigned) {
@@ -85,7 +86,7 @@ Strings atomics_launched_by(const std::function<void()>& work, unsigned threads)
                          [&] { return first_atomic(kernels[i]); });
     });
   } catch (const std::runtime_error&) {
-    return {};
+    return std::nullopt;
   }
   std::erase(places, "");
   return places;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -16,8 +17,8 @@ namespace lastbit::sparse {
 Strings lines_with(const Target& target, const std::map<std::string, std::set<std::string>>& kernels,
                    const Strings& flags, CauseKind kind);
 
-// "kernel (instruction)" for each kernel with a float atomic that `work` launches. Empty if they cannot be
-// read.
-Strings atomics_launched_by(const std::function<void()>& work, unsigned threads);
+// "kernel (instruction)" for each kernel with a float atomic that `work` launches. Nothing if their code
+// cannot be read.
+std::optional<Strings> atomics_launched_by(const std::function<void()>& work, unsigned threads);
 
 }  // namespace lastbit::sparse

@@ -131,17 +131,19 @@ Accuracy Trial::accuracy_of(const Observation& observation) {
   return worst;
 }
 
-bool Trial::is_right_on_narrow_inputs() {
-  if (*problem_.format != formats::f32 || problem_.task.operation != Operation::multiply) return false;
-  const Problem narrowed = narrowed_twin(problem_);
-  Reference reference = reference_for(narrowed, rig_.target.threads);
-  // Tensor Cores truncate their sums, which doubles the unit of roundoff.
-  reference.expected = [rounding = reference.expected](std::size_t entry, const Words& output) {
-    const Expected expected = rounding(entry, output);
-    return Expected{expected.exact, 2 * expected.radius, 2 * expected.flush_radius};
+proof::Intervention Trial::narrow_inputs() {
+  if (*problem_.format != formats::f32 || problem_.task.operation != Operation::multiply) return {};
+  const auto wrong_entries = [&](const Problem& problem) {
+    Reference reference = reference_for(problem, rig_.target.threads);
+    // Tensor Cores truncate their sums, which doubles the unit of roundoff.
+    reference.expected = [rounding = reference.expected](std::size_t entry, const Words& output) {
+      const Expected expected = rounding(entry, output);
+      return Expected{expected.exact, 2 * expected.radius, 2 * expected.flush_radius};
+    };
+    Trial trial(rig_, routine_, problem, reference, flags_, seed_);
+    return trial.accuracy_of(trial.observe({.flags = flags_}, 1)).outside.count;
   };
-  Trial trial(rig_, routine_, narrowed, reference, flags_, seed_);
-  return trial.accuracy_of(trial.observe({.flags = flags_}, 1)).outside.count == 0;
+  return {"inputs that tf32 holds", wrong_entries(problem_), wrong_entries(narrowed_twin(problem_))};
 }
 
 Footprint Trial::footprint(const Conditions& conditions) {
@@ -159,8 +161,10 @@ Strings Trial::places(CauseKind kind, const Conditions& conditions) {
   }
   if (!routine_.is_ours()) {
     if (kind != CauseKind::atomic_order) return {};
-    return atomics_launched_by([&] { run(plan_, {.flags = flags_, .reuses_analysis = true}, 0); },
-                               rig_.target.threads);
+    const std::optional<Strings> atomics = atomics_launched_by(
+        [&] { run(plan_, {.flags = flags_, .reuses_analysis = true}, 0); }, rig_.target.threads);
+    has_read_code_ = atomics.has_value();
+    return atomics.value_or(Strings{});
   }
   if (kind == CauseKind::atomic_order) return footprint(conditions).atomics;
   if (kind != CauseKind::data_race && kind != CauseKind::launch_shape)

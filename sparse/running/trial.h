@@ -20,11 +20,12 @@ class Trial final : public Computation {
   [[nodiscard]] Abilities abilities() const override;
   Observation observe(const Conditions& conditions, unsigned runs) override;
   Strings places(CauseKind kind, const Conditions& conditions) override;
+  [[nodiscard]] bool has_read_code() const override { return has_read_code_; }
 
   // Of an observation that this trial made, other than on exact inputs: the worst of its runs.
   Accuracy accuracy_of(const Observation& observation);
-  // Whether an f32 product is within its bound on inputs that tf32 holds.
-  bool is_right_on_narrow_inputs();
+  // How many entries of an f32 product are wrong on its own inputs, and on inputs that tf32 holds.
+  proof::Intervention narrow_inputs();
   // The best time of a run, without its analysis.
   double seconds(const Conditions& conditions);
   // Of preparing the routine and of its first analysis.
@@ -62,6 +63,7 @@ class Trial final : public Computation {
   std::map<const Words*, Accuracy> worst_runs_;
   std::set<std::uint64_t> structures_;
   bool has_wrong_structure_ = false;
+  bool has_read_code_ = false;
   std::map<Strings, double> times_;
 };
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "sparse/reference/reference.h"
+#include "support/hash.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -93,6 +94,7 @@ class AnswerCheck {
                   .checked = a_.rows,
                   .mismatches = rows.size(),
                   .details = SparseDetails{.rows = rows}};
+    result.digest = hash_of_all({hash_of_numbers(answer_.values), hash_of_numbers(misses_.residuals)});
     const std::string allowing =
         fmt::format("Allowing for {} and a tolerance of {:g}", answer_.precision, tolerance_);
     if (!rows.empty()) {
@@ -214,7 +216,7 @@ class AnswerCheck {
           "the answer itself is wrong in {}; with that put right, every equation holds", rows_text(entries));
     } else if (solves_another_right_side()) {
       cause.kind = CauseKind::changed_input;
-      cause.proof = proof::unaudited(Basis::matched);
+      cause.proof = proof::Prediction{b_.size(), b_.size(), b_.size() - rows.size()};
       cause.detail = fmt::format(
           "it is the solution for another right-hand side, which holds {} in {}; the other rows hold, so "
           "suspect that input before the solve",
@@ -264,6 +266,10 @@ long double row_scaled_norm(const Matrix& a, const std::vector<double>& values) 
   for (int row = 0; row < a.rows; ++row)
     squares += std::pow(static_cast<long double>(values[row]) / weight_of(a, row), 2);
   return std::sqrt(squares);
+}
+
+std::string hash_of_numbers(const std::vector<double>& values) {
+  return hash_of({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)});
 }
 
 Witness row_witness(std::uint64_t row, double got, double expected, const std::string& text) {

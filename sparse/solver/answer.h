@@ -17,4 +17,7 @@ long double row_scaled_norm(const Matrix& a, const std::vector<double>& values);
 // Of two f64 values seen at a row.
 Witness row_witness(std::uint64_t row, double got, double expected, const std::string& text);
 
+// Of all their bits.
+std::string hash_of_numbers(const std::vector<double>& values);
+
 }  // namespace lastbit::sparse

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sparse/solver/answer.h"
+#include "support/hash.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -67,10 +68,19 @@ Result check_diagonal(const Matrix& a) {
 
 std::vector<Result> check_inputs(const NamedMatrix& matrix) {
   const Matrix& a = matrix.matrix;
-  return {check("input.base", Verdict::pass,
-                fmt::format("Every index is within the {} rows and columns; this report counts them from 0.",
-                            with_commas(a.rows))),
-          check_order(matrix), check_symmetry(a), check_diagonal(a)};
+  std::vector<Result> results{
+      check("input.base", Verdict::pass,
+            fmt::format("Every index is within the {} rows and columns; this report counts them from 0.",
+                        with_commas(a.rows))),
+      check_order(matrix), check_symmetry(a), check_diagonal(a)};
+  const std::string digest =
+      hash_of_all({hash_of_numbers({a.offsets.begin(), a.offsets.end()}),
+                   hash_of_numbers({a.indices.begin(), a.indices.end()}), hash_of_numbers(a.values)});
+  // A failed check ends the solve, so no later result would show that the matrix has changed.
+  for (Result& result : results) {
+    if (result.verdict == Verdict::fail) result.digest = digest;
+  }
+  return results;
 }
 
 }  // namespace lastbit::sparse

@@ -33,6 +33,7 @@ struct Suspect {
 struct StageRecord {
   std::uint64_t calls = 0;
   std::uint64_t entries = 0;
+  std::string digest;  // Of every call's output in the first run.
   Accuracy accuracy;
   Suspect wrong;
   Cause why_wrong;
@@ -75,7 +76,9 @@ class Solver {
 
     std::vector<Result> results;
     for (int stage = 0; stage < stage_count; ++stage) {
-      if (records_.at(stage).calls > 0) results.push_back(stage_result(static_cast<Stage>(stage)));
+      if (records_.at(stage).calls == 0) continue;
+      results.push_back(stage_result(static_cast<Stage>(stage)));
+      results.back().digest = is_repeatable(static_cast<Stage>(stage)) ? records_.at(stage).digest : "";
     }
     const Result whole = whole_result(results);
     if (breakdown) results.insert(results.begin(), *breakdown);
@@ -85,6 +88,16 @@ class Solver {
 
  private:
   StageRecord& record_of(Stage stage) { return records_.at(static_cast<unsigned>(stage)); }
+
+  // Whether another process would see the same first run of this stage. On the host, even atomics arrive in a
+  // seeded order. The factor is made before any stage that could vary.
+  [[nodiscard]] bool is_repeatable(Stage stage) const {
+    if (rig_.target.device->info().is_host) return true;
+    const bool has_varied =
+        std::ranges::any_of(records_, [](const StageRecord& record) { return record.varying.exists(); });
+    const bool has_atomics = !request_.stages.product->instead.empty() && stage != Stage::factor;
+    return !has_varied && !has_atomics && request_.stages.lower->is_ours();
+  }
 
   // The right-hand side is scaled by a power of two, which changes no bits but keeps its square in range.
   void pose_system() {
@@ -122,6 +135,7 @@ class Solver {
       const Accuracy accuracy = assess(reference, rig_.download(call.output), rig_.target.threads);
       StageRecord& record = record_of(call.stage);
       ++record.calls;
+      record.digest = hash_of_all({record.digest, std::to_string(digests_.back())});
       record.entries += reference.count;
       record.accuracy.include(accuracy);
       if (accuracy.outside.count == 0 || record.wrong.exists()) return;
@@ -160,6 +174,7 @@ class Solver {
     Result result = label("solve.breakdown", request_.stages.factor->id);
     result.verdict = Verdict::fail;
     result.edit<SparseDetails>().first = row;
+    result.digest = hash_of_all({std::to_string(row), hash_of_numbers(system_.lower->values)});
     result.summary = fmt::format(
         "IC(0) meets a pivot that is not positive at row {}, which comes of the matrix and not of the code.",
         row);
@@ -243,7 +258,7 @@ class Solver {
     result.edit<SparseDetails>().iterations.emplace();
     for (const Outcome& outcome : outcomes_) {
       result.edit<SparseDetails>().iterations->push_back(outcome.iterations);
-      solutions.emplace(reinterpret_cast<const char*>(outcome.x.data()), outcome.x.size() * sizeof(double));
+      solutions.insert(hash_of_numbers(outcome.x));
     }
     result.runs = outcomes_.size();
     result.distinct = solutions.size();
@@ -258,11 +273,10 @@ class Solver {
         std::ranges::all_of(x, [](double value) { return std::isfinite(value); }))
       result.edit<SparseDetails>().solution = x;
 
+    if (is_repeatable(Stage::product)) result.digest = hash_of_numbers(x);
+
     const std::optional<Stage> suspect = first_suspect();
     if (!suspect) {
-      // A baseline can hold the bits only if no atomic may yet change them.
-      if (request_.stages.product->instead.empty() && request_.stages.lower->is_ours())
-        result.digest = hash_of({reinterpret_cast<const char*>(x.data()), x.size() * sizeof(double)});
       result.summary +=
           fmt::format(" No stage is wrong, and {} gave the same bits.", plural(outcomes_.size(), "run"));
       return result;

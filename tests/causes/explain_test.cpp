@@ -69,7 +69,59 @@ TEST(Explain, DoesNotGuess) {
   EXPECT_EQ(near.status, 3);
   EXPECT_THAT(near.result().as<ExplainDetails>().matches.value(), ElementsAre());
   EXPECT_THAT(near.result().summary, HasSubstr("within the documented error of approximate division"));
+  EXPECT_THAT(causes_of(near.result()), ElementsAre("unknown"));
   EXPECT_THAT(causes_of(explain("a/b a=148 b=37 --got 4.5").result()), ElementsAre("unknown"));
+}
+
+TEST(Explain, NamesNoCauseWhereThePlainEvaluationIsRight) {
+  for (const char* question :
+       {"a/b a=6 b=2 --got 3", "a*b+c a=2 b=3 c=4 --got 10", "a+b+c a=1 b=2 c=3 --got 6",
+        "a-b a=0x3f800001 b=1 --got 0x1p-23", "a*b a=1e30 b=1e30 --got inf", "sqrt(a) a=-1 --got nan",
+        "1/(1+exp(x)) x=200 --got 0", "a*b a=1e-30 b=1e-30 --got 0"}) {
+    const Result result = explain(question).result();
+    EXPECT_EQ(result.verdict, Verdict::pass) << question;
+    EXPECT_THAT(causes_of(result), ElementsAre()) << question;
+  }
+}
+
+TEST(Explain, AFloorOfTheExactOrOfTheRoundedQuotientIsNoApproximateDivision) {
+  const Ran ran = explain("floor(a/b) a=1 b=0x3dcccccd --got 9 10");
+  EXPECT_EQ(ran.report.results.at(0).verdict, Verdict::allowed);
+  EXPECT_EQ(ran.report.results.at(1).verdict, Verdict::pass);
+  for (const Result& result : ran.report.results) EXPECT_THAT(causes_of(result), ElementsAre());
+  EXPECT_NE(ran.report.results[0].digest, ran.report.results[1].digest);
+}
+
+TEST(Explain, NamesWhatThePlainEvaluationLosesItsAccuracyTo) {
+  struct Case {
+    const char* question;
+    const char* kind;
+    const char* location;
+  };
+  for (const Case& own :
+       std::vector<Case>{{"(exp(2*x)-1)/(exp(2*x)+1) x=50 --got nan", "overflow", "exp(2*x)"},
+                         {"(exp(2*x)-1)/(exp(2*x)+1) x=1e-10 --got 0", "cancellation", "exp(2*x) - 1"},
+                         {"log(1+exp(x)) x=100000 --got inf", "overflow", "exp(x)"},
+                         {"x/sqrt(x*x+y*y) x=1e30 y=1 --got 0", "overflow", "x*x"},
+                         {"(a+b)/2 a=60000 b=60000 --type f16 --got inf", "overflow", "a + b"},
+                         {"sqrt(x*x+y*y) x=1e-30 y=1e-30 --got 0", "underflow", "x*x"},
+                         {"(a+b)-a a=1e8 b=1 --got 0", "cancellation", "a + b - a"},
+                         {"sqrt(a-(a+b)+b) a=1 b=0x1.8p-24 --got nan", "cancellation", "a - (a + b)"}}) {
+    const Result result = explain(own.question).result();
+    ASSERT_THAT(causes_of(result), ElementsAre(own.kind)) << own.question;
+    EXPECT_EQ(result.causes[0].location, own.location);
+    EXPECT_EQ(result.causes[0].basis(), Basis::removed);
+  }
+}
+
+TEST(Explain, SinglesOutNoneOfSeveralCausesThatGiveTheSameBits) {
+  // An FMA and a double both keep the whole product.
+  EXPECT_THAT(
+      causes_of(explain("a*b+c a=0x1.000002p0 b=0x1.000002p0 c=-0x1.000004p0 --got 0x1p-46").result()),
+      ElementsAre("contraction", "excess-precision"));
+  // Flushing a gives 0, and so does multiplying it by c before dividing.
+  EXPECT_THAT(causes_of(explain("a/b*c a=0x1p-140 b=0x1p-30 c=0x1p-20 --got 0").result()),
+              ElementsAre("unknown"));
 }
 
 TEST(Explain, WarnsOfAShortDecimalAndDoesNotChooseBetweenItsValues) {

@@ -146,14 +146,17 @@ struct ClosedLibrary final : Computation {
     return {runs, now ? runs : 1, 0, word(0x3f800000), word(now ? 0x3f800001 : 0x3f800000)};
   }
   Strings places(CauseKind kind, const Conditions& /*conditions*/) override {
-    return kind == CauseKind::atomic_order ? atomics : Strings{};
+    return kind == CauseKind::atomic_order ? atomics.value_or(Strings{}) : Strings{};
   }
 
+  [[nodiscard]] bool has_read_code() const override { return atomics.has_value(); }
+
   std::function<bool(const Conditions&)> varies;
-  Strings atomics;
+  std::optional<Strings> atomics;
 };
 
-std::string traced(const std::function<bool(const Conditions&)>& varies, const Strings& atomics = {}) {
+std::string traced(const std::function<bool(const Conditions&)>& varies,
+                   const std::optional<Strings>& atomics = {}) {
   ClosedLibrary library;
   library.varies = varies;
   library.atomics = atomics;
@@ -166,12 +169,13 @@ std::string traced(const std::function<bool(const Conditions&)>& varies, const S
 
 TEST(ClosedCode, GetsTheStrongestBasisThatItsEvidenceBears) {
   const auto by_rounding = [](const Conditions& c) { return !c.exact_inputs; };
-  EXPECT_EQ(traced(by_rounding, {"kernel (RED.F32)"}), "atomic-order replayed");
+  EXPECT_EQ(traced(by_rounding, Strings{"kernel (RED.F32)"}), "atomic-order replayed");
+  EXPECT_EQ(traced(by_rounding, Strings{}), "reassociation removed");
   EXPECT_EQ(traced(by_rounding), "atomic-order matched");
   EXPECT_EQ(traced([](const Conditions& c) { return !c.exact_inputs && !c.reuses_analysis; }),
             "atomic-order removed");
-  EXPECT_EQ(traced([](const Conditions&) { return true; }, {"kernel (RED.F32)"}), "unknown");
-  EXPECT_EQ(traced([](const Conditions&) { return false; }, {"kernel (RED.F32)"}), "");
+  EXPECT_EQ(traced([](const Conditions&) { return true; }, Strings{"kernel (RED.F32)"}), "unknown");
+  EXPECT_EQ(traced([](const Conditions&) { return false; }, Strings{"kernel (RED.F32)"}), "");
 }
 
 }  // namespace

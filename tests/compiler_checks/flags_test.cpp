@@ -83,13 +83,23 @@ TEST_P(Flags, ABaselineFailsUnderFastMathNamingEachCauseAndPassesOnARerun) {
                                                      on_cpu_else("reassociation", "approximate-function")}));
 }
 
+TEST_P(Flags, WhatAFunctionWritesThroughAReferenceIsCompared) {
+  const std::string header = file("f.h", "int f(float x, float& third) { third = x / 3; return 0; }");
+  EXPECT_THAT(traced(on_target({"flags", header + ":f", "--flag-set", "fast-math"}), "fast-math"),
+              ::testing::Contains(StartsWith("approximate-division")));
+}
+
 LASTBIT_ON_EACH_TARGET(Flags);
 
 class HostFlags : public WithFiles {
  protected:
-  Ran program(const std::string& source, const Strings& more) {
+  Ran function(const std::string& source, const Strings& more) {
+    return lastbit_json(joined({"flags", file("f.h", source) + ":f", "--target", "cpu"}, more));
+  }
+
+  Ran program(const std::string& source, const Strings& more, const std::string& flags = "{flags}") {
     file("main.cpp", "#include <cstdio>\n#include <unistd.h>\nint main() {" + source + "}");
-    Command command{.words = {helper_path("lastbit"), "flags", "--build", "c++ -O2 {flags} main.cpp -o main",
+    Command command{.words = {helper_path("lastbit"), "flags", "--build", "c++ -O2 main.cpp -o main " + flags,
                               "--run", "./main", "--json", "-"},
                     .folder = path("")};
     append(command.words, more);
@@ -135,6 +145,67 @@ TEST_F(HostFlags, AProgramThatVariesByItselfBlamesNoFlag) {
   EXPECT_EQ(ran.status, 3);
   EXPECT_THAT(ran.result().summary, HasSubstr("Two runs of one build differ"));
   EXPECT_THAT(program("nonsense", {}).errors, HasSubstr("nonsense"));
+}
+
+TEST_F(HostFlags, AProgramPassesOnlyIfNumbersWereCompared) {
+  const Strings set{"--flag-set", "reciprocal"};
+  const Ran silent = program(R"(puts("saved to out2.txt");)", set);
+  EXPECT_EQ(silent.status, 3);
+  for (const Result& result : silent.report.results) EXPECT_EQ(result.verdict, Verdict::inconclusive);
+  const Ran logged =
+      program(R"(volatile float five = 5; puts("go"); fprintf(stderr, "%a\n", five / 3);)", set);
+  EXPECT_THAT(traced(logged, "reciprocal"), ElementsAre("approximate-division by -freciprocal-math"));
+  EXPECT_EQ(program(R"(puts("1.5");)", set).status, 0);
+}
+
+TEST_F(HostFlags, AFlagThatReachesNoCompilerDoesNotPass) {
+  const Ran ran = program(R"(puts("1.5");)", {"--flag-set", "fast-math"}, "# {flags}");
+  EXPECT_EQ(ran.report.results.at(1).verdict, Verdict::inconclusive);
+}
+
+TEST_F(HostFlags, AStampOfTheBuildIsLaidToNoFlag) {
+  const Ran ran = program(R"(printf("%d\n", STAMP);)", {"--flag-set", "O3"}, "-DSTAMP=$$ {flags}");
+  EXPECT_EQ(ran.report.results.at(1).verdict, Verdict::inconclusive);
+  EXPECT_THAT(causes_of(ran.report.results[1]), ElementsAre());
+}
+
+TEST_F(HostFlags, AFunctionThatThrowsFailsWithItsInput) {
+  const Ran ran = function(
+      "#include <stdexcept>\nfloat f(float x) { if (x == 1) throw std::domain_error(\"bad one\"); return x; "
+      "}",
+      {"--flag-set", "O1"});
+  EXPECT_EQ(ran.status, 1);
+  ASSERT_EQ(ran.report.results.size(), 2U);
+  for (const Result& result : ran.report.results) {
+    EXPECT_EQ(result.verdict, Verdict::fail);
+    EXPECT_THAT(result.witnesses.at(0).inputs, ElementsAre("0x3f800000"));
+    EXPECT_THAT(result.causes.at(0).detail, HasSubstr("bad one"));
+  }
+}
+
+TEST_F(HostFlags, AFunctionWithStateBlamesNoFlag) {
+  const Ran ran = function("float f(float x) { static float sum; return sum += 1; }",
+                           {"--flag-set", "O1", "--jobs", "1"});
+  EXPECT_EQ(ran.status, 3);
+}
+
+TEST_F(HostFlags, TheDigestHoldsWhichNanCameBack) {
+  const auto digest = [&](const std::string& sign) {
+    return function("float f(float x) { return x > 0 ? x : " + sign + "__builtin_nanf(\"\"); }",
+                    {"--flag-set", "default"})
+        .result()
+        .digest;
+  };
+  EXPECT_NE(digest("+"), digest("-"));
+}
+
+TEST_F(HostFlags, AnOptionThatWouldBeIgnoredIsRefused) {
+  for (const char* options : {"--inputs all", "--subject expf", "--as exp.f32 --subject expf", "--max-ulp 1",
+                              "--flag-set O1 --flag-set ftz"})
+    EXPECT_EQ(function("float f(float x) { return x; }", split_words(options)).status, 2) << options;
+  for (const char* options :
+       {"--inputs edges", "--seed 7", "--target cpu --target cuda", "--compiler g++ --compiler clang++"})
+    EXPECT_EQ(program("", split_words(options)).status, 2) << options;
 }
 
 TEST_F(HostFlags, AFileOfFlagSetsIsReadAsEditorsSaveIt) {

@@ -93,6 +93,7 @@ TEST_P(Suite, AtomicsAreTracedToTheirLineAndGivenATestedRemedy) {
   EXPECT_EQ(atomic.runs, 20);
   EXPECT_GT(atomic.distinct, 1U);
   ASSERT_THAT(kinds_and_bases(atomic), ElementsAre("atomic-order removed"));
+  EXPECT_THAT(atomic.digest, ::testing::SizeIs(16));  // Of the twin, which a baseline can hold.
   EXPECT_THAT(source_at(atomic.causes[0].location), HasSubstr("atomic_add"));
   EXPECT_THAT(atomic.causes[0].remedy, StartsWith("use spmv.coo.segmented,"));
   EXPECT_NE(atomic.witnesses.at(0).got, atomic.witnesses.at(0).expected);

@@ -1,0 +1,21 @@
+// Finds why an expression, evaluated just as written, is far from its exact value. A cause is named only if
+// evaluating again without it brings the result back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reports/result.h"
+#include "semantics/expression.h"
+
+namespace lastbit {
+
+struct LostAccuracy {
+  std::vector<Cause> causes;  // Overflow, underflow, cancellation or an invalid operation, without witnesses.
+  std::string rounding;       // If there are none: a part whose own rounding decides the result, if one does.
+};
+
+// `exact` is the exact value, rounded to the format of the result. Empty if the result is within a few ULPs.
+LostAccuracy find_lost_accuracy(const Expression& expression, Value exact);
+
+}  // namespace lastbit
