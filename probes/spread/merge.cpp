@@ -187,7 +187,8 @@ std::string difference_in(const Task& task, const Task& other) {
   };
   if (std::string change = difference_in(lines(task), lines(other)); !change.empty()) return change;
   const bool differs = !task.build.empty() && !other.build.empty() && task.build != other.build;
-  return differs ? fmt::format("{} compiled to other machine code", job_name(task)) : "";
+  return differs ? fmt::format("{} compiled to other machine code, or loads another library", job_name(task))
+                 : "";
 }
 
 Report joined_parts(const std::vector<NamedReport>& parts) {

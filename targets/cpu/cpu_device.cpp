@@ -69,7 +69,7 @@ thread_local RoundingWatch* rounding_watch = nullptr;
 std::string current_exception_text() {
   const std::unique_ptr<char, decltype(&std::free)> type(
       abi::__cxa_demangle(abi::__cxa_current_exception_type()->name(), nullptr, nullptr, nullptr), std::free);
-  const std::string text = type ? std::string("an exception of type ") + type.get() : "an exception";
+  std::string text = type ? std::string("an exception of type ") + type.get() : "an exception";
   try {
     throw;
   } catch (const std::exception& error) {

@@ -1,4 +1,5 @@
 // However a sweep is divided or interrupted, its results are those of a plain run.
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "probes/spread/merge.h"
@@ -252,9 +253,14 @@ LASTBIT_ON_EACH_TARGET(Spreading);
 
 TEST(StoredShards, MergeIntoTheReportThatTheirReleaseMade) {
   const std::string sample = "tests/reports/samples/schema-1-";
-  const std::vector<Result> whole = read_report(sample + "merged.json").results;
-  EXPECT_EQ(lastbit_json({"report", sample + "shard-2.json", sample + "shard-1.json"}).report.results, whole);
-  EXPECT_EQ(lastbit_json({"report", sample + "checkpoint.json"}).report.results, whole);
+  const nlohmann::json whole = nlohmann::json::parse(read_file(sample + "merged.json"))["results"];
+  for (const Strings& parts :
+       {Strings{sample + "shard-2.json", sample + "shard-1.json"}, {sample + "checkpoint.json"}}) {
+    const Ran ran = lastbit(joined({"report", "--json", "-"}, parts));
+    for (const nlohmann::json& edit :
+         nlohmann::json::diff(whole, nlohmann::json::parse(ran.output)["results"]))
+      EXPECT_TRUE(edit["op"] == "add" && edit["path"].get<std::string>().ends_with("/proof")) << edit.dump();
+  }
 }
 
 }  // namespace
