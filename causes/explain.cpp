@@ -96,6 +96,7 @@ class Explainer {
         throw InputError(fmt::format("'{}' is given two values", name));
       inputs_.push_back(value);
     }
+    for (const auto& [name, value] : variables) bindings_.push_back(name + "=" + bits_text(value));
     expression_ = parse_expression(question.expression, variables);
     // An outer cast says what was observed. Otherwise the result was stored in the variables' type.
     const bool own_type = expression_->op == Op::cast && *expression_->type != long_double;
@@ -183,7 +184,7 @@ class Explainer {
     if (!value.is_nan() && !rounded_exact().is_nan()) details.steps = steps_between(value, rounded_exact());
     result.witnesses = {make_witness(inputs_, value, rounded_exact())};
     const Strings outputs{details.got, details.exact, bits_text(result_of(evaluations_.all.front()))};
-    result.digest = hash_of_all(joined(result.witnesses[0].inputs, outputs)).substr(0, 16);
+    result.digest = hash_of_all(joined(bindings_, outputs)).substr(0, 16);
     details.matches.emplace();
     for (const Evaluation& match : matches) {
       if (details.matches->size() < most_matches_listed) details.matches->push_back(match.text());
@@ -302,6 +303,7 @@ class Explainer {
 
   Strings warnings_;
   std::vector<Value> inputs_;
+  Strings bindings_;  // In the order of their names.
   Expression expression_;
   const Format* format_ = nullptr;
   Real exact_;

@@ -107,14 +107,17 @@ Strings disambiguated(const Strings& words, const std::vector<Argument>& argumen
     }
     open_list = named != arguments.end() && named->value_name.ends_with("...") ? &*named : nullptr;
     const bool takes_next = named != arguments.end() && *word == named->names && word + 1 != words.end();
-    if (named != arguments.end() && *word == named->names + "=") continue;  // As from --flags="$UNSET".
+    if (named != arguments.end() && (*word == named->names + "=" || (takes_next && (word + 1)->empty()))) {
+      // No flags are no flags, as from --flags="$UNSET". But an unset $BASELINE must not turn the gate off.
+      if (named->value_name != "'FLAGS'")
+        throw InputError(
+            fmt::format("{} was given an empty value; it takes {}", named->names, named->value_name));
+      word += takes_next ? 1 : 0;
+      continue;
+    }
     if (named != arguments.end() && *word == named->names && !takes_next && word->starts_with('-'))
       throw InputError(fmt::format("{} needs a value: {}", *word, named->value_name));
-    if (takes_next && (word + 1)->empty()) {
-      ++word;
-    } else {
-      options.push_back(takes_next ? named->names + (named->names.size() == 2 ? "" : "=") + *++word : *word);
-    }
+    options.push_back(takes_next ? named->names + (named->names.size() == 2 ? "" : "=") + *++word : *word);
   }
   for (std::string& word : positional) {
     if (word.starts_with('[')) word.insert(0, 1, bracket_guard);

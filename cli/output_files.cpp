@@ -23,7 +23,7 @@ struct Output {
 bool holds_report(const Path& file) {
   try {
     const Report report = read_report(file);
-    return !report.partial || !report.partial->is_checkpoint;
+    return !report.environment.version.empty() && (!report.partial || !report.partial->is_checkpoint);
   } catch (const InputError&) {
     return false;
   }

@@ -13,7 +13,7 @@ install(FILES cmake/lastbitConfig.cmake cmake/LastbitBaseline.cmake "${PROJECT_B
   DESTINATION ${package_folder})
 install(DIRECTORY cmake/gate DESTINATION ${package_folder})
 install(DIRECTORY reports/baselines DESTINATION share/lastbit)
-install(FILES README.md DESTINATION share/doc/lastbit)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/lastbit)
 install(DIRECTORY docs examples DESTINATION share/doc/lastbit USE_SOURCE_PERMISSIONS)
 
 set(CPACK_GENERATOR DEB TGZ)

@@ -18,6 +18,7 @@ constexpr std::size_t user_rows = 1U << 18U;
 std::uint64_t number_for(RowKind kind, const Format& format, std::uint64_t seed, std::size_t row,
                          unsigned column, std::size_t count) {
   const std::uint64_t random = kernels::random_bits(~seed, (row * kernels::most_numbers) + column);
+  if (format.width() == 1) return random % 2;
   if (format.is_integer()) return 1 + (random % 16);
   const std::uint64_t ordinary = kernels::ordinary_number(precision_of(format), seed, row, column);
   const std::uint64_t sign = ordinary & format.sign_bit();

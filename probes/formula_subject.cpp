@@ -10,7 +10,13 @@ namespace {
 
 const Format* format_of(kernels::NumberKind kind) {
   using namespace formats;
-  return std::array{&f64, &f32, &f16, &bf16, &i32, &u32, &i64, &u64}.at(static_cast<unsigned>(kind));
+  return std::array{&f64, &f32, &f16, &bf16, &i32, &u32, &i64, &u64, &u32}.at(static_cast<unsigned>(kind));
+}
+
+// A bool is returned as an integer, and given as one bit.
+const Format* input_format_of(kernels::NumberKind kind) {
+  static constexpr Format truth{"bool", 0, 1, 0, Specials::none, false};
+  return kind == kernels::NumberKind::truth ? &truth : format_of(kind);
 }
 
 std::string short_hash_of(const std::vector<kernels::U64>& words) {
@@ -82,7 +88,7 @@ FormulaSubject::FormulaSubject(Device& device, const Module& module, std::size_t
 std::vector<const Format*> FormulaSubject::input_formats() const {
   std::vector<const Format*> formats;
   formats.reserve(shape_.inputs);
-  for (unsigned i = 0; i < shape_.inputs; ++i) formats.push_back(format_of(shape_.input_kinds[i]));
+  for (unsigned i = 0; i < shape_.inputs; ++i) formats.push_back(input_format_of(shape_.input_kinds[i]));
   return formats;
 }
 

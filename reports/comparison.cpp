@@ -8,6 +8,7 @@
 #include <set>
 
 #include "reports/result_difference.h"
+#include "reports/text_report.h"
 
 namespace lastbit {
 namespace {
@@ -49,8 +50,8 @@ bool is_all_right(const Result& result) {
 
 // Only a result on an input set or a matrix can depend on the seed.
 bool has_same_samples(const Result& before, const Result& after, bool same_seed) {
-  return same_seed || before.exhaustive.value_or(false) || (before.inputs.empty() && before.matrix.empty()) ||
-         digests_agree(before, after);
+  return same_seed || before.exhaustive.value_or(false) || before.evidence == Evidence::read_from_code ||
+         (before.inputs.empty() && before.matrix.empty()) || digests_agree(before, after);
 }
 
 // Why two results that show no difference are still not known to be the same; empty if they are.
@@ -100,6 +101,16 @@ std::optional<Result> change_between(const Result& before, const Result& after, 
   const std::string doubt = doubt_about(after, same_samples);
   if (doubt.empty()) return std::nullopt;
   return change_to(after, Change::not_compared, "Not compared: " + doubt);
+}
+
+Result missing(const Result& old, const std::vector<Result>& later) {
+  std::string summary = "Missing: the baseline has this result, and this run does not.";
+  const auto is_near = [&](const Result& result) {
+    return result.id == old.id && result.kernel == old.kernel;
+  };
+  if (std::ranges::count_if(later, is_near) == 1)
+    summary += fmt::format(" It has {}.", title_of(*std::ranges::find_if(later, is_near)));
+  return change_to(old, Change::missing, summary);
 }
 
 std::optional<Result> change_by_adding(const Result& result) {
@@ -163,8 +174,7 @@ ReportComparison compare_reports(const Report& before, const Report& after) {
   for (const Result& old : results_to_compare(before, after)) {
     std::deque<const Result*>& candidates = unmatched[key_of(old)];
     if (candidates.empty()) {
-      changes.push_back(
-          change_to(old, Change::missing, "Missing: the baseline has this result, and this run does not."));
+      changes.push_back(missing(old, later));
       continue;
     }
     const Result& now = *candidates.front();

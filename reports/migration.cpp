@@ -24,4 +24,11 @@ void migrate_from_first_release(Report& report) {
   for (Result& change : *report.changes) migrate(change, true);
 }
 
+bool is_reworded_since_first_release(const Result& released, const Result& now) {
+  if (!released.digest.empty() || now.digest.empty()) return false;
+  return (released.behaviour.starts_with("no standard family") &&
+          contains(now.behaviour, "with subnormals flushed")) ||
+         (released.behaviour.empty() && contains(now.behaviour, "are not cleared"));
+}
+
 }  // namespace lastbit

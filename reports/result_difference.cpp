@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "reports/migration.h"
+
 namespace lastbit {
 namespace {
 
@@ -63,7 +65,8 @@ class Differences {
   // What does not depend on which inputs were drawn, or on the order of a GPU's threads.
   void in_outcome() {
     const auto quoted = [](const std::string& text) { return text.empty() ? text : '"' + text + '"'; };
-    note("behaviour", quoted(before_.behaviour), quoted(after_.behaviour));
+    if (!is_reworded_since_first_release(before_, after_))
+      note("behaviour", quoted(before_.behaviour), quoted(after_.behaviour));
     note("verdict", name_of(before_.verdict), name_of(after_.verdict));
     if (found.empty() && !is_diagnosed_anew())
       note("causes", join(sorted(kinds_of(before_)), ", "), join(sorted(kinds_of(after_)), ", "));
@@ -120,9 +123,11 @@ class Differences {
   // Without digests, these are all the bits that both hold.
   void in_samples_of_the_bits() {
     const std::vector<Witness> now = known_outputs(after_);
+    // The witnesses of a listing are instructions, and the inputs of an explanation come in any order.
+    const bool has_outputs = !before_.is<ListingDetails>() && !before_.is<ExplainDetails>();
+    note("the exact value", before_.as<ExplainDetails>().exact, after_.as<ExplainDetails>().exact);
     for (const Witness& witness : known_outputs(before_)) {
-      if (found.empty() && !witness.got.empty() && !holds_witness(now, witness) &&
-          !before_.is<ListingDetails>())
+      if (found.empty() && has_outputs && !witness.got.empty() && !holds_witness(now, witness))
         found.push_back(fmt::format("it no longer shows {}", output_text(witness)));
     }
     if (found.empty() && before_.as<FunctionDetails>().binades != after_.as<FunctionDetails>().binades)
@@ -165,6 +170,7 @@ Strings differences_between(const Result& before, const Result& after, bool same
 }
 
 std::vector<Witness> witnesses_of_change(const Result& before, const Result& after) {
+  if (before.distinct > 1U || after.distinct > 1U) return {};  // Its witnesses are others on every run.
   std::vector<Witness> direct;
   std::vector<Witness> others;
   const std::vector<Witness> old = known_outputs(before);
@@ -195,6 +201,7 @@ std::vector<Cause> changed_causes(const Result& before, const Result& after) {
   std::vector<Cause> causes;
   for (const Cause& cause : after.causes) {
     const auto same = [&](const Cause& old) {
+      if (before.distinct > 1U || after.distinct > 1U) return old.kind == cause.kind;
       return old.kind == cause.kind && old.count == cause.count &&
              (!cause.witness || !old.witness || holds_witness({*old.witness}, *cause.witness));
     };

@@ -5,6 +5,7 @@ cmake_minimum_required(VERSION 3.20...3.25)
 include("${CMAKE_CURRENT_LIST_DIR}/words.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/flags.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/commands.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/preamble.cmake")
 
 # Sets program, command and arguments. If the command compiles, its --target options go to devices_host,
 # devices_cuda and devices_hip, the kinds that it names to languages, and the file that it reads to subject_file.
@@ -272,6 +273,9 @@ if(PROJECT AND STAND_IN IN_LIST project_targets)
   endforeach()
   if(NOT own)
     set(own "${all}")
+  endif()
+  if(SUBJECT AND subject_file)
+    add_preambles("${all}" "${subject_file}")
   endif()
   choose_compilations("${own}" "${all}" chosen)
   if(NOT chosen)

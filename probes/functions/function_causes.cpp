@@ -103,6 +103,8 @@ class FunctionDiagnoser {
   FunctionDiagnoser(const FunctionRule& rule, const FunctionFindings& findings)
       : rule_(rule), has_many_inexact_(findings.errors.inexact() >= least_pattern) {
     const Format& format = *rule.format;
+    std::uint64_t beyond = 0;
+    std::uint64_t far = 0;
     for (const Measurement& one : kept_inputs(findings, true)) {
       const double size = expected_size(one);
       if (one.mechanism == Mechanism::cancellation) largest_cancelled_ = std::max(largest_cancelled_, size);
@@ -112,10 +114,21 @@ class FunctionDiagnoser {
       const bool is_small = size < std::ldexp(1.0, format.emin() + (format.bias / 2));
       if (one.miss == Miss::beyond && got_in(one).is_zero() && is_small && !is_cut_off)
         loses_normal_results_ = true;
+      if (one.miss != Miss::beyond) continue;
+      ++beyond;
+      far += one.mechanism == Mechanism::none && !is_close(one) ? 1 : 0;
     }
+    is_mostly_far_ = 2 * far > beyond;
+    is_wrong_all_over_ = is_mostly_far_ && 4 * findings.errors.count(Miss::beyond) > findings.errors.checked;
   }
 
   [[nodiscard]] Cause of(const Measurement& one) const {
+    if (is_wrong_all_over_ && one.miss != Miss::unbounded)
+      return {.detail =
+                  "results are far from the right ones on ordinary inputs; check that --as names the right "
+                  "function"};
+    // A subnormal that is taken for zero may go on to an invalid operation, as in 0 * inf.
+    if (one.miss == Miss::flushed && one.mechanism == Mechanism::invalid) return flushed(one);
     if (const std::optional<Cause> cause = by_trial(one)) return *cause;
     switch (one.miss) {
       case Miss::flushed: return flushed(one);
@@ -202,15 +215,18 @@ class FunctionDiagnoser {
                                                 : "results that should overflow do not"};
   }
 
+  [[nodiscard]] bool is_close(const Measurement& one) const {
+    const double error = std::abs(number_of(got_in(one)) - number_of({rule_.format, one.expected}));
+    const bool is_normal = expected_size(one) >= std::ldexp(1.0, rule_.format->emin());
+    return one.ulps.value_or(INFINITY) < (is_normal ? 2 : 1) || 8 * error <= expected_size(one);
+  }
+
   // An approximation is close to the exact value, and is inexact on many inputs or only near ties.
   [[nodiscard]] Cause inaccurate(const Measurement& one) const {
     const bool divides = rule_.is("div") || rule_.is("rcp");
-    const double ulps = one.ulps.value_or(INFINITY);
-    const double error = std::abs(number_of(got_in(one)) - number_of({rule_.format, one.expected}));
-    const bool is_normal = expected_size(one) >= std::ldexp(1.0, rule_.format->emin());
-    const bool is_close = ulps < (is_normal ? 2 : 1) || 8 * error <= expected_size(one);
-    const bool is_pattern = has_many_inexact_ || ulps < 0.6 || one.miss == Miss::unbounded;
-    if (!is_close || !is_pattern || (!divides && !rule_.function->may_be_approximate))
+    const bool is_pattern = one.miss == Miss::unbounded ||
+                            (!is_mostly_far_ && (has_many_inexact_ || one.ulps.value_or(INFINITY) < 0.6));
+    if (!is_close(one) || !is_pattern || (!divides && !rule_.function->may_be_approximate))
       return {.detail = "results are wrong, and no other rounding mode or wider format gives them",
               .remedy = header_remedy(rule_)};
     return {.kind = divides ? CauseKind::approximate_division : CauseKind::approximate_function,
@@ -221,7 +237,9 @@ class FunctionDiagnoser {
 
   const FunctionRule& rule_;
   bool has_many_inexact_;
-  double largest_cancelled_ = 0;  // Among the right results of inputs whose digits cancel.
+  bool is_mostly_far_ = false;      // Of the results that are beyond the bound.
+  bool is_wrong_all_over_ = false;  // Then no special input is singled out.
+  double largest_cancelled_ = 0;    // Among the right results of inputs whose digits cancel.
   bool loses_normal_results_ = false;
 };
 
@@ -230,7 +248,7 @@ bool is_approximation(const FunctionFault& fault) {
          fault.cause.kind == CauseKind::approximate_division;
 }
 
-// An approximation that is beyond its bound may be far off elsewhere, and that is no second fault.
+// Where nothing is promised of an approximation it may be far off, and that is no second fault.
 void fold_into_approximation(std::vector<FunctionFault>& faults) {
   const auto stray = std::ranges::find(faults, CauseKind::unknown,
                                        [](const FunctionFault& fault) { return fault.cause.kind; });
@@ -265,7 +283,7 @@ std::vector<FunctionFault> faults_of(const FunctionRule& rule, Miss miss, const 
     // Each of them is wrong, and the diagnoser names a kind only where the input bears it out.
     if (cause.kind != CauseKind::unknown) fault->cause.proof = proof::Prediction{shown, shown, 0};
   }
-  fold_into_approximation(faults);
+  if (miss == Miss::unbounded) fold_into_approximation(faults);
   for (FunctionFault& fault : faults) {
     if (known.size() != count) fault.cause.count = faults.size() == 1 ? std::optional(count) : std::nullopt;
   }

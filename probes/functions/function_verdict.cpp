@@ -68,7 +68,8 @@ std::string summary_of(const Result& result, const Promise& promise, const Error
   } else if (!result.causes.empty()) {
     lead = fmt::format("Differs on {} of {}, as it may", with_commas(result.mismatches.value_or(0)), inputs);
   }
-  return fmt::format("{}. The largest error is {} ulp, or {}; {}. Bound: {}.", lead,
+  return fmt::format("{}. The largest {}error is {} ulp, or {}; {}. Bound: {}.", lead,
+                     errors.count(Miss::nan) + errors.count(Miss::overflow) == 0 ? "" : "finite ",
                      ulps_text(function.max_ulp), plural(errors.max_steps, "step"), share_text(errors),
                      promise.text);
 }

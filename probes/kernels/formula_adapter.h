@@ -27,6 +27,7 @@ struct Numbers {
 
   LASTBIT_INLINE static constexpr NumberKind kind() {
     if constexpr (is_whole_number<T>) {
+      if (static_cast<T>(2) == static_cast<T>(1)) return NumberKind::truth;
       constexpr bool is_signed = static_cast<T>(-1) < static_cast<T>(1);
       if (sizeof(T) == 8) return is_signed ? NumberKind::i64 : NumberKind::u64;
       return is_signed ? NumberKind::i32 : NumberKind::u32;

@@ -12,7 +12,7 @@ constexpr U32 most_numbers = 24;
 // arithmetic gives.
 constexpr U64 thrown_mark = 0xfff4'7468'7265'7721;
 
-enum class NumberKind : U8 { f64, f32, f16, bf16, i32, u32, i64, u64 };
+enum class NumberKind : U8 { f64, f32, f16, bf16, i32, u32, i64, u64, truth };
 
 struct FormulaShape {
   U32 inputs;

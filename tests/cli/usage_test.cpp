@@ -28,6 +28,8 @@ TEST_F(Usage, AMistakeExitsWithTwoAndSaysWhatToDo) {
            {{"flags", "--build", "make", "--run", "./x"}, "{flags}"},
            {{"diff", "reports/baselines/h100.json", "CMakeLists.txt"}, "as a lastbit report"},
            {{"survey", "--baseline", "missing.json"}, "cannot read"},
+           {{"list", "--baseline", ""}, "empty value"},
+           {{"list", "--json="}, "empty value"},
            {{"list", "zzz"}, "did you mean"}}) {
     const Ran ran = lastbit(arguments);
     EXPECT_EQ(ran.status, 2) << join_words(arguments);
@@ -62,7 +64,7 @@ TEST_F(Usage, AnOutputReplacesOnlyLastbitsOwnOutputOfItsKind) {
     EXPECT_EQ(lastbit(joined(command, {option, path(option)})).status, 0);
   }
   const Strings others{file("notes.txt", "mine"),
-                       file("own.json", R"({"schema": 1, "loss": [0.5]})"),
+                       file("own.json", R"({"schema": 1, "results": []})"),
                        file("own.html", "<!DOCTYPE html>\n<title>lastbit notes</title>"),
                        file("own.xml", "<?xml version=\"1.0\"?>\n<testsuites name=\"pytest\"/>"),
                        file("checkpoint", read_file("tests/reports/samples/schema-1-checkpoint.json")),

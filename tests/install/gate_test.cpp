@@ -138,6 +138,19 @@ TEST_F(Gate, FollowsDefinitionsTheStandardAndTheInstructionSet) {
   if (__builtin_cpu_supports("fma")) expect_change(true, {"-DBEFORE=add_compile_options(-mfma)"});
 }
 
+TEST_F(Gate, FollowsWhatASourceSetsBeforeItIncludesTheFunction) {
+  accept();
+  const std::string call = read_file(path("call.cpp"));
+  for (const auto& [lines, changes] : std::vector<std::pair<std::string, bool>>{
+           {"#pragma GCC optimize(\"fast-math\")\n", true},
+           {"#ifndef OTHER /* two\nlines */\n  # define BUMP \\\n  a[1]\n#endif\n", true},
+           {"#if 0\n#define BUMP a[1]\n#endif\n// #pragma GCC optimize(\"fast-math\")\n#define OTHER 1\n",
+            false}}) {
+    file("call.cpp", lines + call);
+    expect_change(changes, {});
+  }
+}
+
 TEST_F(Gate, PassesFlagsThatDoNotReachTheFunction) {
   accept();
   for (const char* setting :

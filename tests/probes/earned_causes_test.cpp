@@ -46,6 +46,19 @@ TEST_P(EarnedCauses, AnotherFunctionIsNoApproximation) {
               ElementsAre("unknown"));
 }
 
+TEST_P(EarnedCauses, GrossErrorsAreNotFoldedIntoAnApproximationOrBlamedOnSpecialInputs) {
+  EXPECT_THAT(kinds("float f(float x) { return sinf(x); }", "tan.f32"), ElementsAre("unknown"));
+  EXPECT_THAT(kinds("float f(float x) { return x < -2 ? -1000.f : expf(x) * 1.001f; }", "exp.f32"),
+              IsSupersetOf({"approximate-function", "unknown"}));
+  EXPECT_THAT(kinds("float f(float a, float b) { return a - b; }", "add.f32"), ElementsAre("unknown"));
+}
+
+TEST_P(EarnedCauses, AFlushThatLeadsToAnInvalidOperationIsAFlush) {
+  const Strings flags{"--inputs", "edges", "--flags", GetParam() == "cpu" ? "-mdaz-ftz" : "-ftz=true"};
+  EXPECT_THAT(kinds_of(check("float f(float a, float b) { return a * b; }", "mul.f32", flags).result()),
+              ElementsAre("flush-to-zero"));
+}
+
 TEST_P(EarnedCauses, UnclearedLowBitsOfATf32AreToldFromWrongRounding) {
   // An f16 is exact in tf32, so only the low bits of the first are wrong.
   const auto widening = [&](const std::string& junk) {

@@ -81,6 +81,32 @@ TEST_F(Baseline, AReleasedOneIsComparedByWhatItHoldsAndAsksToBeAcceptedAgain) {
   EXPECT_EQ(compare_reports(released, now).changes.size(), 1U);
 }
 
+TEST_F(Baseline, AFlushingMinOfAReleasedOneHasNotChangedByBeingNamed) {
+  stored.results = {
+      {.id = "fmin.f32", .verdict = Verdict::allowed, .behaviour = "no standard family; -0 < +0"}};
+  now = stored;
+  now.results[0].digest = "1";
+  now.results[0].behaviour = "fmin (OpenCL), with subnormals flushed to zero; -0 < +0";
+  EXPECT_THAT(compare_reports(stored, now).changes, ElementsAre());
+  now.results[0].behaviour = "fmin (OpenCL); -0 < +0";
+  EXPECT_EQ(compare_reports(stored, now).changes.size(), 1U);
+}
+
+TEST_F(Baseline, TheOrderOfVariablesIsNoChangeAndABoolTakesBothValues) {
+  lastbit({"explain", "a+b", "a=1", "b=2", "--got", "3", "--json", path("sum.json")});
+  EXPECT_EQ(lastbit({"explain", "a+b", "b=2", "a=1", "--got", "3", "--baseline", path("sum.json")}).status,
+            0);
+  const auto flags = [&](const std::string& otherwise, const std::string& option) {
+    const std::string header =
+        file("f.h", "float f(float a, bool keep) { return keep ? a : " + otherwise + "; }");
+    return lastbit({"flags", header + ":f", "--flag-set", "default", "--target", "cpu", option,
+                    path("lock.json")})
+        .status;
+  };
+  EXPECT_EQ(flags("1", "--json"), 0);
+  EXPECT_EQ(flags("2", "--baseline"), 1);
+}
+
 TEST_F(Baseline, OtherSamplesAreNotComparedUnlessEveryResultIsRight) {
   stored.results = {
       {.id = "right", .inputs = "random", .verdict = Verdict::pass, .mismatches = 0, .digest = "1"},
