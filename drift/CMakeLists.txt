@@ -11,7 +11,7 @@ lastbit_library(drift
   USES lastbit_compiler_checks nlohmann_json::nlohmann_json)
 target_include_directories(lastbit_drift SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 set_source_files_properties(data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)
-lastbit_embed(lastbit_drift recorder_sources_text recorder/hash.cu recorder/hash_job.h)
+lastbit_embed(lastbit_drift recorder_sources_text recorder/hash.cu recorder/hash_job.h recorder/spread.cu)
 
 # The recorder lives inside other people's programs, so it exports one symbol and brings its own C++ library.
 # Only headers are needed here; the driver and CUPTI are loaded at run time.
@@ -26,7 +26,8 @@ if(LASTBIT_CUDA_INCLUDE)
 endif()
 if(has_parameter_info AND LASTBIT_CUPTI_INCLUDE)
   add_library(lastbit-recorder MODULE
-    recorder/allocations.cpp recorder/calls.cpp recorder/hasher.cpp recorder/injection.cpp recorder/journal.cpp
+    recorder/allocations.cpp recorder/arguments.cpp recorder/calls.cpp recorder/fresh_mappings.cpp
+    recorder/hasher.cpp recorder/injection.cpp recorder/journal.cpp
     recorder/kernels.cpp recorder/module_image.cpp recorder/recorder.cpp recorder/replay.cpp recording/format.cpp
     ../listings/elf_file.cpp ../support/files.cpp ../support/shared_library.cpp ../support/text.cpp)
   target_include_directories(lastbit-recorder SYSTEM PRIVATE

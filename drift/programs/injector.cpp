@@ -50,7 +50,7 @@ Injector::Injector() {
         [&](WorkerLink&) {
           for (const std::string& architecture : cuda_architectures()) {
             const lastbit::Source source{
-                "#include <drift/recorder/hash.cu>\n", {}, {unpack(recorder_sources_text())}};
+                "#include <drift/recorder/spread.cu>\n", {}, {unpack(recorder_sources_text())}};
             write_file(cubins_.path() / (architecture + ".cubin"),
                        open_nvrtc("", architecture)->compile(source));
           }

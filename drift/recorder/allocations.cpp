@@ -19,13 +19,32 @@ hashing::Region region_of(const Allocation& allocation, std::uint64_t address, s
   return {address, size, least->second, most->second - least->second + 1, 0};
 }
 
+hashing::Span joined(hashing::Span span, const Allocation& allocation) {
+  if (span.size == 0) return {allocation.address, allocation.size};
+  const std::uint64_t start = std::min<std::uint64_t>(span.start, allocation.address);
+  return {start, std::max<std::uint64_t>(span.start + span.size, allocation.address + allocation.size) - start};
+}
+
+void cover(hashing::AddressSpace& space, const Allocation& allocation) {
+  hashing::Span& whole = allocation.address >> 40U == 0 ? space.pools : space.rest;
+  whole = joined(whole, allocation);
+  if (!allocation.is_shared_with_host()) return;
+  hashing::Span& nearest = *std::ranges::min_element(
+      space.shared, {}, [&](hashing::Span span) { return joined(span, allocation).size - span.size; });
+  nearest = joined(nearest, allocation);
+}
+
+std::uint32_t key_behind(std::uint32_t key, std::uint64_t offset) {
+  return wire::indirect_key | static_cast<std::uint32_t>(hashing::mixed((offset << 32U) + key + 1));
+}
+
 }  // namespace
 
 std::uint32_t Allocations::add(Allocation allocation, std::string_view name) {
   const std::scoped_lock lock(mutex_);
   const Allocation* known = find(allocation.address);
-  if (known != nullptr && known->memory == Memory::variable && allocation.memory == Memory::variable)
-    return known->id;
+  if (known != nullptr && !name.empty() && known->memory == allocation.memory) return known->id;
+  cover(space_, allocation);
   const wire::Allocation record{allocation.id = ++count_, allocation.memory, allocation.size};
   journal_.add(wire::Type::allocation, wire::bytes_of(record), name);
   // Whatever was known at these addresses has gone.
@@ -58,6 +77,16 @@ Allocation* Allocations::find(std::uint64_t address) {
   return address - found.address < found.size ? &found : nullptr;
 }
 
+hashing::AddressSpace Allocations::address_space() {
+  const std::scoped_lock lock(mutex_);
+  return space_;
+}
+
+bool Allocations::is_known(std::uint64_t address) {
+  const std::scoped_lock lock(mutex_);
+  return find(address) != nullptr || find(address - 1) != nullptr;
+}
+
 bool Allocations::is_on_device(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
   const Allocation* found = find(address);
@@ -65,34 +94,47 @@ bool Allocations::is_on_device(std::uint64_t address) {
 }
 
 bool Allocations::can_hash(const Reach& reach, const Allocation& allocation) {
+  const BlindSpot* unseen = nullptr;
+  if (allocation.context != reach.context && allocation.memory != Memory::managed)
+    unseen = &blind::other_context;
+  if (allocation.memory == Memory::pinned && allocation.size > largest_pinned) unseen = &blind::large_pinned;
+  if (reach.regions.size() + 2 > hashing::most_regions) unseen = &blind::many_allocations;
+  if (unseen != nullptr) journal_.add_blind_spot(*unseen);
+  return unseen == nullptr;
+}
+
+void Allocations::add_one_slot(Reach& reach, std::uint32_t key, const Allocation& allocation,
+                               std::uint64_t address) {
   if (allocation.capture != 0 && allocation.capture != reach.capture &&
       !launched_captures_.contains(allocation.capture))
-    return false;
-  const char* unseen = nullptr;
-  if (allocation.context != reach.context && allocation.memory != Memory::managed)
-    unseen = "memory that belongs to another GPU or context";
-  if (allocation.memory == Memory::pinned && allocation.size > largest_pinned)
-    unseen = "pinned host memory in allocations of over 64 MiB";
-  if (reach.regions.size() + 2 > hashing::most_regions) unseen = "more than 4,094 allocations in one launch";
-  if (unseen != nullptr) journal_.add_blind_spot(unseen);
-  return unseen == nullptr;
+    return;
+  reach.has_shared_memory = reach.has_shared_memory || allocation.is_shared_with_host();
+  if (!can_hash(reach, allocation)) return reach.strays.push_back({0, key, wire::Place::unhashed});
+  const auto same = std::ranges::find(reach.slots, allocation.id, &wire::Slot::allocation);
+  const bool is_new = same == reach.slots.end();
+  const auto region = is_new ? static_cast<std::uint32_t>(reach.regions.size()) : same->region;
+  reach.slots.push_back({key, allocation.id, region, 0, address - allocation.address, allocation.size});
+  if (!is_new) return;
+  reach.regions.push_back(region_of(allocation, allocation.address, allocation.size));
+  if (key == wire::source_key || key == wire::destination_key) return;
+  for (const auto& [offset, pointer] : allocation.pointers) add_slot(reach, key_behind(key, offset), pointer);
+}
+
+// A buffer may run on from one mapping into the next, as in PyTorch's expandable segments.
+const Allocation* Allocations::continuation_of(const Allocation& allocation) {
+  if (allocation.memory != Memory::mapped) return nullptr;
+  const Allocation* next = find(allocation.address + allocation.size);
+  return next != nullptr && next->memory == Memory::mapped ? next : nullptr;
 }
 
 bool Allocations::add_slot(Reach& reach, std::uint32_t key, std::uint64_t address) {
   const Allocation* found = find(address);
   if (found == nullptr) return false;
-  if (!can_hash(reach, *found)) return true;
-  const auto same = std::ranges::find(reach.slots, found->id, &wire::Slot::allocation);
-  const bool is_new = same == reach.slots.end();
-  const auto region = is_new ? static_cast<std::uint32_t>(reach.regions.size()) : same->region;
-  reach.slots.push_back({key, found->id, region, 0, address - found->address, found->size});
-  if (!is_new) return true;
-  reach.regions.push_back(region_of(*found, found->address, found->size));
-  if (key == wire::source_key || key == wire::destination_key) return true;
-  for (const auto& [offset, pointer] : found->pointers) {
-    add_slot(reach,
-             wire::indirect_key | static_cast<std::uint32_t>(hashing::mixed((offset << 32U) + key + 1)),
-             pointer);
+  add_one_slot(reach, key, *found, address);
+  for (const Allocation* next = continuation_of(*found); next != nullptr; next = continuation_of(*next)) {
+    key = key_behind(key, UINT32_MAX);
+    if (std::ranges::find(reach.slots, next->id, &wire::Slot::allocation) != reach.slots.end()) break;
+    add_one_slot(reach, key, *next, next->address);
   }
   return true;
 }
@@ -107,8 +149,8 @@ void Allocations::reach_payload(Reach& reach, std::uint64_t address, std::uint64
   const Allocation* found = find(address);
   if (found == nullptr || reach.slots.empty()) return;
   const std::uint64_t offset = address - found->address;
-  size = std::min(size, found->size - offset);
-  if (size != found->size) reach.regions.push_back(region_of(*found, address, size));
+  if (found->memory != Memory::mapped) size = std::min(size, found->size - offset);
+  if (size != found->size || offset != 0 || reach.regions.size() > 1) reach.regions.push_back(region_of(*found, address, size));
   reach.slots.push_back(
       {wire::payload_key, found->id, static_cast<std::uint32_t>(reach.regions.size() - 1), 0, offset, size});
 }

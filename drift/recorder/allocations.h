@@ -20,6 +20,10 @@ struct Allocation {
   std::uint32_t capture = 0;  // One made in a graph has no memory until that graph is launched.
   std::uint32_t id = 0;
   std::map<std::uint64_t, std::uint64_t> pointers;  // Those that the host copied into it, by offset.
+
+  [[nodiscard]] bool is_shared_with_host() const {
+    return memory == wire::Memory::managed || memory == wire::Memory::pinned;
+  }
 };
 
 // The memory that one event can reach.
@@ -28,6 +32,8 @@ struct Reach {
   std::uint32_t capture = 0;
   std::vector<wire::Slot> slots;
   std::vector<hashing::Region> regions;
+  std::vector<wire::Stray> strays;
+  bool has_shared_memory = false;  // With the host.
 };
 
 class Allocations {
@@ -41,7 +47,10 @@ class Allocations {
   void remove_context(std::uint32_t context);
   void note_launch_of_capture(std::uint32_t capture);
 
+  [[nodiscard]] hashing::AddressSpace address_space();
   [[nodiscard]] bool is_on_device(std::uint64_t address);
+  // It is in an allocation, or just past the end of one.
+  [[nodiscard]] bool is_known(std::uint64_t address);
   // Adds the allocation that holds this address, and those that it points to. False if there is none.
   bool reach(Reach& reach, std::uint32_t key, std::uint64_t address);
   // Adds just these bytes.
@@ -53,11 +62,14 @@ class Allocations {
   Allocation* find(std::uint64_t address);
   bool can_hash(const Reach& reach, const Allocation& allocation);
   bool add_slot(Reach& reach, std::uint32_t key, std::uint64_t address);
+  void add_one_slot(Reach& reach, std::uint32_t key, const Allocation& allocation, std::uint64_t address);
+  const Allocation* continuation_of(const Allocation& allocation);
 
   Journal& journal_;
   std::mutex mutex_;
   std::map<std::uint64_t, Allocation> live_;
   std::uint32_t count_ = 0;
+  hashing::AddressSpace space_{};
   std::set<std::uint32_t> launched_captures_;
 };
 

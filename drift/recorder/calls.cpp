@@ -71,8 +71,8 @@ void copy(const Call& call) {
 template <class P>
 void copy_box(const Call& call) {
   const auto& box = *given<P>(call).pCopy;
-  if (box.srcMemoryType == CU_MEMORYTYPE_ARRAY || box.dstMemoryType == CU_MEMORYTYPE_ARRAY)
-    return call.recorder.journal.add_blind_spot("CUDA arrays, which textures and surfaces use");
+  if (box.dstMemoryType == CU_MEMORYTYPE_ARRAY) return call.recorder.journal.add_blind_spot(blind::textures);
+  if (box.srcMemoryType == CU_MEMORYTYPE_ARRAY) return call.recorder.journal.add_blind_spot(blind::arrays);
   if (box.WidthInBytes == 0 || box.Height == 0) return;
   std::uint64_t source = (box.srcMemoryType == CU_MEMORYTYPE_HOST ? address_of(box.srcHost) : box.srcDevice) +
                          (box.srcY * box.srcPitch) + box.srcXInBytes;
@@ -123,17 +123,35 @@ void pin(const Call& call) {
     call.recorder.allocated(call.data.contextUid, {address, p.bytesize, Memory::pinned}, std::nullopt, false);
 }
 
-// Mapped memory may hold data already, so it is not filled.
+void create(const Call& call) {
+  const auto& p = given<cuMemCreate_params>(call);
+  if (p.prop != nullptr && p.prop->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+    return call.recorder.journal.add_blind_spot(blind::host_outputs);
+  call.recorder.mappings.create(*p.handle);
+}
+
+void share(const Call& call) {
+  call.recorder.mappings.share(given<cuMemExportToShareableHandle_params>(call).handle);
+}
+
 void map(const Call& call) {
+  const auto& p = given<cuMemMap_params>(call);
+  call.recorder.mappings.map(p.handle, p.ptr, p.size);
+}
+
+// Only memory that nobody could write until now is filled.
+void open_mapping(const Call& call) {
   const auto& p = given<cuMemSetAccess_params>(call);
+  const bool is_fresh = call.recorder.mappings.take(p.ptr, p.size);
   CUdevice device = 0;
   if (driver().cuCtxGetDevice(&device) != CUDA_SUCCESS) return;
   for (const CUmemAccessDesc& access : std::span(p.desc, p.count)) {
     if (access.location.id != device) continue;
     call.recorder.allocations.remove(p.ptr, p.size);
     if (access.flags == CU_MEM_ACCESS_FLAGS_PROT_NONE) continue;
-    call.recorder.allocated(call.data.contextUid, {p.ptr, p.size, Memory::mapped}, std::nullopt, false);
-    call.recorder.journal.add_blind_spot("what memory from cuMemMap held when it was fresh");
+    const bool is_filled = is_fresh && access.flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    call.recorder.allocated(call.data.contextUid, {p.ptr, p.size, Memory::mapped}, std::nullopt, is_filled);
+    if (!is_filled) call.recorder.journal.add_blind_spot(blind::mapped_memory);
   }
 }
 
@@ -153,7 +171,8 @@ template <class P>
 void variable(const Call& call) {
   const P& p = given<P>(call);
   if (p.dptr != nullptr && p.bytes != nullptr)
-    call.recorder.allocations.add({*p.dptr, *p.bytes, Memory::variable, call.data.contextUid}, p.name);
+    call.recorder.allocations.add({*p.dptr, *p.bytes, memory_of_variable(*p.dptr), call.data.contextUid},
+                                  p.name);
 }
 
 template <class P>
@@ -177,15 +196,41 @@ void instantiate(const Call& call) {
 // The graph is the first parameter, under one name or another.
 void launch_graph(const Call& call) { call.recorder.launched(given<CUgraphExec>(call)); }
 
-void built_graph(const Call& call) {
-  call.recorder.journal.add_blind_spot(
-      "graph nodes that were added or changed by hand, rather than captured");
+template <const BlindSpot& Spot>
+void miss(const Call& call) {
+  call.recorder.journal.add_blind_spot(Spot);
 }
 
-void array(const Call& call) {
-  call.recorder.journal.add_blind_spot("CUDA arrays, which textures and surfaces use");
+template <class Node>
+void add_node(const Call& call, const Node& node) {
+  CUfunction function = node.func;
+  if constexpr (requires { node.kern; }) {
+    if (function == nullptr) function = reinterpret_cast<CUfunction>(node.kern);
+  }
+  call.recorder.add_node(call.data.contextUid,
+                         {.function = function, .parameters = node.kernelParams, .extra = node.extra});
 }
-void shared(const Call& call) { call.recorder.journal.add_blind_spot("memory that another process shares"); }
+
+void add_node(const Call& call, const CUDA_MEMCPY3D& copy) {
+  Reach reach{call.data.contextUid};
+  const bool stays_on_device = copy.dstMemoryType != CU_MEMORYTYPE_HOST &&
+                               call.recorder.allocations.reach(reach, wire::destination_key, copy.dstDevice) &&
+                               !reach.has_shared_memory;
+  call.recorder.journal.add_blind_spot(stays_on_device ? blind::graph_kernels : blind::graph_nodes);
+}
+
+void add_node(const Call& call, const CUgraphNodeParams& node) {
+  if (node.type == CU_GRAPH_NODE_TYPE_KERNEL) return add_node(call, node.kernel);
+  if (node.type == CU_GRAPH_NODE_TYPE_MEMCPY) return add_node(call, node.memcpy.copyParams);
+  call.recorder.journal.add_blind_spot(blind::graph_kernels);
+}
+
+template <class P>
+void node(const Call& call) {
+  const P& p = given<P>(call);
+  if constexpr (requires { p.nodeParams; }) add_node(call, *p.nodeParams);
+  if constexpr (requires { p.copyParams; }) add_node(call, *p.copyParams);
+}
 
 // The host has waited for the device, and may be about to crash.
 void save(const Call& call) { call.recorder.save(); }
@@ -199,6 +244,7 @@ void save(const Call& call) { call.recorder.save(); }
 // NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot stand in parentheses.
 #define LASTBIT_AFTER(name, handler) LASTBIT_ONE(name, nullptr, handler<name##_params>)
 #define LASTBIT_BEFORE(name, handler) LASTBIT_ONE(name, handler<name##_params>, nullptr)
+#define LASTBIT_MISSED(name, spot) LASTBIT_ONE(name, nullptr, miss<blind::spot>)
 #define LASTBIT_QUEUED(name, handler) LASTBIT_TWO(name, ptsz, handler<name##_params>, nullptr)
 #define LASTBIT_WAITED(name, handler) LASTBIT_TWO(name, ptds, handler<name##_params>, save)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -216,6 +262,7 @@ std::vector<FollowedCall> followed_calls() {
       LASTBIT_WAITED(cuMemcpy2D_v2, copy_box),
       LASTBIT_WAITED(cuMemcpy2DUnaligned_v2, copy_box),
       LASTBIT_WAITED(cuMemcpy3D_v2, copy_box),
+      LASTBIT_WAITED(cuMemcpy3DPeer, copy_box),
       LASTBIT_QUEUED(cuMemcpyAsync, copy),
       LASTBIT_QUEUED(cuMemcpyPeerAsync, copy),
       LASTBIT_QUEUED(cuMemcpyHtoDAsync_v2, copy),
@@ -223,7 +270,13 @@ std::vector<FollowedCall> followed_calls() {
       LASTBIT_QUEUED(cuMemcpyDtoDAsync_v2, copy),
       LASTBIT_QUEUED(cuMemcpy2DAsync_v2, copy_box),
       LASTBIT_QUEUED(cuMemcpy3DAsync_v2, copy_box),
+      LASTBIT_QUEUED(cuMemcpy3DPeerAsync, copy_box),
+#if CUDA_VERSION >= 12080
+      LASTBIT_QUEUED(cuMemcpyBatchAsync, copy_batch),
+      LASTBIT_TWO(cuMemcpy3DBatchAsync, ptsz, nullptr, miss<blind::batched_boxes>),
+#endif
 #if CUDA_VERSION >= 13000
+      LASTBIT_TWO(cuMemcpy3DBatchAsync_v2, ptsz, nullptr, miss<blind::batched_boxes>),
       LASTBIT_QUEUED(cuMemcpyBatchAsync_v2, copy_batch),
       LASTBIT_ONE(cuCtxSynchronize_v2, nullptr, save),
 #endif
@@ -247,7 +300,10 @@ std::vector<FollowedCall> followed_calls() {
       LASTBIT_ONE(cuMemHostAlloc, nullptr, (allocate<cuMemHostAlloc_params, Memory::pinned>)),
       LASTBIT_ONE(cuMemAllocHost_v2, nullptr, (allocate<cuMemAllocHost_v2_params, Memory::pinned>)),
       LASTBIT_ONE(cuMemHostRegister_v2, nullptr, pin),
-      LASTBIT_ONE(cuMemSetAccess, nullptr, map),
+      LASTBIT_ONE(cuMemCreate, nullptr, create),
+      LASTBIT_ONE(cuMemExportToShareableHandle, nullptr, share),
+      LASTBIT_ONE(cuMemMap, nullptr, map),
+      LASTBIT_ONE(cuMemSetAccess, nullptr, open_mapping),
       LASTBIT_ONE(cuMemUnmap, unmap, nullptr),
       LASTBIT_BEFORE(cuMemFree_v2, release),
       LASTBIT_BEFORE(cuMemFreeHost, release),
@@ -264,15 +320,35 @@ std::vector<FollowedCall> followed_calls() {
       LASTBIT_TWO(cuGraphInstantiateWithParams, ptsz, nullptr,
                   instantiate<cuGraphInstantiateWithParams_params>),
       LASTBIT_TWO(cuGraphLaunch, ptsz, nullptr, launch_graph),
-      LASTBIT_ONE(cuGraphAddKernelNode, nullptr, built_graph),
-      LASTBIT_ONE(cuGraphAddKernelNode_v2, nullptr, built_graph),
-      LASTBIT_ONE(cuGraphAddMemcpyNode, nullptr, built_graph),
-      LASTBIT_ONE(cuGraphAddNode, nullptr, built_graph),
-      LASTBIT_ONE(cuGraphAddNode_v2, nullptr, built_graph),
-      LASTBIT_ONE(cuGraphExecKernelNodeSetParams_v2, nullptr, built_graph),
-      LASTBIT_ONE(cuArrayCreate_v2, nullptr, array),
-      LASTBIT_ONE(cuArray3DCreate_v2, nullptr, array),
-      LASTBIT_ONE(cuIpcOpenMemHandle_v2, nullptr, shared),
+      LASTBIT_AFTER(cuGraphAddKernelNode, node),
+      LASTBIT_AFTER(cuGraphAddKernelNode_v2, node),
+      LASTBIT_AFTER(cuGraphKernelNodeSetParams_v2, node),
+      LASTBIT_AFTER(cuGraphExecKernelNodeSetParams_v2, node),
+      LASTBIT_AFTER(cuGraphAddMemcpyNode, node),
+      LASTBIT_AFTER(cuGraphMemcpyNodeSetParams, node),
+      LASTBIT_AFTER(cuGraphExecMemcpyNodeSetParams, node),
+      LASTBIT_AFTER(cuGraphAddNode, node),
+      LASTBIT_AFTER(cuGraphAddNode_v2, node),
+      LASTBIT_AFTER(cuGraphNodeSetParams, node),
+      LASTBIT_AFTER(cuGraphExecNodeSetParams, node),
+      LASTBIT_MISSED(cuGraphAddMemAllocNode, unknown_memory),
+      LASTBIT_MISSED(cuArrayCreate_v2, textures),
+      LASTBIT_MISSED(cuArray3DCreate_v2, textures),
+      LASTBIT_MISSED(cuMipmappedArrayCreate, textures),
+      LASTBIT_MISSED(cuMemcpyAtoH_v2, arrays),
+      LASTBIT_MISSED(cuMemcpyAtoH_v2_ptds, arrays),
+      LASTBIT_MISSED(cuMemcpyAtoHAsync_v2, arrays),
+      LASTBIT_MISSED(cuMemcpyAtoHAsync_v2_ptsz, arrays),
+      LASTBIT_MISSED(cuIpcOpenMemHandle_v2, other_process),
+      LASTBIT_MISSED(cuMemImportFromShareableHandle, other_process),
+      LASTBIT_MISSED(cuMemPoolImportPointer, other_process),
+      LASTBIT_MISSED(cuImportExternalMemory, other_api),
+      LASTBIT_MISSED(cuGraphicsMapResources, other_api),
+      LASTBIT_MISSED(cuGraphicsMapResources_ptsz, other_api),
+      LASTBIT_MISSED(cuLaunch, old_launches),
+      LASTBIT_MISSED(cuLaunchGrid, old_launches),
+      LASTBIT_MISSED(cuLaunchGridAsync, old_launches),
+      LASTBIT_MISSED(cuLaunchCooperativeKernelMultiDevice, old_launches),
       LASTBIT_ONE(cuCtxSynchronize, nullptr, save),
       LASTBIT_ONE(cuEventSynchronize, nullptr, save),
       LASTBIT_TWO(cuStreamSynchronize, ptsz, nullptr, save),

@@ -52,6 +52,17 @@ struct Driver {
            type == CU_MEMORYTYPE_HOST;
   }
 
+  [[nodiscard]] bool knows(CUdeviceptr address) const {
+    unsigned type = 0;
+    return cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS && type != 0;
+  }
+
+  [[nodiscard]] bool is_managed(CUdeviceptr address) const {
+    unsigned answer = 0;
+    return cuPointerGetAttribute(&answer, CU_POINTER_ATTRIBUTE_IS_MANAGED, address) == CUDA_SUCCESS &&
+           answer == 1;
+  }
+
   void check(CUresult result, const char* what) const {
     if (result == CUDA_SUCCESS) return;
     const char* name = "an unknown error";

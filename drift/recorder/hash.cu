@@ -3,9 +3,32 @@
 
 namespace lastbit::drift::hashing {
 
-__device__ inline Word term(const Region& region, Word index, Word word) {
+// One thread's part of a region.
+struct Share {
+  Word sum = 0;
+  unsigned notes = 0;
+};
+
+__device__ inline unsigned notes_on(const AddressSpace& space, Word word) {
+  if (!space.pools.holds(word) && !space.rest.holds(word)) return 0;
+  // Two small integers side by side can fall among the addresses.
+  if (word % 4 != 0 || static_cast<unsigned>(word) < (1U << 20U)) return 0;
+  for (const Span& span : space.shared) {
+    if (span.holds(word)) return note::addresses | note::shared_addresses;
+  }
+  return note::addresses;
+}
+
+__device__ inline void add(Share& share, const Region& region, const AddressSpace& space, Word index,
+                           Word word) {
   if (word - region.least_pointer < region.pointer_span) word = 0;
-  return mixed(word + ((index + 1) * 0x9e3779b97f4a7c15ULL));
+  share.notes |= notes_on(space, word);
+  share.sum += mixed(word + ((index + 1) * 0x9e3779b97f4a7c15ULL));
+}
+
+__device__ inline void post(const Outbox& outbox, Word tag, Word value) {
+  const Word position = atomicAdd(outbox.cursor, 1);
+  outbox.ring[position % ring_entries] = {sealed(tag, value, position), value};
 }
 
 __device__ inline Word word_by_bytes(const Region& region, Word index) {
@@ -17,18 +40,19 @@ __device__ inline Word word_by_bytes(const Region& region, Word index) {
 }
 
 // The same whatever the alignment.
-__device__ inline Word share_of(const Region& region, Word thread, Word threads) {
+__device__ inline Share share_of(const Region& region, const AddressSpace& space, Word thread, Word threads) {
   const auto* pairs = reinterpret_cast<const ulonglong2*>(region.address);  // NOLINT(*-int-to-ptr)
   const Word whole = region.address % 16 == 0 ? region.size / 16 : 0;
-  Word sum = 0;
+  Share share;
 #pragma unroll 4
   for (Word i = thread; i < whole; i += threads) {
     const ulonglong2 pair = pairs[i];
-    sum += term(region, 2 * i, pair.x) + term(region, (2 * i) + 1, pair.y);
+    add(share, region, space, 2 * i, pair.x);
+    add(share, region, space, (2 * i) + 1, pair.y);
   }
   for (Word i = (2 * whole) + thread; 8 * i < region.size; i += threads)
-    sum += term(region, i, word_by_bytes(region, i));
-  return sum;
+    add(share, region, space, i, word_by_bytes(region, i));
+  return share;
 }
 
 __device__ inline Word sum_over_block(Word own) {
@@ -48,20 +72,29 @@ __device__ void hash(const Job<Capacity>& job) {
   const Region region = job.regions[index];
   const unsigned first = index == 0 ? 0 : job.regions[index - 1].end_block;
   const unsigned blocks = region.end_block - first;
-  Word sum = sum_over_block(share_of(region, (Word{blockIdx.x - first} * threads_per_block) + threadIdx.x,
-                                     Word{blocks} * threads_per_block));
+  const Share share = share_of(region, job.space, (Word{blockIdx.x - first} * threads_per_block) + threadIdx.x,
+                               Word{blocks} * threads_per_block);
+  Word sum = sum_over_block(share.sum);
+  unsigned notes = 0;
+  if (__syncthreads_or(static_cast<int>(share.notes)) != 0) {
+    const bool is_shared = __syncthreads_or(static_cast<int>(share.notes & note::shared_addresses)) != 0;
+    notes = note::addresses | (is_shared ? note::shared_addresses : 0);
+  }
   if (threadIdx.x != 0) return;
   if (blocks > 1) {
     Accumulator& shared = job.accumulators[index];
     atomicAdd(&shared.sum, sum);
+    if (notes != 0) atomicOr(&shared.notes, notes);
     __threadfence();
     if (atomicInc(&shared.blocks_done, blocks - 1) != blocks - 1) return;
     __threadfence();
     sum = atomicExch(&shared.sum, 0);
+    notes = atomicExch(&shared.notes, 0);
   }
   if (region.size <= 8) sum = region.pointer_span == 0 ? word_by_bytes(region, 0) : 0;
-  const Word position = atomicAdd(job.cursor, 1);
-  job.ring[position % ring_entries] = {sealed(job.first_tag + (Word{index} << 32U), sum, position), sum};
+  const Word tag = job.first_tag + (Word{index} << 32U);
+  if (notes != 0) post(job.outbox, tag | tag_of(0, 0, Phase::note), notes);
+  post(job.outbox, tag, sum);
 }
 
 extern "C" __global__ void lastbit_hash_few(const Job<few_regions> job) { hash(job); }

@@ -18,7 +18,35 @@ constexpr unsigned many_regions = 96;
 constexpr unsigned most_regions = 4096;
 constexpr Word ring_entries = Word{1} << 20U;
 
-enum class Phase : unsigned char { before, after, replay };
+// An entry of the phase `note` holds the bits below, in place of a hash.
+enum class Phase : unsigned char { before, after, replay, note };
+
+namespace note {
+
+constexpr Word addresses = 1;         // The region holds addresses that the recorder does not follow.
+constexpr Word shared_addresses = 2;  // Some of them are in managed or pinned memory.
+constexpr Word spread_measured = 4;
+// Read as this format, its replays differ by more than another order of additions explains.
+constexpr Word beyond_f32_rounding = 8;
+constexpr Word beyond_f64_rounding = 16;
+constexpr Word beyond_f16_rounding = 32;
+constexpr Word beyond_bf16_rounding = 64;
+
+}  // namespace note
+
+struct Span {
+  Word start;
+  Word size;
+
+  [[nodiscard]] LASTBIT_BOTH bool holds(Word word) const { return word - start < size; }
+};
+
+// Covers every allocation that the program has made.
+struct AddressSpace {
+  Span pools;  // The driver puts them at low addresses.
+  Span rest;
+  Span shared[4];  // NOLINT(modernize-avoid-c-arrays): managed and pinned memory.
+};
 
 struct Region {
   Word address;
@@ -33,6 +61,7 @@ struct Region {
 struct Accumulator {
   Word sum;
   unsigned blocks_done;
+  unsigned notes;
 };
 
 // A region of at most 8 bytes has those bytes for its hash.
@@ -62,13 +91,35 @@ LASTBIT_BOTH inline Word sealed(Word tag, Word hash, Word position) {
   return (tag & plain) | (mixed(hash + mixed(position)) & ~plain);
 }
 
-template <unsigned Capacity>
-struct Job {
+struct Outbox {
   Entry* ring;  // In the host's memory.
   Word* cursor;
+};
+
+template <unsigned Capacity>
+struct Job {
+  Outbox outbox;
   Accumulator* accumulators;
   Word first_tag;
+  AddressSpace space;
   Region regions[Capacity];  // NOLINT(modernize-avoid-c-arrays)
+};
+
+constexpr unsigned spread_formats = 4;  // f32, f64, f16 and bf16.
+
+// Among the elements of a region that differ between replays, as each format: the exponents of the widest gap
+// and of the largest value.
+struct Spread {
+  int gap[spread_formats];   // NOLINT(modernize-avoid-c-arrays)
+  int size[spread_formats];  // NOLINT(modernize-avoid-c-arrays)
+};
+
+struct SpreadJob {
+  Region first;  // As the first replay left it.
+  Region latest;
+  Spread* spread;
+  Word tag;
+  Outbox outbox;
 };
 
 }  // namespace lastbit::drift::hashing

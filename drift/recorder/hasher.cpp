@@ -21,6 +21,10 @@ constexpr std::size_t ring_bytes = hashing::ring_entries * sizeof(Entry);
 constexpr Word bytes_per_block = Word{1} << 14U;
 constexpr Word most_blocks = 1024;
 
+unsigned blocks_for(const hashing::Region& region) {
+  return std::clamp<Word>(region.size / bytes_per_block, 1, most_blocks);
+}
+
 std::string cubin_for(CUdevice device) {
   int major = 0;
   int minor = 0;
@@ -32,7 +36,7 @@ std::string cubin_for(CUdevice device) {
 
 }  // namespace
 
-Hasher::Hasher(Journal& journal) : journal_(journal) {
+Hasher::Hasher(Journal& journal, Allocations& allocations) : journal_(journal), allocations_(allocations) {
   const Driver& cuda = driver();
   const RelaxedCapture relaxed;
   CUdevice device = 0;
@@ -41,11 +45,13 @@ Hasher::Hasher(Journal& journal) : journal_(journal) {
   std::array<char, 256> name{};
   cuda.cuDeviceGetName(name.data(), name.size() - 1, device);
   journal_.add(wire::Type::device, name.data());
+  int is_pageable = 0;
+  cuda.cuDeviceGetAttribute(&is_pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
+  reaches_malloced_memory = is_pageable != 0;
 
-  CUmodule module = nullptr;
-  cuda.check(cuda.cuModuleLoadData(&module, cubin_for(device).data()), "loading the hash kernel");
-  cuda.check(cuda.cuModuleGetFunction(&few_, module, "lastbit_hash_few"), "loading the hash kernel");
-  cuda.check(cuda.cuModuleGetFunction(&many_, module, "lastbit_hash_many"), "loading the hash kernel");
+  cuda.check(cuda.cuModuleLoadData(&module_, cubin_for(device).data()), "loading the hash kernel");
+  cuda.check(cuda.cuModuleGetFunction(&few_, module_, "lastbit_hash_few"), "loading the hash kernel");
+  cuda.check(cuda.cuModuleGetFunction(&many_, module_, "lastbit_hash_many"), "loading the hash kernel");
   cuda.check(cuda.cuStreamCreate(&own_stream_, CU_STREAM_NON_BLOCKING), "making a stream");
   cuda.check(cuda.cuMemAlloc(&state_, state_bytes), "allocating on the device");
   fill_now(state_, state_bytes, 0);
@@ -76,19 +82,42 @@ void Hasher::fill_now(CUdeviceptr address, std::size_t size, unsigned char byte)
   driver().check(driver().cuStreamSynchronize(own_stream_), "filling fresh memory");
 }
 
+hashing::Outbox Hasher::outbox() const {
+  return {std::bit_cast<Entry*>(ring_on_device_), std::bit_cast<Word*>(state_)};
+}
+
+void Hasher::launch_spread(const char* name, const Lane& lane, unsigned blocks, unsigned threads,
+                           hashing::SpreadJob job) const {
+  const Driver& cuda = driver();
+  CUfunction function = nullptr;
+  cuda.check(cuda.cuModuleGetFunction(&function, module_, name), "comparing replays");
+  job.outbox = outbox();
+  void* argument = &job;
+  cuda.check(cuda.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, lane.stream, &argument, nullptr),
+             "comparing replays");
+}
+
+void Hasher::widen_spread(const Lane& lane, hashing::SpreadJob job) const {
+  launch_spread("lastbit_spread", lane, blocks_for(job.first), hashing::threads_per_block, job);
+}
+
+void Hasher::post_spread(const Lane& lane, hashing::SpreadJob job) const {
+  launch_spread("lastbit_post_spread", lane, 1, 1, job);
+}
+
 template <unsigned Capacity>
 void Hasher::launch(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
                     Word tag) {
   hashing::Job<Capacity> job{
-      std::bit_cast<Entry*>(ring_on_device_),
-      std::bit_cast<Word*>(state_),
+      outbox(),
       std::bit_cast<hashing::Accumulator*>(state_ + ((1 + (lane.number % lanes_at_once)) * lane_bytes)),
       tag,
+      allocations_.address_space(),
       {}};
   unsigned blocks = 0;
   for (std::size_t i = 0; i < regions.size(); ++i) {
     job.regions[i] = regions[i];
-    job.regions[i].end_block = blocks += std::clamp<Word>(regions[i].size / bytes_per_block, 1, most_blocks);
+    job.regions[i].end_block = blocks += blocks_for(regions[i]);
   }
   void* argument = &job;
   driver().check(driver().cuLaunchKernel(function, blocks, 1, 1, hashing::threads_per_block, 1, 1, 0,
@@ -110,20 +139,23 @@ void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions, st
 
 void Hasher::collect() {
   const std::scoped_lock lock(ring_mutex_);
-  std::string entries;
-  for (Word position = collected_;; collected_ = ++position) {
-    Entry& place = ring_[position % hashing::ring_entries];
+  std::string hashes;
+  std::string notes;
+  for (;; ++position_) {
+    Entry& place = ring_[position_ % hashing::ring_entries];
     const Entry entry{std::atomic_ref(place.tag).load(), std::atomic_ref(place.hash).load()};
     if (entry.tag == 0) break;
-    if (entry.tag != hashing::sealed(entry.tag, entry.hash, position)) {
-      if (entry.tag == hashing::sealed(entry.tag, entry.hash, position + hashing::ring_entries))
-        journal_.add_blind_spot("the rest of the run, as hashes came faster than they could be saved");
+    if (entry.tag != hashing::sealed(entry.tag, entry.hash, position_)) {
+      if (entry.tag == hashing::sealed(entry.tag, entry.hash, position_ + hashing::ring_entries))
+        journal_.add_blind_spot(blind::overrun);
       break;
     }
-    entries += wire::bytes_of(entry);
+    (entry.phase() == hashing::Phase::note ? notes : hashes) += wire::bytes_of(entry);
     place = {};
   }
-  if (!entries.empty()) journal_.add(wire::Type::hashes, entries);
+  if (!notes.empty()) journal_.add(wire::Type::notes, notes);
+  if (!hashes.empty()) journal_.add(wire::Type::hashes, hashes);
+  collected_ += hashes.size() / sizeof(Entry);
 }
 
 }  // namespace lastbit::drift::recorder

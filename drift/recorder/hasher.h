@@ -5,9 +5,8 @@
 #include <map>
 #include <span>
 
+#include "drift/recorder/allocations.h"
 #include "drift/recorder/driver.h"
-#include "drift/recorder/hash_job.h"
-#include "drift/recorder/journal.h"
 
 namespace lastbit::drift::recorder {
 
@@ -22,11 +21,14 @@ struct Lane {
 class Hasher {
  public:
   // In the current context.
-  explicit Hasher(Journal& journal);
+  Hasher(Journal& journal, Allocations& allocations);
 
   Lane lane_of(CUstream stream);
   void hash(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
             hashing::Phase phase);
+  // Widens the job's spread by the differences between its two regions.
+  void widen_spread(const Lane& lane, hashing::SpreadJob job) const;
+  void post_spread(const Lane& lane, hashing::SpreadJob job) const;
   // Done when it returns.
   void fill_now(CUdeviceptr address, std::size_t size, unsigned char byte) const;
 
@@ -36,13 +38,20 @@ class Hasher {
   [[nodiscard]] bool is_waiting() const { return collected_ < queued_; }
 
   CUcontext context = nullptr;
+  bool reaches_malloced_memory = false;  // The device does, through HMM or ATS.
 
  private:
   template <unsigned Capacity>
   void launch(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
               hashing::Word tag);
 
+  [[nodiscard]] hashing::Outbox outbox() const;
+  void launch_spread(const char* name, const Lane& lane, unsigned blocks, unsigned threads,
+                     hashing::SpreadJob job) const;
+
   Journal& journal_;
+  Allocations& allocations_;
+  CUmodule module_ = nullptr;
   CUfunction few_ = nullptr;
   CUfunction many_ = nullptr;
   CUstream own_stream_ = nullptr;
@@ -52,6 +61,7 @@ class Hasher {
   std::mutex lanes_mutex_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lanes_;
   std::mutex ring_mutex_;
+  hashing::Word position_ = 0;  // In the ring.
   std::atomic<std::uint64_t> queued_ = 0;
   std::atomic<std::uint64_t> collected_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "drift/recording/blind_spots.h"
 #include "drift/recording/format.h"
 #include "support/files.h"
 
@@ -18,6 +19,7 @@ class Journal {
   void add(wire::Type type, std::string_view head, std::string_view tail = {});
   // Each text is written once.
   void add_blind_spot(const std::string& text);
+  void add_blind_spot(const BlindSpot& spot) { add_blind_spot(std::string(spot.text)); }
   // Their number. Equal arguments are written once.
   std::uint32_t add_arguments(std::string_view bytes);
   void flush();

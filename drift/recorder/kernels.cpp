@@ -7,7 +7,31 @@ namespace {
 
 thread_local std::optional<std::uint32_t> last_load;
 
+std::pair<CUfunction, CUmodule> function_and_module(CUfunction handle) {
+  const Driver& cuda = driver();
+  CUfunction function = handle;
+  CUmodule module = nullptr;
+  if (cuda.cuFuncGetModule(&module, function) != CUDA_SUCCESS) {
+    cuda.check(cuda.cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(handle)), "finding a kernel");
+    cuda.check(cuda.cuFuncGetModule(&module, function), "finding a kernel's module");
+  }
+  return {function, module};
+}
+
 }  // namespace
+
+wire::Memory memory_of_variable(CUdeviceptr address) {
+  return driver().is_managed(address) ? wire::Memory::managed : wire::Memory::variable;
+}
+
+std::vector<wire::Parameter> parameters_of(CUfunction handle) {
+  CUfunction function = function_and_module(handle).first;
+  std::vector<wire::Parameter> parameters;
+  for (std::size_t offset = 0, size = 0;
+       driver().cuFuncGetParamInfo(function, parameters.size(), &offset, &size) == CUDA_SUCCESS;)
+    parameters.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size)});
+  return parameters;
+}
 
 void Kernels::on_load(std::uint32_t id, std::string_view cubin) {
   auto module = std::make_shared<Module>(Module{id, ModuleImage(cubin)});
@@ -55,7 +79,7 @@ std::vector<Variable> Kernels::variables_of(Module& module, std::uint32_t contex
     CUdeviceptr address = 0;
     std::size_t size = 0;
     if (driver().cuModuleGetGlobal(&address, &size, module.handle, name.c_str()) != CUDA_SUCCESS) continue;
-    allocations_.add({address, size, wire::Memory::variable, context}, name);
+    allocations_.add({address, size, memory_of_variable(address), context}, name);
     variables.push_back({wire::indirect_key | static_cast<std::uint32_t>(wire::checksum_of(name)), address});
   }
   const std::scoped_lock lock(mutex_);
@@ -66,22 +90,12 @@ std::vector<Variable> Kernels::variables_of(Module& module, std::uint32_t contex
 std::shared_ptr<const Kernel> Kernels::find(CUfunction handle, const char* symbol, std::uint32_t context) {
   if (const std::scoped_lock lock(mutex_); known_.contains({handle, context}))
     return known_[{handle, context}];
-  const Driver& cuda = driver();
   const RelaxedCapture relaxed;
   const std::string name = symbol == nullptr ? "(unnamed)" : symbol;
-  CUfunction function = handle;
-  CUmodule module_handle = nullptr;
-  if (cuda.cuFuncGetModule(&module_handle, function) != CUDA_SUCCESS) {
-    cuda.check(cuda.cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(handle)), "finding a kernel");
-    cuda.check(cuda.cuFuncGetModule(&module_handle, function), "finding a kernel's module");
-  }
-  auto kernel = std::make_shared<Kernel>(Kernel{++count_, wire::checksum_of(name)});
+  const auto [function, module_handle] = function_and_module(handle);
+  auto kernel = std::make_shared<Kernel>(Kernel{++count_, wire::checksum_of(name), parameters_of(function)});
   std::string tail;
-  for (std::size_t offset = 0, size = 0;
-       cuda.cuFuncGetParamInfo(function, kernel->parameters.size(), &offset, &size) == CUDA_SUCCESS;) {
-    kernel->parameters.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size)});
-    tail += wire::bytes_of(kernel->parameters.back());
-  }
+  for (const wire::Parameter& parameter : kernel->parameters) tail += wire::bytes_of(parameter);
   wire::Kernel record{kernel->id, static_cast<std::uint32_t>(kernel->parameters.size()), 0, 0};
   if (const std::shared_ptr<Module> module = module_of(module_handle, name)) {
     kernel->variables = variables_of(*module, context);
@@ -89,7 +103,7 @@ std::shared_ptr<const Kernel> Kernels::find(CUfunction handle, const char* symbo
     record.module = std::uint64_t{module->id} + 1;
     record.code = module->image.save_kernel(name, record.module, journal_);
   } else {
-    journal_.add_blind_spot("the code of some kernels");
+    journal_.add_blind_spot(blind::kernel_code);
   }
   journal_.add(wire::Type::kernel, wire::bytes_of(record), tail + name);
   const std::scoped_lock lock(mutex_);

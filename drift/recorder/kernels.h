@@ -23,6 +23,11 @@ struct Kernel {
   std::vector<Variable> variables;  // All those of its module.
 };
 
+// A __managed__ variable is managed memory.
+wire::Memory memory_of_variable(CUdeviceptr address);
+// The handle may be a CUkernel. Throws if the driver does not know it.
+std::vector<wire::Parameter> parameters_of(CUfunction handle);
+
 // Any thread may call it. The driver reports modules with its own locks held, so `mutex_` is never held
 // over a call to it.
 class Kernels {

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <thread>
 
+#include "drift/recorder/arguments.h"
 #include "drift/recorder/replay.h"
 #include "drift/recorder/settings.h"
 
@@ -30,25 +31,6 @@ struct ThreadState {
 
 thread_local ThreadState this_thread;
 
-std::string arguments_of(const Kernel& kernel, const Launch& launch) {
-  std::string bytes;
-  if (launch.parameters != nullptr) {
-    for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
-      bytes.resize(kernel.parameters[i].offset);
-      bytes.append(static_cast<const char*>(launch.parameters[i]), kernel.parameters[i].size);
-    }
-    return bytes;
-  }
-  const char* buffer = nullptr;
-  std::size_t size = 0;
-  for (void** item = launch.extra; item != nullptr && *item != nullptr; item += 2) {
-    const auto key = std::bit_cast<std::uintptr_t>(*item);
-    if (key == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) buffer = static_cast<const char*>(item[1]);
-    if (key == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT) size = *static_cast<const std::size_t*>(item[1]);
-  }
-  return buffer == nullptr ? bytes : std::string(buffer, size);
-}
-
 }  // namespace
 
 Recorder::Recorder() : journal(environment_variable(settings::file)) {
@@ -62,7 +44,7 @@ Hasher& Recorder::hasher_of(std::uint32_t context) {
   if (const std::scoped_lock lock(mutex_); hashers_.contains(context)) return *hashers_[context];
   const std::scoped_lock making(making_hasher_);
   if (const std::scoped_lock lock(mutex_); hashers_.contains(context)) return *hashers_[context];
-  auto made = std::make_unique<Hasher>(journal);
+  auto made = std::make_unique<Hasher>(journal, allocations);
   const std::scoped_lock lock(mutex_);
   return *(hashers_[context] = std::move(made));
 }
@@ -97,6 +79,10 @@ wire::Event Recorder::open(const Site& site, const Lane& lane, wire::Event event
   event.regions = reach.regions.size();
   journal.add(wire::Type::event, wire::bytes_of(event),
               {reinterpret_cast<const char*>(reach.slots.data()), reach.slots.size() * sizeof(wire::Slot)});
+  for (wire::Stray& stray : reach.strays) {
+    stray.event = event.id;
+    journal.add(wire::Type::stray, wire::bytes_of(stray));
+  }
   Hasher& hasher = hasher_of(site.context);
   hasher.hash(lane, reach.regions, event.id, Phase::before);
   this_thread.open->push_back({&hasher, lane, event.id, std::move(reach.regions)});
@@ -110,16 +96,12 @@ bool Recorder::is_to_be_replayed(const Kernel& kernel) {
 }
 
 void Recorder::begin(const Site& site, const Launch& launch) {
-  const Lane lane = hasher_of(site.context).lane_of(site.stream);
+  Hasher& hasher = hasher_of(site.context);
+  const Lane lane = hasher.lane_of(site.stream);
   const std::shared_ptr<const Kernel> kernel = kernels.find(launch.function, launch.symbol, site.context);
-  std::string arguments = arguments_of(*kernel, launch);
+  std::string arguments = arguments_of(kernel->parameters, launch.parameters, launch.extra);
   Reach reach{site.context, lane.capture};
-  for (std::uint32_t at = 0; at + 8 <= arguments.size(); at += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &arguments[at], sizeof word);
-    if (word >> 32U != 0 && word >> 57U == 0 && allocations.reach(reach, at, word))
-      std::memset(&arguments[at], 0, sizeof word);
-  }
+  follow_arguments(allocations, kernel->parameters, arguments, hasher.reaches_malloced_memory, reach);
   for (const Variable& variable : kernel->variables) allocations.reach(reach, variable.key, variable.address);
   const wire::Event event = open(site, lane,
                                  {.action = wire::Action::launch,
@@ -135,7 +117,10 @@ void Recorder::begin(const Site& site, const Copy& copy) {
   using wire::Action;
   const bool reads = allocations.is_on_device(copy.source);
   const bool writes = allocations.is_on_device(copy.destination);
-  if (copy.size == 0 || (!reads && !writes)) return;
+  if (copy.size == 0) return;
+  if (!reads && copy.source != 0 && !driver().is_in_host_memory(copy.source))
+    journal.add_blind_spot(writes ? blind::unknown_memory : blind::unknown_source);
+  if (!reads && !writes) return;
   Action action = writes ? Action::copy : Action::to_host;
   if (!reads) action = copy.source == 0 ? Action::fill : Action::to_device;
   const Lane lane = hasher_of(site.context).lane_of(site.stream);
@@ -147,6 +132,19 @@ void Recorder::begin(const Site& site, const Copy& copy) {
   if (action == Action::to_device || action == Action::to_host)
     allocations.reach_payload(reach, reads ? copy.source : copy.destination, copy.size);
   open(site, lane, {.action = action}, std::move(reach));
+}
+
+void Recorder::add_node(std::uint32_t context, const Launch& launch) {
+  const RelaxedCapture relaxed;
+  const std::vector<wire::Parameter> parameters = parameters_of(launch.function);
+  std::string arguments = arguments_of(parameters, launch.parameters, launch.extra);
+  Reach reach{context};
+  follow_arguments(allocations, parameters, arguments, false, reach);
+  const bool reaches_host =
+      reach.has_shared_memory || std::ranges::any_of(reach.strays, [&](const wire::Stray& stray) {
+        return stray.place == wire::Place::host_forbidden && hasher_of(context).reaches_malloced_memory;
+      });
+  journal.add_blind_spot(reaches_host ? blind::graph_nodes : blind::graph_kernels);
 }
 
 void Recorder::end() {  // NOLINT(readability-convert-member-functions-to-static)

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "drift/recorder/fresh_mappings.h"
 #include "drift/recorder/hasher.h"
 #include "drift/recorder/kernels.h"
 
@@ -42,6 +43,8 @@ class Recorder {
   void begin(const Site& site, const Launch& launch);
   void begin(const Site& site, const Copy& copy);
   void end();
+  // A kernel node that was not captured. It is not recorded, and its arguments decide what that can hide.
+  void add_node(std::uint32_t context, const Launch& launch);
 
   // A graph is known by its handle, and so is each executable graph that is made of it.
   void ending_capture(const Site& site);
@@ -59,6 +62,7 @@ class Recorder {
   Journal journal;
   Allocations allocations{journal};
   Kernels kernels{journal, allocations};
+  FreshMappings mappings;
 
  private:
   Hasher& hasher_of(std::uint32_t context);

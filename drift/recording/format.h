@@ -30,6 +30,8 @@ enum class Type : std::uint32_t {  // NOLINT(performance-enum-size): its size is
   event,                           // Event, then its Slots.
   hashes,                          // Entries (drift/recorder/hash_job.h), in the order of the device.
   device,                          // Text.
+  notes,                           // Entries of the phase `note`.
+  stray,                           // Stray.
 };
 
 struct Record {
@@ -103,6 +105,21 @@ struct Slot {
   std::uint32_t reserved;
   std::uint64_t offset;  // Of the pointer in the allocation.
   std::uint64_t size;    // Of what is hashed.
+};
+
+// NOLINTNEXTLINE(performance-enum-size)
+enum class Place : std::uint32_t {
+  unhashed,        // An allocation that the recorder knows, and cannot hash.
+  unknown,         // Memory that the driver knows, and the recorder does not.
+  host,            // Malloc'ed or other host memory, which the device is able to use.
+  host_forbidden,  // The same, on a device that says it is not.
+};
+
+// A pointer of a launch that leads to memory which is not hashed.
+struct Stray {
+  std::uint32_t event;
+  std::uint32_t key;
+  Place place;
 };
 
 template <class Plain>

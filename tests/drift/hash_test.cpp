@@ -32,10 +32,10 @@ Strings wrongly_hashed(Device& device, const Kernel& kernel) {
   device.fill(ring.get(), 0, ring_entries * sizeof(Entry));
   const Buffer cursor = device.upload(std::vector{first_position});
   const Buffer accumulators = device.upload(std::vector<Accumulator>(Capacity));
-  Job<Capacity> job{static_cast<Entry*>(ring.get()),
-                    static_cast<Word*>(cursor.get()),
+  Job<Capacity> job{{static_cast<Entry*>(ring.get()), static_cast<Word*>(cursor.get())},
                     static_cast<Accumulator*>(accumulators.get()),
                     tag_of(7, 0, Phase::after),
+                    {},
                     {}};
   std::vector<Buffer> memory;
   std::vector<Word> expected;
