@@ -19,7 +19,9 @@ void read_line(const sass::Line& line, long first_parameter, SassEffects& effect
   const bool commutes = line.has("MIN") || line.has("MAX");
   const bool keeps_old_value =
       line.opcode.starts_with("ATOM") && !line.operands.empty() && line.operands.front() != "RZ";
-  if (!line.atomic_format().empty() && !commutes) {
+  // The format of a reduction by the TMA unit may be in its descriptor alone.
+  const bool adds_through_tma = (line.opcode == "UTMAREDG" || line.opcode == "UBLKRED") && line.has("ADD");
+  if ((!line.atomic_format().empty() && !commutes) || adds_through_tma) {
     effects.float_atomics.push_back(site);
   } else if (keeps_old_value || (line.is_atomic() && (line.has("CAST") || line.has("EXCH")))) {
     effects.ordering_atomics.push_back(site);
