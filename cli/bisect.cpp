@@ -2,6 +2,7 @@
 
 #include "cli/program_options.h"
 #include "reports/text_report.h"
+#include "support/errors.h"
 
 namespace lastbit::cli {
 
@@ -17,6 +18,8 @@ Command bisect_command() {
                {"--run", "CMD", "A shell command that runs it; its output is compared", &request->run, true}},
               "How many runs must agree at each end. Default: 3"),
           [request, given](Session& session) {
+            if (session.targets().size() > 1)
+              throw InputError("bisect takes one --target and one --compiler");
             request->flags = session.sweep_options().flags;
             request->outputs = given->outputs;
             request->data = given->data.options();

@@ -29,13 +29,14 @@ void diff_stored(const DataFile& a, const DataFile& b, Session& session) {
 
 void diff(const DataFile& a, const DataFile& b, const drift::DataOptions& options, Session& session) {
   const auto either_is = [&](FileKind kind) { return a.kind == kind || b.kind == kind; };
+  require_options_apply(a, b, options);
   if (either_is(FileKind::report)) return diff_stored(a, b, session);
   if (either_is(FileKind::recording)) {
     const drift::Recording before = drift::read_recording(a.path, a.name);
     drift::diff_recordings(before, drift::read_recording(b.path, b.name), session.report());
   } else {
     for (const drift::Comparison& comparison : compare_data(a, b, options))
-      session.report().results.push_back(comparison.result);
+      session.report().results.push_back(diff_result(comparison));
   }
   session.finish(to_text);
 }

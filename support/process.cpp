@@ -40,11 +40,14 @@ Strings environment_with(const Strings& overrides) {
   return entries;
 }
 
-pid_t start(const Command& command, const Pipe& output, const Pipe& errors) {
-  const Descriptor input(memfd_create("input", MFD_CLOEXEC));
-  if (!input.write_all(command.input)) throw Unavailable("cannot hold a child process's input in memory");
-  lseek(input.get(), 0, SEEK_SET);
+Descriptor file_holding(std::string_view bytes) {
+  Descriptor file(memfd_create("input", MFD_CLOEXEC));
+  if (!file.write_all(bytes)) throw Unavailable("cannot hold a child process's input in memory");
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
 
+pid_t start(const Command& command, const Descriptor& input, const Pipe& output, const Pipe& errors) {
   Strings words = command.words;
   Strings environment = environment_with(command.environment);
   posix_spawn_file_actions_t actions;
@@ -85,7 +88,8 @@ Finished run(const Command& command) {
   stop_if_interrupted();
   Pipe output;
   Pipe errors;
-  const pid_t child = start(command, output, errors);
+  const Descriptor input = file_holding(command.input);
+  const pid_t child = start(command, input, output, errors);
   output.writer.close();
   errors.writer.close();
 
@@ -113,11 +117,14 @@ Finished run(const Command& command) {
     }
   }
   stop_if_interrupted();
+  finished.has_read_input = lseek(input.get(), 0, SEEK_CUR) > 0;
   return finished;
 }
 
 std::string tail_of(const std::string& text) {
-  Strings lines = lines_of(trim(text));
+  constexpr std::size_t longest = std::size_t{1} << 14U;
+  const std::string_view whole = trim(text);
+  Strings lines = lines_of(whole.substr(whole.size() - std::min(whole.size(), longest)));
   if (lines.size() > 10) lines.erase(lines.begin(), lines.end() - 10);
   return join(lines, "\n");
 }

@@ -34,6 +34,7 @@ struct Finished {
   bool overran = false;  // Killed at the time limit, or at the output limit.
   std::string output;
   std::string errors;
+  bool has_read_input = false;
 
   [[nodiscard]] bool succeeded() const { return status == 0 && !overran; }
 };
@@ -44,7 +45,7 @@ Finished run(const Command& command);
 // "exited with status 3", "was killed by SIGSEGV (Segmentation fault)".
 std::string describe_status(int status);
 
-// The last ten lines of what a program printed.
+// The last ten lines of what a program printed, or its last 16 KiB if that is less.
 std::string tail_of(const std::string& text);
 
 // Searches PATH, unless the name holds a slash.

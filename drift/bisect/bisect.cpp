@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "drift/bisect/commit_causes.h"
-#include "drift/programs/repeat.h"
+#include "drift/bisect/search.h"
+#include "drift/data/digest.h"
+#include "drift/programs/repetition.h"
 #include "support/interrupts.h"
 
 namespace lastbit::drift {
@@ -14,6 +15,8 @@ namespace {
 
 // A few runs show only part of the noise.
 constexpr std::uint64_t noise_margin = 8;
+// How many changes are followed back from the bad end. Each takes a search.
+constexpr unsigned most_changes = 5;
 
 class Bisection {
  public:
@@ -23,96 +26,149 @@ class Bisection {
         builder_(request),
         clone_(builder_.clone),
         good_(clone_.resolve(request.good)),
-        bad_(clone_.resolve(request.bad)) {
+        bad_(clone_.resolve(request.bad)),
+        search_(builder_, good_, report) {
     if (good_ == bad_)
       throw InputError(fmt::format("'{}' and '{}' are the same commit", request.good, request.bad));
-    if (is_ancestor(bad_, good_))
+    if (clone_.is_ancestor(bad_, good_))
       throw InputError(
           fmt::format("'{}' comes before '{}'; name the earlier commit first", request.bad, request.good));
   }
 
   std::vector<Result> run() {
     if (const std::optional<Result> early = check_ends()) return {*early};
-    const Strings candidates = search();
-    const std::string& first_bad = candidates.front();
-    if (is_ancestor(first_bad, good_)) {
+    const Boundary change = earliest_lasting_change();
+    const std::string& after = change.candidates.front();
+    if (clone_.is_ancestor(after, good_)) {
       return {
           {.summary = fmt::format(
                "The output differs already at {}, where the two histories part; bisect from there to '{}'.",
-               clone_.describe(first_bad), request_.good)}};
+               clone_.describe(after), request_.good)}};
     }
-    const std::string before = last_good_before(candidates);
+    if (have_same_numbers(search_.outcome(good_), search_.outcome(bad_), builder_.program))
+      return {rewording(after)};
     request_.progress("explaining", 1);
-    std::vector<Result> results = causes_between(builder_, before, first_bad, in_numbers_, report_);
+    std::vector<Result> results = causes_between(builder_, change.before, after, is_in_numbers_, report_);
+    const bool is_one_commit = change.candidates.size() == 1;
     const std::string where =
-        candidates.size() == 1
-            ? fmt::format("The output first changes at commit {}.", clone_.describe(first_bad))
+        is_one_commit
+            ? fmt::format("The output first changes at commit {} in a way that lasts.",
+                          clone_.describe(after))
             : fmt::format("The output changes after {}, and by {}; the {} between them could not be tested.",
-                          clone_.describe(before), clone_.describe(first_bad),
-                          plural(candidates.size() - 1, "commit"));
+                          clone_.describe(change.before), clone_.describe(after),
+                          plural(change.candidates.size() - 1, "commit"));
     for (Result& result : results) {
-      if (candidates.size() == 1) result.edit<DriftDetails>().commit = first_bad;
       result.summary = where + " " + result.summary;
+      result.edit<DriftDetails>().compared = drift_.compared;
+      if (result.verdict != Verdict::fail) continue;
+      if (is_one_commit) result.edit<DriftDetails>().commit = after;
+      result.edit<DriftDetails>().numbers = drift_.content.first_numbers();
+      result.digest = digest_;
     }
-    results.front().edit<DriftDetails>().skipped = skipped_;
-    if (differs(outcomes_.at(first_bad), outcomes_.at(bad_))) {
-      report_.warnings.push_back(
-          fmt::format("The output changes again later; bisect from {} to '{}' to find where.",
-                      first_bad.substr(0, 10), request_.bad));
-    }
+    results.front().edit<DriftDetails>().skipped = search_.skipped();
     return results;
   }
 
  private:
-  [[nodiscard]] bool is_ancestor(const std::string& one, const std::string& other) const {
-    return clone_.try_git({"merge-base", "--is-ancestor", one, other}).succeeded();
+  [[nodiscard]] NewResults new_between(const std::string& before, const std::string& after) const {
+    return {search_.outcome(before), search_.outcome(after), builder_.program};
   }
 
-  // Where the ends differ in their numbers, a commit that only adds or rewords a line is not the one.
-  [[nodiscard]] bool differs(const Outcome& one, const Outcome& other) const {
-    const Change change = change_between(one, other, builder_.program);
-    return in_numbers_ ? change.is_in_numbers() : static_cast<bool>(change);
+  // Works back from the bad end, past commits that only print the numbers in another way, for as long as the
+  // commit before a change already has some of the bad end's numbers.
+  Boundary earliest_lasting_change() {
+    NewResults wanted = new_between(good_, bad_);
+    std::optional<Boundary> lasting;
+    for (auto [bad, round] = std::pair{bad_, 1U};; ++round) {
+      Boundary found = search_.last_change(wanted, bad);
+      const std::string& after = found.candidates.front();
+      const NewResults earlier = new_between(good_, found.before);
+      const bool is_computed = new_between(found.before, after).are_computed();
+      if (lasting && (is_computed || !earlier.are_values())) {
+        report_.warnings.push_back(fmt::format("The output changes again later, at {}.",
+                                               clone_.describe(lasting->candidates.front())));
+      }
+      if (!wanted.are_values() || !earlier.are_computed() || clone_.is_ancestor(after, good_)) return found;
+      bad = found.before;
+      wanted = is_computed ? wanted.shared_with(search_.outcome(bad)) : earlier;
+      if (is_computed) lasting = found;
+      if (wanted.are_values() && round < most_changes) continue;
+      report_.warnings.push_back(
+          fmt::format("The numbers had already changed before that; bisect from '{}' to {} to find where.",
+                      request_.good, bad.substr(0, 10)));
+      return lasting.value_or(found);
+    }
+  }
+
+  [[nodiscard]] Result rewording(const std::string& commit) const {
+    return {
+        .summary = fmt::format(
+            "'{}' and '{}' give the same numbers, but in other words, from {} on: {}. If the words do not "
+            "matter, hide them with --mask or --ignore.",
+            request_.good, request_.bad, clone_.describe(commit), drift_.witness().text),
+        .witnesses = {drift_.witness()},
+        .details = DriftDetails{.compared = drift_.compared}};
   }
 
   // A result if there is nothing to search for.
   std::optional<Result> check_ends() {
+    Program& program = builder_.program;
     std::vector<Repetition> ends;
     for (const auto& [commit, name] : {std::pair{good_, request_.good}, {bad_, request_.bad}}) {
       request_.progress("checking " + name, 0);
       std::string trouble = builder_.build(commit);
-      if (trouble.empty()) ends.push_back(repeat_plainly(builder_.program, request_.runs));
+      if (trouble.empty()) ends.push_back(repeat_plainly(program, request_.runs));
       if (trouble.empty() && !ends.back().trouble.empty())
         trouble = "builds, but the program " + ends.back().trouble;
       if (!trouble.empty())
         return Result{.summary = fmt::format("In a clean clone, which has only committed files, '{}' {}",
                                              name, trouble)};
-      outcomes_[commit] = ends.back().first;
+      search_.know(commit, ends.back().first);
     }
-    const Change drift = change_between(ends[0].first, ends[1].first, builder_.program);
-    if (ends[0].change || ends[1].change) return noise_result(ends[0], ends[1], drift);
-    if (!drift.has_content)
-      return Result{.summary =
-                        "The program prints nothing, so there is nothing to compare; print its results, or "
-                        "name a file with --output."};
-    in_numbers_ = drift.is_in_numbers();
-    if (drift) return std::nullopt;
+    const bool has_noise_elsewhere = !ends[0].change.doubts.empty() || !ends[1].change.doubts.empty();
+    program.is_steady = !has_noise_elsewhere;
+    drift_ = change_between(ends[0].first, ends[1].first, program);
+    if (ends[0].change || ends[1].change) return noise_result(ends[0], ends[1], drift_);
+    digest_ = digest_of({ends[0].change.content.digest, ends[1].change.content.digest});
+    if (!drift_) return agreement(ends[0].change, ends[1].change);
+    if (has_noise_elsewhere) program.outputs = {"-"};
+    is_in_numbers_ = drift_.is_in_numbers() || new_between(good_, bad_).are_values();
+    return std::nullopt;
+  }
+
+  // Takes how the runs of each end compare.
+  [[nodiscard]] Result agreement(const Change& good, const Change& bad) const {
+    const std::string who =
+        fmt::format("In {} runs of each, '{}' and '{}'", request_.runs, request_.good, request_.bad);
+    for (const Change* own : {&good, &bad}) {
+      if (!own->doubts.empty()) return agreement_of(*own, who);
+    }
+    Result result = agreement_of(drift_, who);
+    if (result.verdict != Verdict::pass) return result;
     if (contains(request_.build + " " + request_.run, clone_.original().string())) {
-      return Result{
+      return {
           .summary = fmt::format(
               "Both ends give the same output, but a command names {}, which is your checkout and not the "
               "commit under test; use relative paths.",
               clone_.original().string())};
     }
-    return Result{.verdict = Verdict::pass,
-                  .summary = fmt::format("'{}' and '{}' give the same output, in {} runs of each.",
-                                         request_.good, request_.bad, request_.runs)};
+    // Only one end may have written a file, or a line on standard error.
+    if (good.content.digest != bad.content.digest && good.content.reals != bad.content.reals) {
+      return {.summary = fmt::format("{} But '{}' gives {} in all, and '{}' {}; name the results with "
+                                     "--output, where - is standard output.",
+                                     result.summary, request_.good, plural(good.content.reals, "real number"),
+                                     request_.bad, with_commas(bad.content.reals))};
+    }
+    result.digest = digest_;
+    result.runs = request_.runs;
+    return result;
   }
 
   [[nodiscard]] Result noise_result(const Repetition& good, const Repetition& bad,
                                     const Change& drift) const {
     const Repetition& noisy = good.change ? good : bad;
     const std::uint64_t noise = std::max(good.max_steps, bad.max_steps);
-    std::string sizes = "What varies is not a floating-point number; --ignore drops lines such as timings.";
+    std::string sizes = "What varies is not a floating-point number; --ignore and --mask hide timings.";
     if (noise > 0) {
       sizes = fmt::format("The ends are at most {} apart, and runs of one commit {}, so {}",
                           plural(drift.max_steps(), "step"), with_commas(noise),
@@ -130,63 +186,16 @@ class Bisection {
             .distinct = noisy.distinct};
   }
 
-  // The commits that may be the first to differ. The first of them is known to; the rest were skipped.
-  Strings search() {
-    clone_.check_out(bad_);
-    clone_.git({"bisect", "start", "--no-checkout", bad_, good_});
-    std::string known_bad = bad_;
-    Strings goods{good_};
-    for (std::optional<double> steps;;) {
-      Strings left = lines_of(clone_.git(joined({"rev-list", "--topo-order", known_bad, "--not"}, goods)));
-      if (left.empty()) return {known_bad};
-      if (std::ranges::all_of(left, [&](const std::string& commit) { return outcomes_.contains(commit); }))
-        return left;
-      const std::string commit = clone_.git({"rev-parse", "BISECT_HEAD"});
-      if (outcomes_.contains(commit)) throw InputError("git bisect cannot go on from " + commit);
-      const double steps_left = std::log2(static_cast<double>(left.size()));
-      steps = steps.value_or(steps_left);
-      request_.progress("testing " + commit.substr(0, 10), 1 - (steps_left / *steps));
-      const Outcome& outcome = outcomes_[commit] = builder_.outcome(commit);
-      std::string mark = "skip";
-      if (!outcome.trouble.empty()) {
-        skipped_.push_back(commit);
-        report_.warnings.push_back(
-            fmt::format("Skipped {}, which {}.", clone_.describe(commit),
-                        outcome.trouble.substr(0, outcome.trouble.find_first_of(":;"))));
-      } else if (differs(outcomes_.at(good_), outcome)) {
-        mark = "bad";
-        known_bad = commit;
-      } else {
-        mark = "good";
-        goods.push_back(commit);
-      }
-      // It reports failure where only skipped commits are left.
-      static_cast<void>(clone_.try_git({"bisect", mark, commit}));
-    }
-  }
-
-  [[nodiscard]] std::string last_good_before(const Strings& candidates) const {
-    for (const std::string& parent : lines_of(clone_.git(joined({"rev-parse"}, parents_of(candidates))))) {
-      if (outcomes_.contains(parent) && !contains(candidates, parent) && !contains(skipped_, parent))
-        return parent;
-    }
-    return good_;
-  }
-
-  static Strings parents_of(Strings commits) {
-    for (std::string& commit : commits) commit += "^@";
-    return commits;
-  }
-
   const BisectRequest& request_;
   Report& report_;
   Builder builder_;
   const Clone& clone_;
   std::string good_;
   std::string bad_;
-  std::map<std::string, Outcome> outcomes_;
-  Strings skipped_;
-  bool in_numbers_ = false;
+  CommitSearch search_;
+  Change drift_;  // From one end to the other.
+  std::string digest_;
+  bool is_in_numbers_ = false;
 };
 
 }  // namespace

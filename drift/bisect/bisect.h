@@ -1,4 +1,5 @@
-// `lastbit bisect`: the first commit whose output differs, and then the kernel, the line and the cause.
+// `lastbit bisect`: the commit that gave the output its new numbers, and then the kernel, the line and the
+// cause.
 #pragma once
 
 #include "drift/bisect/builder.h"

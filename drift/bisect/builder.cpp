@@ -60,6 +60,7 @@ std::string Builder::build(const std::string& commit, const Strings& more_flags)
                           clone.folder(), Seconds(86400));
   append(command.environment,
          {fmt::format("PATH={}:{}", wrappers_.path().string(), environment_variable("PATH")),
+          "TMPDIR=" + temporary_.path().string(),
           "NVCC_APPEND_FLAGS=" + environment_variable("NVCC_APPEND_FLAGS") + " -lineinfo"});
   const Finished built = run(command);
   if (built.succeeded()) return "";

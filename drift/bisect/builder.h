@@ -41,6 +41,7 @@ class Builder {
 
  private:
   ScratchFolder wrappers_;
+  ScratchFolder temporary_;  // A compiler that is killed leaves its files there.
 };
 
 }  // namespace lastbit::drift

@@ -69,6 +69,10 @@ Finished Clone::try_git(const Strings& arguments) const { return git_in(root_, a
 
 std::string Clone::git(const Strings& arguments) const { return checked(try_git(arguments)); }
 
+bool Clone::is_ancestor(const std::string& one, const std::string& other) const {
+  return try_git({"merge-base", "--is-ancestor", one, other}).succeeded();
+}
+
 std::string Clone::describe(const std::string& commit) const {
   return fmt::format("{} ({})", commit.substr(0, 10),
                      git({"log", "-1", "--no-show-signature", "--format=%s", commit}));

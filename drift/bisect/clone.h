@@ -18,6 +18,8 @@ class Clone {
 
   std::string git(const Strings& arguments) const;  // NOLINT(modernize-use-nodiscard)
   [[nodiscard]] Finished try_git(const Strings& arguments) const;
+  // A commit is its own.
+  [[nodiscard]] bool is_ancestor(const std::string& one, const std::string& other) const;
   // "1a2b3c4d5e (Log the first term)"
   [[nodiscard]] std::string describe(const std::string& commit) const;
 

@@ -9,6 +9,7 @@
 #include "compiler_checks/program_matrix.h"
 #include "drift/bisect/edits.h"
 #include "drift/bisect/functions.h"
+#include "drift/bisect/new_results.h"
 #include "drift/programs/injector.h"
 #include "drift/recording/diagnosis.h"
 #include "listings/compare.h"
@@ -87,6 +88,8 @@ class Explainer {
       report_.environment.targets.push_back({.name = "cuda", .device = device});
     results_ = diagnose(old_.recording, now, find_divergence(old_.recording, now));
     std::erase_if(results_, [](const Result& result) { return result.verdict != Verdict::fail; });
+    for (const std::string& spot : blind_spots_of(old_.recording, now, Hides::results))
+      append_once(report_.warnings, fmt::format("Results may reach the host unseen, through {}.", spot));
     if (results_.empty())
       return append_once(report_.warnings, "No difference on the GPU is seen to reach the host.");
     KernelCodes codes(now);
@@ -107,19 +110,27 @@ class Explainer {
     results_.insert(results_.begin(), functions_.explained.begin(), functions_.explained.end());
   }
 
+  // It has a location only where the commit leaves one candidate.
   [[nodiscard]] Cause source_cause() const {
-    Cause cause{.kind = CauseKind::changed_source, .proof = proof::unaudited(Basis::read_from_code)};
-    if (!functions_.edited.empty()) cause.location = edited_line_of(functions_.edited.front());
-    if (!edits_.first_flag_line.empty()) cause.location = edits_.first_flag_line;
-    if (edits_.lines.size() == 1) cause.location = edits_.lines.front();
+    Cause cause{.kind = CauseKind::changed_source, .proof = proof::Reading{edits_.files_text()}};
+    Strings suspects;
+    if (!edits_.first_flag_line.empty()) suspects.push_back(edits_.first_flag_line);
+    for (const Result& line : functions_.edited) append_once(suspects, edited_line_of(line));
+    const std::string changes =
+        fmt::format("the commit changes {}, in {}", plural(edits_.lines.size(), "line"), edits_.files_text());
     if (edits_.lines.size() == 1) {
+      cause.location = edits_.lines.front();
       cause.detail = "this is the only line that the commit changes";
-    } else if (cause.location.empty()) {
-      cause.detail = fmt::format("the commit changes {}; none of its lines holds arithmetic that runs",
-                                 edits_.files_text());
+    } else if (suspects.size() == 1) {
+      cause.location = suspects.front();
+      cause.detail = changes + "; only this one holds a compiler flag, or arithmetic that runs";
+    } else if (suspects.empty()) {
+      cause.detail = changes + "; none of them is seen to hold arithmetic that runs";
     } else {
-      cause.detail = fmt::format("this is the likeliest of the {} that the commit changes, in {}",
-                                 plural(edits_.lines.size(), "line"), edits_.files_text());
+      const std::size_t count = suspects.size();
+      suspects.resize(std::min(count, most_results));
+      cause.detail = fmt::format("{}; {} of them hold a compiler flag, or arithmetic that runs: {}", changes,
+                                 count, join(suspects, ", "));
     }
     return cause;
   }
@@ -143,19 +154,30 @@ class Explainer {
       has_liberty = has_liberty || std::ranges::any_of(result.causes, is_liberty);
     }
     if (results_.empty() && is_all_flushed())
-      results_ = {{.causes = {{.kind = CauseKind::flush_to_zero,
-                               .proof = proof::unaudited(Basis::matched),
-                               .detail = "only subnormals differ, and they become zero",
-                               .remedy = remedy_for(CauseKind::flush_to_zero)}}}};
+      results_ = {
+          {.causes = {{.kind = CauseKind::flush_to_zero,
+                       .proof = proof::Prediction{differing_numbers(), change_.count(Look::flushed), 0},
+                       .detail = "only subnormals differ, and they become zero",
+                       .remedy = remedy_for(CauseKind::flush_to_zero)}}}};
     if (has_liberty && !contains(builder_.request.build, "{flags}"))
       report_.warnings.emplace_back(
           "The cause was read from the code. With {flags} in --build, a flag would confirm it.");
   }
 
-  [[nodiscard]] bool is_all_flushed() const {
+  [[nodiscard]] std::uint64_t differing_numbers() const {
     std::uint64_t differing = 0;
     for (const Comparison& part : change_.parts) differing += part.tally.differing();
-    return differing > 0 && change_.count(Look::flushed) == differing - change_.count(Look::words);
+    return differing - change_.count(Look::words);
+  }
+
+  [[nodiscard]] bool is_all_flushed() const {
+    return differing_numbers() > 0 && change_.count(Look::flushed) == differing_numbers();
+  }
+
+  // The commit may reword the output as well.
+  [[nodiscard]] bool do_numbers_agree(const Outcome& one, const Outcome& other) const {
+    return !change_between(one, other, builder_.program).is_in_numbers() &&
+           !NewResults(one, other, builder_.program).are_values();
   }
 
   // False if flags can show nothing.
@@ -168,7 +190,7 @@ class Explainer {
       if (!one.trouble.empty()) return false;
       has_acted = has_acted || builder_.code_differs_from(old_.folder.path(), old_.products);
       const Outcome other = builder_.outcome(after_, flags);
-      return other.trouble.empty() && !change_between(one, other, builder_.program).is_in_numbers();
+      return other.trouble.empty() && do_numbers_agree(one, other);
     });
     if (pin) {
       keep_what_it_explains(*pin);
@@ -209,7 +231,8 @@ class Explainer {
     const std::string flags = join_words(pin.flags);
     for (Result& result : explained) {
       for (Cause& cause : result.causes) {
-        if (cause.kind != CauseKind::unknown) cause.proof = proof::unaudited(Basis::removed);
+        if (cause.kind != CauseKind::unknown)
+          cause.proof = proof::Intervention{flags, std::max<std::uint64_t>(differing_numbers(), 1), 0};
         cause.flags = flags;
         cause.detail += fmt::format("; with {} the two commits agree", flags);
       }
@@ -239,7 +262,7 @@ class Explainer {
     if (result.summary.empty())
       result.summary = fmt::format("In {}: {}", change_.parts.front().result.subject,
                                    change_.parts.front().result.summary);
-    if (result.kernel.empty() && functions_.reshaped.size() == 1) {
+    if (result.kernel.empty() && functions_.reshaped.size() == 1 && !functions_.has_unread_functions) {
       result.kernel = functions_.reshaped.front();
       result.summary +=
           fmt::format(" Of the functions that run, only {} has other arithmetic, or has it in another order.",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler_checks/inspect.h"
+#include "drift/programs/change.h"
 #include "listings/amdgpu/bundle.h"
 #include "listings/elf_file.h"
 
@@ -81,6 +82,10 @@ void compare_functions(const Builder& builder, const std::string& product, const
       if (result.verdict == Verdict::unavailable) append_once(warnings, result.summary);
       if (result.verdict == Verdict::pass || result.kernel.empty() || !trials.is_called(result.kernel))
         continue;
+      if (result.verdict == Verdict::inconclusive) {
+        changes.has_unread_functions = true;
+        continue;
+      }
       std::erase_if(result.causes, [](const Cause& cause) { return !is_liberty(cause); });
       if (result.causes.empty()) {
         changes.reshaped.push_back(result.kernel);

@@ -9,6 +9,7 @@ struct FunctionChanges {
   std::vector<Result> explained;  // With causes that a compiler is free to bring about.
   Strings reshaped;               // Their arithmetic changed, and how could not be read.
   std::vector<Result> edited;     // Each is a line with arithmetic for which `is_edited` holds.
+  bool has_unread_functions = false;
 };
 
 // A cause that a compiler is free to bring about, and a flag can forbid.

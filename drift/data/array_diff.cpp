@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "drift/data/digest.h"
 #include "support/errors.h"
 #include "support/npy.h"
 
@@ -102,18 +103,28 @@ class ArrayComparer {
     std::string one(piece_bytes, '\0');
     std::string other(piece_bytes, '\0');
     const std::uint64_t total = tally_.checked * type_.parts * type_.bytes;
+    std::array<Content, 2> sides;
+    std::array<Digest, 2> digests;
     for (std::uint64_t done = 0; done < total; done += piece_bytes) {
       const std::size_t bytes = std::min<std::uint64_t>(piece_bytes, total - done);
       a_.read(one.data(), bytes);
       b_.read(other.data(), bytes);
+      if (done == 0) sides = {content_of(one.data()), content_of(other.data())};
+      bool is_same = true;
       for (std::size_t at = 0; at < bytes; at += block_words * type_.bytes) {
         const std::size_t size = std::min(block_words * type_.bytes, bytes - at);
-        if (std::memcmp(&one[at], &other[at], size) != 0)
-          add({&one[at], &other[at], (done + at) / type_.bytes, size / type_.bytes});
+        if (std::memcmp(&one[at], &other[at], size) == 0) continue;
+        is_same = false;
+        add({&one[at], &other[at], (done + at) / type_.bytes, size / type_.bytes});
       }
+      const std::string hash = hash_of({one.data(), bytes});
+      digests[0].add(hash);
+      digests[1].add(is_same ? hash : hash_of({other.data(), bytes}));
     }
+    for (std::size_t side = 0; side < sides.size(); ++side)
+      sides.at(side).digest = hash_of_all({type_.name, shape_text(shape_), digests.at(side).text()});
     Comparison comparison{result_of(tally_, type_.name == "byte" ? "byte" : "element", "index"), tally_,
-                          tally_.differing() > 0};
+                          tally_.differing() > 0, sides};
     comparison.result.format = type_.name;
     if (in_stored_order_ && comparison.numbers_differ)
       comparison.result.warnings.emplace_back(
@@ -136,6 +147,17 @@ class ArrayComparer {
     std::uint64_t bits = 0;
     std::memcpy(&bits, words + (i * type_.bytes), type_.bytes);
     return bits;
+  }
+
+  // From the first piece of an array.
+  [[nodiscard]] Content content_of(const char* words) const {
+    Content content;
+    if (type_.name == "byte") return {.bytes = tally_.checked};
+    const bool is_real = type_.format != nullptr;
+    (is_real ? content.reals : content.integers) = tally_.checked;
+    for (std::size_t i = 0; i < std::min<std::uint64_t>(tally_.checked, Content::most_listed); ++i)
+      (is_real ? content.first_reals : content.first_integers).push_back(value_text(word(words, i)));
+    return content;
   }
 
   void add(const Block& block) {

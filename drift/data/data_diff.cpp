@@ -49,11 +49,20 @@ Comparison uncompared(const std::string& name, Verdict verdict, const std::strin
           verdict == Verdict::fail};
 }
 
+// Arrays whose elements cannot be paired. Either may be null.
+Comparison unpaired(const Array* a, const Array* b, const std::string& why) {
+  const auto content_of = [](const Array* array) {
+    return array == nullptr || !array->problem.empty() ? Content{} : compare_arrays(*array, *array).sides[0];
+  };
+  Comparison comparison = uncompared((a == nullptr ? b : a)->name, Verdict::fail, why);
+  comparison.sides = {content_of(a), content_of(b)};
+  return comparison;
+}
+
 Comparison compare_named(const Array& a, const Array& b) {
   const std::string& problem = a.problem.empty() ? b.problem : a.problem;
   if (!problem.empty()) return uncompared(a.name, Verdict::inconclusive, "not compared: " + problem);
-  if (const std::string why = mismatch_between(a, b); !why.empty())
-    return uncompared(a.name, Verdict::fail, why);
+  if (const std::string why = mismatch_between(a, b); !why.empty()) return unpaired(&a, &b, why);
   Comparison comparison = compare_arrays(a, b);
   comparison.result.subject = a.name;
   return comparison;
@@ -64,40 +73,47 @@ std::vector<Comparison> compare_by_name(const std::vector<Array>& own, const std
   for (const Array& array : others) waiting.emplace(array.name, &array);
   std::vector<Comparison> found;
   Tally same;
-  std::uint64_t same_arrays = 0;
+  Content content;
+  std::map<std::string, std::string> digests;
   for (const Array& array : own) {
     const auto partner = waiting.extract(array.name);
-    Comparison comparison = partner.empty()
-                                ? uncompared(array.name, Verdict::fail, "only the first file has this array")
-                                : compare_named(array, *partner.mapped());
+    Comparison comparison = partner.empty() ? unpaired(&array, nullptr, "only the first file has this array")
+                                            : compare_named(array, *partner.mapped());
     if (comparison.result.verdict != Verdict::pass) {
       found.push_back(std::move(comparison));
       continue;
     }
     same.checked += array.count;
-    ++same_arrays;
+    content.add(comparison.sides[0]);
+    digests[array.name] += comparison.sides[0].digest;
   }
   for (const auto& [name, array] : waiting)
-    found.push_back(uncompared(array->name, Verdict::fail, "only the second file has this array"));
-  if (same_arrays == 0 && !found.empty()) return found;
+    found.push_back(unpaired(nullptr, array, "only the second file has this array"));
+  if (digests.empty() && !found.empty()) return found;
+  for (const auto& [name, digest] : digests) content.digest = hash_of_all({content.digest, name, digest});
   Result rest = result_of(same, "element", "index");
   rest.summary = fmt::format("No difference in {}, with {}.",
-                             plural(same_arrays, found.empty() ? "array" : "other array"),
+                             plural(digests.size(), found.empty() ? "array" : "other array"),
                              plural(same.checked, "element"));
-  found.push_back({rest, same});
+  found.push_back({rest, same, false, {content, content}});
   return found;
 }
 
 }  // namespace
 
-DataOptions data_options(const std::string& type, const Strings& ignored) {
-  const DataOptions options{find_element_type(type), LineFilter(ignored)};
-  if (!type.empty() && !options.type) {
+DataOptions data_options(const GivenDataOptions& given) {
+  DataOptions options{find_element_type(given.type), {.filter = LineFilter(given.ignored, given.masks)}};
+  if (!given.type.empty() && !options.type) {
     throw InputError(fmt::format(
         "--type takes f64, f32, f16, bf16, e4m3fn, e5m2, e4m3fnuz, e5m2fnuz, e8m0, c64, c128, or i8 to "
         "i64 and u8 to u64, not '{}'",
-        type));
+        given.type));
   }
+  if (options.type) options.log.format = options.type->format;
+  if (!contains(Strings{"", "point", "comma"}, given.decimal_mark))
+    throw InputError(fmt::format("--decimal-mark takes point or comma, not '{}'", given.decimal_mark));
+  if (!given.decimal_mark.empty())
+    options.log.mark = given.decimal_mark == "point" ? DecimalMark::point : DecimalMark::comma;
   return options;
 }
 
@@ -106,7 +122,7 @@ std::vector<Comparison> compare_data(const DataFile& a, const DataFile& b, const
     throw InputError(fmt::format("cannot compare '{}' with '{}': {}", a.name, b.name, why));
   };
   if (a.kind == FileKind::text && b.kind == FileKind::text)
-    return {compare_logs(a.path, b.path, options.type ? options.type->format : nullptr, options.filter)};
+    return {compare_logs(a.path, b.path, options.log)};
   const auto holds_arrays = [&](const DataFile& file, const DataFile& other) {
     return file.kind == FileKind::text ? other.kind == FileKind::binary && options.type
                                        : file.kind != FileKind::recording && file.kind != FileKind::report;
@@ -125,6 +141,37 @@ std::vector<Comparison> compare_data(const DataFile& a, const DataFile& b, const
   return {compare_named(own.front(), others.front())};
 }
 
+void require_options_apply(const DataFile& a, const DataFile& b, const DataOptions& options) {
+  const DataFile& file = a.kind == FileKind::text ? b : a;  // It is text only if both are.
+  if (file.kind != FileKind::text &&
+      (!options.log.filter.is_empty() || options.log.mark != DecimalMark::unknown)) {
+    throw InputError(fmt::format("--ignore, --mask and --decimal-mark are for text, and '{}' is {}",
+                                 file.name, file.kind_text()));
+  }
+  if (!options.type) return;
+  const auto takes_type = [&](const DataFile& own) {
+    if (own.kind == FileKind::text) return options.log.format != nullptr;
+    if (own.kind == FileKind::report || own.kind == FileKind::recording) return false;
+    return std::ranges::any_of(arrays_in(own, options), [&](const Array& array) {
+      return array.type.name == options.type->name ||
+             (array.type.format != nullptr && array.type.format == options.type->format);
+    });
+  };
+  if (takes_type(a) || takes_type(b)) return;
+  throw InputError(fmt::format(
+      "--type {} does not apply to '{}', which is {}; it names the type of an array that has none, or the "
+      "floating-point format of a log's numbers",
+      options.type->name, file.name, file.kind_text()));
+}
+
+Result diff_result(const Comparison& comparison) {
+  Result result = comparison.result;
+  if (result.verdict == Verdict::inconclusive) return result;
+  result.digest = digest_of({comparison.sides[0].digest, comparison.sides[1].digest});
+  result.edit<DriftDetails>().numbers = comparison.sides[1].first_numbers();
+  return result;
+}
+
 std::vector<Comparison> compare_written(const Path& a, const Path& b, const DataOptions& options) {
   try {
     const std::vector<Comparison> found =
@@ -138,8 +185,8 @@ std::vector<Comparison> compare_written(const Path& a, const Path& b, const Data
   const Array one = raw_array(a, {"byte"});
   const Array other = raw_array(b, {"byte"});
   if (one.count == other.count) return {compare_arrays(one, other)};
-  return {uncompared(
-      "", Verdict::fail,
+  return {unpaired(
+      &one, &other,
       fmt::format("it has {}, where it had {}", plural(other.count, "byte"), with_commas(one.count)))};
 }
 

@@ -3,24 +3,38 @@
 
 #include "drift/data/arrays.h"
 #include "drift/data/data_file.h"
-#include "drift/data/differences.h"
-#include "drift/data/line_filter.h"
+#include "drift/data/log_reader.h"
 
 namespace lastbit::drift {
 
 struct DataOptions {
   std::optional<ElementType> type;
-  LineFilter filter;
+  LogOptions log;
+};
+
+// As the user typed them.
+struct GivenDataOptions {
+  std::string type;
+  Strings ignored;
+  Strings masks;
+  std::string decimal_mark;
 };
 
 // Throws InputError for a bad name or expression.
-DataOptions data_options(const std::string& type, const Strings& ignored);
+DataOptions data_options(const GivenDataOptions& given);
 
 // One for each array that differs, in the first file's order, and one for all the rest. Throws InputError if
 // the files cannot be compared.
 std::vector<Comparison> compare_data(const DataFile& a, const DataFile& b, const DataOptions& options);
 
-// The same for what a program wrote, which need not make sense: where compare_data refuses, the bytes decide.
+// Throws InputError if the user gave an option that has no bearing on these files.
+void require_options_apply(const DataFile& a, const DataFile& b, const DataOptions& options);
+
+// The result of `diff`, with the digest of both sides.
+Result diff_result(const Comparison& comparison);
+
+// The same as compare_data for what a program wrote, which need not make sense: where compare_data refuses,
+// the bytes decide.
 std::vector<Comparison> compare_written(const Path& a, const Path& b, const DataOptions& options);
 
 }  // namespace lastbit::drift

@@ -66,6 +66,24 @@ std::uint64_t Tally::differing() const {
   return total;
 }
 
+void Content::add(const Content& more) {
+  reals += more.reals;
+  integers += more.integers;
+  bytes += more.bytes;
+  incidental += more.incidental;
+  if (first_reals.size() < most_listed) append(first_reals, more.first_reals);
+  if (first_integers.size() < most_listed) append(first_integers, more.first_integers);
+  hides_numbers = hides_numbers || more.hides_numbers;
+  hides_reals = hides_reals || more.hides_reals;
+  hides_incidental = hides_incidental || more.hides_incidental;
+}
+
+Strings Content::first_numbers() const {
+  Strings first = joined(first_reals, first_integers);
+  first.resize(std::min(first.size(), most_listed));
+  return first;
+}
+
 Result result_of(const Tally& tally, std::string_view noun, std::string_view place) {
   Result result{.id = "diff", .evidence = Evidence::measured, .verdict = Verdict::pass};
   result.checked = tally.checked;
@@ -86,7 +104,8 @@ Result result_of(const Tally& tally, std::string_view noun, std::string_view pla
     if (first == nullptr) continue;
     names.emplace_back(pattern.name);
     Cause cause{.kind = pattern.kind, .count = count, .detail = pattern.detail, .witness = first->witness};
-    if (pattern.kind != CauseKind::unknown) cause.proof = proof::unaudited(Basis::matched);
+    // The pattern predicts one side of each such pair from the other.
+    if (pattern.kind != CauseKind::unknown) cause.proof = proof::Prediction{count, count, 0};
     if (pattern.kind == CauseKind::flush_to_zero) cause.remedy = remedy_for(pattern.kind);
     found.emplace_back(first, cause);
   }

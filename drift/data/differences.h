@@ -19,7 +19,7 @@ enum class Look : std::uint8_t {
   zero_sign,
   nan_payload,
   lost,        // A NaN or an infinity, and something else.
-  small,       // Many steps, but little beside the values around it, as after cancellation.
+  small,       // Many steps, but little beside the values around it, as after cancellation or in a checksum.
   last_digit,  // In a log: as little as its printed digits can show.
   other,       // Integers or bytes.
   words,       // In a log: a line with other words, or with no partner.
@@ -53,11 +53,48 @@ struct Tally {
   [[nodiscard]] std::uint64_t differing() const;
 };
 
+// What one side of a comparison holds.
+struct Content {
+  static constexpr std::size_t most_listed = 8;
+
+  std::string digest;  // Of all that was compared. Two ways to write a number have the same one.
+  std::uint64_t reals = 0;
+  std::uint64_t integers = 0;    // With hashes.
+  std::uint64_t bytes = 0;       // Of no known type.
+  std::uint64_t incidental = 0;  // Timings, dates and progress, which the counts above leave out.
+  Strings first_reals;
+  Strings first_integers;
+
+  // Of a log.
+  std::uint64_t lines = 0;
+  std::string reals_digest;
+  std::string integers_digest;
+  bool hides_numbers = false;  // --ignore or --mask does.
+  bool hides_reals = false;    // The same, of reals that are not incidental.
+  bool hides_incidental = false;
+
+  [[nodiscard]] std::uint64_t numbers() const { return reals + integers + incidental; }
+  // No number is left, or what was meant to hide timings has taken every real number too.
+  [[nodiscard]] bool lost_its_results() const {
+    return bytes == 0 &&
+           ((hides_numbers && numbers() == 0) || (hides_incidental && hides_reals && reals == 0));
+  }
+  // Adds the counts and the first numbers.
+  void add(const Content& more);
+  [[nodiscard]] Strings first_numbers() const;
+};
+
+inline constexpr std::string_view hidden_results_text =
+    "--ignore or --mask hides all the numbers that look like results. To hide a time stamp and keep the rest "
+    "of its line, use --mask.";
+
 // One pair of arrays or logs.
 struct Comparison {
   Result result;
   Tally tally;
   bool numbers_differ = false;  // Rather than only words, or lines that one log lacks.
+  std::array<Content, 2> sides;
+  bool is_ambiguous = false;  // Whether some lines differ depends on how they are read.
 };
 
 // `noun` is what was counted, and `place` what `first` is: "index" or "line".

@@ -48,14 +48,14 @@ std::string as_posix(std::string_view pattern) {
 }
 
 // The C library writes each counted repeat out in full, and takes exponential time over a back reference.
-void require_small(const std::string& pattern) {
+void require_small(std::string_view option, const std::string& pattern) {
   auto size = static_cast<double>(pattern.size());
   std::size_t repeats = 0;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     const std::string_view rest = std::string_view(pattern).substr(at + 1);
     if (pattern[at] == '\\' && !rest.empty() && rest[0] > '0' && rest[0] <= '9')
       throw InputError(
-          fmt::format("--ignore {} has a back reference, which is not supported", excerpt(pattern)));
+          fmt::format("{} {} has a back reference, which is not supported", option, excerpt(pattern)));
     if (pattern[at] == '\\') {
       ++at;
       continue;
@@ -71,37 +71,78 @@ void require_small(const std::string& pattern) {
   }
   if (size > most_pattern_size) {
     throw InputError(
-        fmt::format("--ignore {} is too large: the limits are 1,000 characters with its repeats written "
+        fmt::format("{} {} is too large: the limits are 1,000 characters with its repeats written "
                     "out, and three repeats of repeats",
-                    excerpt(pattern)));
+                    option, excerpt(pattern)));
   }
+}
+
+// POSIX reads .*? as .*, which would hide more than the user meant.
+void require_greedy(const std::string& pattern) {
+  for (std::size_t at = 0; at + 1 < pattern.size(); at += pattern[at] == '\\' ? 2 : 1) {
+    if (pattern[at] == '[') at = std::min(pattern.find(']', at + 2), pattern.size() - 2);
+    if (!contains("*+}", {&pattern[at], 1}) || pattern[at + 1] != '?') continue;
+    throw InputError(fmt::format(
+        R"(--mask {} has a lazy repeat, which is not supported; in place of \[.*?\], write \[[^]]*\])",
+        excerpt(pattern)));
+  }
+}
+
+std::shared_ptr<regex_t> compile(std::string_view option, const std::string& pattern, int flags) {
+  require_small(option, pattern);
+  const bool ignores_case = pattern.starts_with("(?i)");
+  regex_t compiled{};
+  const int error = regcomp(&compiled, as_posix(pattern.substr(ignores_case ? 4 : 0)).c_str(),
+                            REG_EXTENDED | flags | (ignores_case ? REG_ICASE : 0));
+  if (error != 0) {
+    std::array<char, 128> reason{};
+    regerror(error, &compiled, reason.data(), reason.size());
+    throw InputError(fmt::format("{} '{}' is not a regular expression: {}", option, pattern, reason.data()));
+  }
+  return {new regex_t(compiled), [](regex_t* own) {
+            regfree(own);
+            delete own;
+          }};
+}
+
+// The first match from `start` on. The line may hold zero bytes.
+std::optional<regmatch_t> find(const regex_t& pattern, const std::string& line, std::size_t start) {
+  regmatch_t match{static_cast<regoff_t>(start), static_cast<regoff_t>(line.size())};
+  return regexec(&pattern, line.c_str(), 1, &match, REG_STARTEND) == 0 ? std::optional(match) : std::nullopt;
+}
+
+std::string without_matches(const regex_t& pattern, const std::string& line) {
+  std::string kept;
+  std::size_t copied = 0;
+  for (std::size_t from = 0; from < line.size();) {
+    const std::optional<regmatch_t> match = find(pattern, line, from);
+    if (!match) break;
+    from = std::max(match->rm_eo, match->rm_so + 1);
+    if (match->rm_eo == match->rm_so) continue;
+    kept.append(line, copied, match->rm_so - copied).push_back(' ');
+    copied = from;
+  }
+  return kept.append(line, copied);
 }
 
 }  // namespace
 
-LineFilter::LineFilter(const Strings& patterns) {
-  for (const std::string& pattern : patterns) {
-    require_small(pattern);
-    const bool ignores_case = pattern.starts_with("(?i)");
-    regex_t compiled{};
-    const int error = regcomp(&compiled, as_posix(pattern.substr(ignores_case ? 4 : 0)).c_str(),
-                              REG_EXTENDED | REG_NOSUB | (ignores_case ? REG_ICASE : 0));
-    if (error != 0) {
-      std::array<char, 128> reason{};
-      regerror(error, &compiled, reason.data(), reason.size());
-      throw InputError(fmt::format("--ignore '{}' is not a regular expression: {}", pattern, reason.data()));
-    }
-    patterns_.emplace_back(new regex_t(compiled), [](regex_t* own) {
-      regfree(own);
-      delete own;
-    });
+LineFilter::LineFilter(const Strings& ignored, const Strings& masks) {
+  for (const std::string& pattern : ignored) ignored_.push_back(compile("--ignore", pattern, REG_NOSUB));
+  for (const std::string& pattern : masks) {
+    require_greedy(pattern);
+    masks_.push_back(compile("--mask", pattern, 0));
   }
 }
 
 bool LineFilter::drops(const std::string& line) const {
-  return std::ranges::any_of(patterns_, [&](const auto& pattern) {
-    return regexec(pattern.get(), line.c_str(), 0, nullptr, 0) == 0;
-  });
+  return std::ranges::any_of(ignored_,
+                             [&](const auto& pattern) { return find(*pattern, line, 0).has_value(); });
+}
+
+std::string LineFilter::masked(std::string line) const {
+  for (const auto& pattern : masks_) line = without_matches(*pattern, line);
+  return line;
 }
 
 }  // namespace lastbit::drift

@@ -3,68 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <deque>
 
-#include "drift/data/log_line.h"
-#include "semantics/reference.h"
-#include "support/input_stream.h"
+#include "drift/data/characters.h"
+#include "drift/data/log_numbers.h"
 
 namespace lastbit::drift {
 namespace {
 
-constexpr std::size_t longest_line = std::size_t{1} << 26U;
+using Line = LogReader::Line;
+
 constexpr std::size_t lookahead = 256;
-
-struct Line {
-  std::string text;
-  std::uint64_t number = 0;
-  LogLine parts;  // It views the text, so a Line never moves.
-};
-
-class LogReader {
- public:
-  LogReader(const Path& path, const LineFilter& filter) : input_(path), filter_(filter) {}
-
-  // Null past the end.
-  const Line* peek(std::size_t ahead = 0) {
-    while (waiting_.size() <= ahead) {
-      const std::optional<std::string_view> text = has_ended_ ? std::nullopt : input_.line(longest_line);
-      has_ended_ = !text;
-      if (!text) return nullptr;
-      ++lines_;
-      if (trim(*text).empty()) continue;
-      Line& line = waiting_.emplace_back(Line{std::string(*text), lines_});
-      filter_.drops(line.text) ? waiting_.pop_back() : split_line(line.text, line.parts);
-    }
-    return &waiting_[ahead];
-  }
-  void pop() { waiting_.pop_front(); }
-
- private:
-  InputStream input_;
-  const LineFilter& filter_;
-  std::deque<Line> waiting_;
-  std::uint64_t lines_ = 0;
-  bool has_ended_ = false;
-};
-
-double last_unit(const Number& number) {
-  return number.is_decimal ? std::pow(10.0, static_cast<double>(number.last_place)) : 0;
-}
-
-bool could_be_f32(const Number& number) {
-  return !std::isfinite(number.value) ||
-         std::abs(number.value - static_cast<float>(number.value)) <= 0.501 * last_unit(number);
-}
-
-Value value_in(const Format& format, double value) {
-  const Value wide{&formats::f64, std::bit_cast<std::uint64_t>(value)};
-  if (format == formats::f64) return wide;
-  if (format == formats::f32) return {&format, std::bit_cast<std::uint32_t>(static_cast<float>(value))};
-  return round_to(format, decode(wide)).value;
-}
 
 std::string shown(const Line* line) {
   constexpr std::size_t longest = 120;
@@ -72,48 +20,148 @@ std::string shown(const Line* line) {
   return line->text.size() > longest ? line->text.substr(0, longest) + "..." : line->text;
 }
 
+Witness witness_of(const Line* one, const Line* other) {
+  Witness witness{.got = shown(other), .expected = shown(one)};
+  if (one != nullptr && other != nullptr) {
+    witness.text =
+        fmt::format("line {} is '{}', where it was '{}'", one->number, witness.got, witness.expected);
+  } else if (one != nullptr) {
+    witness.text = fmt::format("only the first has line {}, '{}'", one->number, witness.expected);
+  } else if (other != nullptr) {
+    witness.text = fmt::format("only the second has line {}, '{}'", other->number, witness.got);
+  }
+  return witness;
+}
+
+bool has_comma_between_digits(std::string_view text) {
+  for (std::size_t at = 0; (at = text.find(',', at + 1)) != std::string_view::npos;) {
+    if (is_digit(text[at - 1]) && is_digit(char_at(text, at + 1))) return true;
+  }
+  return false;
+}
+
 class LogComparer {
  public:
-  LogComparer(const Path& a, const Path& b, const Format* format, const LineFilter& filter)
-      : a_(a, filter), b_(b, filter), has_format_(format != nullptr) {
-    if (format == nullptr) readings_.push_back({&formats::f32});
-    readings_.push_back({format == nullptr ? &formats::f64 : format});
-  }
+  LogComparer(const Path& a, const Path& b, const LogOptions& options, const std::array<Dialect, 2>& dialects)
+      : a_(a, options, grammar_of(dialects[0], dialects[1])),
+        b_(b, options, grammar_of(dialects[1], dialects[0])),
+        has_decimal_commas_(dialects[0].mark == DecimalMark::comma || dialects[1].mark == DecimalMark::comma),
+        floats_(options.format) {}
 
   Comparison run() {
     while (a_.peek() != nullptr || b_.peek() != nullptr) {
       if (const auto [own, others] = lines_of_only_one(); own + others > 0) {
         skip(own, others);
-      } else if (alike(0, 0)) {
-        compare_numbers(*a_.peek(), *b_.peek());
+      } else if (a_.peek() != nullptr && b_.peek() != nullptr && compare(*a_.peek(), *b_.peek())) {
         a_.pop();
         b_.pop();
       } else {
         is_one_row_changed() ? skip(1, 1) : skip_to_next_likeness();
       }
     }
-    Reading& reading = readings_.front();
-    reading.tally.checked = numbers_ + odd_lines_;
-    Comparison comparison{result_of(reading.tally, odd_lines_ == 0 ? "number" : "item", "line"),
-                          reading.tally, reading.tally.differing() > odd_lines_};
-    if (reading.tally.max_steps) comparison.result.format = reading.format->name;
-    if (odd_lines_ > 0)
-      comparison.result.summary +=
-          fmt::format(" {} other words, or no partner.",
-                      plural(odd_lines_, "line") + (odd_lines_ == 1 ? " has" : " have"));
-    if (comparison.result.verdict == Verdict::pass && lines_ == 0) {
-      comparison.result.verdict = Verdict::inconclusive;
-      comparison.result.summary = "There is nothing to compare: both are empty, or every line is ignored.";
-    }
+    Tally tally = floats_.tally();
+    const bool numbers_differ = tally.differing() > 0;
+    tally[Look::words] = odd_lines_;
+    tally.checked = numbers_ + odd_lines_.count;
+    Comparison comparison{result_of(tally, odd_lines_.count == 0 ? "number" : "item", "line"),
+                          tally,
+                          numbers_differ,
+                          {a_.content(), b_.content()}};
+    finish(comparison);
     return comparison;
   }
 
  private:
-  // The tally if the numbers are of this format.
-  struct Reading {
-    const Format* format;
-    Tally tally;
-  };
+  void finish(Comparison& comparison) const {
+    Result& result = comparison.result;
+    const auto& [own, other] = comparison.sides;
+    if (floats_.format() != nullptr) result.format = floats_.format()->name;
+    if (odd_lines_.count > 0) {
+      result.summary += fmt::format(" {} {} other words, or no partner.", plural(odd_lines_.count, "line"),
+                                    odd_lines_.count == 1 ? "has" : "have");
+    }
+    if (doubts_.count > 0) {
+      const std::string doubt = fmt::format("{} may or may not differ: {}. {}", plural(doubts_.count, "line"),
+                                            doubts_.witness.text, first_doubt_);
+      comparison.is_ambiguous = true;
+      result.summary = result.verdict == Verdict::fail ? result.summary + " " + doubt : doubt;
+      result.verdict = std::max(result.verdict, Verdict::inconclusive);
+      result.witnesses.push_back(doubts_.witness);
+    }
+    if (result.verdict != Verdict::pass) return;
+    if (relies_on_commas_) result.summary += " A comma between digits was read as part of its number.";
+    if (own.lines == 0) {
+      result.verdict = Verdict::inconclusive;
+      result.summary = "There is nothing to compare: both are empty, or every line is ignored.";
+    } else if (own.lost_its_results() || other.lost_its_results()) {
+      result.verdict = Verdict::inconclusive;
+      result.summary = fmt::format("What is left is the same, but {}", hidden_results_text);
+    }
+  }
+
+  // False if the lines are not partners.
+  bool compare(const Line& one, const Line& other) {
+    const bool is_ambiguous =
+        one.text != other.text &&
+        (has_decimal_commas_ || has_comma_between_digits(one.text) || has_comma_between_digits(other.text));
+    if (is_ambiguous) return compare_each_reading(one, other);
+    if (one.parts.words != other.parts.words) return false;
+    compare_numbers(one.parts, other.parts, one.number);
+    if (one.text == other.text) {
+      note_columns(one);
+    } else if (same_line(one.parts, other.parts) &&
+               (is_in_other_column(header_, one.text, other.text) ||
+                is_in_other_column(fullest_row_, one.text, other.text))) {
+      doubt(one, other, "Only blanks differ, but they put a value under another column.");
+    }
+    return true;
+  }
+
+  bool compare_each_reading(const Line& one, const Line& other) {
+    std::optional<std::pair<LogLine, LogLine>> partners;
+    std::size_t agreements = 0;
+    for (const Comma comma : likely_commas) {
+      std::pair parts{a_.reread(one, comma), b_.reread(other, comma)};
+      agreements += same_line(parts.first, parts.second) ? 1 : 0;
+      if (!partners && parts.first.words == parts.second.words) partners = std::move(parts);
+    }
+    std::pair lists{a_.reread(one, Comma::always_list), b_.reread(other, Comma::always_list)};
+    const bool do_lists_agree = same_line(lists.first, lists.second);
+    if (agreements < likely_commas.size() && (agreements > 0 || do_lists_agree)) {
+      doubt(one, other,
+            "It depends on whether a comma is a decimal mark, or parts thousands or two numbers; "
+            "--decimal-mark comma or --decimal-mark point says which.");
+      return true;
+    }
+    if (!partners && lists.first.words == lists.second.words) partners = std::move(lists);
+    if (!partners) return false;
+    relies_on_commas_ = relies_on_commas_ || !do_lists_agree;
+    compare_numbers(partners->first, partners->second, one.number);
+    return true;
+  }
+
+  void compare_numbers(const LogLine& one, const LogLine& other, std::uint64_t line) {
+    const std::size_t count = std::min(one.numbers.size(), other.numbers.size());
+    numbers_ += count;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!same_number(one.numbers[i], other.numbers[i]))
+        floats_.add(one.numbers[i], other.numbers[i], line, i + 1);
+    }
+  }
+
+  void note_columns(const Line& line) {
+    const std::size_t count = line.parts.numbers.size();
+    if (count == 0) header_ = line.text;
+    if (count != 0 && count <= fullest_count_) return;
+    fullest_row_ = line.text;
+    fullest_count_ = count;
+  }
+
+  void doubt(const Line& one, const Line& other, const char* why) {
+    if (doubts_.count++ > 0) return;
+    doubts_ = {1, one.number, witness_of(&one, &other)};
+    first_doubt_ = why;
+  }
 
   bool alike(std::size_t i, std::size_t j) {
     const Line* one = a_.peek(i);
@@ -169,84 +217,32 @@ class LogComparer {
       const Line* other = k < others ? b_.peek() : nullptr;
       const Line* either = one != nullptr ? one : other;
       if (either == nullptr) return;
-      ++odd_lines_;
-      for (Reading& reading : readings_) {
-        count(reading.tally[Look::words], either->number, [&] {
-          Witness witness{.got = shown(other), .expected = shown(one)};
-          witness.text =
-              one != nullptr && other != nullptr
-                  ? fmt::format("line {} is '{}', where it was '{}'", either->number, witness.got,
-                                witness.expected)
-                  : fmt::format("only the {} has line {}, '{}'", one != nullptr ? "first" : "second",
-                                either->number, shown(either));
-          return witness;
-        });
-      }
+      if (odd_lines_.count++ == 0) odd_lines_ = {1, either->number, witness_of(one, other)};
       if (one != nullptr) a_.pop();
       if (other != nullptr) b_.pop();
     }
   }
 
-  template <class MakeWitness>
-  static void count(Tally::Group& group, std::uint64_t line, MakeWitness make_witness) {
-    if (group.count++ == 0) group = {1, line, make_witness()};
-  }
-
-  void compare_numbers(const Line& one, const Line& other) {
-    ++lines_;
-    numbers_ += one.parts.numbers.size();
-    for (std::size_t i = 0;
-         one.text != other.text && i < std::min(one.parts.numbers.size(), other.parts.numbers.size()); ++i) {
-      const Number& x = one.parts.numbers[i];
-      const Number& y = other.parts.numbers[i];
-      if (same_number(x, y)) continue;
-      const bool are_integers = !has_format_ && x.is_integer && y.is_integer && x.value != y.value;
-      const bool fits = could_be_f32(x) && could_be_f32(y) &&
-                        !(value_in(formats::f32, x.value) == value_in(formats::f32, y.value));
-      if (readings_.size() > 1 && !are_integers && !fits) readings_.erase(readings_.begin());
-      for (Reading& reading : readings_) {
-        const Value before = value_in(*reading.format, x.value);
-        const Value after = value_in(*reading.format, y.value);
-        const Look look = are_integers ? Look::other : look_of(reading, x, y, before, after);
-        count(reading.tally[look], one.number, [&] {
-          const bool has_bits = !are_integers && before.bits != after.bits;
-          return Witness{.got = has_bits ? bits_text(after) : std::string(y.text),
-                         .expected = has_bits ? bits_text(before) : std::string(x.text),
-                         .text = fmt::format("number {} of line {} is {}, where it was {}", i + 1, one.number,
-                                             y.text.substr(0, 60), x.text.substr(0, 60))};
-        });
-      }
-    }
-  }
-
-  static Look look_of(Reading& reading, const Number& x, const Number& y, Value before, Value after) {
-    Look look = Look::same;
-    const std::uint64_t steps = sort_floats(*reading.format, reinterpret_cast<const char*>(&before.bits),
-                                            reinterpret_cast<const char*>(&after.bits), 1, &look);
-    reading.tally.max_steps = std::max(reading.tally.max_steps.value_or(0), steps);
-    // Rounding to a few digits turns the least change into one unit of the last.
-    const bool in_last_digit = std::min(x.digits.size(), y.digits.size()) >= 3 && x.is_decimal &&
-                               y.is_decimal &&
-                               std::abs(x.value - y.value) <= 1.001 * std::min(last_unit(x), last_unit(y));
-    if (look == Look::same)
-      return std::abs(x.value - y.value) < 0x1p-8 * std::abs(x.value) ? Look::last_digit : Look::gross;
-    return look == Look::gross && in_last_digit ? Look::last_digit : look;
-  }
-
   LogReader a_;
   LogReader b_;
-  bool has_format_;
-  std::vector<Reading> readings_;  // The narrowest that is still possible comes first.
-  std::uint64_t lines_ = 0;
+  bool has_decimal_commas_;
+  NumberTally floats_;
+  Tally::Group odd_lines_;
+  Tally::Group doubts_;
+  const char* first_doubt_ = "";
+  bool relies_on_commas_ = false;
+  // Lines that both logs have, and that show where a table's columns lie.
+  std::string header_;
+  std::string fullest_row_;
+  std::size_t fullest_count_ = 0;
   std::uint64_t numbers_ = 0;
-  std::uint64_t odd_lines_ = 0;
   std::uint64_t misses_ = 0;
 };
 
 }  // namespace
 
-Comparison compare_logs(const Path& a, const Path& b, const Format* format, const LineFilter& filter) {
-  return LogComparer(a, b, format, filter).run();
+Comparison compare_logs(const Path& a, const Path& b, const LogOptions& options) {
+  return LogComparer(a, b, options, {dialect_of(a, options), dialect_of(b, options)}).run();
 }
 
 }  // namespace lastbit::drift

@@ -1,180 +1,203 @@
 #include "drift/data/log_line.h"
 
 #include <algorithm>
-#include <bit>
-#include <charconv>
-#include <cmath>
-#include <cstdint>
-#include <cstdlib>
+
+#include "drift/data/characters.h"
 
 namespace lastbit::drift {
 namespace {
 
 constexpr char number_mark = '\1';
-constexpr std::size_t digits_of_a_double = 17;
-constexpr std::size_t hex_digits_of_a_double = 14;
+constexpr char column_mark = '\2';
+constexpr char escape_mark = '\3';  // The next character stands for itself.
+constexpr std::string_view no_break_space = "\xc2\xa0";
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
-bool is_hex_digit(char c) { return is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'f'); }
-bool is_wordy(char c) { return is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'z') || c == '_'; }
+// What follows these is a name, even if it looks like a number: version 1.10 is not version 1.1.
+constexpr auto version_labels = std::to_array<std::string_view>({"version", "ver", "release", "revision"});
+// The same, unless it has a point.
+constexpr auto id_labels = std::to_array<std::string_view>(
+    {"id", "uuid", "hash", "crc", "crc32", "md5", "sha", "sha1", "sha256", "digest", "commit"});
 
-class Scanner {
+bool is_part_of_a_word(char c) { return is_wordy(c) || static_cast<unsigned char>(c) >= 0x80; }
+
+class Splitter {
  public:
-  explicit Scanner(std::string_view text) : text_(text) {}
+  Splitter(std::string_view text, const Grammar& grammar, Comma preferred)
+      : text_(text), grammar_(grammar), preferred_(preferred) {}
 
-  // The number at the start of the text, if there is one.
-  bool scan(Number& number) {
-    const bool is_negative = peek() == '-';
-    if (is_negative || peek() == '+') ++at_;
-    if (!(takes("0x") ? scan_hex(number) : scan_special(number) || scan_decimal(number))) return false;
-    number.text = text_.substr(0, at_);
-    if (is_negative) number.value = -number.value;
-    return true;
+  LogLine split() {
+    while (at_ < text_.size()) {
+      const char c = text_[at_];
+      if (text_.substr(at_).starts_with("\x1b[")) {  // A colour.
+        at_ = std::min(text_.find_first_not_of("0123456789;", at_ + 2), text_.size()) + 1;
+      } else if (c == grammar_.dialect.separator && !is_quoted_ && (c != '\t' || grammar_.marks_columns)) {
+        take_separator();
+      } else if (is_blank(c) || text_.substr(at_).starts_with(no_break_space)) {
+        take_blank();
+      } else if (c == '"' && (is_quoted_ || text_.find('"', at_ + 1) != std::string_view::npos)) {
+        take_quote();
+      } else if (!take_number()) {
+        is_wordy(c) ? take_word() : take_sign();
+      }
+    }
+    // Some programs leave out the empty fields at the end of a row.
+    if (grammar_.dialect.separator == '\t' || !grammar_.marks_columns)
+      line_.words.erase(line_.words.find_last_not_of(column_mark) + 1);
+    return std::move(line_);
   }
 
  private:
-  [[nodiscard]] char peek(std::size_t ahead = 0) const {
-    return at_ + ahead < text_.size() ? lower(text_[at_ + ahead]) : '\0';
+  void add(std::string_view text) {
+    if (is_after_blank_ && !line_.words.empty() && is_part_of_a_word(line_.words.back()) &&
+        is_part_of_a_word(text.front()))
+      line_.words += ' ';
+    line_.words += text;
+    is_after_blank_ = false;
+    is_field_empty_ = false;
   }
 
-  bool takes(std::string_view word) {
-    for (std::size_t i = 0; i < word.size(); ++i) {
-      if (peek(i) != word[i]) return false;
+  void take_separator() {
+    add({grammar_.marks_columns ? &column_mark : &text_[at_], 1});
+    ++column_;
+    ++at_;
+    label_ = {};
+  }
+
+  void take_blank() {
+    if (text_[at_] == '\t' && !is_quoted_) {
+      if (grammar_.marks_empty_tabs && is_field_empty_) line_.words += column_mark;
+      is_field_empty_ = true;
+      column_ += grammar_.dialect.separator == '\t' ? 1 : 0;
     }
-    at_ += word.size();
-    return true;
+    is_after_blank_ = true;
+    has_several_fields_ = has_several_fields_ || line_.words.size() > quote_start_;
+    at_ += is_blank(text_[at_]) ? 1 : no_break_space.size();
   }
 
-  std::string_view run_of(bool (*belongs)(char)) {
-    const std::size_t start = at_;
-    while (belongs(peek())) ++at_;
-    return text_.substr(start, at_ - start);
-  }
-
-  // `letters` is how many characters announce it.
-  bool scan_exponent(std::size_t letters, long& exponent) {
-    const bool has_sign = peek(letters) == '+' || peek(letters) == '-';
-    if (!is_digit(peek(letters + (has_sign ? 1 : 0)))) return false;
-    const bool is_negative = peek(letters) == '-';
-    at_ += letters + (has_sign ? 1 : 0);
-    for (const char digit : run_of(is_digit))
-      exponent = std::min((10 * exponent) + (digit - '0'), 1'000'000L);
-    if (is_negative) exponent = -exponent;
-    return true;
-  }
-
-  // A hex integer is a word: it is as likely an address or a hash as a number.
-  bool scan_hex(Number& number) {
-    const std::size_t start = at_ - 2;
-    std::string& digits = number.digits = run_of(is_hex_digit);
-    if (takes(".")) digits += run_of(is_hex_digit);
-    long exponent = 0;
-    if (digits.empty() || peek() != 'p' || !scan_exponent(1, exponent)) return false;
-    number.value = std::strtod(std::string(text_.substr(start, at_ - start)).c_str(), nullptr);
-    std::ranges::transform(digits, digits.begin(), lower);
-    digits.erase(digits.find_last_not_of('0') + 1)
-        .erase(0, std::min(digits.find_first_not_of('0'), digits.size()));
-    return true;
-  }
-
-  bool scan_special(Number& number) {
-    const std::size_t start = at_;
-    if (takes("nan")) {
-      number.value = NAN;
-      if (takes("(0x")) {
-        const std::string_view digits = run_of(is_hex_digit);
-        std::uint64_t payload = 0;
-        std::from_chars(digits.data(), digits.data() + digits.size(), payload, 16);
-        number.value =
-            std::bit_cast<double>(std::bit_cast<std::uint64_t>(number.value) | (payload << 12U >> 12U));
-        takes(")");
-      }
-    } else if (takes("infinity") || takes("inf")) {
-      number.value = INFINITY;
+  void take_quote() {
+    if (is_quoted_ && char_at(text_, at_ + 1) == '"' && grammar_.dialect.separator != 0) {
+      add("\"");
+      at_ += 2;
+      return;
     }
-    if (is_wordy(peek())) at_ = start;
-    return at_ != start;
+    const bool is_needed = has_several_fields_ || line_.words.size() == quote_start_;
+    if (is_quoted_ && is_needed && grammar_.dialect.separator == 0) {
+      line_.words.insert(quote_start_, 1, '"');
+      add("\"");
+    }
+    is_quoted_ = !is_quoted_;
+    is_after_blank_ = true;
+    has_several_fields_ = false;
+    quote_start_ = line_.words.size();
+    ++at_;
   }
 
-  bool scan_decimal(Number& number) {
-    const std::string_view whole = run_of(is_digit);
-    const bool has_point = peek() == '.' && (is_digit(peek(1)) || (!whole.empty() && peek(1) != '.'));
-    at_ += has_point ? 1 : 0;
-    const std::string_view fraction = run_of(is_digit);
-    if (whole.empty() && fraction.empty()) return false;
-    long exponent = 0;
-    const bool has_letter =
-        peek() == 'e' || ((peek() == 'd' || peek() == 'q') && (has_point || !is_digit(peek(1))));
-    // Fortran drops the letter from an exponent of three digits.
-    const bool is_bare = whole.size() <= 1 && !fraction.empty() && (peek() == '+' || peek() == '-') &&
-                         peek(1) >= '1' && peek(1) <= '3' && is_digit(peek(2)) && is_digit(peek(3)) &&
-                         !is_wordy(peek(4)) && peek(4) != '.';
-    const bool has_exponent = (has_letter || is_bare) && scan_exponent(has_letter ? 1 : 0, exponent);
-    // Part of a hash, such as 3e51f0, is no number.
-    if (!has_point && has_exponent && is_wordy(peek())) return false;
-    number.is_decimal = true;
-    number.is_integer = !has_point && !has_exponent;
-    number.digits.assign(whole).append(fraction).erase(
-        0, std::min(number.digits.find_first_not_of('0'), number.digits.size()));
-    number.last_place = exponent - static_cast<long>(fraction.size());
-    const std::string plain = "0" + number.digits + "e" + std::to_string(number.last_place);
-    if (std::from_chars(plain.data(), plain.data() + plain.size(), number.value).ec != std::errc())
-      number.value = std::strtod(plain.c_str(), nullptr);
+  [[nodiscard]] bool is_labelled_as(const auto& labels) const {
+    const std::string last = lowered(label_.substr(label_.rfind('_') + 1));
+    return std::ranges::find(labels, last) != labels.end();
+  }
+
+  bool take_number() {
+    const char first = text_[at_];
+    if (!is_hex_digit(first) && !is_one_of(lower(first), ".ni") && sign_length(text_.substr(at_)) == 0)
+      return false;
+    // The plus of "a+1" and the second point of "1.2.3" belong to no number.
+    if (is_one_of(first, "+.") && is_wordy(char_at(text_, at_ - 1))) return false;
+    const Marks marks = marks_at({text_, at_, is_quoted_, depth_ > 0}, grammar_.dialect, preferred_);
+    std::optional<Number> number = scan_number(text_.substr(at_), marks);
+    if (!number || (!label_.empty() && is_labelled_as(version_labels))) return false;
+    if (!label_.empty() && is_labelled_as(id_labels) && std::ranges::all_of(number->text, is_hex_digit))
+      number = {.text = number->text};
+    number->column = column_;
+    at_ += number->text.size();
+    add({&number_mark, 1});
+    line_.numbers.push_back(std::move(*number));
+    label_ = {};
     return true;
+  }
+
+  // It goes on through a point before a digit, as in "v1.10".
+  void take_word() {
+    const std::size_t start = at_;
+    while (is_wordy(char_at(text_, at_)) ||
+           (char_at(text_, at_) == '.' && is_digit(text_[at_ - 1]) && is_digit(char_at(text_, at_ + 1))))
+      ++at_;
+    label_ = text_.substr(start, at_ - start);
+    add(label_);
+  }
+
+  void take_sign() {
+    const char c = text_[at_];
+    depth_ += (is_one_of(c, "([{") ? 1 : 0) - (is_one_of(c, ")]}") ? 1 : 0);
+    has_several_fields_ = has_several_fields_ || is_one_of(c, ",;");
+    if (!is_one_of(c, ":=#'")) label_ = {};
+    const bool is_mark = c == number_mark || c == column_mark || c == escape_mark;
+    if (is_mark || (c == grammar_.dialect.separator && !grammar_.marks_columns)) line_.words += escape_mark;
+    const char shown = is_mark ? static_cast<char>(c + '@') : c;
+    add({&shown, 1});
+    ++at_;
   }
 
   std::string_view text_;
+  const Grammar& grammar_;
+  Comma preferred_;
+  LogLine line_;
   std::size_t at_ = 0;
+  std::size_t column_ = 0;
+  std::string_view label_;  // The word that a number here would follow.
+  int depth_ = 0;           // Of brackets.
+  bool is_after_blank_ = false;
+  bool is_field_empty_ = true;
+  bool is_quoted_ = false;
+  bool has_several_fields_ = false;  // Since the last quote.
+  std::size_t quote_start_ = 0;      // In the words.
 };
 
-std::pair<std::string_view, long> without_trailing_zeros(const Number& number) {
-  const std::string_view digits =
-      std::string_view(number.digits).substr(0, number.digits.find_last_not_of('0') + 1);
-  return {digits,
-          digits.empty() ? 0 : number.last_place + static_cast<long>(number.digits.size() - digits.size())};
+struct Field {
+  std::size_t start;
+  std::size_t end;
+};
+
+std::vector<Field> fields_of(std::string_view line, std::string_view gap) {
+  std::vector<Field> fields;
+  for (std::size_t at = 0; (at = line.find_first_not_of(' ', at)) != std::string_view::npos;) {
+    fields.push_back({at, std::min(line.find(gap, at), line.size())});
+    at = fields.back().end;
+  }
+  return fields;
+}
+
+// The column of each field. Empty unless each lies under just one, and some column has none.
+std::vector<std::size_t> columns_under(const std::vector<Field>& columns, std::string_view line) {
+  std::vector<std::size_t> found;
+  for (const Field field : fields_of(line, " ")) {
+    const auto first = std::ranges::upper_bound(columns, field.start, {}, &Field::end);
+    const auto last = std::ranges::lower_bound(columns, field.end, {}, &Field::start);
+    if (last - first != 1) return {};
+    found.push_back(first - columns.begin());
+  }
+  return found.size() < columns.size() ? found : std::vector<std::size_t>{};
 }
 
 }  // namespace
 
-void split_line(std::string_view text, LogLine& line) {
-  line.words.clear();
-  line.numbers.clear();
-  for (std::size_t at = 0; at < text.size();) {
-    const char first = text[at];
-    if (text.substr(at).starts_with("\x1b[")) {  // A colour.
-      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size()) + 1;
-      continue;
-    }
-    if (first == ' ' || first == '\t' || first == '"') {
-      ++at;
-      continue;
-    }
-    const bool may_start = is_digit(first) || first == '+' || first == '-' || first == '.' ||
-                           lower(first) == 'n' || lower(first) == 'i';
-    if (Number number; may_start && Scanner(text.substr(at)).scan(number)) {
-      at += number.text.size();
-      line.words += number_mark;
-      line.numbers.push_back(std::move(number));
-    } else if (is_wordy(first)) {
-      if (!line.words.empty() && is_wordy(line.words.back())) line.words += ' ';
-      for (; at < text.size() && is_wordy(text[at]); ++at) line.words += text[at];
-    } else {
-      line.words += text[at++];
-    }
-  }
+Grammar grammar_of(const Dialect& own, const Dialect& other) {
+  return {own, own.separator != 0 && other.separator != 0, own.has_tabs && other.has_tabs};
 }
 
-bool same_number(const Number& a, const Number& b) {
-  if (std::bit_cast<std::uint64_t>(a.value) != std::bit_cast<std::uint64_t>(b.value)) return false;
-  if (!a.is_decimal && !b.is_decimal && std::max(a.digits.size(), b.digits.size()) > hex_digits_of_a_double)
-    return a.digits == b.digits;
-  if (!a.is_decimal || !b.is_decimal) return true;
-  // 0.1 and 0.10000000000000001 are one double. Longer numbers, and those out of its range, may be of a wider
-  // type.
-  const bool is_wide = (a.is_integer && b.is_integer) || !std::isnormal(a.value) ||
-                       std::min(a.digits.size(), b.digits.size()) > digits_of_a_double;
-  return !is_wide || without_trailing_zeros(a) == without_trailing_zeros(b);
+LogLine split_line(std::string_view text, const Grammar& grammar, Comma preferred) {
+  return Splitter(text, grammar, preferred).split();
+}
+
+bool same_line(const LogLine& a, const LogLine& b) {
+  return a.words == b.words && std::ranges::equal(a.numbers, b.numbers, same_number);
+}
+
+bool is_in_other_column(std::string_view full, std::string_view a, std::string_view b) {
+  const std::vector<Field> columns = fields_of(full, "  ");
+  const std::vector<std::size_t> own = columns_under(columns, a);
+  const std::vector<std::size_t> other = columns_under(columns, b);
+  return !own.empty() && own.size() == other.size() && own != other;
 }
 
 }  // namespace lastbit::drift

@@ -5,28 +5,33 @@
 #include <string_view>
 #include <vector>
 
+#include "drift/data/dialect.h"
+
 namespace lastbit::drift {
 
-struct Number {
-  std::string_view text;
-  double value = 0;
-  bool is_integer = false;  // As written: no point and no exponent.
-  std::string digits;       // Without leading zeros.
-  long last_place = 0;      // The power of ten of a decimal number's last digit.
-  bool is_decimal = false;
+// How one of two logs is read. The other has a say in it.
+struct Grammar {
+  Dialect dialect;
+  bool marks_columns = false;     // Both are tables, so either's separator stands for the other's.
+  bool marks_empty_tabs = false;  // Both have tabs, so two in a row leave a field empty.
 };
 
+Grammar grammar_of(const Dialect& own, const Dialect& other);
+
 struct LogLine {
-  // With a mark for each number. Blanks count only where they part two words, and colours and double quotes
-  // not at all.
+  // With a mark for each number. Blanks count only where they part two words, quotes only where they join
+  // several fields, and colours not at all.
   std::string words;
   std::vector<Number> numbers;
 };
 
-// Reads decimal numbers, hex floats, Fortran's exponents, infinities and NaNs. The numbers view the text.
-void split_line(std::string_view text, LogLine& line);
+// The numbers view the text.
+LogLine split_line(std::string_view text, const Grammar& grammar, Comma preferred = Comma::list);
 
-// Whether they are one number, however it is written. The sign of zero counts, and so does a NaN's.
-bool same_number(const Number& a, const Number& b);
+bool same_line(const LogLine& a, const LogLine& b);
+
+// Whether two lines with the same fields put one of them under different fields of a fuller line, as in a
+// table that is aligned by blanks and has empty cells.
+bool is_in_other_column(std::string_view full, std::string_view a, std::string_view b);
 
 }  // namespace lastbit::drift

@@ -20,13 +20,16 @@ class FillSearch {
     if (noise_.count(Look::lost) > 0) return std::nullopt;
     for (const std::uint8_t byte : other_fills) {
       if (noise_ && byte != other_fills.front()) break;
-      const std::optional<Witness> witness = effect_of(filled({byte}));
-      // A difference that is rare, and has another cause, would not come twice and then go with the fill.
-      if (!witness || !effect_of(filled({byte})) || effect_of(filled({}))) continue;
-      Result result{.verdict = Verdict::fail, .summary = "The output depends on what fresh memory holds."};
+      const Recorded first = filled({byte});
+      const std::optional<Witness> witness = effect_of(first);
+      // A difference that is rare, and has another cause, would not come twice alike and then go with the
+      // fill.
+      if (!witness || !has_same_effect(first, filled({byte})) || effect_of(filled({}))) continue;
+      Result result{.verdict = Verdict::fail,
+                    .summary = "The output depends on what uninitialised memory holds."};
       result.causes = {
           {.kind = CauseKind::uninitialised_memory,
-           .proof = proof::unaudited(Basis::removed),
+           .proof = proof::Intervention{"fresh memory starts as zeros", 2, 0},
            .detail = fmt::format(
                "the output changes when fresh memory starts as bytes of {:#04x} instead of 0", byte),
            .remedy = remedy_for(CauseKind::uninitialised_memory),
@@ -47,6 +50,14 @@ class FillSearch {
     const Change change = change_between(zeroed_.outcome, run.outcome, program_);
     if (noise_ ? change.count(Look::lost) == 0 : !change) return std::nullopt;
     return change.witness();
+  }
+
+  [[nodiscard]] bool has_same_effect(const Recorded& first, const Recorded& second) const {
+    if (!effect_of(second)) return false;
+    const bool did_both_end = first.outcome.trouble.empty() && second.outcome.trouble.empty();
+    if (noise_ || !did_both_end) return true;
+    const Change again = change_between(first.outcome, second.outcome, program_);
+    return !again || change_between(zeroed_.outcome, first.outcome, program_).count(Look::lost) > 0;
   }
 
   void name_allocation(Result& result, std::uint8_t byte) const {
@@ -115,6 +126,12 @@ class FillSearch {
 std::optional<Result> trace_fresh_memory(const Program& program, const Injector& injector,
                                          const Recorded& zeroed, const Change& noise) {
   return FillSearch(program, injector, zeroed, noise).run();
+}
+
+bool host_receives_fresh_memory(const Program& program, const Injector& injector, const Recorded& zeroed) {
+  const Recorded filled = injector.record(program, {{other_fills.front()}});
+  return !filled.outcome.trouble.empty() ||
+         find_divergence(zeroed.recording, filled.recording).differing_results > 0;
 }
 
 }  // namespace lastbit::drift

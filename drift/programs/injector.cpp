@@ -32,11 +32,11 @@ void append_record(const Path& file, wire::Type type, std::string_view text) {
 
 // A pool would put many tensors in one allocation, and shift them all when one is added.
 Strings one_allocation_for_each_tensor() {
-  const char* name =
-      environment_variable("PYTORCH_ALLOC_CONF").empty() ? "PYTORCH_CUDA_ALLOC_CONF" : "PYTORCH_ALLOC_CONF";
   Strings environment;
-  if (!contains(environment_variable(name), "backend"))
-    environment.push_back(fmt::format("{}=backend:cudaMallocAsync", name));
+  if (environment_variable("PYTORCH_ALLOC_CONF").empty() &&
+      environment_variable("PYTORCH_CUDA_ALLOC_CONF").empty() &&
+      environment_variable("PYTORCH_NO_CUDA_MEMORY_CACHING").empty())
+    environment.emplace_back("PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync");
   if (environment_variable("XLA_PYTHON_CLIENT_ALLOCATOR").empty())
     environment.emplace_back("XLA_PYTHON_CLIENT_ALLOCATOR=platform");
   return environment;
@@ -44,7 +44,7 @@ Strings one_allocation_for_each_tensor() {
 
 }  // namespace
 
-Injector::Injector() {
+Injector::Injector() : allocators_(one_allocation_for_each_tensor()) {
   try {
     const WorkerEnd end = run_in_worker(
         [&](WorkerLink&) {
@@ -71,7 +71,7 @@ Strings Injector::environment(const Path& file, const RecorderOptions& options) 
   for (const auto& [symbol, earlier] : options.replays)
     replays += fmt::format("{} {} ", wire::checksum_of(symbol), earlier);
   return joined(
-      one_allocation_for_each_tensor(),
+      allocators_,
       {"CUDA_INJECTION64_PATH=" + recorder_library().string(),
        fmt::format("{}={}", settings::file, std::filesystem::absolute(file).string()),
        fmt::format("{}={}", settings::cubins, cubins_.path().string()),
@@ -98,7 +98,7 @@ Recorded Injector::record(const Program& program, const RecorderOptions& options
   Outcome outcome;
   record(scratch.path() / "recording", program.command.words, options,
          [&](const Strings& environment) { return (outcome = run_program(program, environment)).trouble; });
-  return {outcome, read_recording(scratch.path() / "recording")};
+  return {outcome, read_recording(scratch.path() / "recording", "a recorded run")};
 }
 
 std::string why_empty(const Recording& recording, const Injector& injector) {

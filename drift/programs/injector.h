@@ -30,6 +30,10 @@ class Injector {
   // Why nothing can be recorded on this machine; empty if it can.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
+  // PyTorch and JAX get an allocator with one allocation for each tensor, unless the user has set theirs up.
+  [[nodiscard]] bool changes_allocators() const { return !allocators_.empty(); }
+  void keep_allocators() { allocators_.clear(); }
+
   // Writes the recording to `file`, however the program ends. `run` takes the variables to add to its
   // environment, and returns what went wrong.
   void record(const Path& file, const Strings& words, const RecorderOptions& options,
@@ -41,6 +45,7 @@ class Injector {
   [[nodiscard]] Strings environment(const Path& file, const RecorderOptions& options) const;
 
   ScratchFolder cubins_;
+  Strings allocators_;
   std::string problem_;
 };
 

@@ -1,9 +1,11 @@
 #include "drift/programs/program.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
+#include "drift/programs/written_files.h"
 #include "support/errors.h"
 #include "support/hash.h"
 
@@ -12,23 +14,115 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Times = std::map<std::string, fs::file_time_type>;
+constexpr std::size_t most_found_files = 1000;
+constexpr std::size_t longest_last_words = 600;
+constexpr std::size_t searched_for_paths = std::size_t{1} << 16U;
 
-Times times_of(const Program& program, const std::string& output) {
-  Times times;
-  std::error_code ignored;
-  const Path root = program.command.folder / output;
-  if (fs::is_regular_file(root, ignored)) times[output] = fs::last_write_time(root, ignored);
-  for (const auto& entry : fs::recursive_directory_iterator(root, ignored)) {
-    if (entry.is_regular_file(ignored))
-      times[output / entry.path().lexically_relative(root)] = entry.last_write_time(ignored);
+// As a terminal would leave it: a progress bar is drawn again and again, as often as time allows.
+std::string without_redrawn_lines(std::string_view text) {
+  std::string shown;
+  std::size_t line_start = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '\r') {
+      shown += text[at];
+      if (text[at] == '\n') line_start = shown.size();
+    } else if (at + 1 < text.size() && text[at + 1] != '\n' && text[at + 1] != '\r') {
+      shown.resize(line_start);
+    }
   }
-  return times;
+  return shown;
 }
 
-std::string name_text(const std::string& name) { return name.empty() ? "standard output" : name; }
+std::string ends_of(std::string_view text) {
+  const std::size_t size = std::min(text.size(), searched_for_paths);
+  return fmt::format("{} {} ", text.substr(0, size), text.substr(text.size() - size));
+}
+
+// Such as the code that a command builds on its way.
+bool is_by_product(const Path& file) {
+  return contains(Strings{".o", ".so", ".a", ".pyc", ".cubin", ".ptx", ".gcda", ".pid", ".lock"},
+                  file.extension().string()) ||
+         MappedFile(file).bytes().starts_with("\177ELF");
+}
+
+class Run {
+ public:
+  explicit Run(const Program& program) : program_(program), names_(program.outputs) {
+    std::erase(names_, "-");
+    for (const std::string& name : names_) named_before_.push_back(files_named(program.command, name));
+    if (program.outputs.empty()) around_before_ = files_around(program.command);
+  }
+
+  Outcome finish(const Finished& finished) {
+    outcome_.folder = std::make_shared<ScratchFolder>();
+    outcome_.has_read_input = finished.has_read_input;
+    write_file(add({Channel::output}).copy, finished.output);
+    write_file(add({Channel::errors}).copy, without_redrawn_lines(finished.errors));
+    for (std::size_t i = 0; i < names_.size(); ++i) keep_named(names_[i], named_before_[i]);
+    if (program_.outputs.empty())
+      keep_found(files_around(program_.command, ends_of(finished.output) + ends_of(finished.errors)));
+    return std::move(outcome_);
+  }
+
+ private:
+  Output& add(const OutputName& name) {
+    const std::string copy = fmt::format("{}{}", ++copies_, Path(name.file).extension().string());
+    return outcome_.outputs[name] = {outcome_.folder->path() / copy};
+  }
+
+  Output& add_copy(const OutputName& name, const Files& before) {
+    Output& output = add(name);
+    if (before.states.contains(name.file)) output.size_before = before.states.at(name.file).size;
+    if (std::error_code error; !fs::copy_file(program_.command.folder / name.file, output.copy, error))
+      throw InputError(fmt::format("cannot keep a copy of '{}': {}", name.file, error.message()));
+    return output;
+  }
+
+  // The user's files are never removed, so one that this run left alone is known by its time.
+  void keep_named(const std::string& output, const Files& before) {
+    const Files now = files_named(program_.command, output);
+    if (now.states == before.states || now.states.empty())
+      outcome_.trouble = fmt::format("did not write '{}', which --output names", output);
+    for (const auto& [name, state] : now.states) {
+      const bool is_stale = before.states.contains(name) && !before.was_written_since(name, state);
+      add_copy({Channel::named_file, name}, before).is_stale = is_stale;
+    }
+  }
+
+  void keep_found(const Files& now) {
+    outcome_.may_have_more_files = !now.is_complete;
+    std::uint64_t room = output_limit;
+    for (const auto& [name, state] : now.states) {
+      const Path file = program_.command.folder / name;
+      if (!around_before_.was_written_since(name, state) || contains(program_.foreign_files, name) ||
+          access(file.c_str(), R_OK) != 0 || is_by_product(file))
+        continue;
+      if (copies_ > most_found_files) {
+        outcome_.may_have_more_files = true;
+      } else if (state.size <= room) {
+        add_copy({Channel::found_file, name}, around_before_);
+        room -= state.size;
+      } else {
+        // The zero byte has it compared as bytes.
+        write_file(add({Channel::found_file, name}).copy, '\0' + hash_of(MappedFile(file).bytes()));
+      }
+    }
+  }
+
+  const Program& program_;
+  Strings names_;
+  std::vector<Files> named_before_;
+  Files around_before_;
+  Outcome outcome_;
+  std::size_t copies_ = 0;
+};
 
 }  // namespace
+
+std::string OutputName::text() const {
+  if (!file.empty()) return file;
+  return channel == Channel::output ? "standard output" : "standard error";
+}
 
 std::string trouble_of(const Finished& finished, const Command& command) {
   if (finished.succeeded()) return "";
@@ -50,80 +144,22 @@ void require_runnable(const Command& command) {
 }
 
 Outcome run_program(const Program& program, const Strings& environment) {
-  std::vector<Times> before;
-  for (const std::string& output : program.outputs) before.push_back(times_of(program, output));
   Command command = program.command;
   append(command.environment, environment);
+  Run watched(program);
+  const auto start = std::chrono::steady_clock::now();
   const Finished finished = run(command);
-  Outcome outcome{
-      trouble_of(finished, command), {}, std::make_shared<ScratchFolder>(), hash_of(finished.errors)};
-  if (!outcome.trouble.empty()) {
+  const Seconds duration = std::chrono::steady_clock::now() - start;
+  if (std::string trouble = trouble_of(finished, command); !trouble.empty()) {
     const std::string last_words = tail_of(trim(finished.errors).empty() ? finished.output : finished.errors);
     if (!last_words.empty())
-      outcome.trouble += "; it last printed: " +
-                         last_words.substr(last_words.size() - std::min<std::size_t>(last_words.size(), 600));
-    return outcome;
+      trouble += "; it last printed: " +
+                 last_words.substr(last_words.size() - std::min(last_words.size(), longest_last_words));
+    return {trouble};
   }
-  write_file(outcome.files[""] = outcome.folder->path() / "output", finished.output);
-  for (std::size_t i = 0; i < program.outputs.size(); ++i) {
-    // The user's files are never removed, so one that this run left alone is known by its time.
-    const Times now = times_of(program, program.outputs[i]);
-    if (now == before[i])
-      outcome.trouble = fmt::format("did not write '{}', which --output names", program.outputs[i]);
-    for (const auto& [name, time] : now) {
-      const Path copy =
-          outcome.folder->path() / fmt::format("{}{}", outcome.files.size(), Path(name).extension().string());
-      std::error_code error;
-      if (!fs::copy_file(program.command.folder / name, copy, fs::copy_options::overwrite_existing, error))
-        throw InputError(fmt::format("cannot keep a copy of '{}': {}", name, error.message()));
-      outcome.files[name] = copy;
-    }
-  }
+  Outcome outcome = watched.finish(finished);
+  outcome.duration = duration;
   return outcome;
-}
-
-Change change_between(const Outcome& a, const Outcome& b, const Program& program) {
-  Change change;
-  std::map<std::string, Path> all = a.files;
-  all.insert(b.files.begin(), b.files.end());
-  for (const auto& [name, unused] : all) {
-    std::vector<Comparison> found{{{.verdict = Verdict::fail, .summary = "Only one of the runs wrote it."}}};
-    if (a.files.contains(name) && b.files.contains(name))
-      found = compare_written(a.files.at(name), b.files.at(name), program.data);
-    for (Comparison& part : found) {
-      Result& result = part.result;
-      change.has_content = change.has_content || result.verdict != Verdict::inconclusive;
-      result.subject = name_text(name) + (result.subject.empty() ? "" : ", " + result.subject);
-      if (result.verdict == Verdict::fail) change.parts.push_back(std::move(part));
-    }
-  }
-  std::ranges::stable_partition(change.parts, &Comparison::numbers_differ);
-  return change;
-}
-
-bool Change::is_in_numbers() const { return std::ranges::any_of(parts, &Comparison::numbers_differ); }
-
-std::uint64_t Change::count(Look look) const {
-  std::uint64_t total = 0;
-  for (const Comparison& part : parts) total += part.tally[look].count;
-  return total;
-}
-
-std::uint64_t Change::max_steps() const {
-  std::uint64_t most = 0;
-  for (const Comparison& part : parts) most = std::max(most, part.tally.max_steps.value_or(0));
-  return most;
-}
-
-Witness Change::witness() const {
-  const Result& result = parts.at(0).result;
-  const auto in_numbers = std::ranges::find_if(
-      result.witnesses, [&](const Witness& own) { return own != parts[0].tally[Look::words].witness; });
-  Witness witness{.text = result.summary};
-  if (!result.witnesses.empty())
-    witness = in_numbers == result.witnesses.end() ? result.witnesses.front() : *in_numbers;
-  witness.text = fmt::format("in {}, {}", result.subject, witness.text);
-  return witness;
 }
 
 }  // namespace lastbit::drift

@@ -1,4 +1,4 @@
-// Runs the user's program, keeps what it wrote, and compares two runs.
+// Runs the user's program, and keeps what it wrote.
 #pragma once
 
 #include <functional>
@@ -12,17 +12,41 @@ namespace lastbit::drift {
 
 struct Program {
   Command command;
-  Strings outputs;  // Files or folders that it writes, relative to its own folder.
+  Strings outputs;  // Files or folders that it writes, relative to its own folder. "-" is standard output.
   DataOptions data;
+  Strings foreign_files;  // Something else writes them.
+  // Its runs agree, so numbers that differ on standard error or in a file that it writes are no noise.
+  bool is_steady = false;
 };
 
 using Progress = std::function<void(const std::string& label, double fraction)>;
 
+// The user has asked for the first two to be compared. The others may hold results too.
+enum class Channel : std::uint8_t { output, named_file, errors, found_file };
+
+struct OutputName {
+  Channel channel;
+  std::string file;
+
+  [[nodiscard]] bool is_asked_for() const { return channel <= Channel::named_file; }
+  // "standard output", "out/weights.npy"
+  [[nodiscard]] std::string text() const;
+  auto operator<=>(const OutputName&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+struct Output {
+  Path copy;
+  std::uint64_t size_before = 0;  // Of the file, when the run began.
+  bool is_stale = false;          // It lies in a folder that --output names, and the run left it alone.
+};
+
 struct Outcome {
-  std::string trouble;                // "exited with status 3: ...". Empty if it succeeded.
-  std::map<std::string, Path> files;  // Copies, by the user's names. Standard output has the empty name.
+  std::string trouble;  // "exited with status 3: ...". Empty if it succeeded.
+  std::map<OutputName, Output> outputs;
   std::shared_ptr<ScratchFolder> folder;
-  std::string errors_digest;  // Of standard error, which is not compared.
+  bool may_have_more_files = false;  // There were too many to look at.
+  bool has_read_input = false;
+  Seconds duration{};
 };
 
 // "ran past 5 s (--timeout)", "was killed by SIGSEGV"; empty if it succeeded.
@@ -31,20 +55,5 @@ std::string trouble_of(const Finished& finished, const Command& command);
 void require_runnable(const Command& command);
 
 Outcome run_program(const Program& program, const Strings& environment = {});
-
-// How a second run's output differs from a first's.
-struct Change {
-  std::vector<Comparison> parts;  // Only those that differ.
-  bool has_content = false;       // There was something to compare.
-
-  explicit operator bool() const { return !parts.empty(); }
-  [[nodiscard]] bool is_in_numbers() const;
-  [[nodiscard]] std::uint64_t count(Look look) const;
-  [[nodiscard]] std::uint64_t max_steps() const;
-  // Of the first difference, in numbers if there is one, saying which file it is in.
-  [[nodiscard]] Witness witness() const;
-};
-
-Change change_between(const Outcome& a, const Outcome& b, const Program& program);
 
 }  // namespace lastbit::drift

@@ -5,17 +5,55 @@
 #include <algorithm>
 
 #include "drift/programs/injector.h"
-#include "drift/recording/diagnosis.h"
+#include "drift/recording/coverage.h"
+#include "listings/listing.h"
 #include "support/errors.h"
 #include "support/interrupts.h"
 
 namespace lastbit::drift {
+namespace {
+
+void require_replaceable(const Path& file) {
+  require_writable(file);
+  if (!std::filesystem::exists(file)) return;
+  if (!std::filesystem::is_regular_file(file))
+    throw InputError(fmt::format("cannot record to '{}': it is not a plain file", file.string()));
+  if (const MappedFile old(file); !old.bytes().empty() && !old.bytes().starts_with(wire::magic)) {
+    throw InputError(fmt::format(
+        "cannot record to '{}': it exists and is not a lastbit recording; name another file, or remove it",
+        file.string()));
+  }
+}
+
+bool has_results(const Recording& recording) {
+  return std::ranges::any_of(recording.events, [&](const Event& event) {
+    return std::ranges::any_of(recording.slots_of(event),
+                               [&](const Slot& slot) { return recording.is_result(event, slot); });
+  });
+}
+
+// Whether `diff` could tell from it what the host received.
+void judge_coverage(const Recording& recording, Result& result) {
+  const Strings spots = blind_spots_of(recording, Hides::results);
+  if (!spots.empty()) {
+    result.verdict = Verdict::inconclusive;
+    result.summary +=
+        fmt::format(" Results may reach the host unseen: the recorder does not see {}.", join(spots, "; "));
+    result.edit<DriftDetails>().blind_spots = spots;
+  } else if (!has_results(recording)) {
+    result.verdict = Verdict::inconclusive;
+    result.summary +=
+        " The host is not seen to receive anything, so the recording holds no result to compare.";
+  } else if (recording.trouble.empty()) {
+    result.digest = digest_of_results(recording);
+  }
+}
+
+}  // namespace
 
 void record(const Command& command, const Path& file, Report& report) {
   require_runnable(command);
-  require_writable(file);
-  if (std::filesystem::exists(file) && !std::filesystem::is_regular_file(file))
-    throw InputError(fmt::format("cannot record to '{}': it is not a plain file", file.string()));
+  require_replaceable(file);
   const InterruptScope interrupts;
   const Injector injector;
   injector.record(file, command.words, {}, [&](const Strings& environment) {
@@ -43,7 +81,8 @@ void record(const Command& command, const Path& file, Report& report) {
     result.verdict = injector.problem().empty() ? Verdict::inconclusive : Verdict::unavailable;
     result.summary = fmt::format("Nothing was recorded. The program {}.", why_empty(recording, injector));
   } else {
-    report.warnings.push_back(blind_spots_text(recording.blind_spots));
+    judge_coverage(recording, result);
+    report.warnings.push_back(unseen_text(recording.blind_spots));
   }
   if (!recording.trouble.empty()) {
     result.verdict = Verdict::inconclusive;
@@ -53,6 +92,12 @@ void record(const Command& command, const Path& file, Report& report) {
             : fmt::format(" A launch of {} never ended.",
                           bare_name(recording.kernels[recording.unfinished_kernel].symbol));
     result.summary = fmt::format("{}.{} {}", capitalised(recording.trouble), stuck, result.summary);
+    if (injector.changes_allocators() && !recording.events.empty()) {
+      report.warnings.emplace_back(
+          "lastbit gives PyTorch the cudaMallocAsync allocator, which some programs cannot use. If this one "
+          "runs "
+          "without lastbit, set PYTORCH_CUDA_ALLOC_CONF=backend:native.");
+    }
   }
   report.results.push_back(result);
 }

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "drift/data/digest.h"
 #include "drift/programs/fresh_memory.h"
+#include "drift/programs/repetition.h"
 #include "drift/recording/diagnosis.h"
+#include "support/errors.h"
 #include "support/interrupts.h"
 
 namespace lastbit::drift {
@@ -14,54 +17,113 @@ namespace {
 constexpr std::size_t most_replays = 256;
 // Variation that the plain runs showed gets at least this many chances to show under the recorder.
 constexpr unsigned least_attempts = 8;
+// Variation that the output hides gets this many.
+constexpr unsigned attempts_when_steady = 2;
 
 class Repeater {
  public:
-  Repeater(const Program& program, Repetition plain, const Progress& progress, Report& report)
+  Repeater(Program& program, Repetition plain, const Progress& progress, Report& report)
       : program_(program), plain_(std::move(plain)), progress_(progress), report_(report) {}
 
   std::vector<Result> results() {
     progress_("recording", 0);
-    if (injector_.problem().empty()) zeroed_ = injector_.record(program_);
-    for (const std::string& device : zeroed_.recording.devices)
+    if (injector_.problem().empty()) record_first();
+    const Recording& recording = zeroed_.recording;
+    for (const std::string& device : recording.devices)
       report_.environment.targets.push_back({.name = "cuda", .device = device});
     if (!zeroed_.outcome.trouble.empty())
-      return outputs_alone("Under the recorder, the program " + zeroed_.outcome.trouble);
-    if (zeroed_.recording.events.empty())
-      return outputs_alone("The program " + why_empty(zeroed_.recording, injector_));
-    record_until_it_varies();
-    std::vector<Result> found;
-    if (noise_ || (!plain_.change.has_content && divergence_.differing_results > 0)) found = kernel_results();
-    progress_("filling fresh memory", 0.75);
-    if (plain_.change.has_content) {
-      if (const std::optional<Result> result = trace_fresh_memory(program_, injector_, zeroed_, noise_))
-        found.insert(found.begin(), *result);
+      return unwatched("Under the recorder, the program " + zeroed_.outcome.trouble);
+    if (recording.events.empty() && !recording.blind_spots.empty())
+      return unwatched("The program " + why_empty(recording, injector_));
+    if (recording.events.empty()) {
+      report_.warnings.push_back(
+          fmt::format("The program {}. Only its outputs were compared.", why_empty(recording, injector_)));
+      return plain_.change ? output_results(plain_.change, "") : std::vector{output_agreement()};
     }
-    // Those runs may have left the user's files wrong.
-    if (!found.empty() && !program_.outputs.empty()) run_program(program_);
-    if (!found.empty()) return found;
-    if (noise_ || plain_.change) return unexplained();
-    return {agreement()};
+    record_until_it_varies();
+    std::vector<Result> found = watched_results();
+    // Replays and filled memory may have left wrong results in the user's files.
+    if (writes_files()) run_program(program_);
+    return found;
   }
 
  private:
-  // Only standard output and the named files can be judged.
-  std::vector<Result> outputs_alone(const std::string& why) {
-    report_.warnings.push_back(why + ". Only its outputs were compared.");
-    if (plain_.change) return output_results(plain_.change, "");
-    if (plain_.change.has_content)
-      return {{.verdict = Verdict::pass,
-               .summary = fmt::format("All {} runs give the same output.", plain_.runs)}};
-    return {{.summary = "The program prints nothing, so there is nothing to compare; print its results, or "
-                        "name a file with --output. Its input is empty, unless redirected from a file."}};
+  // The allocator that tells tensors apart may break the program, or change its results.
+  void record_first() {
+    zeroed_ = injector_.record(program_);
+    if (!injector_.changes_allocators() || (zeroed_.outcome.trouble.empty() && !is_changed_by_watching()))
+      return;
+    injector_.keep_allocators();
+    zeroed_ = injector_.record(program_);
+  }
+
+  [[nodiscard]] bool is_changed_by_watching() const {
+    return !plain_.change && !zeroed_.recording.events.empty() &&
+           change_between(plain_.first, zeroed_.outcome, program_);
+  }
+
+  void record_until_it_varies() {
+    const unsigned attempts = plain_.change ? std::max(plain_.runs, least_attempts) : attempts_when_steady;
+    for (unsigned attempt = 0; attempt < attempts && !noise_; ++attempt) {
+      progress_("recording", 0.25);
+      Recorded next = injector_.record(program_);
+      if (!next.outcome.trouble.empty()) continue;
+      ++recorded_runs_;
+      noise_ = change_between(zeroed_.outcome, next.outcome, program_);
+      if (divergence_.differing_results > 0 && !noise_) continue;
+      other_ = std::move(next);
+      divergence_ = find_divergence(zeroed_.recording, other_.recording);
+      if (divergence_.differing_results > 0 && !plain_.change) break;
+    }
+  }
+
+  std::vector<Result> watched_results() {
+    std::vector<Result> found;
+    if (noise_ || divergence_.differing_results + divergence_.doubtful_results > 0) found = kernel_results();
+    progress_("filling fresh memory", 0.75);
+    if (plain_.change.has_numbers()) {
+      if (const std::optional<Result> result = trace_fresh_memory(program_, injector_, zeroed_, noise_))
+        found.insert(found.begin(), *result);
+    }
+    if (std::ranges::any_of(found, is_failure)) {
+      std::erase_if(found, std::not_fn(is_failure));
+      return found;
+    }
+    std::vector<Result> results = noise_ || plain_.change ? unexplained() : std::vector{agreement()};
+    if (results.front().verdict != Verdict::pass) std::ranges::move(found, std::back_inserter(results));
+    return results;
+  }
+
+  [[nodiscard]] bool writes_files() const {
+    return std::ranges::any_of(plain_.first.outputs,
+                               [](const auto& entry) { return !entry.first.file.empty(); });
+  }
+
+  // The program uses a GPU, and what the host receives from it is not known.
+  std::vector<Result> unwatched(const std::string& why) {
+    if (plain_.change) {
+      report_.warnings.push_back(why + ". Only its outputs were compared.");
+      return output_results(plain_.change, "");
+    }
+    const Result outputs = output_agreement();
+    return {{.summary = fmt::format("{} But the output may hide differences that the host receives. {}.",
+                                    outputs.summary, why),
+             .details = DriftDetails{.compared = plain_.change.compared,
+                                     .blind_spots = zeroed_.recording.blind_spots}}};
+  }
+
+  [[nodiscard]] Result output_agreement() const {
+    return agreement_of(plain_.change, fmt::format("All {} runs", plain_.runs));
   }
 
   [[nodiscard]] std::vector<Result> output_results(const Change& change, const std::string& remark) const {
     std::vector<Result> found;
     for (const Comparison& part : change.parts) {
       Result& result = found.emplace_back(part.result);
+      result.verdict = Verdict::fail;
       result.summary = fmt::format("{} Between two runs, in {}: {}{}", variation_text(), result.subject,
                                    result.summary, remark);
+      result.edit<DriftDetails>().compared = change.compared;
     }
     return found;
   }
@@ -69,101 +131,120 @@ class Repeater {
   [[nodiscard]] std::string variation_text() const {
     if (plain_.change) return fmt::format("{} runs give {} outputs.", plain_.runs, plain_.distinct);
     return noise_ ? "The output varies, though only the recorded runs showed it."
-                  : "What the host receives varies.";
+                  : "The host receives bits that vary from run to run, though the output does not show them.";
   }
 
-  void record_until_it_varies() {
-    const unsigned attempts = plain_.change ? std::max(plain_.runs, least_attempts) : 1;
-    for (unsigned attempt = 0; attempt < attempts && !noise_; ++attempt) {
-      progress_("recording", 0.25);
-      Recorded next = injector_.record(program_);
-      if (!next.outcome.trouble.empty()) continue;
-      other_ = std::move(next);
-      noise_ = change_between(zeroed_.outcome, other_.outcome, program_);
-    }
-    divergence_ = find_divergence(zeroed_.recording, other_.recording);
-  }
-
-  std::vector<Result> kernel_results() {
+  Replays replay_sources() {
     RecorderOptions options;
     for (const Source& source : divergence_.sources) {
       const Event& event = zeroed_.recording.events[source.event.a];
-      if (event.kernel != none && options.replays.size() < most_replays &&
-          (source.reaches_host || divergence_.paired_results == 0))
+      if (event.kernel != none && options.replays.size() < most_replays && source.reaches_host)
         options.replays.emplace_back(zeroed_.recording.kernels[event.kernel].symbol, event.call);
     }
+    if (options.replays.empty()) return {};
     progress_("replaying", 0.5);
+    return replays_in(injector_.record(program_, options).recording);
+  }
 
-    const Replays replays =
-        options.replays.empty() ? Replays{} : replays_in(injector_.record(program_, options).recording);
+  std::optional<proof::Intervention> run_in_turn() {
+    if (!plain_.change) return std::nullopt;
+    const std::string setting = "CUDA_LAUNCH_BLOCKING=1";
+    if (!in_turn_) in_turn_ = repeat_plainly(program_, std::max(plain_.runs, least_attempts), {}, {setting});
+    if (!in_turn_->trouble.empty()) return std::nullopt;
+    return proof::Intervention{setting, plain_.differing, in_turn_->differing};
+  }
 
-    std::vector<Result> found = diagnose(zeroed_.recording, other_.recording, divergence_, replays);
-    std::erase_if(found, [](const Result& result) { return result.verdict != Verdict::fail; });
+  std::vector<Result> kernel_results() {
+    const Trials trials{true, replay_sources(), [this] { return run_in_turn(); }};
+    std::vector<Result> found = diagnose(zeroed_.recording, other_.recording, divergence_, trials);
+    std::erase_if(found, [](const Result& result) { return result.verdict == Verdict::allowed; });
     for (Result& result : found) {
+      if (!is_failure(result)) continue;
       result.summary = variation_text() + " " + result.summary;
-      if (noise_) result.witnesses.insert(result.witnesses.begin(), noise_.witness());
+      result.distinct = std::max(plain_.distinct, 2U);
+      result.edit<DriftDetails>().compared = joined(plain_.change.compared, {std::string(host_results_name)});
+      if (!noise_) continue;
+      result.witnesses.insert(result.witnesses.begin(), noise_.witness());
       for (Cause& cause : result.causes) {
-        if (noise_ && cause.kind != CauseKind::changed_input) cause.witness = noise_.witness();
-        if (cause.kind == CauseKind::data_race && cause.basis() == Basis::matched)
-          confirm_race_of_streams(cause);
+        if (cause.kind != CauseKind::changed_input) cause.witness = noise_.witness();
       }
-      if (result.causes.front().kind == CauseKind::unknown)
-        append_once(report_.warnings, blind_spots_text(zeroed_.recording.blind_spots));
     }
     return found;
   }
 
-  void confirm_race_of_streams(Cause& cause) {
-    if (!plain_.change) return;
-    if (!in_turn_) in_turn_ = repeat_plainly(program_, plain_.runs, {}, {"CUDA_LAUNCH_BLOCKING=1"});
-    if (in_turn_->change || !in_turn_->trouble.empty()) return;
-    cause.proof = proof::unaudited(Basis::removed);
-    cause.detail += fmt::format("; with CUDA_LAUNCH_BLOCKING=1, {} runs agree", in_turn_->runs);
+  [[nodiscard]] std::vector<Result> unexplained() const {
+    const Doubts doubts = doubts_about(zeroed_.recording, other_.recording, divergence_);
+    std::string remark =
+        " The host receives the same bits from the GPU, so look at the host's own code; --ignore and --mask "
+        "hide "
+        "timings.";
+    if (!doubts.text.empty())
+      remark = fmt::format(" Whether that comes from the GPU is not known: {}.", doubts.text);
+    if (!noise_)
+      remark = " It does not vary under the recorder, which changes timing and fills fresh memory.";
+    std::vector<Result> results = output_results(noise_ ? noise_ : plain_.change, remark);
+    for (Result& result : results) {
+      result.distinct = std::max(plain_.distinct, 2U);
+      result.edit<DriftDetails>().blind_spots = doubts.blind_spots;
+    }
+    return results;
   }
 
-  std::vector<Result> unexplained() {
-    report_.warnings.push_back(blind_spots_text(zeroed_.recording.blind_spots));
-    if (!noise_) {
-      return output_results(plain_.change,
-                            " It does not vary under the recorder, which changes timing, fills fresh memory "
-                            "and turns off pools.");
+  // A program with no numbers in its output is judged by what the host receives.
+  [[nodiscard]] Doubts doubts_about_agreement() const {
+    const Recording& recording = zeroed_.recording;
+    Doubts doubts = doubts_about(recording, other_.recording, divergence_);
+    // A kernel can print its results, and then nothing on the device may vary.
+    if (doubts.is_only_lack_of_results && plain_.change.has_numbers() && divergence_.sources.empty() &&
+        doubts.blind_spots.empty())
+      doubts = {};
+    if (!doubts.text.empty()) return doubts;
+    if (contains(recording.blind_spots, blind::mapped_memory.text)) {
+      return {fmt::format(
+                  "a read of uninitialised memory cannot be ruled out, as the recorder does not control {}",
+                  blind::mapped_memory.text),
+              {std::string(blind::mapped_memory.text)}};
     }
-    for (const Result& result : diagnose(zeroed_.recording, other_.recording, divergence_))
-      report_.warnings.push_back(result.summary);
-    return output_results(
-        noise_,
-        " No difference on the GPU is seen to reach the host, so look at the host's own code; --ignore drops "
-        "lines such as timings.");
+    if (is_changed_by_watching()) {
+      return {"the program gives another output under the recorder, which fills fresh memory with zeros: " +
+              change_between(plain_.first, zeroed_.outcome, program_).witness().text};
+    }
+    if (!plain_.change.has_numbers() && host_receives_fresh_memory(program_, injector_, zeroed_))
+      return {
+          "it also receives memory that nothing wrote, and the output does not show whether that is used"};
+    return {};
   }
 
-  Result agreement() {
-    const auto varying = std::ranges::find_if(divergence_.sources, [&](const Source& source) {
-      return source.reaches_host && source.start == Start::equal_inputs &&
-             zeroed_.recording.events[source.event.a].kernel != none;
-    });
-    if (varying != divergence_.sources.end()) {
-      const Event& event = zeroed_.recording.events[varying->event.a];
-      report_.warnings.push_back(fmt::format(
-          "The host receives bytes that vary, from launch {} ({}), though the output does not show them. "
-          "If they are results, print more digits.",
-          event.launch, bare_name(zeroed_.recording.kernels[event.kernel].symbol)));
+  [[nodiscard]] Result agreement() const {
+    Result result = output_agreement();
+    const bool has_numbers = plain_.change.has_numbers();
+    if (result.verdict != Verdict::pass && (has_numbers || !plain_.change.doubts.empty())) return result;
+    const Doubts doubts = doubts_about_agreement();
+    DriftDetails details = result.as<DriftDetails>();
+    details.blind_spots = doubts.blind_spots;
+    if (!doubts.text.empty()) {
+      return {.summary = fmt::format("{} No difference is seen to reach the host, but {}.", result.summary,
+                                     doubts.text),
+              .details = details};
     }
-    Result result{.verdict = Verdict::pass, .checked = zeroed_.recording.launches, .mismatches = 0};
-    if (plain_.change.has_content) {
-      result.summary = fmt::format(
-          "All {} runs give the same output, and what fresh memory holds does not change it.", plain_.runs);
-    } else if (divergence_.paired_results > 0) {
-      result.summary = "The program prints nothing, but the host receives the same bits in 2 recorded runs.";
-      report_.warnings.emplace_back(
-          "Fresh memory was not varied; print the results, or name a file with --output.");
-    } else {
-      result = {.summary =
-                    "The program prints nothing, and copies nothing to the host; name a file with --output."};
+    if (!has_numbers)
+      result = {.verdict = Verdict::pass, .summary = "The program prints no numbers.", .mismatches = 0};
+    if (divergence_.paired_results > 0) {
+      result.summary +=
+          fmt::format(" The host receives {} from the GPU, with the same bits in {} recorded runs.",
+                      plural(divergence_.paired_results, "result"), recorded_runs_);
+      details.compared.emplace_back(host_results_name);
     }
+    result.summary += " Filling new allocations with other bytes changes nothing.";
+    result.checked = zeroed_.recording.launches;
+    result.digest = digest_of({result.digest, digest_of_results(zeroed_.recording)});
+    result.details = details;
     return result;
   }
 
-  const Program& program_;
+  static constexpr std::string_view host_results_name = "what the host receives from the GPU";
+
+  Program& program_;
   Repetition plain_;
   const Progress& progress_;
   Report& report_;
@@ -172,45 +253,24 @@ class Repeater {
   Recorded other_;
   Change noise_;  // Between those two.
   Divergence divergence_;
+  unsigned recorded_runs_ = 1;
   std::optional<Repetition> in_turn_;
 };
 
 }  // namespace
 
-Repetition repeat_plainly(const Program& program, unsigned runs, const Progress& progress,
-                          const Strings& environment) {
-  Repetition seen;
-  std::vector<Outcome> kinds;
-  while (seen.runs < runs && seen.trouble.empty()) {
-    if (progress) progress(fmt::format("run {}", seen.runs + 1), static_cast<double>(seen.runs) / runs);
-    const Outcome outcome = run_program(program, environment);
-    ++seen.runs;
-    seen.trouble = outcome.trouble;
-    if (!seen.trouble.empty()) break;
-    const auto is_like = [&](const Outcome& kind) {
-      const Change change = change_between(kind, outcome, program);
-      if (&kind == kinds.data()) seen.max_steps = std::max(seen.max_steps, change.max_steps());
-      if (!seen.change) seen.change = change;
-      return !change;
-    };
-    seen.errors_vary =
-        seen.errors_vary || (!kinds.empty() && kinds.front().errors_digest != outcome.errors_digest);
-    if (std::ranges::none_of(kinds, is_like)) kinds.push_back(outcome);
-  }
-  if (!kinds.empty()) seen.first = kinds.front();
-  seen.distinct = kinds.size();
-  return seen;
-}
-
-void repeat(const Program& program, unsigned runs, const Progress& progress, Report& report) {
+void repeat(RepeatRequest request, Report& report) {
+  Program& program = request.program;
   require_runnable(program.command);
   const InterruptScope interrupts;
-  const Repetition plain = repeat_plainly(program, runs, progress);
-  if (plain.errors_vary && !plain.change)
-    report.warnings.emplace_back(
-        "Standard error varies, and is not compared; if results go there, run sh -c 'PROGRAM 2>&1'.");
+  const Repetition plain = repeat_plainly(program, request.runs, request.progress);
+  if (request.is_input_partial && plain.first.has_read_input) {
+    throw InputError(
+        "the program reads its input, and a pipe cannot give all of it to every run; save it to a file, and "
+        "redirect that with <");
+  }
   if (plain.trouble.empty()) {
-    report.results = Repeater(program, plain, progress, report).results();
+    report.results = Repeater(program, plain, request.progress, report).results();
   } else if (plain.runs == 1) {
     report.results = {{.summary = fmt::format("The program {}", plain.trouble)}};
   } else {
@@ -224,7 +284,7 @@ void repeat(const Program& program, unsigned runs, const Progress& progress, Rep
     result.target = report.environment.targets.empty() ? "" : "cuda";
     result.evidence = Evidence::measured;
     result.runs = plain.runs;
-    if (plain.trouble.empty()) result.distinct = plain.distinct;
+    if (plain.trouble.empty() && !result.distinct) result.distinct = plain.distinct;
   }
 }
 

@@ -5,21 +5,13 @@
 
 namespace lastbit::drift {
 
-// What some runs of one program gave.
-struct Repetition {
-  Outcome first;
-  unsigned runs = 0;
-  unsigned distinct = 0;
-  Change change;                // From the first run to the first that differed from it.
-  std::uint64_t max_steps = 0;  // From the first run to any other.
-  bool errors_vary = false;
-  std::string trouble;  // Of the last run.
+struct RepeatRequest {
+  Program program;
+  unsigned runs = 5;
+  bool is_input_partial = false;  // The program's input is only the start of what the user has piped in.
+  Progress progress;
 };
 
-// Stops at a run that fails.
-Repetition repeat_plainly(const Program& program, unsigned runs, const Progress& progress = {},
-                          const Strings& environment = {});
-
-void repeat(const Program& program, unsigned runs, const Progress& progress, Report& report);
+void repeat(RepeatRequest request, Report& report);
 
 }  // namespace lastbit::drift

@@ -22,7 +22,8 @@ hashing::Region region_of(const Allocation& allocation, std::uint64_t address, s
 hashing::Span joined(hashing::Span span, const Allocation& allocation) {
   if (span.size == 0) return {allocation.address, allocation.size};
   const std::uint64_t start = std::min<std::uint64_t>(span.start, allocation.address);
-  return {start, std::max<std::uint64_t>(span.start + span.size, allocation.address + allocation.size) - start};
+  return {start,
+          std::max<std::uint64_t>(span.start + span.size, allocation.address + allocation.size) - start};
 }
 
 void cover(hashing::AddressSpace& space, const Allocation& allocation) {
@@ -150,7 +151,8 @@ void Allocations::reach_payload(Reach& reach, std::uint64_t address, std::uint64
   if (found == nullptr || reach.slots.empty()) return;
   const std::uint64_t offset = address - found->address;
   if (found->memory != Memory::mapped) size = std::min(size, found->size - offset);
-  if (size != found->size || offset != 0 || reach.regions.size() > 1) reach.regions.push_back(region_of(*found, address, size));
+  if (size != found->size || offset != 0 || reach.regions.size() > 1)
+    reach.regions.push_back(region_of(*found, address, size));
   reach.slots.push_back(
       {wire::payload_key, found->id, static_cast<std::uint32_t>(reach.regions.size() - 1), 0, offset, size});
 }

@@ -213,9 +213,10 @@ void add_node(const Call& call, const Node& node) {
 
 void add_node(const Call& call, const CUDA_MEMCPY3D& copy) {
   Reach reach{call.data.contextUid};
-  const bool stays_on_device = copy.dstMemoryType != CU_MEMORYTYPE_HOST &&
-                               call.recorder.allocations.reach(reach, wire::destination_key, copy.dstDevice) &&
-                               !reach.has_shared_memory;
+  const bool stays_on_device =
+      copy.dstMemoryType != CU_MEMORYTYPE_HOST &&
+      call.recorder.allocations.reach(reach, wire::destination_key, copy.dstDevice) &&
+      !reach.has_shared_memory;
   call.recorder.journal.add_blind_spot(stays_on_device ? blind::graph_kernels : blind::graph_nodes);
 }
 
@@ -236,6 +237,12 @@ void node(const Call& call) {
 void save(const Call& call) { call.recorder.save(); }
 
 }  // namespace
+
+// cuda.h renames these to their second versions, and a program may call either.
+#undef cuGraphAddKernelNode
+#undef cuGraphAddNode
+#undef cuMemcpyBatchAsync
+#undef cuMemcpy3DBatchAsync
 
 #define LASTBIT_ID(name) CUPTI_DRIVER_TRACE_CBID_##name
 #define LASTBIT_ONE(name, before, after) {LASTBIT_ID(name), false, before, after}

@@ -54,7 +54,8 @@ struct Driver {
 
   [[nodiscard]] bool knows(CUdeviceptr address) const {
     unsigned type = 0;
-    return cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS && type != 0;
+    return cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS &&
+           type != 0;
   }
 
   [[nodiscard]] bool is_managed(CUdeviceptr address) const {

@@ -1,5 +1,5 @@
-// Tells which memory from cuMemMap is fresh: made by cuMemCreate, and never yet open to anyone. Any thread may
-// call it.
+// Tells which memory from cuMemMap is fresh: made by cuMemCreate, and never yet open to anyone. Any thread
+// may call it.
 #pragma once
 
 #include <cstdint>

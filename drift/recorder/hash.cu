@@ -72,8 +72,9 @@ __device__ void hash(const Job<Capacity>& job) {
   const Region region = job.regions[index];
   const unsigned first = index == 0 ? 0 : job.regions[index - 1].end_block;
   const unsigned blocks = region.end_block - first;
-  const Share share = share_of(region, job.space, (Word{blockIdx.x - first} * threads_per_block) + threadIdx.x,
-                               Word{blocks} * threads_per_block);
+  const Share share =
+      share_of(region, job.space, (Word{blockIdx.x - first} * threads_per_block) + threadIdx.x,
+               Word{blocks} * threads_per_block);
   Word sum = sum_over_block(share.sum);
   unsigned notes = 0;
   if (__syncthreads_or(static_cast<int>(share.notes)) != 0) {

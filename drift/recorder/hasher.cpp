@@ -128,6 +128,10 @@ void Hasher::launch(CUfunction function, const Lane& lane, std::span<const hashi
 
 void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
                   hashing::Phase phase) {
+  if (lane.capture != 0) {
+    const std::scoped_lock lock(ring_mutex_);
+    captured_events_.insert(event);
+  }
   for (unsigned first = 0; first < regions.size(); first += hashing::many_regions) {
     const auto part =
         regions.subspan(first, std::min<std::size_t>(hashing::many_regions, regions.size() - first));
@@ -141,6 +145,7 @@ void Hasher::collect() {
   const std::scoped_lock lock(ring_mutex_);
   std::string hashes;
   std::string notes;
+  std::uint64_t awaited = 0;
   for (;; ++position_) {
     Entry& place = ring_[position_ % hashing::ring_entries];
     const Entry entry{std::atomic_ref(place.tag).load(), std::atomic_ref(place.hash).load()};
@@ -150,12 +155,14 @@ void Hasher::collect() {
         journal_.add_blind_spot(blind::overrun);
       break;
     }
-    (entry.phase() == hashing::Phase::note ? notes : hashes) += wire::bytes_of(entry);
+    const bool is_note = entry.phase() == hashing::Phase::note;
+    (is_note ? notes : hashes) += wire::bytes_of(entry);
+    awaited += is_note || captured_events_.contains(entry.event()) ? 0 : 1;
     place = {};
   }
   if (!notes.empty()) journal_.add(wire::Type::notes, notes);
   if (!hashes.empty()) journal_.add(wire::Type::hashes, hashes);
-  collected_ += hashes.size() / sizeof(Entry);
+  collected_ += awaited;
 }
 
 }  // namespace lastbit::drift::recorder

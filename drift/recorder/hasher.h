@@ -62,6 +62,7 @@ class Hasher {
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lanes_;
   std::mutex ring_mutex_;
   hashing::Word position_ = 0;  // In the ring.
+  std::set<std::uint32_t> captured_events_;
   std::atomic<std::uint64_t> queued_ = 0;
   std::atomic<std::uint64_t> collected_ = 0;
 };

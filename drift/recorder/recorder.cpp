@@ -197,7 +197,7 @@ void Recorder::settle() {
     return std::ranges::any_of(hashers_, [](const auto& entry) { return entry.second->is_waiting(); });
   };
   save();
-  for (int waits = 0; waits < 250 && is_waiting(); ++waits) {
+  for (int waits = 0; waits < 1000 && is_waiting(); ++waits) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     save();
   }

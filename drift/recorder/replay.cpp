@@ -27,9 +27,9 @@ void replay(Hasher& hasher, const Lane& lane, const wire::Event& event,
   const std::size_t spread_bytes = regions.size() * sizeof(hashing::Spread);
   const std::size_t bytes = (2 * offsets.back()) + spread_bytes;
   CUdeviceptr snapshot = 0;
-  cuda.check(
-      lane.capture != 0 ? cuda.cuMemAlloc(&snapshot, bytes) : cuda.cuMemAllocAsync(&snapshot, bytes, lane.stream),
-      "allocating a snapshot");
+  cuda.check(lane.capture != 0 ? cuda.cuMemAlloc(&snapshot, bytes)
+                               : cuda.cuMemAllocAsync(&snapshot, bytes, lane.stream),
+             "allocating a snapshot");
   const CUdeviceptr first = snapshot + offsets.back();
   const CUdeviceptr spreads = first + offsets.back();
   cuda.check(cuda.cuMemsetD8Async(spreads, 0, spread_bytes, lane.stream), "comparing replays");

@@ -103,6 +103,8 @@ class Aligner {
     const std::vector<std::vector<Index>> tracks_b = tracks_of(b_);
     for (const auto& [one, other] : matching_tracks(tracks_a, tracks_b))
       align_track(tracks_a[one], tracks_b[other]);
+    pair_lone_results(&Print::outputs);
+    pair_lone_results(&Print::shape);
     return std::move(found_);
   }
 
@@ -126,6 +128,24 @@ class Aligner {
       while (last < all.size() && std::get<0>(all[last]) == std::get<0>(all[first])) ++last;
       if (last - first == 2 && !std::get<1>(all[first]) && std::get<1>(all[first + 1]))
         pair(std::get<2>(all[first]), std::get<2>(all[first + 1]));
+    }
+  }
+
+  // A pool of threads gives a copy to the host to whichever thread is free. Those that are left are paired in
+  // order, where both recordings have equally many of a kind.
+  void pair_lone_results(std::uint64_t Print::* part) {
+    std::map<std::uint64_t, std::pair<std::vector<Index>, std::vector<Index>>> kinds;
+    for (Index e = 0; e < a_.events.size(); ++e) {
+      if (a_.events[e].action == Action::to_host && found_.in_b[e] == none)
+        kinds[prints_a_[e].*part].first.push_back(e);
+    }
+    for (Index e = 0; e < b_.events.size(); ++e) {
+      if (b_.events[e].action == Action::to_host && found_.in_a[e] == none)
+        kinds[prints_b_[e].*part].second.push_back(e);
+    }
+    for (const auto& [print, lone] : kinds) {
+      for (std::size_t i = 0; lone.first.size() == lone.second.size() && i < lone.first.size(); ++i)
+        pair(lone.first[i], lone.second[i]);
     }
   }
 

@@ -53,10 +53,12 @@ inline constexpr BlindSpot overrun{Hides::results,
 
 }  // namespace blind
 
-// A text that is not known to hide less may hide results: it may tell of an error, or be from a later version.
+// A text that is not known to hide less may hide results: it may tell of an error, or be from a later
+// version.
 constexpr Hides what_is_hidden_by(std::string_view text) {
-  for (const BlindSpot& spot : {blind::kernel_code, blind::mapped_memory, blind::textures, blind::graph_kernels,
-                                blind::stored_pointers, blind::host_inputs, blind::unknown_memory}) {
+  for (const BlindSpot& spot :
+       {blind::kernel_code, blind::mapped_memory, blind::textures, blind::graph_kernels,
+        blind::stored_pointers, blind::host_inputs, blind::unknown_memory}) {
     if (spot.text == text) return spot.hides;
   }
   return Hides::results;

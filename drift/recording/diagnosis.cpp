@@ -4,66 +4,66 @@
 
 #include <algorithm>
 
-#include "causes/liberties.h"
-
 namespace lastbit::drift {
 namespace {
-
-// "launch 12 (scale)", "the copy to the device before launch 3".
-std::string event_name(const Recording& recording, const Event& event) {
-  static constexpr std::array names{"launch", "copy to the device", "copy to the host", "copy on the device",
-                                    "memset"};
-  if (event.kernel != none) {
-    return fmt::format("launch {} ({}{})", event.launch, bare_name(recording.kernels[event.kernel].symbol),
-                       event.is_in_graph ? ", in a graph" : "");
-  }
-  return fmt::format(
-      "the {} {}", names.at(static_cast<unsigned>(event.action)),
-      event.launch == 0 ? "before launch 0" : fmt::format("after launch {}", event.launch - 1));
-}
 
 std::string contents_text(const Slot& slot) {
   return fmt::format("0x{:0{}x}", slot.after, 2 * std::clamp<std::uint64_t>(slot.size, 1, 8));
 }
 
+// Something that is not recorded wrote its input. The recorder fills fresh memory, so that cannot differ.
+bool starts_unseen(const Source& source) {
+  return source.start == Start::unseen_writer || source.start == Start::fresh_memory;
+}
+
 class Diagnosis {
  public:
-  Diagnosis(const Recording& a, const Recording& b, const Divergence& divergence, const Replays& replays)
-      : a_(a), b_(b), divergence_(divergence), replays_(replays), codes_a_(a), codes_b_(b) {}
+  Diagnosis(const Recording& a, const Recording& b, const Divergence& divergence, const Trials& trials)
+      : a_(a), b_(b), divergence_(divergence), trials_(trials), codes_a_(a), codes_b_(b) {}
 
   std::vector<Result> results() {
     std::vector<Index> kernels;
     for (const Source& source : divergence_.sources) {
       const Index kernel = b_.events[source.event.b].kernel;
-      if (kernel != none && matters(source) &&
-          (source.start == Start::equal_inputs || replay_of(source).distinct > 1))
+      if (kernel != none && source.reaches_host &&
+          (source.start == Start::equal_inputs || replay_of(source).varies()))
         kernels.push_back(kernel);
     }
     codes_b_.prepare(kernels);
+    doubts_ = doubts_about(a_, b_, divergence_);
     std::vector<Result> results;
     for (const Source& source : divergence_.sources) {
       // A kernel is reported where it starts a difference, not again where it carries one.
-      const Result result = result_of(source);
+      const Result result = source.reaches_host ? reaching_result(source) : contained_result(source);
       const bool is_known =
           std::ranges::any_of(results, [&](const Result& r) { return r.kernel == result.kernel; });
       if (source.start != Start::carried || (!result.causes.empty() && !is_known)) results.push_back(result);
     }
-    std::ranges::stable_partition(results,
-                                  [](const Result& result) { return result.verdict == Verdict::fail; });
+    if (divergence_.first_result && std::ranges::none_of(results, is_failure))
+      results.push_back(untraced_result(*divergence_.first_result));
+    std::ranges::stable_partition(results, is_failure);
     return results;
   }
 
  private:
-  // With no copy to the host, nothing shows that a difference is harmless.
-  [[nodiscard]] bool matters(const Source& source) const {
-    return source.reaches_host || divergence_.paired_results == 0;
-  }
-
   [[nodiscard]] Replay replay_of(const Source& source) const {
     const Event& event = a_.events[source.event.a];
-    const auto found =
-        event.kernel == none ? replays_.end() : replays_.find({a_.kernels[event.kernel].symbol, event.call});
-    return found == replays_.end() ? Replay{} : found->second;
+    if (event.kernel == none) return {};
+    const auto found = trials_.replays.find({a_.kernels[event.kernel].symbol, event.call});
+    return found == trials_.replays.end() ? Replay{} : found->second;
+  }
+
+  // Addresses change from run to run, so these bytes would differ even in a sound program.
+  [[nodiscard]] bool may_be_addresses(const Source& source) const {
+    const auto holds = [&](Pair slot) {
+      return slot.a != none && (a_.slots[slot.a].holds_addresses() || b_.slots[slot.b].holds_addresses());
+    };
+    return source.start != Start::carried && (holds(source.output) || holds(source.input));
+  }
+
+  [[nodiscard]] Strings unseen_writers() const {
+    const Strings spots = blind_spots_of(a_, b_, Hides::writes);
+    return spots.empty() ? Strings{std::string(blind::stored_pointers.text)} : spots;
   }
 
   [[nodiscard]] std::string other_name(const Source& source) const {
@@ -79,13 +79,12 @@ class Diagnosis {
       case Start::equal_inputs:
         if (event.action == Action::to_host)
           return fmt::format("{} took other bytes from the same memory", name);
-        return fmt::format("{} found the same memory, and left it different", name);
+        return fmt::format("{} got identical inputs and wrote different outputs", name);
       case Start::host_input:
         if (event.action == Action::to_device)
           return fmt::format("an input from the host changed: {} carried other bytes", name);
         return fmt::format("an input from the host changed: {} found other bytes in {}", name, input);
       case Start::fresh_memory:
-        return fmt::format("{} found other bytes in {}, which nothing had written", name, input);
       case Start::unseen_writer:
         return fmt::format("{} found {} changed by something that is not recorded", name, input);
       case Start::streams:
@@ -99,33 +98,64 @@ class Diagnosis {
     return fmt::format("{} adds a difference of its own to inputs that differed already", name);
   }
 
-  std::vector<Cause> causes_of(const Source& source) {
-    const Side a{a_, a_.events[source.event.a], codes_a_};
-    const Side b{b_, b_.events[source.event.b], codes_b_};
-    const auto plain = [&](CauseKind kind, const std::string& remedy = "") {
-      Cause cause{.kind = kind, .detail = what_happened(source), .remedy = remedy};
-      if (kind != CauseKind::unknown) cause.proof = proof::unaudited(Basis::matched);
-      return std::vector{cause};
+  // Streams may use separate parts of one allocation.
+  [[nodiscard]] bool do_streams_use_one_address(const Source& source) const {
+    const bool is_in_a = source.other.a != none;
+    const Recording& own = is_in_a ? a_ : b_;
+    const Slot& input = own.slots[is_in_a ? source.input.a : source.input.b];
+    return std::ranges::any_of(
+        own.slots_of(own.events[is_in_a ? source.other.a : source.other.b]),
+        [&](const Slot& slot) { return slot.allocation == input.allocation && slot.offset == input.offset; });
+  }
+
+  [[nodiscard]] Cause streams_cause(const Source& source) const {
+    Cause cause{.kind = CauseKind::data_race,
+                .proof = proof::Reading{other_name(source)},
+                .detail = what_happened(source),
+                .remedy = "order the two streams with an event"};
+    const std::optional<proof::Intervention> tried =
+        trials_.run_in_turn ? trials_.run_in_turn() : std::nullopt;
+    if (!tried) {
+      if (do_streams_use_one_address(source)) return cause;
+      return {.detail = cause.detail + "; they may use separate parts of it"};
+    }
+    if (tried->left > 0)
+      return {.detail = fmt::format("{}; it still varies with {}", cause.detail, tried->change)};
+    cause.proof = *tried;
+    cause.detail += fmt::format("; with {}, the runs agree", tried->change);
+    return cause;
+  }
+
+  [[nodiscard]] std::vector<Cause> causes_of(const Source& source, const Side& a, const Side& b) const {
+    const bool is_launch = a.event.kernel != none;
+    const auto observed = [&](CauseKind kind) {
+      const std::string what = what_happened(source);
+      return std::vector{Cause{.kind = kind, .proof = proof::Reading{what}, .detail = what}};
     };
+    const auto own_causes = [&] {
+      return is_launch ? causes_on_differing_memory(a, b, replay_of(source)) : std::vector<Cause>{};
+    };
+    if (may_be_addresses(source)) return replay_of(source).varies() ? own_causes() : std::vector<Cause>{};
     switch (source.start) {
       case Start::equal_inputs:
-        if (a.event.kernel != none) return causes_on_equal_memory(a, b, replay_of(source));
-        return plain(CauseKind::changed_input);
-      case Start::host_input: return plain(CauseKind::changed_input);
+        return is_launch ? causes_on_equal_memory(a, b, replay_of(source))
+                         : observed(CauseKind::changed_input);
+      case Start::host_input: return observed(CauseKind::changed_input);
       case Start::fresh_memory:
-        return plain(CauseKind::uninitialised_memory, remedy_for(CauseKind::uninitialised_memory));
-      case Start::unseen_writer: return plain(CauseKind::unknown);
-      case Start::extra_event: return plain(CauseKind::changed_source);
+      case Start::unseen_writer: return {unseen_cause()};
+      case Start::extra_event: return observed(CauseKind::changed_source);
       case Start::streams: {
-        // Streams may use separate parts of one allocation, so what the kernel does alone comes first.
-        const std::vector<Cause> own = a.event.kernel == none
-                                           ? std::vector<Cause>{}
-                                           : causes_on_differing_memory(a, b, replay_of(source));
-        return own.empty() ? plain(CauseKind::data_race, "order the two streams with an event") : own;
+        const std::vector<Cause> own = own_causes();
+        return own.empty() ? std::vector{streams_cause(source)} : own;
       }
       case Start::carried: break;
     }
-    return causes_on_differing_memory(a, b, replay_of(source));
+    return own_causes();
+  }
+
+  [[nodiscard]] Cause unseen_cause() const {
+    return {.detail =
+                "the difference starts where the recorder does not see: " + join(unseen_writers(), "; ")};
   }
 
   [[nodiscard]] Witness witness_of(const Source& source) const {
@@ -142,30 +172,68 @@ class Diagnosis {
                             holds(after), before.size == after.size ? contents_text(before) : holds(before))};
   }
 
-  Result result_of(const Source& source) {
-    const Event& event = a_.events[source.event.a];
+  // Without a verdict or a cause.
+  [[nodiscard]] Result described(const Source& source) const {
     Result result{
-        .id = "diff", .target = "cuda", .evidence = Evidence::measured, .verdict = Verdict::allowed};
-    result.edit<DriftDetails>().first = event.launch;
-    result.edit<DriftDetails>().launches = a_.launches;
-    result.mismatches = source.count;
-    result.edit<DriftDetails>().reaches_host = source.reaches_host;
-    result.witnesses = {witness_of(source)};
+        .id = "diff",
+        .target = "cuda",
+        .evidence = Evidence::measured,
+        .summary = capitalised(what_happened(source)),
+        .mismatches = source.count,
+        .witnesses = {witness_of(source)},
+        .details = DriftDetails{.first = a_.events[source.event.a].launch, .launches = a_.launches}};
+    if (source.count > 1 && source.start != Start::carried)
+      result.summary += fmt::format(", as did {} more", with_commas(source.count - 1));
     const bool blames_other = source.start == Start::extra_event;
     const Recording& owner = blames_other && source.other.a != none ? a_ : b_;
     const Index kernel =
         owner.events[blames_other ? std::min(source.other.a, source.other.b) : source.event.b].kernel;
-    if (kernel != none) result.kernel = readable_name(owner.kernels[kernel].symbol);
-    std::string reach =
-        source.reaches_host ? "The difference reaches the host." : "It does not reach the host.";
-    if (divergence_.paired_results == 0) reach = "The host reads nothing that both recordings have.";
-    if (matters(source)) {
-      result.verdict = Verdict::fail;
-      result.causes = causes_of(source);
+    if (kernel != none && !starts_unseen(source)) result.kernel = readable_name(owner.kernels[kernel].symbol);
+    return result;
+  }
+
+  // Sources that reach the host come first, so `has_broken_trace_` is known by now.
+  [[nodiscard]] Result contained_result(const Source& source) const {
+    Result result = described(source);
+    auto& details = result.edit<DriftDetails>();
+    if (!doubts_.text.empty()) {
+      result.summary += fmt::format(". It is not seen to reach the host, but {}.", doubts_.text);
+      details.blind_spots = doubts_.blind_spots;
+    } else if (has_broken_trace_ ||
+               (divergence_.first_result && !blind_spots_of(a_, b_, Hides::writes).empty())) {
+      result.summary += ". The host receives different bits, and it could not be traced whether this is why.";
+      details.blind_spots = blind_spots_of(a_, b_, Hides::writes);
+    } else {
+      result.summary += ". It does not reach the host.";
+      result.verdict = Verdict::allowed;
+      details.reaches_host = false;
     }
+    return result;
+  }
+
+  Result reaching_result(const Source& source) {
+    const Side a{a_, a_.events[source.event.a], codes_a_};
+    const Side b{b_, b_.events[source.event.b], codes_b_};
+    Result result = described(source);
+    auto& details = result.edit<DriftDetails>();
+    result.causes = causes_of(source, a, b);
+    if (result.causes.empty() && may_be_addresses(source)) {
+      result.summary +=
+          ". That memory holds addresses, which change from run to run, so this may be harmless.";
+      details.blind_spots = {std::string(blind::stored_pointers.text)};
+      has_broken_trace_ = true;
+      return result;
+    }
+    details.reaches_host = true;
     for (Cause& cause : result.causes) {
+      // The host chose other kernels, as an autotuner does.
+      if (trials_.is_one_program && cause.kind == CauseKind::changed_source) cause = {.detail = cause.detail};
       if (!cause.witness) cause.witness = result.witnesses.front();
       if (result.location.empty()) result.location = cause.location;
+    }
+    if (!result.causes.empty() && result.causes.front().kind == CauseKind::unknown) {
+      details.blind_spots = starts_unseen(source) ? unseen_writers() : blind_spots_of(a, b);
+      has_broken_trace_ = true;
     }
     const bool is_hosts_choice =
         !result.causes.empty() && std::ranges::all_of(result.causes, [](const Cause& cause) {
@@ -173,65 +241,37 @@ class Diagnosis {
                  (cause.kind == CauseKind::changed_input || cause.kind == CauseKind::launch_shape);
         });
     if (source.follows_host && is_hosts_choice) {
-      result.verdict = Verdict::inconclusive;
-      reach = "The host had received different results by then, so this may only follow from those.";
+      result.summary +=
+          ". The host had received different results by then, so this may only follow from those.";
+    } else {
+      result.summary += ". The difference reaches the host.";
+      result.verdict = Verdict::fail;
     }
-    result.summary = fmt::format("{}{}. {}", capitalised(what_happened(source)),
-                                 source.count > 1 && source.start != Start::carried
-                                     ? fmt::format(", as did {} more", with_commas(source.count - 1))
-                                     : "",
-                                 reach);
+    return result;
+  }
+
+  [[nodiscard]] Result untraced_result(const Source& received) const {
+    Result result = described(received);
+    result.verdict = Verdict::fail;
+    result.kernel.clear();
+    result.summary = fmt::format("The host receives different bits from {}, and their source was not found.",
+                                 event_name(a_, a_.events[received.event.a]));
+    result.causes = {unseen_cause()};
+    result.causes.front().witness = result.witnesses.front();
+    result.edit<DriftDetails>().reaches_host = true;
+    result.edit<DriftDetails>().blind_spots = unseen_writers();
     return result;
   }
 
   const Recording& a_;
   const Recording& b_;
   const Divergence& divergence_;
-  const Replays& replays_;
+  const Trials& trials_;
   KernelCodes codes_a_;
   KernelCodes codes_b_;
+  Doubts doubts_;
+  bool has_broken_trace_ = false;  // A difference reaches the host for no known reason.
 };
-
-void warn_of_gaps(const Recording& recording, const std::vector<Index>& extra, Strings& warnings) {
-  if (!recording.trouble.empty())
-    warnings.push_back(fmt::format("In '{}', {}.", recording.name, recording.trouble));
-  if (extra.empty()) return;
-  const auto launches =
-      std::ranges::count_if(extra, [&](Index e) { return recording.events[e].kernel != none; });
-  warnings.push_back(fmt::format("Only '{}' has {} and {}; the first is {}.", recording.name,
-                                 plural(launches, "launch"), plural(extra.size() - launches, "copy"),
-                                 event_name(recording, recording.events[extra.front()])));
-}
-
-Result agreement(const Recording& a, const Recording& b, const Divergence& divergence) {
-  Result result{.id = "diff", .target = "cuda", .evidence = Evidence::measured, .verdict = Verdict::pass};
-  result.checked = divergence.paired_launches;
-  result.mismatches = 0;
-  result.summary =
-      fmt::format("The host receives the same bits: {} and {} for the host are paired.",
-                  plural(divergence.paired_launches, "launch"), plural(divergence.paired_results, "result"));
-  const auto has_extra_result = [](const Recording& own, const std::vector<Index>& extra) {
-    return std::ranges::any_of(extra, [&](Index e) { return own.events[e].action == Action::to_host; });
-  };
-  std::string doubt;
-  if (has_extra_result(a, divergence.only_in_a) || has_extra_result(b, divergence.only_in_b)) {
-    result.verdict = divergence.paired_results == 0 ? Verdict::inconclusive : Verdict::allowed;
-    result.summary = fmt::format(
-        "The {} for the host that both recordings have are the same, but some copies to it have no partner.",
-        plural(divergence.paired_results, "result"));
-  }
-  if (divergence.paired_launches + divergence.paired_results == 0) doubt = "they have no launch in common";
-  for (const Recording* own : {&b, &a}) {
-    if (own->events.empty()) doubt = fmt::format("'{}' holds no work on the GPU", own->name);
-    if (!own->trouble.empty()) doubt = fmt::format("in '{}', {}", own->name, own->trouble);
-  }
-  if (!doubt.empty()) {
-    result.verdict = Verdict::inconclusive;
-    result.summary = fmt::format("No difference reaches the host in {}, but {}.",
-                                 plural(divergence.paired_launches, "paired launch"), doubt);
-  }
-  return result;
-}
 
 }  // namespace
 
@@ -240,35 +280,16 @@ Replays replays_in(const Recording& recording) {
   for (const Event& event : recording.events) {
     if (event.replays == 0 || event.kernel == none) continue;
     Replay& best = replays[{recording.kernels[event.kernel].symbol, event.call}];
-    if (event.distinct > best.distinct) best = {event.replays, event.distinct};
+    if (event.distinct <= best.distinct) continue;
+    best = {event.replays, event.distinct};
+    for (const Slot& slot : recording.slots_of(event)) best.notes.push_back(slot.notes);
   }
   return replays;
 }
 
 std::vector<Result> diagnose(const Recording& a, const Recording& b, const Divergence& divergence,
-                             const Replays& replays) {
-  return Diagnosis(a, b, divergence, replays).results();
-}
-
-std::string blind_spots_text(const Strings& blind_spots) {
-  return fmt::format(
-      "Not seen: {}.",
-      join(joined(blind_spots, {"memory behind pointers that kernels store", "the host's own work"}), "; "));
-}
-
-void diff_recordings(const Recording& a, const Recording& b, Report& report) {
-  const Divergence divergence = find_divergence(a, b);
-  report.results = diagnose(a, b, divergence);
-  if (report.results.empty() || report.results.front().verdict != Verdict::fail)
-    report.results.insert(report.results.begin(), agreement(a, b, divergence));
-  warn_of_gaps(a, divergence.only_in_a, report.warnings);
-  warn_of_gaps(b, divergence.only_in_b, report.warnings);
-  if (a.devices != b.devices && !a.devices.empty() && !b.devices.empty())
-    report.warnings.push_back(fmt::format("The first ran on {}, and the second on {}.", join(a.devices, ", "),
-                                          join(b.devices, ", ")));
-  Strings blind_spots = a.blind_spots;
-  for (const std::string& spot : b.blind_spots) append_once(blind_spots, spot);
-  report.warnings.push_back(blind_spots_text(blind_spots));
+                             const Trials& trials) {
+  return Diagnosis(a, b, divergence, trials).results();
 }
 
 }  // namespace lastbit::drift

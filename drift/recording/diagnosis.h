@@ -1,6 +1,8 @@
 // The sources of difference between two recordings, as results.
 #pragma once
 
+#include <functional>
+
 #include "drift/recording/launch_causes.h"
 
 namespace lastbit::drift {
@@ -10,13 +12,20 @@ using Replays = std::map<std::pair<std::string, Index>, Replay>;
 
 Replays replays_in(const Recording& recording);
 
-// One result for each source, in the order of the divergence. It is `fail` if it reaches the host, `allowed`
-// if it does not, and `inconclusive` if the host may only be passing on a difference that it had received.
-std::vector<Result> diagnose(const Recording& a, const Recording& b, const Divergence& divergence,
-                             const Replays& replays = {});
+// What `repeat` knows beyond the two recordings.
+struct Trials {
+  bool is_one_program = false;
+  Replays replays;
+  // Runs it with no two streams at work at once, if that can show anything.
+  std::function<std::optional<proof::Intervention>()> run_in_turn;
+};
 
-// What this recording could not see, as a sentence.
-std::string blind_spots_text(const Strings& blind_spots);
+// One result for each source, failures first. It is `fail` if it reaches the host, `allowed` if it is shown
+// not to, and otherwise `inconclusive`. If the host receives different bits, there is at least one failure.
+std::vector<Result> diagnose(const Recording& a, const Recording& b, const Divergence& divergence,
+                             const Trials& trials = {});
+
+inline bool is_failure(const Result& result) { return result.verdict == Verdict::fail; }
 
 // Adds the results and the warnings of `lastbit diff`.
 void diff_recordings(const Recording& a, const Recording& b, Report& report);

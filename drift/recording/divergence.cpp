@@ -68,7 +68,11 @@ struct Edge {
 class Tracer {
  public:
   Tracer(const Recording& a, const Recording& b)
-      : a_(a), b_(b), aligned_(align(a, b)), node_of_(a.events.size(), none) {}
+      : a_(a),
+        b_(b),
+        aligned_(align(a, b)),
+        node_of_(a.events.size(), none),
+        is_paired_{std::vector<bool>(a.slots.size()), std::vector<bool>(b.slots.size())} {}
 
   Divergence run() {
     for (Index e = 0; e < a_.events.size(); ++e)
@@ -76,6 +80,8 @@ class Tracer {
     for (Index e = 0; e < b_.events.size(); ++e) {
       if (aligned_.in_a[e] == none) found_.only_in_b.push_back(e);
     }
+    count_unpaired_results(a_, b_, 0);
+    count_unpaired_results(b_, a_, 1);
     for (Node& node : nodes_) explain_inputs(node);
     mark_what_reaches_the_host();
     collect_sources();
@@ -94,27 +100,49 @@ class Tracer {
   void find_outputs(Index e) {
     const Event& event = a_.events[e];
     Node node{{.event = {e, aligned_.in_b[e]}}, static_cast<Index>(outputs_.size())};
-    bool is_for_host = event.action == Action::to_host;
-    common_slots(a_, event, b_, b_.events[node.source.event.b], slots_);
+    const Event& partner = b_.events[node.source.event.b];
+    bool is_for_host = false;
+    std::optional<Pair> sure_result;
+    common_slots(a_, event, b_, partner, slots_);
     for (const Pair slot : slots_) {
       const Slot& own = a_.slots[slot.a];
-      const bool is_written = own.is_written() || b_.slots[slot.b].is_written();
-      const bool is_shared = event.action == Action::launch && is_written &&
-                             a_.allocations[own.allocation].is_shared_with_host();
-      is_for_host = is_for_host || is_shared;
-      if (!(event.action == Action::to_host ? own.is_payload() : is_written) || !differs_after(slot))
-        continue;
+      const Slot& other = b_.slots[slot.b];
+      is_paired_[0][slot.a] = is_paired_[1][slot.b] = true;
+      const bool is_result = a_.is_result(event, own) || b_.is_result(partner, other);
+      const bool is_written = event.action != Action::to_host && (own.is_written() || other.is_written());
+      is_for_host = is_for_host || is_result;
+      if ((!is_result && !is_written) || !differs_after(slot)) continue;
       outputs_.push_back(slot);
-      if (node.output_count++ == 0 || is_shared || own.is_payload()) node.source.output = slot;
-      node.is_result = node.is_result || is_shared || event.action == Action::to_host;
+      if (node.output_count++ == 0 || is_result || own.is_payload()) node.source.output = slot;
+      node.is_result = node.is_result || is_result;
+      if (is_result && !own.holds_addresses() && !other.holds_addresses()) sure_result = slot;
     }
     found_.paired_launches += event.action == Action::launch ? 1 : 0;
     found_.paired_results += is_for_host ? 1 : 0;
     if (node.output_count == 0) return;
     found_.differing_launches += event.action == Action::launch ? 1 : 0;
-    found_.differing_results += node.is_result ? 1 : 0;
+    if (node.is_result) ++(sure_result ? found_.differing_results : found_.doubtful_results);
+    node.source.output = sure_result.value_or(node.source.output);
+    if (sure_result && !found_.first_result) found_.first_result = node.source;
     node_of_[e] = nodes_.size();
     nodes_.push_back(node);
+  }
+
+  // To read the same bytes once more, as a polling loop does, is no further result.
+  void count_unpaired_results(const Recording& own, const Recording& other, std::size_t side) {
+    std::multiset<std::pair<std::uint64_t, std::uint64_t>> lone;
+    for (const Event& event : own.events) {
+      for (Index s = event.first_slot; s < event.first_slot + event.slot_count; ++s) {
+        const Slot& slot = own.slots[s];
+        if (!is_paired_.at(side)[s] && own.is_result(event, slot)) lone.emplace(slot.size, slot.after);
+      }
+    }
+    for (const Event& event : other.events) {
+      for (const Slot& slot : other.slots_of(event)) {
+        if (!lone.empty() && other.is_result(event, slot)) lone.erase({slot.size, slot.after});
+      }
+    }
+    found_.unpaired_results += lone.size();
   }
 
   // Links the input to the writer's node, if that left these two allocations different.
@@ -236,6 +264,7 @@ class Tracer {
   const Recording& b_;
   Alignment aligned_;
   std::vector<Index> node_of_;
+  std::array<std::vector<bool>, 2> is_paired_;  // For each slot.
   std::vector<Node> nodes_;
   std::vector<Pair> outputs_;
   std::vector<Edge> edges_;

@@ -43,6 +43,9 @@ struct Divergence {
   std::uint64_t differing_launches = 0;
   std::uint64_t paired_results = 0;  // Copies to the host, and launches that write memory which it shares.
   std::uint64_t differing_results = 0;
+  std::uint64_t doubtful_results = 0;  // They differ too, but hold addresses, so that proves nothing.
+  std::uint64_t unpaired_results = 0;  // The other recording does not hand the host those bytes.
+  std::optional<Source> first_result;  // That differs.
   std::vector<Index> only_in_a;
   std::vector<Index> only_in_b;
 };

@@ -83,7 +83,7 @@ std::optional<ChangedArgument> changed_argument(const Side& a, const Side& b) {
 
 Cause argument_cause(const ChangedArgument& change) {
   return {.kind = CauseKind::changed_input,
-          .proof = proof::unaudited(Basis::read_from_code),
+          .proof = proof::Reading{change.name},
           .detail = fmt::format("the host passed another value in {}", change.name),
           .witness = Witness{
               .got = change.after,
@@ -111,8 +111,12 @@ Result compare_code(const Side& a, const Side& b) {
   }
   const std::vector<Result> results = compare_listings(before, after);
   Result result = results.empty() ? Result{.verdict = Verdict::pass} : results.front();
+  if (result.verdict == Verdict::inconclusive) result.causes.clear();
   for (Cause& cause : result.causes) {
-    if (cause.kind == CauseKind::unknown) cause.kind = CauseKind::changed_source;
+    if (cause.kind == CauseKind::unknown) {
+      cause.kind = CauseKind::changed_source;
+      cause.proof = proof::Reading{b.kernel().symbol};
+    }
     cause.remedy = remedy_for(cause.kind);
   }
   return result;
@@ -129,103 +133,99 @@ std::vector<Cause> code_causes(const Side& a, const Side& b) {
   const Result compared = compare_code(a, b);
   if (!compared.causes.empty()) return compared.causes;
   return {{.kind = CauseKind::changed_source,
-           .proof = proof::unaudited(Basis::read_from_code),
-           .detail = compared.verdict == Verdict::pass
-                         ? "its machine code changed, though not its floating-point operations: look at "
-                           "constants, indices and bounds"
-                         : "its machine code changed, and now computes with other values"}};
+           .proof = proof::Reading{b.kernel().symbol},
+           .detail = "its machine code changed"}};
 }
 
-std::string replay_text(Replay replay) {
-  if (replay.runs == 0) return "";
-  return replay.distinct > 1
-             ? fmt::format("; {} replays of this launch from one snapshot gave {} results", replay.runs,
-                           replay.distinct)
-             : fmt::format("; {} replays of this launch from one snapshot agreed", replay.runs);
+std::string argument_doubt_text(const ChangedArgument& change) {
+  return fmt::format("; {} differs, but {}", change.name,
+                     change.doubt == ChangedArgument::Doubt::address
+                         ? "looks like the address of memory that is not recorded"
+                         : "the kernel is not seen to read it");
 }
 
-Cause site_cause(CauseKind kind, std::string_view what, const SassSite& site, Replay replay) {
-  return {.kind = kind,
-          .proof = proof::unaudited(replay.distinct > 1 ? Basis::replayed : Basis::read_from_code),
-          .detail = fmt::format("its code has {}, {}{}", what, site.mnemonic, replay_text(replay)),
-          .location = users_line(site.locations),
-          .remedy = remedy_for(kind)};
-}
-
-Cause float_atomic_cause(const Code& code, Replay replay) {
-  return site_cause(CauseKind::atomic_order, "a float atomic", code.effects.float_atomics.front(), replay);
-}
-
-// What the code shows of why one launch varies.
-std::optional<Cause> variation_cause(const Code& code, Replay replay) {
-  const SassEffects& effects = code.effects;
-  if (!code.problem.empty()) return std::nullopt;
-  if (!effects.float_atomics.empty()) return float_atomic_cause(code, replay);
-  if (!effects.ordering_atomics.empty()) {
-    return site_cause(CauseKind::atomic_order, "an atomic whose result depends on the order of threads",
-                      effects.ordering_atomics.front(), replay);
+// What is different about the second launch itself.
+std::vector<Cause> launch_changes(const Side& a, const Side& b,
+                                  const std::optional<ChangedArgument>& change) {
+  std::vector<Cause> causes;
+  if (change && change->doubt == ChangedArgument::Doubt::none) causes.push_back(argument_cause(*change));
+  if (code_changed(a, b)) std::ranges::move(code_causes(a, b), std::back_inserter(causes));
+  if (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block) {
+    causes.push_back({.kind = CauseKind::launch_shape,
+                      .proof = proof::Reading{shape_text(b.event.shape)},
+                      .detail = fmt::format("it now runs as {}, where it ran as {}",
+                                            shape_text(b.event.shape), shape_text(a.event.shape)),
+                      .remedy = remedy_for(CauseKind::launch_shape)});
   }
-  if (!effects.clock_reads.empty())
-    return site_cause(CauseKind::changed_input, "a reading of the clock", effects.clock_reads.front(),
-                      replay);
-  if (replay.distinct < 2) return std::nullopt;
-  return Cause{.kind = CauseKind::data_race,
-               .proof = proof::unaudited(Basis::replayed),
-               .detail = fmt::format(
-                   "its code has no atomic and reads no clock, so its threads race{}{}",
-                   effects.reads_shared_memory ? ", or read shared memory that none of them wrote" : "",
-                   replay_text(replay)),
-               .remedy = remedy_for(CauseKind::data_race)};
+  return causes;
 }
 
-Cause unknown_cause(const Code& code, const std::optional<ChangedArgument>& change, Replay replay) {
+// A replay does not put back memory that is not hashed, so a sound kernel that updates it would vary.
+Replay trusted(const Replay& replay, const Side& side) { return side.event.has_strays ? Replay{} : replay; }
+
+Cause hidden_cause(const Strings& blind_spots, const std::vector<Cause>& suspects) {
   std::string detail =
-      code.problem.empty()
-          ? "its code and shape are the same, and it has no atomic that could matter"
-          : "its code and shape are the same, but its code could not be read: " + code.problem;
-  detail += replay_text(replay);
-  if (change) {
-    detail += fmt::format("; {} differs, but {}", change->name,
-                          change->doubt == ChangedArgument::Doubt::address
-                              ? "looks like the address of memory that is not recorded"
-                              : "the kernel is not seen to read it");
-  } else if (code.problem.empty()) {
-    detail += "; its threads may race, or it may read memory that is not recorded";
-  }
+      "its inputs may have differed where the recorder does not see: " + join(blind_spots, "; ");
+  for (const Cause& suspect : suspects) detail += "; it may also be that " + suspect.detail;
   return {.detail = detail};
 }
 
 }  // namespace
 
-std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, Replay replay) {
-  using Doubt = ChangedArgument::Doubt;
-  std::vector<Cause> causes;
-  const std::optional<ChangedArgument> change = changed_argument(a, b);
-  if (change && change->doubt == Doubt::none) causes.push_back(argument_cause(*change));
-  if (code_changed(a, b)) std::ranges::move(code_causes(a, b), std::back_inserter(causes));
-  if (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block) {
-    causes.push_back({.kind = CauseKind::launch_shape,
-                      .proof = proof::unaudited(Basis::read_from_code),
-                      .detail = fmt::format("it now runs as {}, where it ran as {}",
-                                            shape_text(b.event.shape), shape_text(a.event.shape)),
-                      .remedy = remedy_for(CauseKind::launch_shape)});
+Strings blind_spots_of(const Side& a, const Side& b) {
+  const bool has_strays = a.event.has_strays || b.event.has_strays;
+  Strings spots = blind_spots_of(a.recording, b.recording, has_strays ? Hides::writes : Hides::results);
+  for (const Side* side : {&a, &b}) {
+    if (std::ranges::any_of(side->recording.slots_of(side->event), &Slot::holds_addresses))
+      append_once(spots, std::string(blind::stored_pointers.text));
+    if (contains(side->recording.blind_spots, blind::textures.text))
+      append_once(spots, std::string(blind::textures.text));
   }
-  if (!causes.empty() && replay.distinct < 2) return causes;
-  if (const std::optional<Cause> cause = variation_cause(b.code(), replay))
+  return spots;
+}
+
+std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, const Replay& given) {
+  const Replay replay = trusted(given, b);
+  const std::optional<ChangedArgument> change = changed_argument(a, b);
+  std::vector<Cause> causes = launch_changes(a, b, change);
+  if (const std::optional<Cause> cause = replay.varies() ? replayed_cause(b.code(), replay) : std::nullopt) {
     causes.insert(causes.begin(), *cause);
-  // A word that the kernel loads may still hold padding, so a replay that varies overrules it.
-  if (change && change->doubt == Doubt::padding && replay.distinct < 2)
-    causes.push_back(argument_cause(*change));
-  if (causes.empty()) causes.push_back(unknown_cause(b.code(), change, replay));
+    return causes;
+  }
+  if (causes.empty() && !replay.varies()) {
+    const std::optional<Cause> atomic = suspected_cause(b.code());
+    // A word that the kernel loads may still hold padding.
+    const bool has_argument = change && change->doubt == ChangedArgument::Doubt::padding;
+    if (atomic && (replay.runs == 0 || !has_argument)) causes.push_back(*atomic);
+    if (has_argument) causes.push_back(argument_cause(*change));
+  }
+  if (const Strings spots = blind_spots_of(a, b); !spots.empty()) return {hidden_cause(spots, causes)};
+  if (!causes.empty() && !replay.varies()) return causes;
+  Cause unknown{.detail = findings_on(b.code(), replay)};
+  if (change && causes.empty() && !replay.varies()) unknown.detail += argument_doubt_text(*change);
+  causes.insert(causes.begin(), unknown);
   return causes;
 }
 
-std::vector<Cause> causes_on_differing_memory(const Side& a, const Side& b, Replay replay) {
-  if (replay.distinct > 1 && !b.code().effects.float_atomics.empty())
-    return {float_atomic_cause(b.code(), replay)};
+std::vector<Cause> causes_on_differing_memory(const Side& a, const Side& b, const Replay& given) {
+  const Replay replay = trusted(given, b);
+  if (const std::optional<Cause> cause = replay.varies() ? replayed_cause(b.code(), replay) : std::nullopt)
+    return {*cause};
   if (code_changed(a, b) && a.code().problem.empty() && b.code().problem.empty())
     return compare_code(a, b).causes;
   return {};
+}
+
+std::string event_name(const Recording& recording, const Event& event) {
+  static constexpr std::array names{"launch", "copy to the device", "copy to the host", "copy on the device",
+                                    "memset"};
+  if (event.kernel != none) {
+    return fmt::format("launch {} ({}{})", event.launch, bare_name(recording.kernels[event.kernel].symbol),
+                       event.is_in_graph ? ", in a graph" : "");
+  }
+  return fmt::format(
+      "the {} {}", names.at(static_cast<unsigned>(event.action)),
+      event.launch == 0 ? "before launch 0" : fmt::format("after launch {}", event.launch - 1));
 }
 
 std::string slot_name(const Recording& recording, const Event& event, const Slot& slot) {

@@ -1,9 +1,8 @@
 // Why two launches that found the same memory left it different.
 #pragma once
 
-#include "drift/recording/divergence.h"
-#include "drift/recording/kernel_code.h"
-#include "reports/result.h"
+#include "drift/recording/coverage.h"
+#include "drift/recording/variation.h"
 
 namespace lastbit::drift {
 
@@ -17,17 +16,17 @@ struct Side {
   [[nodiscard]] const Code& code() const { return codes.of(event.kernel); }
 };
 
-// What a launch gave when it was run many times from one snapshot. Zeros if it was not.
-struct Replay {
-  std::uint32_t runs = 0;
-  std::uint32_t distinct = 0;
-};
-
 // Never empty. A cause without a witness takes the caller's.
-std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, Replay replay);
+std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, const Replay& replay);
 
 // The same for launches whose inputs differed already. Empty unless they add a difference of their own.
-std::vector<Cause> causes_on_differing_memory(const Side& a, const Side& b, Replay replay);
+std::vector<Cause> causes_on_differing_memory(const Side& a, const Side& b, const Replay& replay);
+
+// What the two launches may have read or written unseen.
+Strings blind_spots_of(const Side& a, const Side& b);
+
+// "launch 12 (scale)", "the copy to the device before launch 3".
+std::string event_name(const Recording& recording, const Event& event);
 
 // "the memory of argument 2", "the variable table". Arguments count from 1.
 std::string slot_name(const Recording& recording, const Event& event, const Slot& slot);

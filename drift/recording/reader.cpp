@@ -5,8 +5,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "drift/recorder/hash_job.h"
-#include "drift/recording/recording.h"
+#include "drift/recording/strays.h"
 #include "support/errors.h"
 
 namespace lastbit::drift {
@@ -42,6 +41,8 @@ class ProcessReader {
       case Type::allocation: return read_allocation(body);
       case Type::event: return read_call(body);
       case Type::hashes: return hashes_.push_back(body);
+      case Type::notes: return read_notes(body);
+      case Type::stray: return strays_.push_back(take<wire::Stray>(body));
       case Type::arguments: {
         const auto id = take<std::uint32_t>(body);
         arguments_[id] = body;
@@ -57,11 +58,13 @@ class ProcessReader {
     for (Call& call : calls_) {
       if (call.kernel != none) call.earlier = counts[recording_.kernels[call.kernel].symbol]++;
     }
+    for (const wire::Stray& stray : strays_) judge(stray);
     const std::size_t first = recording_.events.size();
     recording_.events.reserve(first + calls_.size());
     for (std::string_view entries : hashes_) {
       while (!entries.empty()) read_hash(take<hashing::Entry>(entries));
     }
+    for (const Call& call : calls_) end_last_copy(call);
     const std::span own = std::span(recording_.events).subspan(first);
     const auto stuck =
         std::ranges::find_if(own, [](const Event& e) { return e.end == 0 && e.kernel != none; });
@@ -84,7 +87,9 @@ class ProcessReader {
     Index earlier = 0;
     Index running = none;
     std::uint32_t rounds = 0;
+    std::uint32_t begun_regions = 0;
     std::uint32_t ended_regions = 0;
+    bool has_strays = false;
   };
 
   Index module_of(std::uint64_t id) {
@@ -139,6 +144,41 @@ class ProcessReader {
     return found != calls_.end() && found->event.id == id ? &*found : nullptr;
   }
 
+  void read_notes(std::string_view entries) {
+    while (!entries.empty()) {
+      const auto entry = take<hashing::Entry>(entries);
+      notes_[{entry.event(), entry.region()}] |= entry.hash;
+    }
+  }
+
+  void add_blind_spot(const BlindSpot& spot) {
+    if (!contains(recording_.blind_spots, spot.text)) recording_.blind_spots.emplace_back(spot.text);
+  }
+
+  void judge(const wire::Stray& stray) {
+    Call* call = call_of(stray.event);
+    if (call == nullptr || call->kernel == none) return;
+    if (stray.place != wire::Place::unhashed) {
+      const Kernel& kernel = recording_.kernels[call->kernel];
+      if (!types_.contains(call->kernel)) types_[call->kernel] = parameter_types(kernel);
+      const BlindSpot* spot =
+          blind_spot_behind(stray, kernel, types_[call->kernel], arguments_[call->event.arguments]);
+      if (spot == nullptr) return;
+      add_blind_spot(*spot);
+    }
+    call->has_strays = true;
+  }
+
+  std::uint8_t notes_on(const wire::Event& event, std::uint32_t region) {
+    const auto found = notes_.find({event.id, region});
+    if (found == notes_.end()) return 0;
+    if (event.action == Action::launch) {
+      if ((found->second & hashing::note::addresses) != 0) add_blind_spot(blind::stored_pointers);
+      if ((found->second & hashing::note::shared_addresses) != 0) add_blind_spot(blind::shared_pointers);
+    }
+    return found->second;
+  }
+
   void begin(Call& call) {
     const wire::Event& own = call.event;
     const auto [track, is_new] =
@@ -155,6 +195,7 @@ class ProcessReader {
                 .first_slot = static_cast<Index>(recording_.slots.size()),
                 .shape = own.shape,
                 .is_in_graph = own.capture != 0,
+                .has_strays = call.has_strays,
                 .begin = position_,
                 .arguments = arguments_[own.arguments]};
     for (std::string_view slots = call.slots; !slots.empty(); ++event.slot_count) {
@@ -165,13 +206,26 @@ class ProcessReader {
                                   .allocation = allocations_[slot.allocation - 1],
                                   .offset = slot.offset,
                                   .size = slot.size,
-                                  .region = static_cast<std::uint16_t>(slot.region)});
+                                  .region = static_cast<std::uint16_t>(slot.region),
+                                  .notes = notes_on(own, slot.region)});
     }
     if (recording_.slots.size() >= none || recording_.events.size() + 1 >= none)
       throw InputError("it has more than 2^32 events or pointers");
     call.running = recording_.events.size();
-    call.ended_regions = 0;
+    call.begun_regions = call.ended_regions = 0;
     recording_.events.push_back(event);
+  }
+
+  // A program may exit as soon as it has its result, before the hashes that follow the copy are taken. The
+  // copy changes nothing on the device, so those before it serve.
+  void end_last_copy(const Call& call) {
+    if (call.running == none || call.event.action != Action::to_host ||
+        call.begun_regions < call.event.regions)
+      return;
+    Event& event = recording_.events[call.running];
+    event.end = ++position_;
+    for (Slot& slot : std::span(recording_.slots).subspan(event.first_slot, event.slot_count))
+      slot.after = slot.before;
   }
 
   void read_hash(const hashing::Entry& entry) {
@@ -191,6 +245,7 @@ class ProcessReader {
       if (slot.region == entry.region())
         (entry.phase() == Phase::before ? slot.before : slot.after) = entry.hash;
     }
+    call->begun_regions += entry.phase() == Phase::before ? 1 : 0;
     if (entry.phase() == Phase::after && ++call->ended_regions == call->event.regions) {
       event.end = position_;
       call->running = none;
@@ -202,6 +257,9 @@ class ProcessReader {
   std::uint64_t position_ = 0;
   std::vector<Call> calls_;
   std::vector<std::string_view> hashes_;
+  std::vector<wire::Stray> strays_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint8_t> notes_;  // By call and region.
+  std::map<Index, std::vector<ParameterType>> types_;
   std::vector<Index> allocations_;
   std::unordered_map<std::uint32_t, std::string_view> arguments_;
   std::unordered_map<std::uint32_t, Index> kernels_;

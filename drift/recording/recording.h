@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "drift/recorder/hash_job.h"
 #include "drift/recording/format.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -65,7 +66,9 @@ struct Slot {
   Index rival = none;  // An event of another stream that used the allocation while it changed.
   std::uint16_t region = 0;
   Origin origin = Origin::fresh;
+  std::uint8_t notes = 0;  // See hashing::note.
 
+  [[nodiscard]] bool holds_addresses() const { return (notes & hashing::note::addresses) != 0; }
   [[nodiscard]] bool is_payload() const { return key == wire::payload_key; }
   [[nodiscard]] bool is_written() const { return before != after; }
 };
@@ -86,6 +89,7 @@ struct Event {
   std::uint32_t distinct = 0;  // Results among the replays.
   wire::Shape shape{};
   bool is_in_graph = false;
+  bool has_strays = false;  // It has a pointer to memory that is not hashed.
   std::uint64_t begin = 0;  // Places in the order of the device.
   std::uint64_t end = 0;
   std::string_view arguments;
@@ -109,6 +113,12 @@ struct Recording {
 
   [[nodiscard]] std::span<const Slot> slots_of(const Event& event) const {
     return std::span(slots).subspan(event.first_slot, event.slot_count);
+  }
+  // The event hands these bytes to the host: it copies them there, or writes them where the host can read.
+  [[nodiscard]] bool is_result(const Event& event, const Slot& slot) const {
+    if (event.action == Action::to_host) return slot.is_payload();
+    return (event.action == Action::launch || event.action == Action::copy) && slot.is_written() &&
+           allocations[slot.allocation].is_shared_with_host();
   }
 };
 

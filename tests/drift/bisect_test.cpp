@@ -143,12 +143,58 @@ TEST_F(Bisect, FlagsThatNeverReachTheCompilerRuleNothingOut) {
                 "rotate.cpp:9", Basis::read_from_code);
 }
 
-TEST_F(Bisect, AnAddedLineOfWordsIsPassedOverAndALaterChangeIsMentioned) {
-  make_history(
-      "a", {"echo 1.5", "echo hello; echo 1.5", "echo hello; echo 1.5", "echo 2.5", "echo 2.5", "echo 3.5"});
+TEST_F(Bisect, NamesTheEarliestChangeThatLastsAndMentionsTheOthers) {
+  make_history("a", {"echo 1.5 7.5", "echo hello; echo 1.5 7.5", "echo 0.5 7.5", "echo 2.5 7.5",
+                     "echo 2.5 7.5", "echo 2.5 8.5"});
   const Report report = bisect("true", "sh a");
   EXPECT_EQ(report.results.at(0).as<DriftDetails>().commit, commit("3"));
-  EXPECT_THAT(report.warnings, Contains(HasSubstr("changes again later")));
+  EXPECT_THAT(report.warnings, Contains(HasSubstr(commit("5").substr(0, 10))));
+  EXPECT_THAT(report.warnings, Contains(HasSubstr(commit("2").substr(0, 10))));
+}
+
+// Each letter is a commit that runs one script. The commit to be named is in upper case.
+TEST_F(Bisect, AChangeThatIsFlakyRevertedOrOnlyInTheWordsIsNotNamed) {
+  const std::map<char, std::string> scripts{{'a', "echo loss 0.53125"},
+                                            {'b', "echo loss 0.753125"},
+                                            {'f', "echo loss 0.53125$$1"},
+                                            {'x', "echo loss 7.5"},
+                                            {'r', "echo 'Loss: 0.531250 (lr 0.1)'"},
+                                            {'s', "echo 'Loss: 0.753125 (lr 0.1)'"},
+                                            {'p', "echo loss 0.753"},
+                                            {'e', "echo loss 0.753125 >&2"},
+                                            {'n', "echo quiet"}};
+  for (const std::string history : {"aafffaaBb", "aarrrrrSs", "aaaxxaaBb", "abbbbaBbb", "aaaffBbbb",
+                                    "aaBbbbsss", "aaBbbbppp", "aBbbnnbbb", "aaaaaBbee"}) {
+    std::filesystem::remove_all(path("my project"));
+    Strings texts;
+    for (const char letter : history) texts.push_back(scripts.at(static_cast<char>(std::tolower(letter))));
+    make_history("a", texts);
+    const auto named = std::ranges::find_if(history, [](char letter) { return std::isupper(letter) != 0; });
+    const Result result = bisect("true", "sh a").results.at(0);
+    EXPECT_EQ(result.as<DriftDetails>().commit, commit(std::to_string(named - history.begin()))) << history;
+  }
+}
+
+TEST_F(Bisect, ResultsOnStandardErrorOrInAFileAreFollowed) {
+  for (const std::string place : {">&2", ">out.txt"}) {
+    std::filesystem::remove_all(path("my project"));
+    const std::string script = "echo lr 0.1; echo took 0.$$ s >&2; echo 1.5 " + place;
+    make_history("a", {script, script, replaced(script, "1.5", "2.5")});
+    const Result result = bisect("true", "sh a").results.at(0);
+    EXPECT_EQ(result.as<DriftDetails>().commit, commit("2")) << place;
+    EXPECT_EQ(result.as<DriftDetails>().compared.size(), 2);
+  }
+}
+
+TEST_F(Bisect, APassNeedsNumbersAndOtherWordsAloneNameNoCommit) {
+  make_history("a", {"echo loss 0.5", "echo Loss: 0.5"});
+  const Result reworded = bisect("true", "sh a").results.at(0);
+  EXPECT_EQ(reworded.verdict, Verdict::inconclusive);
+  EXPECT_EQ(reworded.as<DriftDetails>().commit, "");
+  EXPECT_EQ(bisect("true", "echo done").results.at(0).verdict, Verdict::inconclusive);
+  const Result masked = bisect("true", "sh a", {"--mask", "(?i)loss:?"}).results.at(0);
+  EXPECT_EQ(masked.verdict, Verdict::pass);
+  EXPECT_NE(masked.digest, bisect("true", "echo 0.75").results.at(0).digest);
 }
 
 TEST_F(Bisect, NamesNoCommitWhereABrokenOneMayBeTheFirst) {

@@ -25,7 +25,7 @@ Word hash_on_host(std::span<const unsigned char> bytes) {
 
 // Each region ends with its allocation, so the sanitizer sees a read past it.
 template <unsigned Capacity>
-Strings wrongly_hashed(Device& device, const Kernel& kernel) {
+Strings wrongly_hashed(Device& device, const lastbit::Kernel& kernel) {
   std::mt19937 random(Capacity);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   constexpr Word first_position = ring_entries - 3;
   const Buffer ring = device.allocate(ring_entries * sizeof(Entry));
@@ -74,7 +74,7 @@ TEST(GpuHash, IsTheHostsAtAnySizeAlignmentAndNumberOfBlocks) {
   SKIP_UNLESS(test::has_gpu(), "a GPU");
   const Strings wrong = test::with_rig("cuda", [](sparse::Rig& rig) {
     Device& device = *rig.target.device;
-    const std::unique_ptr<Module> module = device.load(rig.target.compiler->compile(
+    const std::unique_ptr<lastbit::Module> module = device.load(rig.target.compiler->compile(
         {read_file("drift/recorder/hash.cu"), {}, {std::filesystem::current_path()}}));
     return joined(wrongly_hashed<few_regions>(device, module->kernel("lastbit_hash_few")),
                   wrongly_hashed<many_regions>(device, module->kernel("lastbit_hash_many")));

@@ -3,8 +3,6 @@
 namespace lastbit::test {
 namespace {
 
-using ::testing::EndsWith;
-
 class Repeat : public WithFiles {
  protected:
   // $n is how many runs came before, and $f a file to write.
@@ -38,9 +36,16 @@ TEST_F(Repeat, AProgramThatFailsHangsOrIsSilentNeverPasses) {
   EXPECT_EQ(failed.status, 3);
   EXPECT_THAT(failed.result().summary, HasSubstr("exited with status 7; it last printed: no data"));
   EXPECT_THAT(repeat("sleep 60", {"--timeout", "0.2"}).result().summary, HasSubstr("--timeout of 0.2 s"));
-  EXPECT_THAT(repeat("true").result().summary, HasSubstr("prints nothing"));
+  EXPECT_EQ(repeat("true").status, 3);
   EXPECT_EQ(repeat("echo 1; test $n != 2").status, 1);
   EXPECT_THAT(lastbit({"repeat", "--", "./absent"}).errors, HasSubstr("there is no such file"));
+}
+
+TEST_F(Repeat, RecordReplacesOnlyARecordingOrAnEmptyFile) {
+  EXPECT_EQ(lastbit({"record", "-o", file("train.py", "print(1)\n"), "--", "true"}).status, 2);
+  EXPECT_EQ(read_file(path("train.py")), "print(1)\n");
+  file("a.rec", "");
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(lastbit({"record", "-o", path("a.rec"), "--", "true"}).status, 3);
 }
 
 TEST_F(Repeat, RecordLetsTheProgramSpeakAndSaysWhyItHoldsNothing) {
@@ -52,87 +57,6 @@ TEST_F(Repeat, RecordLetsTheProgramSpeakAndSaysWhyItHoldsNothing) {
       lastbit_json({"record", "-o", path("b"), "--", "sh", "-c", "echo noise; kill -9 $$"}).result().summary,
       HasSubstr("SIGKILL"));
   EXPECT_EQ(lastbit_json({"diff", path("a"), path("b")}).status, 3);
-}
-
-class GpuRepeat : public WithFiles {
- protected:
-  void SetUp() override { SKIP_UNLESS(has_gpu() && find_program("nvcc"), "an NVIDIA GPU and nvcc"); }
-
-  void build(const std::string& source, const Strings& more = {}) {
-    const Finished built = run({.words = joined({"nvcc", "-arch=native", "-lineinfo",
-                                                 "tests/drift/programs/" + source, "-o", path("program")},
-                                                more)});
-    ASSERT_TRUE(built.succeeded()) << built.errors;
-  }
-
-  Result repeat(const Strings& arguments) {
-    return lastbit_json(joined({"repeat", "--", path("program")}, arguments)).result();
-  }
-
-  static bool has_module(const std::string& name) {
-    return run({.words = {"python3", "-c", "import importlib.util as u; assert u.find_spec('" + name + "')"}})
-        .succeeded();
-  }
-
-  static void expect_blame(const Result& result, const std::string& kernel, const std::string& kind,
-                           Basis basis) {
-    EXPECT_THAT(result.kernel, HasSubstr(kernel));
-    ASSERT_THAT(causes_of(result), ElementsAre(kind)) << result.summary;
-    EXPECT_EQ(result.causes[0].basis(), basis) << kernel;
-  }
-};
-
-TEST_F(GpuRepeat, AFloatAtomicIsFoundHoweverItsMemoryIsReached) {
-  build("cases.cu");
-  const Result beside_scratch = repeat({"scratch", "atomic"});
-  expect_blame(beside_scratch, "atomic_sum", "atomic-order", Basis::replayed);
-  EXPECT_THAT(beside_scratch.location, EndsWith("cases.cu:20"));
-  for (const auto& [name, kernel] : {std::pair{"graph", "atomic_sum"},
-                                     {"managed", "atomic_sum"},
-                                     {"variable", "sum_into_variable"},
-                                     {"table", "sum_through_table"}})
-    expect_blame(repeat({name}), kernel, "atomic-order", Basis::replayed);
-}
-
-TEST_F(GpuRepeat, RacesAndUnwrittenMemoryAreToldFromAtomics) {
-  build("cases.cu");
-  expect_blame(repeat({"race"}), "racy_sum", "data-race", Basis::replayed);
-  expect_blame(repeat({"partly-initialised"}), "ordered_sum", "uninitialised-memory", Basis::removed);
-  EXPECT_THAT(causes_of(lastbit_json({"repeat", "--", path("program"), "streams"}).report.results.at(0)),
-              ElementsAre("data-race"));
-}
-
-TEST_F(GpuRepeat, HarmlessScratchAndThreadsAreNotBlamed) {
-  build("cases.cu");
-  for (const char* name : {"scratch", "workers"}) EXPECT_EQ(repeat({name}).verdict, Verdict::pass) << name;
-}
-
-TEST_F(GpuRepeat, CusparseIsBlamedOnlyWhereItsResultVaries) {
-  build("library.cu", {"-lcusparse"});
-  expect_blame(repeat({"spmv"}), "transpose", "atomic-order", Basis::replayed);
-  EXPECT_EQ(repeat({"spsv"}).verdict, Verdict::pass);
-}
-
-TEST_F(GpuRepeat, PyTorchsIndexAddIsNamed) {
-  SKIP_UNLESS(has_module("torch"), "PyTorch");
-  expect_blame(
-      lastbit_json({"repeat", "--", "python3", "tests/drift/programs/train.py", "index_add"}).result(),
-      "indexFunc", "atomic-order", Basis::replayed);
-}
-
-TEST_F(GpuRepeat, PyTorchWithoutIndexAddIsNotBlamed) {
-  SKIP_UNLESS(has_module("torch"), "PyTorch");
-  const Ran ran = lastbit_json({"repeat", "--runs", "20", "--", "python3", "tests/drift/programs/train.py"});
-  EXPECT_EQ(ran.result().verdict, Verdict::pass);
-  EXPECT_THAT(ran.report.warnings, ElementsAre());
-}
-
-TEST_F(GpuRepeat, ATritonAtomicIsNamedWithItsLine) {
-  SKIP_UNLESS(has_module("triton"), "Triton");
-  const Result result =
-      lastbit_json({"repeat", "--", "python3", "tests/drift/programs/triton_sum.py"}).result();
-  expect_blame(result, "add_parts", "atomic-order", Basis::replayed);
-  EXPECT_THAT(result.location, EndsWith("triton_sum.py:11"));
 }
 
 }  // namespace

@@ -15,10 +15,31 @@ class Simulated {
   using Type = drift::wire::Type;
   using Action = drift::wire::Action;
 
-  std::uint32_t allocate() {
+  std::uint32_t allocate(drift::wire::Memory memory = {}) {
     contents_.push_back(0);
-    add(Type::allocation, drift::wire::Allocation{static_cast<std::uint32_t>(contents_.size()), {}, bytes});
+    add(Type::allocation,
+        drift::wire::Allocation{static_cast<std::uint32_t>(contents_.size()), memory, bytes});
     return contents_.size();
+  }
+
+  // By something that the recorder does not see.
+  void overwrite(std::uint32_t allocation, std::uint64_t data) { contents_[allocation - 1] = data; }
+  void miss(std::string_view text) { drift::wire::add_record(records_, Type::blind_spot, text); }
+  // On a region of the last event.
+  void note(std::uint32_t region, drift::hashing::Word notes) {
+    add(Type::notes, drift::hashing::Entry{tag_of(events_, region, drift::hashing::Phase::note), notes});
+  }
+
+  // Its one parameter holds an address in the host's memory.
+  void launch_with_host_pointer(const std::string& symbol, drift::wire::Place place) {
+    const std::uint32_t kernel = kernels_.try_emplace(symbol, kernels_.size() + 1).first->second;
+    add(Type::kernel, drift::wire::Kernel{kernel, 1, 0, 0},
+        std::string(drift::wire::bytes_of(drift::wire::Parameter{0, 8})) + symbol);
+    add(Type::arguments, kernel, drift::wire::bytes_of(std::uint64_t{0x5555'1234'5670}));
+    const std::uint32_t scratch = allocate();
+    event({.action = Action::launch, .kernel = kernel, .arguments = kernel, .regions = 1},
+          {{drift::wire::indirect_key, scratch, 0, 0, 0, bytes}}, 0);
+    add(Type::stray, drift::wire::Stray{events_, 0, place});
   }
 
   // The last allocation is written from all of them, and from `noise`.

@@ -4,7 +4,8 @@
 #include <cstring>
 
 #include "drift/data/data_diff.h"
-#include "drift/recording/divergence.h"
+#include "drift/data/log_diff.h"
+#include "drift/recording/coverage.h"
 #include "sparse/matrices/matrix.h"
 #include "sparse/matrices/vector_file.h"
 #include "tests/fuzz/targets.h"
@@ -62,12 +63,21 @@ void arrays(std::string_view bytes) {
   compare_with_neighbour(bytes, name, "b");
 }
 
-void log(std::string_view bytes) { compare_with_neighbour(bytes, "a.log", "b.log"); }
+void log(std::string_view bytes) {
+  compare_with_neighbour(bytes, "a.log", "b.log");
+  const Path file = as_file(bytes, "a.log");
+  for (const bool is_results_only : {false, true}) {
+    const drift::Comparison same = drift::compare_logs(file, file, {.is_results_only = is_results_only});
+    require(same.tally.differing() == 0 && !same.is_ambiguous, "a log does not differ from itself");
+  }
+}
 
 void recording(std::string_view bytes) {
   const drift::Recording read = drift::read_recording(as_file(with_checksums_mended(bytes)));
   const drift::Divergence divergence = find_divergence(read, read);
   require(divergence.differing_launches == 0, "a recording does not differ from itself");
+  require(read.trouble.empty() || !doubts_about(read, read, divergence).text.empty(),
+          "a recording that is not whole is in doubt");
   for (const drift::Module& module : read.modules) {
     if (module.size < (1U << 24U)) require(module.cubin().size() == module.size, "a module has its size");
   }

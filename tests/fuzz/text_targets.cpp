@@ -27,7 +27,10 @@ void options(std::string_view text) {
   require(split_words(quote_word(text)) == Strings{std::string(text)}, "a quoted word reads back");
   accepts(
       [](std::string_view own) {
-        static_cast<void>(drift::LineFilter({std::string(own)}).drops("step 12: loss 0.5"));
+        static_cast<void>(drift::LineFilter({std::string(own)}, {}).drops("step 12: loss 0.5"));
+        const std::string line = "12:00:01 loss 0.5";
+        require(drift::LineFilter({}, {std::string(own)}).masked(line).size() <= line.size(),
+                "a mask adds nothing");
       },
       text);
   accepts([](std::string_view own) { FlagSetChoice().choose(std::string(own)); }, text);

@@ -1,0 +1,146 @@
+#include "drift/data/incidental.h"
+
+#include <cmath>
+#include <ctime>
+#include <set>
+
+#include "drift/data/characters.h"
+
+namespace lastbit::drift {
+namespace {
+
+using Words = std::set<std::string, std::less<>>;
+
+Words words_of(std::string_view text) {
+  const Strings all = split(text, ' ');
+  return {all.begin(), all.end()};
+}
+
+bool is_unit(std::string_view word) {
+  static const Words units = words_of(
+      "s sec secs second seconds ms msec millis milliseconds us usec microseconds ns nanoseconds mins "
+      "minutes "
+      "hours fps qps mflops gflops tflops kb mb gb kib mib gib user system elapsed maxresident avgresident");
+  return units.contains(word);
+}
+
+bool is_label(std::string_view word) {
+  static const Words labels = words_of(
+      "times timing timings timer timestamp elapsed took duration wall wallclock latency throughput speedup "
+      "date clock pid port rss user sys");
+  return labels.contains(word) || word.ends_with("time");
+}
+
+// It may stand between a label and its number.
+bool is_filler(std::string_view word) {
+  static const Words fillers = words_of("taken total used spent is was of in per step epoch iter iteration");
+  return fillers.contains(word) || is_unit(word);
+}
+
+// "elapsed: ", "step_time=", "forward (ms) ", "\"samples_per_second\": "
+bool names_a_timing(std::string_view label) {
+  for (int words = 0; words < 3; ++words) {
+    const std::string word = lowered(take_last_word(label));
+    const Strings parts = split(word, '_');
+    if (word.empty()) return false;
+    if (std::ranges::any_of(parts, is_label)) return true;
+    if (is_unit(parts.back()) && (parts.size() > 1 || label.ends_with('(') || label.ends_with('[')))
+      return true;
+    if (!is_filler(word) || (!label.ends_with("per ") && word.starts_with("step"))) return false;
+  }
+  return false;
+}
+
+// "ms", " it/s", " tokens/sec"; but not "m/s".
+bool starts_with_a_unit(std::string_view text) {
+  if (text.starts_with(' ')) text.remove_prefix(1);
+  if (text.starts_with("µs") || text.starts_with("μs")) return true;
+  const std::string word = lowered(leading(text, is_wordy));
+  const std::string_view rest = text.substr(word.size());
+  // It is the label of the next number.
+  if (is_one_of(char_at(rest, 0), "=:")) return false;
+  if (is_unit(word)) return true;
+  static const Words physical = words_of("m km cm mm kg rad deg mol");
+  return rest.starts_with('/') && is_unit(lowered(leading(rest.substr(1), is_wordy))) &&
+         !physical.contains(word);
+}
+
+// Whether the text starts so, where 9 stands for any digit and - for a dash or a slash.
+bool has_form(std::string_view text, std::string_view form) {
+  return text.size() >= form.size() &&
+         std::ranges::equal(text.substr(0, form.size()), form, [](char c, char own) {
+           return own == '9' ? is_digit(c) : c == own || (own == '-' && c == '/');
+         });
+}
+
+// The length of the date or the time of day at the start of the text, if there is one.
+std::size_t stamp_length(std::string_view text) {
+  for (const std::string_view form :
+       {"9999-99-99", "99-99-9999", "99:99:99,999", "99:99:99", "9:99:99", "99:99", "9:99"}) {
+    if (has_form(text, form)) return form.size();
+  }
+  return 0;
+}
+
+// The seconds since 1970, give or take a month, or that many milliseconds, microseconds or nanoseconds.
+bool is_time_now(const Number& number) {
+  constexpr double month = 30 * 86400;
+  if (!number.is_in_base_ten() || number.last_place > 0 || number.value < 1e9) return false;
+  const double seconds = number.value / std::pow(1000, std::floor(std::log10(number.value / 1e9) / 3));
+  return std::abs(seconds - static_cast<double>(std::time(nullptr))) < month;
+}
+
+bool is_day_of_month(std::string_view label, const Number& number) {
+  static const Words months = words_of("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec");
+  return !number.is_real() && months.contains(take_last_word(label));
+}
+
+// As in "/tmp/run.7xQ" and "worker-12".
+bool is_in_a_name(std::string_view label, const Number& number) {
+  if (number.is_real() || label.empty()) return false;
+  if (number.text.starts_with('-')) return is_letter(label.back());
+  return is_one_of(label.back(), "./") && is_letter(char_at(label, label.size() - 2));
+}
+
+// The first line of `time -p`.
+bool is_real_time(std::string_view line, const Number& number) {
+  return line.starts_with("real ") && line.substr(5) == number.text && number.last_place == -2;
+}
+
+bool has_progress_bar(std::string_view line) {
+  return std::ranges::any_of(std::array{"%|", "[==", "[##", "█", "━", "it/s", "s/it"},
+                             [&](std::string_view bar) { return contains(line, bar); });
+}
+
+}  // namespace
+
+std::vector<bool> find_incidental(std::string_view line, const std::vector<Number>& numbers,
+                                  const Strings& header) {
+  std::vector<bool> found;
+  const bool has_bar = has_progress_bar(line);
+  std::size_t last_end = 0;
+  std::size_t stamp_end = 0;
+  for (const Number& number : numbers) {
+    const auto start = static_cast<std::size_t>(number.text.data() - line.data());
+    const std::string_view label = line.substr(last_end, start - last_end);
+    last_end = start + number.text.size();
+    const std::string_view after = line.substr(last_end);
+    // The hour of 2024-01-05T12:00:01 is part of a word.
+    const bool is_minutes = label.ends_with(':') && is_digit(char_at(label, label.size() - 2));
+    if (const std::size_t length = stamp_length(line.substr(start)); length > 0 && start >= stamp_end)
+      stamp_end = start + length;
+    const bool is_year = stamp_end > 0 && has_form(number.text, "2099") && number.text.size() == 4;
+    const bool is_progress =
+        after.starts_with('%') ? has_bar || !number.is_real() : has_bar && !number.is_real();
+    const bool is_source_line =
+        !number.is_real() && label.ends_with(':') && is_one_of(char_at(after, 0), ":]");
+    found.push_back(start < stamp_end || is_minutes || is_year || is_progress || is_source_line ||
+                    is_in_a_name(label, number) || is_real_time(line, number) ||
+                    is_day_of_month(label, number) || is_time_now(number) || starts_with_a_unit(after) ||
+                    names_a_timing(label) ||
+                    (number.column < header.size() && names_a_timing(header[number.column])));
+  }
+  return found;
+}
+
+}  // namespace lastbit::drift

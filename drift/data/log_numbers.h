@@ -1,0 +1,32 @@
+// Sorts the differences between the numbers of two logs, each in the format that it was printed from.
+#pragma once
+
+#include "drift/data/differences.h"
+#include "drift/data/number.h"
+
+namespace lastbit::drift {
+
+class NumberTally {
+ public:
+  // If `format` is null, a pair is of f32 where both could have been printed from one, and otherwise of f64.
+  explicit NumberTally(const Format* format) : given_(format) {}
+
+  // Two numbers that are not the same. `place` counts from 1 in the line.
+  void add(const Number& before, const Number& after, std::uint64_t line, std::size_t place);
+
+  [[nodiscard]] Tally tally() const;
+  // That of the widest gap; null if no two floats differ.
+  [[nodiscard]] const Format* format() const { return widest_; }
+
+ private:
+  [[nodiscard]] const Format& format_of(const Number& before, const Number& after) const;
+  void note_gap(const Format& format, std::uint64_t steps);
+
+  const Format* given_;
+  const Format* widest_ = nullptr;
+  Tally tally_;
+  Tally::Group f32_noise_in_f64_;
+  bool has_f32_noise_ = false;
+};
+
+}  // namespace lastbit::drift

@@ -1,0 +1,59 @@
+#include "drift/programs/repetition.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "drift/programs/written_files.h"
+
+namespace lastbit::drift {
+namespace {
+
+// Waits about as long as a run takes, and sees which of the files change all the same.
+bool find_foreign_files(Program& program, const Strings& files, Seconds duration) {
+  std::vector<std::optional<FileState>> before;
+  for (const std::string& name : files) before.push_back(state_of(program.command.folder / name));
+  std::this_thread::sleep_for(std::clamp(2 * duration, Seconds(0.2), Seconds(5)));
+  const std::size_t known = program.foreign_files.size();
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (state_of(program.command.folder / files[i]) != before[i]) program.foreign_files.push_back(files[i]);
+  }
+  return program.foreign_files.size() > known;
+}
+
+}  // namespace
+
+Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progress,
+                          const Strings& environment) {
+  Repetition seen;
+  std::set<std::string> other_outputs;
+  bool has_waited = false;
+  while (seen.runs < runs) {
+    if (progress) progress(fmt::format("run {}", seen.runs + 1), static_cast<double>(seen.runs) / runs);
+    const Outcome outcome = run_program(program, environment);
+    seen.trouble = outcome.trouble;
+    if (++seen.runs == 1) seen.first = outcome;
+    if (!seen.trouble.empty()) break;
+    if (seen.runs == 1) continue;
+    Change change = change_between(seen.first, outcome, program);
+    if (!change.differing_files.empty() && !std::exchange(has_waited, true) &&
+        find_foreign_files(program, change.differing_files, outcome.duration))
+      change = change_between(seen.first, outcome, program);
+    seen.max_steps = std::max(seen.max_steps, change.max_steps());
+    if (change) {
+      ++seen.differing;
+      other_outputs.insert(change.content.digest);
+    }
+    if (seen.change) continue;
+    if (change.doubts.empty()) change.doubts = seen.change.doubts;
+    append_each_once(change.passed_over, seen.change.passed_over);
+    seen.change = std::move(change);
+    seen.other = outcome;
+  }
+  seen.distinct = 1 + other_outputs.size();
+  return seen;
+}
+
+}  // namespace lastbit::drift

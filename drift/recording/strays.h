@@ -1,0 +1,25 @@
+// Decides what a pointer to unrecorded memory can hide.
+#pragma once
+
+#include "drift/recording/blind_spots.h"
+#include "drift/recording/recording.h"
+
+namespace lastbit::drift {
+
+enum class ParameterType : std::uint8_t {
+  unknown,  // The name is not mangled.
+  number,
+  pointer,
+  pointer_to_const,
+  structure,
+  generic,  // A lambda, a reference or a template's instance. Its unused bytes hold stale pointers.
+};
+
+// From the kernel's mangled name, for each of its parameters.
+std::vector<ParameterType> parameter_types(const Kernel& kernel);
+
+// Null if the kernel cannot use the pointer, or if it is no pointer after all.
+const BlindSpot* blind_spot_behind(const wire::Stray& stray, const Kernel& kernel,
+                                   std::span<const ParameterType> types, std::string_view arguments);
+
+}  // namespace lastbit::drift

@@ -1,0 +1,118 @@
+#include "drift/recording/variation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causes/liberties.h"
+
+namespace lastbit::drift {
+namespace {
+
+namespace note = hashing::note;
+
+// The note that a region gets if it varies by more than this instruction's rounding.
+constexpr auto formats_by_modifier =
+    std::to_array<std::pair<std::string_view, hashing::Word>>({{".F32", note::beyond_f32_rounding},
+                                                               {".F64", note::beyond_f64_rounding},
+                                                               {".F16", note::beyond_f16_rounding},
+                                                               {".BF16", note::beyond_bf16_rounding}});
+
+// A compare-and-swap loop and a TMA reduction do not say their format.
+hashing::Word formats_of(const SassSite& site) {
+  hashing::Word any = 0;
+  for (const auto& [modifier, bit] : formats_by_modifier) {
+    if (contains(site.mnemonic, modifier)) return bit;
+    any |= bit;
+  }
+  return any;
+}
+
+// An atomic addition that the hardware lacks is a loop around a compare-and-swap.
+std::vector<SassSite> possible_additions(const SassEffects& effects) {
+  std::vector<SassSite> sites = effects.float_atomics;
+  std::ranges::copy_if(effects.ordering_atomics, std::back_inserter(sites),
+                       [](const SassSite& site) { return contains(site.mnemonic, ".CAS"); });
+  return sites;
+}
+
+bool varies_by_rounding(const Replay& replay, const std::vector<SassSite>& sites) {
+  hashing::Word formats = 0;
+  for (const SassSite& site : sites) formats |= formats_of(site);
+  return replay.varies() && std::ranges::all_of(replay.notes, [&](std::uint8_t notes) {
+           return (notes & note::spread_measured) != 0 && (notes & formats) != formats;
+         });
+}
+
+std::string site_text(const SassSite& site) {
+  const std::string line = users_line(site.locations);
+  return line.empty() ? site.mnemonic : fmt::format("{} at {}", site.mnemonic, line);
+}
+
+Cause atomic_cause(const SassSite& site, Proof proof, const std::string& evidence) {
+  return {.kind = CauseKind::atomic_order,
+          .proof = std::move(proof),
+          .detail = fmt::format("its code has a float atomic, {}; {}", site.mnemonic, evidence),
+          .location = users_line(site.locations),
+          .remedy = remedy_for(CauseKind::atomic_order)};
+}
+
+Strings suspects_in(const SassEffects& effects) {
+  Strings suspects;
+  if (!effects.float_atomics.empty())
+    suspects.push_back("a float atomic, " + site_text(effects.float_atomics.front()));
+  if (!effects.ordering_atomics.empty())
+    suspects.push_back("an atomic whose old value is used, " + site_text(effects.ordering_atomics.front()));
+  if (!effects.clock_reads.empty())
+    suspects.push_back("a reading of the clock, " + site_text(effects.clock_reads.front()));
+  if (effects.reads_shared_memory) suspects.emplace_back("reads of shared memory");
+  return suspects;
+}
+
+}  // namespace
+
+std::optional<Cause> replayed_cause(const Code& code, const Replay& replay) {
+  const std::vector<SassSite> sites = possible_additions(code.effects);
+  if (sites.empty() || !varies_by_rounding(replay, sites)) return std::nullopt;
+  Cause cause = atomic_cause(
+      sites.front(), proof::Replays{replay.runs, replay.distinct},
+      fmt::format(
+          "{} replays of this launch from one snapshot gave {} results, which differ only by rounding",
+          replay.runs, replay.distinct));
+  Strings lines;
+  for (const SassSite& site : sites) append_once(lines, users_line(site.locations));
+  if (lines.size() > 1) cause.detail += fmt::format("; it has such atomics at {}", join(lines, ", "));
+  return cause;
+}
+
+std::optional<Cause> suspected_cause(const Code& code) {
+  if (code.effects.float_atomics.empty()) return std::nullopt;
+  const SassSite& site = code.effects.float_atomics.front();
+  return atomic_cause(site, proof::Reading{site.mnemonic},
+                      "no experiment has confirmed that it is the cause");
+}
+
+std::string findings_on(const Code& code, const Replay& replay) {
+  if (replay.runs > 0 && !replay.varies()) {
+    return fmt::format(
+        "{} replays of this launch from one snapshot agreed, so look at what the host gives it, such as the "
+        "order "
+        "of its operands",
+        replay.runs);
+  }
+  Strings parts;
+  if (replay.varies()) {
+    parts.push_back(fmt::format(
+        "{} replays of this launch from one snapshot gave {} results{}", replay.runs, replay.distinct,
+        code.effects.float_atomics.empty() ? "" : ", too far apart to be put down to the order of a sum"));
+  }
+  if (!code.problem.empty()) {
+    parts.push_back("its code could not be read: " + code.problem);
+  } else if (const Strings suspects = suspects_in(code.effects); !suspects.empty()) {
+    parts.push_back(fmt::format("its code has {}, but nothing singles that out", join(suspects, ", and ")));
+  }
+  parts.emplace_back("compute-sanitizer --tool racecheck, or initcheck, may show more");
+  return join(parts, "; ");
+}
+
+}  // namespace lastbit::drift
