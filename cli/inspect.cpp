@@ -41,6 +41,7 @@ Command inspect_command() {
               second = {given->other.empty() ? given->file : given->other, targets.back(), first.flags,
                         given->kernel, true};
               first.is_compared = true;
+              first.with_host_code = given->kernel == "*" && first.target.kind == TargetKind::automatic;
               append(second->flags, split_words(given->other_flags));
             }
             inspect(first, second, session.report());

@@ -38,7 +38,7 @@ std::vector<Strings> source_lines(std::string_view object, const std::vector<amd
 
 // Takes the bytes of code for each architecture, and leaves those to be read.
 void choose_architectures(std::map<std::string, std::uint64_t>& sizes, std::string wanted,
-                          Strings& warnings) {
+                          LoadedListing& loaded) {
   Strings present;
   std::uint64_t total = 0;
   for (const auto& [name, size] : sizes) {
@@ -51,7 +51,9 @@ void choose_architectures(std::map<std::string, std::uint64_t>& sizes, std::stri
     throw InputError(fmt::format("it has no code for {}, only for {}", wanted, join(present, ", ")));
   if (wanted.empty() && total > large && present.size() > 1) {
     wanted = sizes.contains("gfx90a") ? "gfx90a" : present.back();
-    warnings.push_back(
+    loaded.unread = present;
+    std::erase(loaded.unread, wanted);
+    loaded.warnings.push_back(
         fmt::format("It is large, so only {} was read; choose among {} with --target amdgpu:ARCH.", wanted,
                     join(present, ", ")));
   }
@@ -66,7 +68,8 @@ LoadedListing load_amd_listing(std::string_view bytes, const Inspected& inspecte
   amdgpu::for_each_code_object(
       bytes, [&](std::string_view object) { sizes[name_of_architecture(object)] += object.size(); });
   const std::string& named = inspected.target.architecture;
-  choose_architectures(sizes, split(named, ':').front(), loaded.warnings);
+  choose_architectures(sizes, split(named, ':').front(), loaded);
+  loaded.has_host_code = bytes.starts_with(ELFMAG) && ElfFile(bytes).header().e_machine == EM_X86_64;
 
   amdgpu::Reader reader;
   reader.names_values =

@@ -13,18 +13,21 @@
 namespace lastbit {
 namespace {
 
-Listing load(const Inspected& inspected, Report& report) {
+LoadedListing load(const Inspected& inspected, Report& report) {
   LoadedListing loaded = load_listing(inspected);
   append_once(report.environment.targets, loaded.target);
   append_each_once(report.warnings, loaded.warnings);
-  std::erase_if(loaded.listing, [&](const Routine& routine) { return !inspected.wants(routine.name); });
-  if (inspected.kernel_pattern != "*" && loaded.listing.empty()) {
+  const auto is_wanted = [&](const Routine& routine) {
+    return routine.role != Routine::Role::start_up && inspected.wants(routine.name);
+  };
+  if (inspected.kernel_pattern != "*" && std::ranges::none_of(loaded.listing, is_wanted)) {
     throw InputError(
         fmt::format("no kernel in '{}' matches '{}'", inspected.file.string(), inspected.kernel_pattern));
   }
   bool has_instructions = false;
   bool has_lines = false;
   for (const Routine& routine : loaded.listing) {
+    if (!is_wanted(routine)) continue;
     for (const Instruction& instruction : routine.instructions) {
       has_instructions = true;
       has_lines = has_lines || !instruction.locations.empty();
@@ -35,7 +38,7 @@ Listing load(const Inspected& inspected, Report& report) {
         fmt::format("'{}' has no line table; build it with -lineinfo, or -g for Clang and GCC.",
                     inspected.file.string()));
   }
-  return std::move(loaded.listing);
+  return loaded;
 }
 
 Result site_result(const ContractionSite& site) {
@@ -46,7 +49,7 @@ Result site_result(const ContractionSite& site) {
           .summary = site.text + " may contract in more than one way",
           .behaviour = site.text,
           .causes = {{.kind = CauseKind::contraction,
-                      .proof = proof::unaudited(Basis::read_from_code),
+                      .proof = proof::Reading{site.text},
                       .detail = "either product may be fused, or neither",
                       .location = site.location,
                       .remedy = remedy_for(CauseKind::contraction),
@@ -55,20 +58,88 @@ Result site_result(const ContractionSite& site) {
           .location = site.location};
 }
 
+void refuse_idle_options(const Inspected& inspected, const std::string& option) {
+  throw InputError(
+      fmt::format("'{}' is compiled already, so {} would have no effect; leave that out, or give the source",
+                  inspected.file.string(), option));
+}
+
+void require_options_used(const Inspected& inspected, bool was_built) {
+  if (was_built) return;
+  if (!inspected.flags.empty()) refuse_idle_options(inspected, join_words(inspected.flags));
+  if (!inspected.target.compiler.empty()) refuse_idle_options(inspected, "--compiler");
+}
+
+std::vector<Result> describe(const Inspected& inspected, Report& report) {
+  const LoadedListing loaded = load(inspected, report);
+  require_options_used(inspected, loaded.was_built);
+  std::vector<Result> results =
+      describe_listing(loaded.listing, [&](const std::string& name) { return inspected.wants(name); });
+  const auto lists_nothing = [](const Result& result) { return result.id == "inspect.code"; };
+  if (std::ranges::all_of(results, lists_nothing)) {
+    results.insert(results.begin(),
+                   {.id = "inspect",
+                    .evidence = Evidence::read_from_code,
+                    .verdict = Verdict::pass,
+                    .summary = "It has no floating-point instructions; inline functions and templates "
+                               "are compiled only where they are used."});
+  }
+  return results;
+}
+
+// Macros and headers can make two programs of one file.
+bool is_same_source(const Inspected& first, const Inspected& second) {
+  const auto edits_source = [](const std::string& flag) {
+    return flag.starts_with("-D") || flag.starts_with("-U") || flag.starts_with("-I") ||
+           flag.starts_with("-i") || !flag.starts_with('-');
+  };
+  const auto more = std::ranges::mismatch(first.flags, second.flags).in2;
+  return first.file == second.file && std::none_of(more, second.flags.end(), edits_source);
+}
+
+// The host's code chooses the kernels' arguments. Only what differs is listed, and private functions count
+// through their callers, since a GPU's runtime adds its own for each kernel.
+void compare_host_code(Inspected first, Inspected second, std::vector<Result>& results) {
+  first.target = second.target = {.kind = TargetKind::cpu};
+  Listing before = load_listing(first).listing;
+  Listing after = load_listing(second).listing;
+  for (Listing* listing : {&before, &after})
+    std::erase_if(*listing, [](const Routine& routine) { return routine.is_private; });
+  for (Result& result : compare_listings(before, after)) {
+    result.target = "cpu";
+    if (result.verdict != Verdict::pass && !result.kernel.empty()) results.push_back(std::move(result));
+  }
+}
+
+std::vector<Result> compare(const Inspected& first, const Inspected& second, Report& report) {
+  const LoadedListing before = load(first, report);
+  const LoadedListing after = load(second, report);
+  require_options_used(second, after.was_built || (before.was_built && first.flags == second.flags));
+  std::vector<Result> results = compare_listings(before.listing, after.listing,
+                                                 {[&](const std::string& name) { return first.wants(name); },
+                                                  is_same_source(first, second), &report.warnings});
+  Strings unread = before.unread;
+  append_each_once(unread, after.unread);
+  if (!unread.empty()) {
+    results.push_back(
+        {.id = "inspect",
+         .evidence = Evidence::read_from_code,
+         .verdict = Verdict::inconclusive,
+         .summary =
+             fmt::format("Not decided: the code for {} was not read; compare each with --target amdgpu:ARCH.",
+                         join(unread, ", "))});
+  }
+  if (first.with_host_code && before.has_host_code && after.has_host_code)
+    compare_host_code(first, second, results);
+  return results;
+}
+
 void read(const Inspected& first, const std::optional<Inspected>& second, Report& report) {
   std::vector<Result> results;
   std::string target;
   try {
-    const Listing listing = load(first, report);
-    results = second ? compare_listings(listing, load(*second, report)) : describe_listing(listing);
+    results = second ? compare(first, *second, report) : describe(first, report);
     target = report.environment.targets.back().name;
-    if (results.empty()) {
-      results.push_back({.id = "inspect",
-                         .evidence = Evidence::read_from_code,
-                         .verdict = Verdict::pass,
-                         .summary = "It has no floating-point instructions; inline functions and templates "
-                                    "are compiled only where they are used."});
-    }
   } catch (const Unavailable& error) {
     results.push_back({.id = "inspect",
                        .verdict = Verdict::unavailable,
@@ -80,8 +151,10 @@ void read(const Inspected& first, const std::optional<Inspected>& second, Report
   }
   for (Result& result : results) {
     result.subject = second ? second->file : first.file;
-    result.target = target;
-    for (Cause& cause : result.causes) cause.remedy = second ? remedy_for(cause.kind) : cause.remedy;
+    if (result.target.empty()) result.target = target;
+    for (Cause& cause : result.causes) {
+      if (second && cause.remedy.empty()) cause.remedy = remedy_for(cause.kind);
+    }
     report.results.push_back(std::move(result));
   }
 }

@@ -29,9 +29,12 @@ TargetKind language_of(const Inspected& inspected) {
              : TargetKind::cpu;
 }
 
-bool can_be_compiled(const Path& file) {
-  return contains(Strings{".cu", ".cuh", ".hip", ".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"},
-                  file.extension().string());
+// It must open with .version and .target.
+bool is_ptx(const std::string& text) {
+  const std::size_t version = text.find(".version");
+  const std::size_t target = text.find(".target", version);
+  return target != std::string::npos &&
+         trim(std::string_view(text).substr(target + 7, 64)).starts_with("sm_");
 }
 
 // The compiler's own choice would be its oldest architecture, so ask the GPU if there is one.
@@ -62,6 +65,7 @@ class Loader {
         add_cubin(path_);
       } else if (has_kernels && inspected_.target.kind != TargetKind::cpu) {
         add_embedded();
+        loaded_.has_host_code = true;
       } else {
         add_object(path_);
       }
@@ -75,7 +79,12 @@ class Loader {
       if (language == TargetKind::cpu) compile_host();
       if (language == TargetKind::cuda) compile_cuda();
       if (language == TargetKind::hip || language == TargetKind::amdgpu) compile_hip();
-    } else if (contains(as_utf8(bytes), ".version") && contains(as_utf8(bytes), ".target")) {
+      loaded_.was_built = true;
+    } else if (contains(bytes, ".amdgcn_target")) {
+      throw InputError(
+          "it is AMD assembly, which inspect does not read; give it the source, or the code object that "
+          "Clang makes without -S");
+    } else if (is_ptx(as_utf8(bytes))) {
       add_ptx(as_utf8(bytes));
     } else {
       throw InputError(
@@ -88,9 +97,9 @@ class Loader {
  private:
   void add_cubin(const Path& cubin, const std::string& suffix = "") {
     const std::string text = output_of({nvidia_tool("nvdisasm"), "-c", "-gi", cubin});
-    for (Routine& routine : read_sass(text)) {
+    for (Routine& routine : read_sass(text, read_file(cubin))) {
       routine.name += suffix;
-      loaded_.listing.push_back(routine);
+      loaded_.listing.push_back(std::move(routine));
     }
     const std::size_t at = std::min(text.find("sm_"), text.size());
     loaded_.target.name = "cuda";
@@ -99,7 +108,7 @@ class Loader {
   }
 
   void add_object(const Path& object) {
-    loaded_.listing = read_x86(output_of({llvm_tool(), "object", object}));
+    loaded_.listing = read_x86(output_of({llvm_tool(), "object", object}), read_file(object));
     loaded_.target.name = "cpu";
     loaded_.target.device = "x86-64";
   }
@@ -126,6 +135,7 @@ class Loader {
     append(words, inspected_.flags);
     output_of(words);
     add_cubin(cubin);
+    loaded_.was_built = true;
   }
 
   Strings extracted(const char* option, const char* ending) {
@@ -220,6 +230,11 @@ class Loader {
 };
 
 }  // namespace
+
+bool can_be_compiled(const Path& file) {
+  return contains(Strings{".cu", ".cuh", ".hip", ".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"},
+                  file.extension().string());
+}
 
 LoadedListing load_listing(const Inspected& inspected) {
   require_readable(inspected.file);

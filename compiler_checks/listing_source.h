@@ -17,6 +17,7 @@ struct Inspected {
   Strings flags;  // For a source.
   std::string kernel_pattern = "*";
   bool is_compared = false;
+  bool with_host_code = false;  // In a comparison of files that hold kernels.
 
   [[nodiscard]] bool wants(const std::string& routine) const {
     return glob_matches(kernel_pattern, routine) || contains(routine, kernel_pattern);
@@ -27,8 +28,13 @@ struct LoadedListing {
   Listing listing;
   TargetRecord target;
   Strings warnings;
-  bool is_summed_up = false;  // Its source lines were not looked for.
+  bool is_summed_up = false;   // Its source lines were not looked for.
+  bool was_built = false;      // So the flags were used.
+  bool has_host_code = false;  // Besides the kernels that were read.
+  Strings unread;              // Architectures.
 };
+
+bool can_be_compiled(const Path& file);
 
 // The kind of file comes from its contents, or for a source from its ending. Throws InputError for a file
 // that is damaged or does not compile, and Unavailable for a tool that is missing.

@@ -19,10 +19,6 @@ std::string name_of(const Origin& origin) {
   return origin.size() == 1 ? all : "{" + all + "}";
 }
 
-std::string commuted(const Origin& a, const Origin& b, std::string_view sign) {
-  return fmt::format("{}{}{}", name_of(std::min(a, b)), sign, name_of(std::max(a, b)));
-}
-
 }  // namespace
 
 Origin merged(const std::vector<Origin>& origins) {
@@ -37,19 +33,10 @@ Origin loaded_from(const Origin& address, long offset) {
 }
 
 void record_operands(Instruction& instruction, const std::vector<Origin>& operands) {
-  const Arithmetic kind = instruction.kind;
-  if (kind == Arithmetic::divide && !operands.empty())
-    instruction.arguments.push_back("/ " + name_of(operands.back()));
-  // Only the x86's min and max treat their two operands differently.
-  if (kind == Arithmetic::minmax && operands.size() == 2 && instruction.variant.starts_with("x86")) {
-    instruction.arguments.push_back(name_of(operands[0]) + ", " + name_of(operands[1]));
-  }
-  if (operands.size() < 2) return;
-  if (kind == Arithmetic::add) instruction.sums.push_back(commuted(operands[0], operands[1], " + "));
-  if (kind == Arithmetic::multiply || kind == Arithmetic::fma)
-    instruction.products.push_back(commuted(operands[0], operands[1], " * "));
-  if (kind == Arithmetic::fma)
-    instruction.sums.push_back(commuted(merged({operands[0], operands[1]}), operands.back(), " + "));
+  const bool multiplies = instruction.kind == Arithmetic::multiply || instruction.kind == Arithmetic::fma;
+  if (!multiplies || operands.size() < 2) return;
+  const auto [first, second] = std::minmax(operands[0], operands[1]);
+  instruction.products.push_back(fmt::format("{} * {}", name_of(first), name_of(second)));
 }
 
 Strings split_operands(std::string_view text) {

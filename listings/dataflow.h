@@ -1,5 +1,5 @@
 // Names a value by the arguments and loads that it comes from. The name survives register allocation,
-// scheduling and fusion, so it tells one product from another across two builds.
+// scheduling and fusion, so it tells a reader which product is meant.
 #pragma once
 
 #include <set>
@@ -18,7 +18,7 @@ Origin merged(const std::vector<Origin>& origins);
 // The value in memory at an offset from an address.
 Origin loaded_from(const Origin& address, long offset);
 
-// Adds one lane's product and sum to the instruction. For an fma, the addend is the last operand.
+// Adds one lane's product to the instruction, if it has one. The factors are the first two operands.
 void record_operands(Instruction& instruction, const std::vector<Origin>& operands);
 
 // Splits at commas that are outside brackets and braces.

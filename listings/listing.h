@@ -1,7 +1,8 @@
-// Compiled code, reduced to its floating-point instructions.
+// Compiled code: its floating-point instructions, and all that each routine computes.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,10 @@
 #include "support/text.h"
 
 namespace lastbit {
+
+namespace flow {
+class Program;
+}
 
 enum class Arithmetic : std::uint8_t {
   add,
@@ -30,12 +35,10 @@ struct Instruction {
   std::string rounding;  // "rz", "ru" or "rd"; empty for nearest.
   bool flushes = false;
   bool approximate = false;
-  bool may_fuse = false;  // A later stage of compilation is free to fuse it.
-  Strings locations;      // "file:line", innermost first, then each place that it was inlined into.
-  // For each lane, what is multiplied, and what is added, named by where the values came from.
-  Strings products;
-  Strings sums;
-  Strings arguments;  // Of any other operation, in order where the order matters.
+  bool may_fuse = false;       // A later stage of compilation is free to fuse it.
+  Strings locations;           // "file:line", innermost first, then each place that it was inlined into.
+  std::uint64_t position = 0;  // Tells it from the other instructions of its routine.
+  Strings products;            // For each lane, what is multiplied, named by where the values came from.
   // What else tells it from others of its kind: min from max, sin from cos, one conversion from another.
   std::string variant;
   bool returns_signalling = false;  // A min or max that a signalling NaN can reach, under AMD's IEEE mode.
@@ -48,10 +51,18 @@ struct Instruction {
 
 // A kernel or a function.
 struct Routine {
+  // A clone is a compiler's variant of a function, which only that file calls.
+  enum class Role : std::uint8_t { function, clone, start_up };
+
   std::string name;
   std::vector<Instruction> instructions;
-  bool calls_out = false;  // It calls code that may hold more arithmetic.
-  std::string modes;       // Of an AMD kernel, from its descriptor.
+  std::string modes;  // Of an AMD kernel, from its descriptor.
+  // Routines of one name count as one, so its instructions and its definition may come in separate parts.
+  Role role = Role::function;
+  bool is_private = false;  // Only its own file can call it.
+  std::shared_ptr<flow::Program> program;
+  std::uint32_t definition = 0;
+  std::string code_hash;  // In place of a definition, where a file is too large for those.
 };
 
 using Listing = std::vector<Routine>;
@@ -61,11 +72,12 @@ std::string readable_name(const std::string& symbol);
 // "kernel", for the symbol of "void library::kernel<float>(int)".
 std::string bare_name(const std::string& symbol);
 
-// Each takes the text that a tool printed: nvdisasm -c -gi, PTX itself, or lastbit-llvm.
-Listing read_sass(std::string_view text);
+// Each takes the text that a tool printed: nvdisasm -c -gi, PTX itself, or lastbit-llvm. Constants are read
+// from the file's own bytes.
+Listing read_sass(std::string_view text, std::string cubin = {});
 // Throws InputError if the text stops inside a function.
 Listing read_ptx(std::string_view text);
-Listing read_x86(std::string_view text);
+Listing read_x86(std::string_view text, std::string object);
 Listing read_ir(std::string_view text);
 
 }  // namespace lastbit

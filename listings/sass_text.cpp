@@ -33,6 +33,15 @@ std::string location_in(std::string_view comment) {
                      std::atoi(std::string(comment.substr(close + 8)).c_str()));
 }
 
+// A label has the address of the instruction after it.
+void add_statement(std::vector<Statement>& statements, Statement statement, const Strings& locations) {
+  for (auto own = statements.rbegin(); own != statements.rend() && own->is_label; ++own)
+    own->address = statement.address;
+  const std::shared_ptr<const Strings> last = statements.empty() ? nullptr : statements.back().locations;
+  statement.locations = last && *last == locations ? last : std::make_shared<Strings>(locations);
+  statements.push_back(std::move(statement));
+}
+
 }  // namespace
 
 std::string Line::atomic_format() const {
@@ -68,11 +77,17 @@ void for_each_section(std::string_view text, const std::function<void(const Sect
       // Helpers may follow the kernel, in its own section.
       if (line.starts_with('$')) in_helper = is_helper(line);
       section.lines.emplace_back();
-    } else if (line.starts_with("/*") && contains(line, ";") && !in_helper) {
-      section.lines.push_back(parse_instruction(line.substr(line.find("*/") + 2)));
-      section.lines.back().locations = locations;
+      section.statements.push_back({std::string(line.substr(0, line.size() - 1)), true});
+    } else if (line.starts_with("/*") && contains(line, ";")) {
+      const std::string_view rest = line.substr(line.find("*/") + 2);
+      const std::uint64_t address = std::strtoull(std::string(line.substr(2, 16)).c_str(), nullptr, 16);
+      add_statement(section.statements, {std::string(trim(rest.substr(0, rest.find(';')))), false, address},
+                    locations);
       locations_used = true;
-      section.calls_out = section.calls_out || (section.lines.back().opcode == "CALL" && !is_helper(line));
+      if (in_helper) continue;
+      section.lines.push_back(parse_instruction(rest));
+      section.lines.back().locations = locations;
+      section.lines.back().address = address;
     }
   }
   if (!section.symbol.empty()) take(section);

@@ -1,7 +1,9 @@
 // Splits nvdisasm's text into kernels and instructions.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,7 @@ struct Line {
 
   std::string mnemonic;
   Strings locations;
+  std::uint64_t address = 0;
 
   [[nodiscard]] bool has(std::string_view modifier) const { return contains(modifiers, modifier); }
   [[nodiscard]] bool is_atomic() const {
@@ -26,12 +29,20 @@ struct Line {
   [[nodiscard]] std::string atomic_format() const;
 };
 
-// A kernel or a function, without the helpers that follow it.
+// An instruction or a label, as it was printed.
+struct Statement {
+  std::string text;
+  bool is_label = false;
+  std::uint64_t address = 0;
+  std::shared_ptr<const Strings> locations;
+};
+
+// A kernel or a function.
 struct Section {
   std::string symbol;
-  std::vector<Line> lines;
+  std::vector<Line> lines;   // Without the helpers that follow it.
   long first_parameter = 0;  // Where its arguments start in constant bank 0.
-  bool calls_out = false;
+  std::vector<Statement> statements;
 };
 
 // The slow paths of division and the like.

@@ -59,11 +59,17 @@ struct ContractionDetails {
   bool operator==(const ContractionDetails&) const = default;
 };
 
-// Of a source line in `inspect`.
+// What differs between two builds of a routine: its floating-point operations or their operands, the rest of
+// its code, or only a routine that it calls.
+enum class Changed : std::uint8_t { arithmetic, other, callee };
+inline constexpr auto changed_names = std::to_array<std::string_view>({"arithmetic", "other", "callee"});
+
+// Of a source line in `inspect`, or of a routine that two builds have.
 struct ListingDetails {
   Strings inlined_at;
   Strings instructions;
   Strings operations;  // The same for any instruction set: "fma.f32.ftz".
+  std::optional<Changed> changed;
 
   bool operator==(const ListingDetails&) const = default;
 };

@@ -83,6 +83,7 @@ void fields(Either<ListingDetails> auto& details, auto&& field) {
   field("inlined_at", details.inlined_at);
   field("instructions", details.instructions);
   field("operations", details.operations);
+  field("changed", details.changed);
 }
 
 void fields(Either<ExplainDetails> auto& details, auto&& field) {
@@ -241,6 +242,7 @@ inline const auto& names_of(Evidence) { return evidence_names; }
 inline const auto& names_of(Basis) { return basis_names; }
 inline const auto& names_of(CauseKind) { return cause_names; }
 inline const auto& names_of(Change) { return change_names; }
+inline const auto& names_of(Changed) { return changed_names; }
 inline const auto& names_of(Maker) { return maker_names; }
 
 }  // namespace lastbit

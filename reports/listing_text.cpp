@@ -45,6 +45,8 @@ std::string listing_text(const Report& report, const TextStyle& style) {
     } else if (result.id == "inspect.modes") {
       kernel = result.kernel;
       rows.insert(rows.end(), {{result.kernel}, {"  modes", result.behaviour}});
+    } else if (result.id == "inspect.code") {
+      continue;
     } else if (!result.is<ListingDetails>()) {
       others += result_text(result, style);
     } else {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "listings/amdgpu/definer.h"
 #include "listings/amdgpu/idioms.h"
 #include "listings/amdgpu/signalling.h"
 #include "listings/dataflow.h"
@@ -141,9 +142,8 @@ std::string modes_text(const KernelDescriptor& descriptor, const Architecture& a
                      descriptor.lanes());
 }
 
-// Adds the place of each instruction to `places`.
 Routine read_function(const Function& function, const std::vector<Line>& lines, Mode mode, bool has_ieee_bit,
-                      bool names_values, std::vector<Place>& places) {
+                      bool names_values) {
   Routine routine;
   const std::vector<Idiom> idioms = find_idioms(lines);
   const std::vector<bool> meets = meets_signalling(lines);
@@ -151,22 +151,17 @@ Routine read_function(const Function& function, const std::vector<Line>& lines, 
   if (names_values) origins.emplace(function);
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const Operation& operation = *lines[i].operation;
-    routine.calls_out = routine.calls_out || operation.stem == "swappc";
     if (std::optional<Instruction> instruction = classify(operation, idioms[i], mode)) {
       instruction->returns_signalling = meets[i] && has_ieee_bit && mode.ieee();
+      instruction->position = lines[i].offset;
       // v_mad and v_mac round their product, and so are a multiply and an add.
       Instruction sum = *instruction;
       sum.kind = Arithmetic::add;
       sum.repeats = 0;
-      for (unsigned half = 0; origins && half < (operation.is_packed ? 2U : 1U); ++half) {
-        const std::vector<Origin> operands = origins->operands(operation, half);
-        record_operands(*instruction, operands);
-        if (operands.size() == 3) record_operands(sum, {merged({operands[0], operands[1]}), operands[2]});
-      }
+      for (unsigned half = 0; origins && half < (operation.is_packed ? 2U : 1U); ++half)
+        record_operands(*instruction, origins->operands(operation, half));
       routine.instructions.push_back(*instruction);
       if (is_unfused_pair(operation)) routine.instructions.push_back(sum);
-      places.resize(places.size() + (is_unfused_pair(operation) ? 2 : 1),
-                    {function.section, function.address + lines[i].offset});
     }
     if (origins) origins->step(operation);
   }
@@ -190,41 +185,73 @@ void merge_repeats(Routine& routine) {
   routine.instructions = std::move(kept);
 }
 
+// Of all that a kernel might read, but for the descriptors, which hold addresses.
+std::string hash_of_data(const CodeObject& object) {
+  Strings parts;
+  for (const ElfFile::Symbol& symbol : object.elf.symbols()) {
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.name.ends_with(".kd") ||
+        symbol.st_shndx >= object.elf.sections().size())
+      continue;
+    const Elf64_Shdr& section = object.elf.section(symbol.st_shndx);
+    const std::string_view all = object.elf.contents(section);
+    parts.push_back(hash_of(
+        all.substr(std::min<std::uint64_t>(symbol.st_value - section.sh_addr, all.size()), symbol.st_size)));
+  }
+  for (const Function& function : object.functions) {
+    if (!function.descriptor) parts.push_back(hash_of(function.code));
+  }
+  return hash_of_all(parts);
+}
+
 }  // namespace
 
 Listing Reader::read(std::string_view bytes) {
-  const CodeObject object(bytes);
+  const auto definer = std::make_shared<Definer>(bytes, decoders_);
+  const CodeObject& object = definer->object();
   const Architecture& architecture = object.architecture;
+  const std::shared_ptr<flow::Program> program = names_values ? definer->make_program() : nullptr;
   const bool has_lines = names_values && locate && !object.elf.contents(".debug_line").empty();
-  // A function runs in the modes of its callers, and one compilation gives all its kernels the same.
-  const auto kernel =
-      std::ranges::find_if(object.functions, [](const Function& f) { return f.descriptor.has_value(); });
+  const std::string data = hash_of_data(object);
   Listing listing;
+  std::vector<const Function*> listed;
   std::vector<Place> places;
+  std::vector<Strings*> answers;
   for (const Function& function : object.functions) {
     const std::string name = readable_name(std::string(function.symbol));
     if (wanted && !wanted(name)) continue;
-    if (!seen_.insert(fmt::format("{} {} {}", architecture.name, name, hash_of(function.code))).second)
-      continue;
-    const std::optional<KernelDescriptor> descriptor =
-        function.descriptor || kernel == object.functions.end() ? function.descriptor : kernel->descriptor;
-    const unsigned lanes = descriptor ? descriptor->lanes() : (architecture.generation < 10 ? 64 : 32);
-    const std::vector<Line> lines = decoders_.try_emplace({&architecture, lanes}, architecture, lanes)
-                                        .first->second.decode(function.code);
-    undecoded +=
-        std::ranges::count_if(lines, [](const Line& line) { return line.operation->name == "undecodable"; });
-    Routine& routine = listing.emplace_back(
-        read_function(function, lines, descriptor ? Mode(*descriptor, architecture) : Mode(),
-                      architecture.has_ieee_bit(), names_values, places));
+    const std::string modes = function.descriptor ? modes_text(*function.descriptor, architecture) : "";
+    const std::string code_hash = hash_of(function.code);
+    Routine routine;
+    // Equal code in another object may still read other data.
+    if (seen_.insert(fmt::format("{} {} {}", architecture.name, name, code_hash)).second) {
+      const std::vector<Line> lines = definer->decode(function);
+      undecoded += std::ranges::count_if(
+          lines, [](const Line& line) { return line.operation->name == "undecodable"; });
+      routine = read_function(function, lines, definer->mode_of(function), architecture.has_ieee_bit(),
+                              names_values);
+      for (const Line& line : has_lines ? lines : std::vector<Line>{}) {
+        places.push_back({function.section, function.address + line.offset});
+        answers.push_back(&definer->locations[&function][line.offset]);
+      }
+    }
     routine.name = name;
-    if (function.descriptor) routine.modes = modes_text(*function.descriptor, architecture);
-    if (!names_values) merge_repeats(routine);
+    routine.modes = modes;
+    routine.program = program;
+    if (names_values) {
+      routine.definition = definer->define(*program, function);
+    } else {
+      merge_repeats(routine);
+      routine.code_hash = hash_of_all({code_hash, modes, data});
+    }
+    listing.push_back(std::move(routine));
+    listed.push_back(&function);
   }
   if (!has_lines) return listing;
-  const std::vector<Strings> locations = locate(bytes, places);
-  std::size_t next = 0;
-  for (Routine& routine : listing) {
-    for (Instruction& instruction : routine.instructions) instruction.locations = locations.at(next++);
+  std::vector<Strings> locations = locate(bytes, places);
+  for (std::size_t i = 0; i < answers.size(); ++i) *answers[i] = std::move(locations.at(i));
+  for (std::size_t i = 0; i < listing.size(); ++i) {
+    for (Instruction& instruction : listing[i].instructions)
+      instruction.locations = definer->locations[listed[i]][instruction.position];
   }
   return listing;
 }

@@ -5,8 +5,7 @@
 #include <map>
 #include <set>
 
-#include "listings/amdgpu/code_object.h"
-#include "listings/amdgpu/decoder.h"
+#include "listings/amdgpu/definer.h"
 #include "listings/listing.h"
 
 namespace lastbit::amdgpu {
@@ -26,15 +25,15 @@ class Reader {
   // Gives the source lines of each place. Empty to do without them.
   std::function<std::vector<Strings>(std::string_view object, const std::vector<Place>&)> locate;
 
-  // Leaves out a function that an earlier object had too. Throws InputError if the object is damaged, and
-  // Unavailable if it cannot be decoded here.
+  // Leaves out the instructions of a function that an earlier object had too. Throws InputError if the object
+  // is damaged, and Unavailable if it cannot be decoded here.
   Listing read(std::string_view bytes);
 
   // How many instructions LLVM did not know.
   std::uint64_t undecoded = 0;
 
  private:
-  std::map<std::pair<const Architecture*, unsigned>, Decoder> decoders_;
+  std::shared_ptr<Decoders> decoders_ = std::make_shared<Decoders>();
   std::set<std::string> seen_;
 };
 

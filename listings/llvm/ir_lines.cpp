@@ -8,6 +8,7 @@
 
 #include <stdexcept>
 
+#include "listings/llvm/ir_steps.h"
 #include "listings/llvm/readers.h"
 
 namespace lastbit::llvm_tool {
@@ -18,12 +19,6 @@ const char* format_of(const llvm::Type& type) {
   if (scalar.isHalfTy() || scalar.isBFloatTy()) return scalar.isHalfTy() ? "f16" : "bf16";
   if (scalar.isFloatTy() || scalar.isDoubleTy()) return scalar.isFloatTy() ? "f32" : "f64";
   return scalar.isX86_FP80Ty() ? "f80" : "";
-}
-
-std::string name_of(const llvm::Value& value) {
-  if (const auto* argument = llvm::dyn_cast<llvm::Argument>(&value))
-    return fmt::format("arg{}", argument->getArgNo());
-  return fmt::format("{}", static_cast<const void*>(&value));
 }
 
 // A constant offset or index, or the fast-math flags.
@@ -69,11 +64,17 @@ void print_ir(const std::string& path) {
   if (!module)
     throw std::runtime_error(
         fmt::format("line {}: {}", std::max(problem.getLineNo(), 0), problem.getMessage().str()));
+  print_globals(*module);
   for (const llvm::Function& function : *module) {
-    if (!function.isDeclaration()) fmt::print("routine\t{}\n", function.getName().str());
+    if (function.isDeclaration()) continue;
+    fmt::print("routine\t{}\n", name_of(function));
+    print_settings(function);
     for (const llvm::BasicBlock& block : function) {
-      for (const llvm::Instruction& instruction : block)
+      fmt::print("block\t{}\n", name_of(block));
+      for (const llvm::Instruction& instruction : block) {
         print_instruction(instruction, module->getDataLayout());
+        print_step(instruction);
+      }
     }
   }
 }

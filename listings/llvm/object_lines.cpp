@@ -7,7 +7,6 @@
 #include <array>
 #include <fstream>
 #include <map>
-#include <set>
 #include <stdexcept>
 
 #include "listings/llvm/readers.h"
@@ -21,15 +20,29 @@ T checked(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
-void print_location(llvm::DWARFContext& lines, llvm::object::SectionedAddress address) {
+std::string location_line(llvm::DWARFContext& lines, llvm::object::SectionedAddress address) {
   const llvm::DIInliningInfo frames = lines.getInliningInfoForAddress(
       address, {llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath});
-  fmt::print("at");
+  std::string line = "at";
   for (unsigned i = 0; i < frames.getNumberOfFrames(); ++i) {
     if (frames.getFrame(i).Line != 0)
-      fmt::print("\t{}:{}", frames.getFrame(i).FileName, frames.getFrame(i).Line);
+      line += fmt::format("\t{}:{}", frames.getFrame(i).FileName, frames.getFrame(i).Line);
   }
-  fmt::print("\n");
+  return line + "\n";
+}
+
+// LLVM prints prefixes and the mnemonic with tabs after them, and some encodings as "{vex}".
+void print_code(llvm::StringRef text, std::uint64_t address, std::size_t length) {
+  llvm::SmallVector<llvm::StringRef> words;
+  text.split(words, '\t', -1, false);
+  std::string prefixes;
+  while (words.size() > 1 && (words[0].starts_with("rep") || words[0].starts_with("{") ||
+                              llvm::is_contained({"lock", "notrack", "data16", "addr32"}, words[0].trim()))) {
+    prefixes += words[0].trim();
+    words.erase(words.begin());
+  }
+  fmt::print("code\t{}\t{}\t{}\t{}\t{}\n", words.empty() ? "undecodable" : words[0].trim().str(),
+             words.size() > 1 ? words[1].trim().str() : "", address, length, prefixes);
 }
 
 class Printer {
@@ -51,28 +64,48 @@ class Printer {
 
   void print(llvm::StringRef name, const llvm::object::SectionRef& section, std::uint64_t address,
              std::uint64_t size) {
-    if (!done_.emplace(section.getIndex(), address).second) return;
-    const llvm::StringRef all = checked(section.getContents());
-    std::vector<std::uint8_t> bytes;
-    for (const char byte : all.substr(address - section.getAddress(), size))
-      bytes.push_back(static_cast<std::uint8_t>(byte));
-    fmt::print("routine\t{}\nat\n", name.str());
+    if (!done_.try_emplace({section.getIndex(), address}, address + size).second) return;
+    fmt::print("routine\t{}\n", name.str());
+    print_range(section, address, size);
+  }
+
+  // Stubs, padding, and functions with no size.
+  void print_the_rest() {
+    fmt::print("rest\n");
+    for (const llvm::object::SectionRef& section : object_.sections()) {
+      if (!section.isText()) continue;
+      std::uint64_t address = section.getAddress();
+      for (auto own = done_.lower_bound({section.getIndex(), 0});
+           own != done_.end() && own->first.first == section.getIndex(); ++own) {
+        if (address < own->first.second) print_range(section, address, own->first.second - address);
+        address = std::max(address, own->second);
+      }
+      print_range(section, address, section.getSize());
+    }
+  }
+
+  void print_signatures() { llvm_tool::print_signatures(*lines_, object_.isRelocatableObject()); }
+
+ private:
+  void print_range(const llvm::object::SectionRef& section, std::uint64_t address, std::uint64_t size) {
+    const llvm::StringRef range = checked(section.getContents()).substr(address - section.getAddress(), size);
+    std::vector<std::uint8_t> bytes(range.begin(), range.end());
+    const std::uint64_t base = object_.isRelocatableObject() ? section.getIndex() << section_shift : 0;
     std::array<char, 256> text{};
     for (std::size_t at = 0; at < bytes.size();) {
       const std::size_t length = LLVMDisasmInstruction(disassembler_.get(), &bytes[at], bytes.size() - at,
                                                        address + at, text.data(), text.size());
-      const llvm::StringRef line(text.data());
+      std::string location = location_line(*lines_, {address + at, section.getIndex()});
+      if (location != location_) fmt::print("{}", location);
+      location_ = std::move(location);
       const bool transfers = length == 5 && (bytes[at] == 0xe8 || bytes[at] == 0xe9);
       const std::string callee = transfers ? callee_at(section, address + at, &bytes[at]) : "";
-      if (length != 0 && (line.contains("mm") || line.starts_with("\tf") || !callee.empty()))
-        print_location(*lines_, {address + at, section.getIndex()});
       if (!callee.empty()) fmt::print("call\t{}\n", callee);
-      if (length != 0) fmt::print("code{}\n", text.data());
+      print_code(length == 0 ? "" : text.data(), base + address + at, length);
       at += std::max<std::size_t>(length, 1);
     }
   }
 
- private:
   // An object names the callee in a relocation. A linked file goes through a stub that jumps by a relocated
   // slot.
   std::string callee_at(const llvm::object::SectionRef& section, std::uint64_t address,
@@ -98,7 +131,9 @@ class Printer {
   std::map<std::pair<std::uint64_t, std::uint64_t>, llvm::StringRef> relocated_;
   std::unique_ptr<llvm::DWARFContext> lines_;
   std::unique_ptr<void, void (*)(void*)> disassembler_;
-  std::set<std::pair<std::uint64_t, std::uint64_t>> done_;
+  // The end of each function, by its section and its start.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> done_;
+  std::string location_;
 };
 
 }  // namespace
@@ -108,7 +143,7 @@ void print_lines(const std::string& path, const std::string& places) {
   const std::unique_ptr<llvm::DWARFContext> lines = llvm::DWARFContext::create(*binary.getBinary());
   std::ifstream questions(places);
   for (llvm::object::SectionedAddress at; questions >> at.SectionIndex >> at.Address;)
-    print_location(*lines, at);
+    fmt::print("{}", location_line(*lines, at));
 }
 
 void print_object(const std::string& path) {
@@ -133,6 +168,8 @@ void print_object(const std::string& path) {
     if (section != object->section_end())
       printer.print(checked(symbol.getName()), *section, checked(symbol.getAddress()), symbol.getSize());
   }
+  printer.print_the_rest();
+  printer.print_signatures();
 }
 
 }  // namespace lastbit::llvm_tool

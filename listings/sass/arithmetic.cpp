@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "listings/dataflow.h"
+#include "listings/sass/function.h"
 #include "listings/sass_text.h"
 
 namespace lastbit {
@@ -194,6 +195,7 @@ class SassRoutine {
     if (line.opcode == "HFMA2" && instruction.kind == Arithmetic::add)
       sources = {sources.front(), sources.back()};
     record_operands(instruction, sources);
+    instruction.position = line.address;
     instructions_.push_back(instruction);
   }
 
@@ -238,11 +240,13 @@ class SassRoutine {
 
 }  // namespace
 
-Listing read_sass(std::string_view text) {
+Listing read_sass(std::string_view text, std::string cubin) {
   Listing listing;
+  sass::Definer definer(text, std::move(cubin));
   sass::for_each_section(text, [&](const sass::Section& section) {
-    listing.push_back({readable_name(section.symbol),
-                       SassRoutine(section.lines, section.first_parameter).read(), section.calls_out});
+    listing.push_back(
+        {readable_name(section.symbol), SassRoutine(section.lines, section.first_parameter).read()});
+    definer.define(listing.back(), section);
   });
   return listing;
 }

@@ -7,8 +7,10 @@
 #include <cctype>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "listings/dataflow.h"
+#include "listings/x86/module.h"
 #include "semantics/operations.h"
 
 namespace lastbit {
@@ -224,29 +226,31 @@ class X86Routine {
 
 }  // namespace
 
-Listing read_x86(std::string_view text) {
+Listing read_x86(std::string_view text, std::string object) {
   Listing listing;
   X86Routine routine;
   Strings locations;
+  std::optional<Instruction> call;
   for (const std::string& line : lines_of(text)) {
     const Strings fields = split(line, '\t');
+    if (fields[0] == "rest") break;
     if (fields[0] == "routine" && fields.size() > 1) {
       listing.push_back({readable_name(fields.at(1))});
       routine = {};
     } else if (fields[0] == "at") {
       locations.assign(fields.begin() + 1, fields.end());
-    } else if (fields[0] == "call" && fields.size() > 1 && !listing.empty()) {
-      std::optional<Instruction> call = library_call(fields[1]);
-      if (call) call->locations = locations;
-      if (call) listing.back().instructions.push_back(*call);
-      listing.back().calls_out = listing.back().calls_out || (!call && !fields[1].starts_with("sqrt"));
-    } else if (fields[0] == "code" && fields.size() > 1 && !listing.empty()) {
-      if (auto instruction = routine.step(fields[1], split_operands(fields.size() > 2 ? fields[2] : ""))) {
-        instruction->locations = locations;
-        listing.back().instructions.push_back(*instruction);
-      }
+    } else if (fields[0] == "call" && fields.size() > 1) {
+      call = library_call(fields[1]);
+    } else if (fields[0] == "code" && fields.size() > 3 && !listing.empty()) {
+      std::optional<Instruction> instruction = routine.step(fields[1], split_operands(fields[2]));
+      if (call) instruction = std::exchange(call, std::nullopt);
+      if (!instruction) continue;
+      instruction->locations = locations;
+      instruction->position = std::strtoull(fields[3].c_str(), nullptr, 10);
+      listing.back().instructions.push_back(*instruction);
     }
   }
+  x86::define_routines(listing, text, std::move(object));
   return listing;
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "listings/dataflow.h"
+#include "listings/ir/module.h"
 
 namespace lastbit {
 namespace {
@@ -25,14 +26,17 @@ Listing read_ir(std::string_view text) {
   std::map<std::string, Origin> values;
   std::map<std::string, long> offsets;
   Strings locations;
+  std::uint64_t position = 0;
   for (const std::string& line : lines_of(text)) {
     const Strings fields = split(line, '\t');
     if (fields[0] == "routine" && fields.size() > 1) {
       listing.push_back({readable_name(fields.at(1))});
       values.clear();
       offsets.clear();
+      position = 0;
     }
     if (fields[0] == "at") locations.assign(fields.begin() + 1, fields.end());
+    if (fields[0] == "value") ++position;
     if (fields[0] != "value" || fields.size() < 6 || listing.empty()) continue;
     const std::string& name = fields[1];
     const std::string& opcode = fields[2];
@@ -40,7 +44,6 @@ Listing read_ir(std::string_view text) {
     std::vector<Origin> operands;
     for (std::size_t i = 5; i < fields.size(); ++i)
       operands.push_back(fields[i].starts_with("arg") ? Origin{fields[i]} : values[fields[i]]);
-    if (opcode == "call") listing.back().calls_out = true;
     values[name] = merged(operands);
     offsets[name] = offsets[fields[5]] + (opcode == "getelementptr" ? leading_number(notes) : 0);
     if (opcode == "load") values[name] = loaded_from(operands[0], std::exchange(offsets[name], 0));
@@ -56,13 +59,15 @@ Listing read_ir(std::string_view text) {
                                              (contains(notes, "afn") &&
                                               (kind == Arithmetic::divide || kind == Arithmetic::function)),
                               .may_fuse = contains(notes, "contract") && kind <= Arithmetic::multiply,
-                              .locations = locations};
+                              .locations = locations,
+                              .position = position};
       if (kind >= Arithmetic::function) instruction.variant = opcode.substr(0, opcode.rfind('.'));
       record_operands(instruction, operands);
       listing.back().instructions.push_back(instruction);
       break;
     }
   }
+  ir::define_routines(listing, text);
   return listing;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "listings/dataflow.h"
+#include "listings/ptx/module.h"
 #include "support/errors.h"
 
 namespace lastbit {
@@ -66,10 +67,13 @@ class PtxReader {
       } else if (depth_ == 0 && (contains(line, ".entry") || contains(line, ".func"))) {
         read_heading(line);
       }
+      const bool has_moved = places_.empty() || *places_.back() != locations_;
+      places_.push_back(has_moved ? std::make_shared<Strings>(locations_) : places_.back());
       if (line.ends_with(';')) in_heading_ = false;  // A declaration, with no body.
       for (const std::string& statement : split(line, ';')) read_statement(statement);
     }
     if (depth_ != 0 || in_heading_) throw InputError("it ends inside a function, so it is truncated");
+    ptx::define_routines(listing_, text, std::move(places_));
     return listing_;
   }
 
@@ -103,11 +107,11 @@ class PtxReader {
     const Strings operands = split_operands(text.substr(mnemonic.size()));
     if (listing_.empty() || mnemonic.starts_with('.') || operands.size() < 2) return;
 
-    if (mnemonic.starts_with("call")) listing_.back().calls_out = true;
     std::vector<Origin> sources;
     for (std::size_t i = 1; i < operands.size(); ++i) sources.push_back(origin_of(operands[i]));
     if (std::optional<Instruction> instruction = classify_ptx(mnemonic)) {
       instruction->locations = locations_;
+      instruction->position = places_.size() - 1;
       record_operands(*instruction, sources);
       listing_.back().instructions.push_back(*instruction);
     }
@@ -143,6 +147,7 @@ class PtxReader {
   std::map<int, std::string> files_;
   std::map<Strings, Strings> chains_;
   Strings locations_;
+  std::vector<std::shared_ptr<const Strings>> places_;  // Of each line so far.
   std::map<std::string, Origin> registers_;
   int depth_ = 0;
   bool in_heading_ = false;

@@ -1,0 +1,67 @@
+// Reads and writes the operands of one SASS instruction.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "listings/flow/code.h"
+#include "listings/sass_text.h"
+
+namespace lastbit::sass {
+
+using flow::Operand;
+using flow::Operands;
+
+inline constexpr unsigned register_count = 512;  // The uniform ones follow the 256 of a thread.
+constexpr Operand register_at(unsigned index, unsigned words = 1) {
+  return flow::bytes_at(flow::first_register + (4 * index), 4 * words);
+}
+constexpr Operand predicate_at(unsigned index, bool is_uniform) {
+  return register_at(1024 + (is_uniform ? 8 : 0) + index);
+}
+
+bool is_predicate_operand(std::string_view text);
+
+class Access {
+ public:
+  // `immediate` is the instruction's second word, if its encoding is at hand. `symbols` takes a name.
+  Access(flow::Code& steps, std::string_view text, std::optional<std::uint32_t> immediate,
+         std::function<Operand(const std::string&)> symbols);
+
+  [[nodiscard]] bool has(std::string_view modifier) const { return contains(modifiers, modifier); }
+  [[nodiscard]] bool is_register(std::size_t index) const;
+  [[nodiscard]] bool is_address(std::size_t index) const;
+  [[nodiscard]] bool knows_encoding() const { return immediate_.has_value(); }
+  // Its value, if it is an integer or RZ.
+  [[nodiscard]] std::optional<std::int64_t> integer(std::size_t index) const;
+
+  // Each throws std::out_of_range if there is no such operand.
+  Operand read(std::size_t index, unsigned words = 1);
+  flow::Term term(std::size_t index, std::int64_t factor = 1);
+  Operand address(std::size_t index, bool is_wide);
+  [[nodiscard]] Operand output(std::size_t index, unsigned words = 1) const;
+  // A predicate's register, and whether it is negated.
+  [[nodiscard]] static std::pair<Operand, bool> predicate(std::string_view text);
+
+  flow::Code& code;
+  std::string guard;
+  std::string opcode;
+  std::string mnemonic;  // Without the U of a uniform instruction, once the opcode is found.
+  Strings modifiers;
+  Strings operands;
+  Strings branch_targets;
+  bool has_float_immediates = false;
+
+ private:
+  Operand plain(const std::string& text, unsigned words);
+  Operand constant(const std::string& text, std::uint32_t size);
+  Operand offset_sum(const std::string& inside, bool is_wide);
+
+  std::optional<std::uint32_t> immediate_;
+  std::function<Operand(const std::string&)> symbols_;
+};
+
+// False if the opcode is not in the table. Branches and calls are not.
+bool lift_opcode(Access& access);
+
+}  // namespace lastbit::sass
