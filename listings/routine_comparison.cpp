@@ -85,11 +85,21 @@ std::string describe_difference(const flow::Difference& found, const Build& befo
                : fmt::format("it uses {}, which is another variable or starts with other values", used.name);
   }
   if (found.after == after.side.graph().root()) return "it branches in another way";
-  if (old.kind == Node::Kind::store || now.kind == Node::Kind::store)
+  if (old.kind == Node::Kind::store || now.kind == Node::Kind::store || after.side.graph().nodes[found.user_after].kind == Node::Kind::store)
     return "it stores other values, or to other places";
   const bool is_operation = old.kind == Node::Kind::operation && now.kind == Node::Kind::operation;
   return is_operation && old.op->hash != now.op->hash ? "an operation changed"
                                                       : "an instruction has other operands";
+}
+
+flow::NodeId first_new_arithmetic(const flow::Side& before, const flow::Side& after) {
+  const std::vector<flow::Hash> old = node_hashes(before.graph(), {.skips_doubtful = true}, before.symbols);
+  const std::set<flow::Hash> known(old.begin(), old.end());
+  const std::vector<flow::Hash> now = node_hashes(after.graph(), {.skips_doubtful = true}, after.symbols);
+  for (flow::NodeId id = 0; id < now.size(); ++id) {
+    if (after.graph().nodes[id].is_float() && !known.contains(now[id])) return id;
+  }
+  return after.graph().root();
 }
 
 void leave_undecided(Result& result, const std::string& reason) {
@@ -198,12 +208,14 @@ void RoutineComparison::name_causes(Result& result, Pair pair, const Build& befo
   add_causes_of_modes(result, flow::forced_mode_bits(before.side.graph()),
                       flow::forced_mode_bits(after.side.graph()), mode_setting_in({pair.after, pair.before}));
   if (!result.causes.empty() || swapped_.of(pair.before) != swapped_.of(pair.after)) return;
-  const std::optional<flow::Difference> found = flow::first_difference(before.side, after.side);
-  if (!found) return;
-  add_code_cause(
-      result, CauseKind::nan_handling,
-      "two operands changed places, which matters only when both are NaNs: the first is the one returned",
-      after.instruction_of(found->user_after));
+  add_code_cause(result, CauseKind::nan_handling,
+                 "two operands changed places, which matters only when both are NaNs: the first is the one returned",
+                 after.instruction_of(first_new_arithmetic(before.side, after.side)));
+  // With one source, it was the choice of registers that swapped them.
+  if (options_.is_same_source) {
+    result.verdict = Verdict::allowed;
+    result.causes.back().allowed_by = "IEEE 754 does not say which of two NaNs is returned";
+  }
   result.causes.back().remedy = "none is needed, unless the payload or the sign of a NaN matters to you";
 }
 

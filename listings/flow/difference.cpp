@@ -12,6 +12,16 @@ bool is_instruction(const Node& node) {
   return node.kind == operation || node.kind == load || node.kind == store || node.kind == sum;
 }
 
+// A part of a result belongs to the instruction that gave it.
+NodeId instruction_behind(const Graph& graph, NodeId id, NodeId otherwise) {
+  if (graph.nodes[id].kind == Node::Kind::part) id = graph.input(id, 0);
+  return is_instruction(graph.nodes[id]) ? id : otherwise;
+}
+
+bool is_operation(const Graph& graph, NodeId id) {
+  return graph.nodes[instruction_behind(graph, id, id)].kind == Node::Kind::operation;
+}
+
 NodeIds certain_inputs(const Graph& graph, NodeId id) {
   NodeIds inputs;
   for (const NodeId input : graph.inputs(id)) {
@@ -68,19 +78,17 @@ class Walk {
   void visit(Difference pair) {
     const Node& a = before_.graph().nodes[pair.before];
     const Node& b = after_.graph().nodes[pair.after];
-    if (is_instruction(a)) pair.user_before = pair.before;
-    if (is_instruction(b)) pair.user_after = pair.after;
     const NodeIds old_inputs = certain_inputs(before_.graph(), pair.before);
     NodeIds new_inputs = certain_inputs(after_.graph(), pair.after);
     const bool is_alike = look_alike(a, b);
-    if (!is_alike || old_inputs.size() != new_inputs.size()) {
-      // A part of a result belongs to the instruction that gave it.
-      if (a.kind == Node::Kind::part && is_instruction(before_.graph().nodes[old_inputs[0]]))
-        pair.user_before = old_inputs[0];
-      if (b.kind == Node::Kind::part && is_instruction(after_.graph().nodes[new_inputs[0]]))
-        pair.user_after = new_inputs[0];
-      if (!best_ || rank_of(pair) < rank_of(*best_)) best_ = pair;
+    // Where the instructions themselves are the same, what differs is their operands.
+    const bool are_operations = is_operation(before_.graph(), pair.before) && is_operation(after_.graph(), pair.after);
+    if (is_alike ? is_instruction(a) : are_operations || a.is_float() || b.is_float()) {
+      pair.user_before = instruction_behind(before_.graph(), pair.before, pair.user_before);
+      pair.user_after = instruction_behind(after_.graph(), pair.after, pair.user_after);
     }
+    const bool differs = !is_alike || old_inputs.size() != new_inputs.size();
+    if (differs && (!best_ || rank_of(pair) < rank_of(*best_))) best_ = pair;
     if (!is_alike) return;
     align(old_inputs, new_inputs,
           a.kind == Node::Kind::sum ? a.input_count : (a.op == nullptr ? 0 : a.op->commuting));

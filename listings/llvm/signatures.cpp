@@ -72,6 +72,7 @@ std::string results_of(const llvm::DWARFDie& function) {
   if (!function.findRecursively({DW_AT_type})) return "";
   const llvm::DWARFDie type = type_of(function);
   if (type && type.find(DW_AT_GNU_vector) && size_of(type) == 16) return "xmm0:0:16";
+  if (type && llvm::StringRef(type.getShortName()) == "long double" && size_of(type) == 16) return "st:0:10";
   std::vector<Scalar> scalars;
   if (size_of(type) > 16 || !add_scalars(type, 0, scalars)) return "?";
   std::array<bool, 2> in_vector{true, true};

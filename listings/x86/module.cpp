@@ -55,17 +55,22 @@ void Module::read_text(std::string_view text) {
 void Module::find_functions() {
   for (const auto& [address, function] : image->functions) {
     parts_.insert(address);
+    ends_.insert({address, address + function.size});
     if (!contains(function.name, ".cold")) entries_.insert(address);
   }
   for (const Elf64_Shdr& section : image->elf().sections()) {
-    if ((section.sh_flags & SHF_EXECINSTR) != 0) parts_.insert(image->start_of(section) + section.sh_size);
+    if ((section.sh_flags & SHF_EXECINSTR) != 0) ends_.insert(image->start_of(section) + section.sh_size);
   }
-  // The table for unwinding gives the start of each function and of each cold part, as 32-bit offsets.
+  // The table for unwinding gives the start of each function and of each cold part, and an entry with its size.
   const Elf64_Shdr* table = image->section_named(".eh_frame_hdr");
   if (table == nullptr || !image->elf().contents(*table).starts_with("\x01\x1b\x03\x3b")) return;
   const std::string_view rows = image->elf().contents(*table);
-  for (std::size_t at = 12; at + 8 <= rows.size(); at += 8)
-    parts_.insert(table->sh_addr + record_at<std::int32_t>(rows, at));
+  for (std::size_t at = 12; at + 8 <= rows.size(); at += 8) {
+    const std::uint64_t start = table->sh_addr + record_at<std::int32_t>(rows, at);
+    const std::string_view entry = image->bytes_at(table->sh_addr + record_at<std::int32_t>(rows, at + 4), 16);
+    parts_.insert(start);
+    ends_.insert({start, start + record_at<std::uint32_t>(entry, 12)});
+  }
 }
 
 void Module::find_references() {
@@ -77,7 +82,7 @@ void Module::find_references() {
       const std::optional<Destination> callee = destination_of(statement);
       if (callee && callee->address) entries_.insert(*callee->address);
     }
-    if (image->elf().header().e_type != ET_EXEC || transfers(statement)) continue;
+    if (image->elf().header().e_type != ET_EXEC || (transfers(statement) && !contains(statement.operands, "["))) continue;
     for (const std::string& operand : split_operands(statement.operands)) {
       const std::uint64_t fixed = contains(operand, "[") ? offset_in(operand) : leading_number(operand);
       if (image->section_at(fixed) != nullptr) image->references.insert(fixed);
@@ -95,8 +100,8 @@ const Statement* Module::at(std::uint64_t address) const {
 }
 
 std::uint64_t Module::end_of_part(std::uint64_t address) const {
-  const auto next = parts_.upper_bound(address);
-  return next == parts_.end() ? address : *next;
+  const auto next = ends_.upper_bound(address);
+  return next == ends_.end() ? address : *next;
 }
 
 std::optional<std::uint64_t> Module::relative_address(const Statement& statement) const {

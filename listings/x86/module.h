@@ -67,6 +67,7 @@ class Module : public std::enable_shared_from_this<Module> {
   std::vector<Statement> statements_;
   std::map<std::string, Signature> signatures_;  // By symbol, or by address in decimal.
   std::set<std::uint64_t> parts_;
+  std::set<std::uint64_t> ends_;  // Where a part starts or ends.
   std::set<std::uint64_t> entries_;
 };
 

@@ -1,13 +1,8 @@
-#include "targets/cuda/toolkit.h"
 #include "tests/harness.h"
+#include "tests/listings/tools.h"
 
 namespace lastbit::test {
 namespace {
-
-bool has_sass_tools() {
-  return find_toolkit_program("nvcc") &&
-         (find_toolkit_program("nvdisasm") || std::filesystem::exists(helper_path("tools/nvdisasm")));
-}
 
 class Inspect : public WithFiles {
  protected:
@@ -53,7 +48,7 @@ TEST_F(Inspect, SeesWhichProductIsFusedInCubinsExecutablesAndPtx) {
 
 TEST_F(Inspect, SeesWhichProductIsFusedInX86ObjectsAndExecutables) {
   SKIP_UNLESS(
-      std::filesystem::exists(helper_path("lastbit-llvm")) && std::filesystem::exists(shared("cases")),
+      has_llvm_tool() && std::filesystem::exists(shared("cases")),
       "LLVM and ../shared");
   for (const std::string options : {"-c", ""})
     expect_other_product_fused("g++ -g -O2 -mfma -fno-tree-vectorize " + options, "rotate.cpp", "7");
@@ -90,7 +85,7 @@ TEST_F(Inspect, ShowsTheFusionThatOnlyPtxasMakes) {
 }
 
 TEST_F(Inspect, IgnoresRegistersAndSchedulingButNotOrderOrFusion) {
-  SKIP_UNLESS(std::filesystem::exists(helper_path("lastbit-llvm")), "LLVM");
+  SKIP_UNLESS(has_llvm_tool(), "LLVM");
   const std::string source =
       file("f.cpp",
            "float f(const float* x) {\n#ifdef OTHER\n  return x[0] * x[1] + (x[2] + x[3]);\n#else\n"
@@ -104,7 +99,7 @@ TEST_F(Inspect, IgnoresRegistersAndSchedulingButNotOrderOrFusion) {
 }
 
 TEST_F(Inspect, NeverPassesAnotherOperationOfTheSameKindOnTheHost) {
-  SKIP_UNLESS(std::filesystem::exists(helper_path("lastbit-llvm")), "LLVM");
+  SKIP_UNLESS(has_llvm_tool(), "LLVM");
   const std::string source = file("f.cpp", R"(#include <math.h>
 int convert(float a) { return V ? (int)a : (int)lrintf(a); }
 float whole(float a) { return V ? floorf(a) : ceilf(a); }
@@ -141,7 +136,7 @@ __global__ void sum(float* x) { *x = V ? x[1] + x[2] : __saturatef(x[1] + x[2]);
 }
 
 TEST_F(Inspect, ListsTheInliningChainAndTheSumsOfTwoProducts) {
-  SKIP_UNLESS(std::filesystem::exists(helper_path("lastbit-llvm")), "LLVM");
+  SKIP_UNLESS(has_llvm_tool(), "LLVM");
   const std::string source =
       file("f.cpp",
            "template <class T> T det(T a, T b, T c, T d) {\n  return -(a * d) + (b * c);\n}\n"
@@ -157,7 +152,7 @@ TEST_F(Inspect, ListsTheInliningChainAndTheSumsOfTwoProducts) {
 }
 
 TEST_F(Inspect, ReadsLlvmIr) {
-  SKIP_UNLESS(std::filesystem::exists(helper_path("lastbit-llvm")), "LLVM");
+  SKIP_UNLESS(has_llvm_tool(), "LLVM");
   const auto fusing = [&](const std::string& name, const std::string& fused, const std::string& rounded) {
     return file(name, "define float @f(float %a, float %b, float %c, float %d) {\n  %p = fmul float " +
                           rounded + "\n  %r = call float @llvm.fma.f32(" + fused +
