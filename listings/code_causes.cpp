@@ -77,6 +77,7 @@ std::optional<std::pair<CauseKind, std::string>> liberty_in(const Instruction& i
   if (instruction.flushes && instruction.kind != Arithmetic::convert &&
       all_twins([](const Instruction& i) { return !i.flushes; }))
     return std::pair{CauseKind::flush_to_zero, "flushes subnormals"};
+  std::erase_if(twins, [&](const Instruction& i) { return i.products != instruction.products; });
   const auto is_gone = [&](const Instruction& twin) {
     return std::ranges::none_of(own, [&](const Instruction& i) {
       return are_twins(i, twin) && i.variant == twin.variant && i.rounding == twin.rounding;

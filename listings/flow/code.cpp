@@ -4,11 +4,18 @@
 
 #include "listings/flow/program.h"
 #include "support/errors.h"
-#include "support/hash.h"
 
 namespace lastbit::flow {
 
-Hash hash_text(std::string_view text) { return std::stoull(hash_of(text).substr(0, 16), nullptr, 16); }
+Hash hash_text(std::string_view text) { 
+  Hash hash = text.size();
+  for (std::size_t at = 0; at < text.size(); at += sizeof(Hash)) {
+    Hash word = 0;
+    text.copy(reinterpret_cast<char*>(&word), sizeof word, at);
+    hash = mix(hash, word);
+  }
+  return mix(hash, 0);
+}
 
 // Each half is SplitMix64's finaliser.
 Hash mix(Hash seed, Hash more) {

@@ -35,7 +35,10 @@ std::vector<bool> otherwise_unused(const Graph& graph) {
   std::vector<bool> used(graph.nodes.size());
   for (NodeId id = 0; id < used.size(); ++id) {
     if (only_carries(graph.nodes[id])) continue;
-    for (const NodeId input : graph.inputs(id)) used[input] = true;
+    for (const NodeId input : graph.inputs(id)) {
+      const Node::Kind kind = graph.nodes[input].kind;
+      if (kind != Node::Kind::possible && kind != Node::Kind::doubtful) used[input] = true;
+    }
   }
   spread(graph, used, only_carries);
   std::vector<bool> unused(used.size());

@@ -34,6 +34,7 @@ bool transfers(const Statement& statement) {
 Module::Module(std::string_view text, std::shared_ptr<ElfImage> file) : image(std::move(file)) {
   read_text(text);
   find_functions();
+  find_cuda_runtime();
   find_references();
 }
 
@@ -71,6 +72,21 @@ void Module::find_functions() {
     parts_.insert(start);
     ends_.insert({start, start + record_at<std::uint32_t>(entry, 12)});
   }
+}
+
+// nvcc links its runtime statically, with the inner functions so named. Only its own functions can call those.
+void Module::find_cuda_runtime() {
+  for (const auto& [address, function] : image->functions) {
+    if (function.name.starts_with("libcudart_static_")) runtime_.insert(address);
+  }
+  if (runtime_.empty()) return;
+  std::set<std::uint64_t> callers;
+  for (const Statement& statement : statements_) {
+    if (!transfers(statement) || !runtime_.contains(statement.end + leading_number(statement.operands))) continue;
+    const auto after = image->functions.upper_bound(statement.address);
+    if (after != image->functions.begin()) callers.insert(std::prev(after)->first);
+  }
+  runtime_.merge(callers);
 }
 
 void Module::find_references() {
@@ -117,6 +133,7 @@ std::optional<std::uint64_t> Module::relative_address(const Statement& statement
 
 Destination Module::named_destination(std::uint64_t address) const {
   const auto function = image->functions.find(address);
+  if (runtime_.contains(address)) return {std::nullopt, std::string(function->second.name)};
   return {address, function == image->functions.end() ? "" : std::string(function->second.name)};
 }
 
@@ -175,6 +192,7 @@ std::vector<std::uint64_t> Module::jump_table_at(std::uint64_t address) const {
 }
 
 flow::DefinitionId Module::function_at(flow::Program& program, std::uint64_t address) {
+  if (runtime_.contains(address)) return program.external(named_destination(address).name);
   const std::string name = readable_name(named_destination(address).name);
   return program.declare(
       fmt::format("code {}", address), {.name = name},
@@ -241,7 +259,7 @@ void define_routines(Listing& listing, std::string_view text, std::string object
   for (const auto& [address, function] : image->functions) {
     if (function.size == 0 || (image->is_linked() && address == entry)) continue;
     // A cold part is read with the function that jumps to it.
-    if (!module->is_entry(address) || contains(function.name, ".cold")) continue;
+    if (module->is_cuda_runtime(address) || contains(function.name, ".cold")) continue;
     add(readable_name(std::string(function.name)), module->function_at(*program, address),
         contains(function.name, ".") ? Routine::Role::clone : Routine::Role::function);
     listing.back().is_private = function.is_local;

@@ -50,6 +50,9 @@ class Module : public std::enable_shared_from_this<Module> {
   // Whether a function starts there that can be entered from elsewhere.
   [[nodiscard]] bool is_entry(std::uint64_t address) const { return entries_.contains(address); }
 
+  // Such a function is known by its name, as it would be in a shared library.
+  [[nodiscard]] bool is_cuda_runtime(std::uint64_t address) const { return runtime_.contains(address); }
+
   flow::DefinitionId function_at(flow::Program& program, std::uint64_t address);
   // What runs before main, or when a library is loaded.
   flow::DefinitionId start_up(flow::Program& program);
@@ -59,6 +62,7 @@ class Module : public std::enable_shared_from_this<Module> {
  private:
   void read_text(std::string_view text);
   void find_functions();
+  void find_cuda_runtime();
   void find_references();
   [[nodiscard]] Destination through(const Relocation& relocation, std::int64_t bias) const;
   [[nodiscard]] Destination named_destination(std::uint64_t address) const;
@@ -69,6 +73,7 @@ class Module : public std::enable_shared_from_this<Module> {
   std::set<std::uint64_t> parts_;
   std::set<std::uint64_t> ends_;  // Where a part starts or ends.
   std::set<std::uint64_t> entries_;
+  std::set<std::uint64_t> runtime_;
 };
 
 // Gives the listing's routines their definitions, and adds those that it lacks.

@@ -19,7 +19,7 @@ struct Edit {
 
 inline const std::vector<Edit> edits{
     // Constants and signs
-    {R"((\d\.\d+)f)", "($1f * 1.0000002f + 1e-30f)"},
+    {R"(\b(\d+\.\d+)f)", "($1f * 1.0000002f + 1e-30f)"},
     {R"(\b(\d\.\d+)f)", "(-$1f)"},
     {R"(0\.1;)", "0.1f;"},
     {R"(\b(16|32767|31|7)\b(?!\.|:))", "($1 - 1)"},
