@@ -278,7 +278,7 @@ ElfImage::Target ElfImage::target(flow::Program& program, const Relocation& relo
 flow::Operands ElfImage::constant(flow::Program& program, std::uint64_t address, std::uint32_t size) {
   const std::string_view bytes = bytes_at(address, size);
   if (!is_read_only(address) || bytes.size() != size) return {};
-  const auto pointer = relocations.lower_bound(address - std::min<std::uint64_t>(address, 7));
+  const auto pointer = relocations.lower_bound(address);
   if (pointer != relocations.end() && pointer->first < address + size) {
     if (pointer->first != address || size != 8) return {};
     const auto [pointee, offset] = target(program, pointer->second);

@@ -85,7 +85,8 @@ std::string describe_difference(const flow::Difference& found, const Build& befo
                : fmt::format("it uses {}, which is another variable or starts with other values", used.name);
   }
   if (found.after == after.side.graph().root()) return "it branches in another way";
-  if (old.kind == Node::Kind::store || now.kind == Node::Kind::store || after.side.graph().nodes[found.user_after].kind == Node::Kind::store)
+  if (old.kind == Node::Kind::store || now.kind == Node::Kind::store ||
+      after.side.graph().nodes[found.user_after].kind == Node::Kind::store)
     return "it stores other values, or to other places";
   const bool is_operation = old.kind == Node::Kind::operation && now.kind == Node::Kind::operation;
   return is_operation && old.op->hash != now.op->hash ? "an operation changed"
@@ -123,26 +124,33 @@ Instruction mode_setting_in(const std::vector<Defined>& all) {
 
 RoutineComparison::RoutineComparison(const NamedRoutines& before, const NamedRoutines& after,
                                      const ComparisonOptions& options)
-    : before_(before),
-      after_(after),
-      options_(options),
+    : options_(options),
       variables_(shared_variables(before, after)),
       exact_({}, variables_),
       certain_({.skips_doubtful = true}, variables_),
       unordered_({.skips_doubtful = true, .reorders_memory = true}, variables_),
       swapped_({.skips_doubtful = true, .swaps_operands = true}, variables_),
-      split_({.skips_doubtful = true, .splits_fmas = true}, variables_) {}
+      split_({.skips_doubtful = true, .splits_fmas = true}, variables_) {
+  for (const NamedRoutines* routines : {&before, &after}) {
+    for (const auto& [name, routine] : *routines) {
+      for (const Defined& own : routine.definitions) owners_.try_emplace({own.program, own.id}, &routine);
+    }
+  }
+}
 
 // What it calls is left blank, so that the routine's own code can be told apart.
-Build RoutineComparison::build_of(Defined defined, const NamedRoutines& routines) {
+Build RoutineComparison::build_of(Defined defined) {
   const auto symbols = [this, program = defined.program](flow::DefinitionId id) {
     return program->at(id).kind == Definition::Kind::code ? 0 : certain_.of({program, id});
   };
-  for (const auto& name : {defined.definition().name,
-                           defined.definition().name + " [" + defined.program->instruction_set + "]"}) {
-    if (routines.contains(name)) return {{defined.definition(), symbols}, routines.at(name).instructions};
-  }
-  return {{defined.definition(), symbols}};
+  Build build{{defined.definition(), symbols}};
+  if (const NamedRoutine* owner = owner_of(defined)) build.instructions = owner->instructions;
+  return build;
+}
+
+const NamedRoutine* RoutineComparison::owner_of(Defined defined) const {
+  const auto found = owners_.find({defined.program, defined.id});
+  return found == owners_.end() ? nullptr : found->second;
 }
 
 bool RoutineComparison::is_same_but_for_callees(Pair pair) {
@@ -175,15 +183,10 @@ std::optional<RoutineComparison::Pair> RoutineComparison::changed_callee(Pair pa
 }
 
 bool RoutineComparison::has_own_result(Pair pair) const {
-  const std::string& name = pair.after.definition().name;
-  const auto is_listed = [&](const NamedRoutines& routines, Defined defined) {
-    const auto is_it = [&](const Defined& own) {
-      return own.program == defined.program && own.id == defined.id;
-    };
-    return routines.contains(name) && std::ranges::any_of(routines.at(name).definitions, is_it);
-  };
-  return is_listed(before_, pair.before) && is_listed(after_, pair.after) &&
-         (!options_.wanted || options_.wanted(name));
+  const NamedRoutine* before = owner_of(pair.before);
+  const NamedRoutine* after = owner_of(pair.after);
+  return before != nullptr && after != nullptr && before->name == after->name &&
+         (!options_.wanted || options_.wanted(after->name));
 }
 
 // Why a difference that has no cause may be none at all. Empty if there is no such reason.
@@ -208,9 +211,10 @@ void RoutineComparison::name_causes(Result& result, Pair pair, const Build& befo
   add_causes_of_modes(result, flow::forced_mode_bits(before.side.graph()),
                       flow::forced_mode_bits(after.side.graph()), mode_setting_in({pair.after, pair.before}));
   if (!result.causes.empty() || swapped_.of(pair.before) != swapped_.of(pair.after)) return;
-  add_code_cause(result, CauseKind::nan_handling,
-                 "two operands changed places, which matters only when both are NaNs: the first is the one returned",
-                 after.instruction_of(first_new_arithmetic(before.side, after.side)));
+  add_code_cause(
+      result, CauseKind::nan_handling,
+      "two operands changed places, which matters only when both are NaNs: the first is the one returned",
+      after.instruction_of(first_new_arithmetic(before.side, after.side)));
   // With one source, it was the choice of registers that swapped them.
   if (options_.is_same_source) {
     result.verdict = Verdict::allowed;
@@ -237,8 +241,8 @@ void RoutineComparison::explain(Result& result, Pair pair) {
     result.edit<ListingDetails>().changed = Changed::callee;
     return;
   }
-  const Build before = build_of(pair.before, before_);
-  const Build after = build_of(pair.after, after_);
+  const Build before = build_of(pair.before);
+  const Build after = build_of(pair.after);
   name_causes(result, pair, before, after);
   const bool has_cause = !result.causes.empty();
   const std::optional<flow::Difference> found = flow::first_difference(before.side, after.side);

@@ -23,7 +23,9 @@ class RoutineComparison {
     Defined after;
   };
 
-  Build build_of(Defined defined, const NamedRoutines& routines);
+  Build build_of(Defined defined);
+  // Null for a function that is not listed by name.
+  [[nodiscard]] const NamedRoutine* owner_of(Defined defined) const;
   bool is_same_but_for_callees(Pair pair);
   std::optional<Pair> changed_callee(Pair pair);
   [[nodiscard]] bool has_own_result(Pair pair) const;
@@ -31,8 +33,6 @@ class RoutineComparison {
   void explain(Result& result, Pair pair);
   void name_causes(Result& result, Pair pair, const Build& before, const Build& after);
 
-  const NamedRoutines& before_;
-  const NamedRoutines& after_;
   const ComparisonOptions& options_;
   std::set<std::string> variables_;  // That both have.
   ListingDigests exact_;
@@ -40,6 +40,7 @@ class RoutineComparison {
   ListingDigests unordered_;
   ListingDigests swapped_;
   ListingDigests split_;
+  std::map<std::pair<flow::Program*, flow::DefinitionId>, const NamedRoutine*> owners_;
 };
 
 }  // namespace lastbit

@@ -7,7 +7,7 @@
 
 namespace lastbit::flow {
 
-Hash hash_text(std::string_view text) { 
+Hash hash_text(std::string_view text) {
   Hash hash = text.size();
   for (std::size_t at = 0; at < text.size(); at += sizeof(Hash)) {
     Hash word = 0;

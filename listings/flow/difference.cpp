@@ -82,7 +82,8 @@ class Walk {
     NodeIds new_inputs = certain_inputs(after_.graph(), pair.after);
     const bool is_alike = look_alike(a, b);
     // Where the instructions themselves are the same, what differs is their operands.
-    const bool are_operations = is_operation(before_.graph(), pair.before) && is_operation(after_.graph(), pair.after);
+    const bool are_operations =
+        is_operation(before_.graph(), pair.before) && is_operation(after_.graph(), pair.after);
     if (is_alike ? is_instruction(a) : are_operations || a.is_float() || b.is_float()) {
       pair.user_before = instruction_behind(before_.graph(), pair.before, pair.user_before);
       pair.user_after = instruction_behind(after_.graph(), pair.after, pair.user_after);

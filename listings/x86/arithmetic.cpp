@@ -83,7 +83,8 @@ std::string register_named(std::string word) {
 class X86Routine {
  public:
   // The System V ABI's argument registers.
-  X86Routine() {
+  explicit X86Routine(bool names_values) : names_values_(names_values) {
+    if (!names_values) return;
     for (const char* name : {"rdi", "rsi", "rdx", "rcx", "r8", "r9"}) registers_[name][0] = {name};
     for (int i = 0; i < 8; ++i) {
       for (std::size_t lane = 0; lane < most_lanes; ++lane)
@@ -91,14 +92,17 @@ class X86Routine {
     }
   }
 
-  std::optional<Instruction> step(const std::string& mnemonic, const Strings& operands) {
+  std::optional<Instruction> step(const std::string& mnemonic, const std::string& text) {
     const std::string name = mnemonic.starts_with('v') ? mnemonic.substr(1) : mnemonic;
     std::optional<Instruction> instruction = classify(name);
+    if (!instruction && !names_values_) return std::nullopt;
+    const Strings operands = split_operands(text);
     if (instruction) instruction->mnemonic = mnemonic;
     if (instruction && !operands.empty() && (name.starts_with("round") || name == "cvtps2ph")) {
       const unsigned long control = std::strtoul(operands.back().c_str(), nullptr, 0);
       instruction->rounding = (control & 4U) != 0 ? "" : std::array{"", "rd", "ru", "rz"}.at(control & 3U);
     }
+    if (!names_values_) return instruction;
     if (name == "call") registers_["xmm0"][0] = merged({registers_["xmm0"][0], {"call"}});
     if (operands.size() < 2 || contains(name, "comis") || name == "cmp" || name == "test") return instruction;
 
@@ -220,35 +224,50 @@ class X86Routine {
       stack_[slot_of(operand, lane)] = lanes.at(lane);
   }
 
+  bool names_values_;
   std::map<std::string, Lanes> registers_;
   std::map<std::string, Origin> stack_;
 };
+
+// Takes the rows of one routine. Naming values is most of the time, and only a product needs it.
+std::vector<Instruction> instructions_in(const std::vector<Strings>& rows, Strings& locations) {
+  const bool names_values = std::ranges::any_of(rows, [](const Strings& fields) {
+    return fields.size() > 2 && fields[0] == "code" &&
+           (contains(fields[1], "mul") || contains(fields[1], "fm") || contains(fields[1], "fnm")) &&
+           contains(fields[2], "mm");
+  });
+  std::vector<Instruction> instructions;
+  X86Routine routine(names_values);
+  std::optional<Instruction> call;
+  for (const Strings& fields : rows) {
+    if (fields[0] == "at") locations.assign(fields.begin() + 1, fields.end());
+    if (fields[0] == "call" && fields.size() > 1) call = library_call(fields[1]);
+    if (fields[0] != "code" || fields.size() < 4) continue;
+    std::optional<Instruction> instruction = routine.step(fields[1], fields[2]);
+    if (call) instruction = std::exchange(call, std::nullopt);
+    if (!instruction) continue;
+    instruction->locations = locations;
+    instruction->position = std::strtoull(fields[3].c_str(), nullptr, 10);
+    instructions.push_back(*instruction);
+  }
+  return instructions;
+}
 
 }  // namespace
 
 Listing read_x86(std::string_view text, std::string object) {
   Listing listing;
-  X86Routine routine;
+  std::vector<Strings> rows;
   Strings locations;
-  std::optional<Instruction> call;
-  for (const std::string& line : lines_of(text)) {
-    const Strings fields = split(line, '\t');
-    if (fields[0] == "rest") break;
-    if (fields[0] == "routine" && fields.size() > 1) {
-      listing.push_back({readable_name(fields.at(1))});
-      routine = {};
-    } else if (fields[0] == "at") {
-      locations.assign(fields.begin() + 1, fields.end());
-    } else if (fields[0] == "call" && fields.size() > 1) {
-      call = library_call(fields[1]);
-    } else if (fields[0] == "code" && fields.size() > 3 && !listing.empty()) {
-      std::optional<Instruction> instruction = routine.step(fields[1], split_operands(fields[2]));
-      if (call) instruction = std::exchange(call, std::nullopt);
-      if (!instruction) continue;
-      instruction->locations = locations;
-      instruction->position = std::strtoull(fields[3].c_str(), nullptr, 10);
-      listing.back().instructions.push_back(*instruction);
+  for (const std::string& line : joined(lines_of(text), {"rest"})) {
+    Strings fields = split(line, '\t');
+    if (fields[0] != "routine" && fields[0] != "rest") {
+      rows.push_back(std::move(fields));
+      continue;
     }
+    if (!listing.empty()) listing.back().instructions = instructions_in(std::exchange(rows, {}), locations);
+    if (fields[0] == "rest") break;
+    listing.push_back({readable_name(fields.back())});
   }
   x86::define_routines(listing, text, std::move(object));
   return listing;

@@ -62,19 +62,22 @@ void Module::find_functions() {
   for (const Elf64_Shdr& section : image->elf().sections()) {
     if ((section.sh_flags & SHF_EXECINSTR) != 0) ends_.insert(image->start_of(section) + section.sh_size);
   }
-  // The table for unwinding gives the start of each function and of each cold part, and an entry with its size.
+  // The table for unwinding gives the start of each function and of each cold part, and an entry with its
+  // size.
   const Elf64_Shdr* table = image->section_named(".eh_frame_hdr");
   if (table == nullptr || !image->elf().contents(*table).starts_with("\x01\x1b\x03\x3b")) return;
   const std::string_view rows = image->elf().contents(*table);
   for (std::size_t at = 12; at + 8 <= rows.size(); at += 8) {
     const std::uint64_t start = table->sh_addr + record_at<std::int32_t>(rows, at);
-    const std::string_view entry = image->bytes_at(table->sh_addr + record_at<std::int32_t>(rows, at + 4), 16);
+    const std::string_view entry =
+        image->bytes_at(table->sh_addr + record_at<std::int32_t>(rows, at + 4), 16);
     parts_.insert(start);
     ends_.insert({start, start + record_at<std::uint32_t>(entry, 12)});
   }
 }
 
-// nvcc links its runtime statically, with the inner functions so named. Only its own functions can call those.
+// nvcc links its runtime statically, with the inner functions so named. Only its own functions can call
+// those.
 void Module::find_cuda_runtime() {
   for (const auto& [address, function] : image->functions) {
     if (function.name.starts_with("libcudart_static_")) runtime_.insert(address);
@@ -82,7 +85,8 @@ void Module::find_cuda_runtime() {
   if (runtime_.empty()) return;
   std::set<std::uint64_t> callers;
   for (const Statement& statement : statements_) {
-    if (!transfers(statement) || !runtime_.contains(statement.end + leading_number(statement.operands))) continue;
+    if (!transfers(statement) || !runtime_.contains(statement.end + leading_number(statement.operands)))
+      continue;
     const auto after = image->functions.upper_bound(statement.address);
     if (after != image->functions.begin()) callers.insert(std::prev(after)->first);
   }
@@ -98,7 +102,9 @@ void Module::find_references() {
       const std::optional<Destination> callee = destination_of(statement);
       if (callee && callee->address) entries_.insert(*callee->address);
     }
-    if (image->elf().header().e_type != ET_EXEC || (transfers(statement) && !contains(statement.operands, "["))) continue;
+    if (image->elf().header().e_type != ET_EXEC ||
+        (transfers(statement) && !contains(statement.operands, "[")))
+      continue;
     for (const std::string& operand : split_operands(statement.operands)) {
       const std::uint64_t fixed = contains(operand, "[") ? offset_in(operand) : leading_number(operand);
       if (image->section_at(fixed) != nullptr) image->references.insert(fixed);

@@ -47,9 +47,7 @@ TEST_F(Inspect, SeesWhichProductIsFusedInCubinsExecutablesAndPtx) {
 }
 
 TEST_F(Inspect, SeesWhichProductIsFusedInX86ObjectsAndExecutables) {
-  SKIP_UNLESS(
-      has_llvm_tool() && std::filesystem::exists(shared("cases")),
-      "LLVM and ../shared");
+  SKIP_UNLESS(has_llvm_tool() && std::filesystem::exists(shared("cases")), "LLVM and ../shared");
   for (const std::string options : {"-c", ""})
     expect_other_product_fused("g++ -g -O2 -mfma -fno-tree-vectorize " + options, "rotate.cpp", "7");
 }

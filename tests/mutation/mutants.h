@@ -100,7 +100,8 @@ inline std::vector<Mutant> mutants_of(const Strings& bodies, std::size_t count, 
 
 // With other names for its variables, and each statement on another line.
 inline std::string disguised(const std::string& body) {
-  const std::regex variable(R"(\b(sum|head|tail|root|low|lost|term|next|best|row|bits|rounded|product|weights|tile|i|j)\b)");
+  const std::regex variable(
+      R"(\b(sum|head|tail|root|low|lost|term|next|best|row|bits|rounded|product|weights|tile|i|j)\b)");
   return "\n\n" + replaced(std::regex_replace(body, variable, "other_$1"), ";\n", ";\n  // Moved.\n\n");
 }
 

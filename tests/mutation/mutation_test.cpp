@@ -1,4 +1,5 @@
-// Edits functions and kernels, runs both versions to learn which edits change bits, and holds the gates to that.
+// Edits functions and kernels, runs both versions to learn which edits change bits, and holds the gates to
+// that.
 #include <fmt/core.h>
 
 #include "support/parallel.h"
@@ -19,7 +20,8 @@ Path subjects_folder() { return std::filesystem::absolute("tests/mutation"); }
 // Subject i is called mi.
 std::string source_of(const Strings& bodies, const std::string& first = "") {
   std::string text = "#include \"subject.h\"\n" + first;
-  for (std::size_t i = 0; i < bodies.size(); ++i) text += fmt::format("SUBJECT(m{0}) {{\n{1}}}\nKERNEL(m{0})\n", i, bodies[i]);
+  for (std::size_t i = 0; i < bodies.size(); ++i)
+    text += fmt::format("SUBJECT(m{0}) {{\n{1}}}\nKERNEL(m{0})\n", i, bodies[i]);
   return text;
 }
 
@@ -36,7 +38,8 @@ class Mutation : public WithFiles {
   }
 
   std::string build(const Strings& command, const std::string& name, const std::string& text) {
-    run_compiler(joined(command, {"-w", "-std=c++20", "-I" + subjects_folder().string(), file(name + ".cpp", text), "-o", path(name)}));
+    run_compiler(joined(command, {"-w", "-std=c++20", "-I" + subjects_folder().string(),
+                                  file(name + ".cpp", text), "-o", path(name)}));
     return path(name);
   }
 
@@ -58,10 +61,12 @@ class Mutation : public WithFiles {
   }
 
   // Both as a comparison of two builds, and by the digests that a baseline holds.
-  void expect_inspect_sees_each(const std::string& before, const std::string& after, const std::string& suffix) {
+  void expect_inspect_sees_each(const std::string& before, const std::string& after,
+                                const std::string& suffix) {
     const auto by_kernel = [](const Strings& files) {
       std::map<std::string, Result> results;
-      for (const Result& result : lastbit_json(joined({"inspect", "--kernel", "m[0-9]*"}, files)).report.results)
+      for (const Result& result :
+           lastbit_json(joined({"inspect", "--kernel", "m[0-9]*"}, files)).report.results)
         results[result.kernel] = result;
       return results;
     };
@@ -83,14 +88,16 @@ class Mutation : public WithFiles {
     const std::string other = build(command, "other", source_of(disguises, mutation::unrelated_function));
     const Ran ran = lastbit_json({"inspect", path("plain"), other});
     EXPECT_EQ(ran.report.results.size(), subjects.size());
-    for (const Result& result : ran.report.results) EXPECT_EQ(result.verdict, Verdict::pass) << result.kernel << result.summary;
+    for (const Result& result : ran.report.results)
+      EXPECT_EQ(result.verdict, Verdict::pass) << result.kernel << result.summary;
     std::filesystem::rename(other, path("plain"));
     const Ran held = lastbit(joined(listing, {"--baseline", path("listing.json")}));
     EXPECT_EQ(held.status, 0) << held.output;
   }
 
   void expect_inspect_sees_kernel_edits(const Strings& command) {
-    expect_inspect_sees_each(build(command, "before.o", source_of(originals)), build(command, "after.o", source_of(edited)), "_kernel");
+    expect_inspect_sees_each(build(command, "before.o", source_of(originals)),
+                             build(command, "after.o", source_of(edited)), "_kernel");
     expect_inspect_passes_harmless_edits(command);
   }
 
@@ -123,11 +130,14 @@ TEST_F(Mutation, ABaselineOfCheckPassesNoEditThatChangesBits) {
   parallel_for(subjects.size(), available_cores(), [&](std::uint64_t subject, unsigned) {
     const std::string baseline = path(fmt::format("{}.json", subject));
     const auto check = [&](const std::string& body, const char* option, const std::string& first = "") {
-      const std::string header = file(fmt::format("{}.h", subject), source_of({body}, first) + "CHECKED(m0)\n");
-      return lastbit({"check", header + ":f", "--as", "cast.f16.bf16", "--target", "cpu", "--flags=-ffp-contract=off", "-I", subjects_folder(), option, baseline});
+      const std::string header =
+          file(fmt::format("{}.h", subject), source_of({body}, first) + "CHECKED(m0)\n");
+      return lastbit({"check", header + ":f", "--as", "cast.f16.bf16", "--target", "cpu",
+                      "--flags=-ffp-contract=off", "-I", subjects_folder(), option, baseline});
     };
     EXPECT_EQ(check(subjects[subject], "--json").status, 1);
-    const Ran harmless = check(mutation::disguised(subjects[subject]), "--baseline", mutation::unrelated_function);
+    const Ran harmless =
+        check(mutation::disguised(subjects[subject]), "--baseline", mutation::unrelated_function);
     EXPECT_EQ(harmless.status, 0) << harmless.output << harmless.errors;
     for (const std::size_t i : changing) {
       if (mutants[i].subject != subject) continue;
@@ -141,7 +151,8 @@ TEST_F(Mutation, InspectPassesNoEditOfACudaKernelThatChangesBitsOnTheHost) {
   choose({"subjects.h"}, 80);
   learn_which_change_bits(unfused_host);
   for (const char* kind : {"-cubin", "-ptx"})
-    expect_inspect_sees_kernel_edits({*find_toolkit_program("nvcc"), "-x", "cu", "-arch=sm_90", "-fmad=false", "-lineinfo", kind});
+    expect_inspect_sees_kernel_edits(
+        {*find_toolkit_program("nvcc"), "-x", "cu", "-arch=sm_90", "-fmad=false", "-lineinfo", kind});
 }
 
 TEST_F(Mutation, InspectPassesNoEditOfAnAmdKernelThatChangesBitsOnTheHost) {
@@ -149,8 +160,10 @@ TEST_F(Mutation, InspectPassesNoEditOfAnAmdKernelThatChangesBitsOnTheHost) {
   choose({"subjects.h"}, 80);
   learn_which_change_bits(unfused_host);
   for (const std::string architecture : {"gfx90a", "gfx1100"}) {
-    expect_inspect_sees_kernel_edits(split_words(
-        "clang++-19 -x hip -O2 -ffp-contract=off --cuda-device-only -nogpulib -nogpuinc -S -Xclang -emit-obj --offload-arch=" + architecture));
+    expect_inspect_sees_kernel_edits(
+        split_words("clang++-19 -x hip -O2 -ffp-contract=off --cuda-device-only -nogpulib -nogpuinc -S "
+                    "-Xclang -emit-obj --offload-arch=" +
+                    architecture));
   }
 }
 

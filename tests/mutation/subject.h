@@ -58,11 +58,15 @@ inline unsigned short folded(const Row& row) {
   (row).result = name((row).a, (row).b, (row).c, (row).p + mutation::room, (row).q + mutation::room, (row).n)
 
 #if defined(__CUDACC__)
-#define KERNEL(name) \
-  extern "C" __global__ void name##_kernel(mutation::Row* rows) { MUTATION_CALL(name, rows[blockIdx.x * 32 + threadIdx.x]); }
+#define KERNEL(name)                                              \
+  extern "C" __global__ void name##_kernel(mutation::Row* rows) { \
+    MUTATION_CALL(name, rows[blockIdx.x * 32 + threadIdx.x]);     \
+  }
 #elif defined(__HIP__)
-#define KERNEL(name) \
-  extern "C" __attribute__((global)) void name##_kernel(mutation::Row* rows) { MUTATION_CALL(name, rows[__builtin_amdgcn_workitem_id_x()]); }
+#define KERNEL(name)                                                           \
+  extern "C" __attribute__((global)) void name##_kernel(mutation::Row* rows) { \
+    MUTATION_CALL(name, rows[__builtin_amdgcn_workitem_id_x()]);               \
+  }
 #else
 #define KERNEL(name)
 #endif
