@@ -203,6 +203,15 @@ flow::Operand ElfImage::whole_section(flow::Program& program, const Elf64_Shdr& 
   return data(program, start_of(section), {.size = section.sh_size});
 }
 
+std::optional<flow::Operand> ElfImage::object_after(flow::Program& program, std::uint64_t address) {
+  constexpr std::uint64_t most_bias = 1024;
+  const auto next = objects_.upper_bound(address);
+  if (next == objects_.end() || next->first - address > most_bias ||
+      section_at(next->first) != section_at(address))
+    return std::nullopt;
+  return data(program, next->first, next->second);
+}
+
 // Nothing says how far it reaches, so its neighbours count as doubtful.
 flow::Operand ElfImage::unnamed_data(flow::Program& program, std::uint64_t address,
                                      const Elf64_Shdr& section) {

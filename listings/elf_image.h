@@ -57,6 +57,8 @@ class ElfImage : public std::enable_shared_from_this<ElfImage> {
   Target target(flow::Program& program, const Relocation& relocation);
   // The bytes there as numbers, or as the symbol that they point at. Empty if they are neither.
   flow::Operands constant(flow::Program& program, std::uint64_t address, std::uint32_t size);
+  // The next that has a symbol, if it is in the same section and starts within a few elements.
+  std::optional<flow::Operand> object_after(flow::Program& program, std::uint64_t address);
   flow::Operand whole_section(flow::Program& program, const Elf64_Shdr& section);
 
   std::map<std::uint64_t, Relocation> relocations;

@@ -311,6 +311,8 @@ class PtxLifter {
 
   // "call (results), function, (arguments), prototype"
   void call(Parsed x) {
+    // Its arguments are the text and the line of the assertion.
+    if (x.operands.at(0) == "__assertfail") return code_.effect({x.operands[0]}, {});
     const bool has_results = x.operands.at(0).starts_with('(');
     const Operands results = has_results ? outputs_of(x) : Operands{};
     if (x.operands.size() > (has_results ? 2U : 1U) && !x.operands.back().starts_with('('))

@@ -171,9 +171,13 @@ void define_routines(Listing& listing, std::string_view text,
                        " is no declaration");
     if (i + 1 == statements.size() || statements[i + 1].text != "{") {
       const std::string contents = heading.substr(std::min(heading.find('='), heading.size()));
-      for (const Declaration& variable :
-           contains(heading, ".extern") ? std::vector<Declaration>{} : declarations_in(heading))
-        define_variable(*program, module, variable, contents);
+      for (const Declaration& variable : declarations_in(heading)) {
+        if (!contains(heading, ".extern")) {
+          define_variable(*program, module, variable, contents);
+        } else if (variable.space == ".shared") {
+          module->symbols[variable.name] = program->external("dynamic shared memory");
+        }
+      }
       continue;
     }
     const auto function = std::make_shared<Function>();

@@ -173,6 +173,8 @@ class FunctionLifter {
   void call(Access& x, const std::optional<Destination>& to, bool is_jump) {
     const bool is_local = to && to->address;
     if (to && !is_local && call_math_function(to->name)) return;
+    // Its arguments are the text and the line of the assertion.
+    if (to && to->name == "__assert_fail") return code_.effect({to->name}, {});
     const Signature signature = to ? module_.signature_of(*to) : Signature{};
     Operands inputs = signature.arguments.value_or(possible_arguments());
     if (!to) inputs.insert(inputs.begin(), x.read(0));

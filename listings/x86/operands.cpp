@@ -186,8 +186,16 @@ Operand Access::displacement(std::size_t index) {
   if (!address && relocation == nullptr) return flow::number((*this)[index].number, 8);
   Relocation moved = relocation == nullptr ? Relocation{.address = address} : *relocation;
   moved.addend += bias;
+  // An address that is only compared may be the end of one table, and so the start of the next.
+  const std::int64_t is_end = name == "cmp" && (*this)[index].is(Argument::Kind::immediate) ? 1 : 0;
+  moved.addend -= is_end;
   const auto [target, offset] = image.target(code.program(), moved);
-  const Operand place = code.sum({{target}, {flow::number(offset, 8)}}, 8);
+  Operand place = code.sum({{target}, {flow::number(offset + is_end, 8)}}, 8);
+  // table[i - 1] can put the address of one table inside the one before it.
+  const bool may_be_biased = address && offset > 0 && (!(*this)[index].terms.empty() || name == "lea");
+  if (const std::optional<Operand> next =
+          may_be_biased ? image.object_after(code.program(), *address) : std::nullopt)
+    place = code.computed({"near"}, {place, next->used(Operand::Use::doubtful)}, 8);
   if (relocation == nullptr || is_plain(moved)) return place;
   return code.computed({fmt::format("relocation {}", moved.type)}, {place}, 8);
 }

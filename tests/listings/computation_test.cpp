@@ -151,6 +151,18 @@ extern "C" float f(float x, int i) {
   }
 }
 
+TEST_F(TwoBuilds, ATableIsFoundFromAnAddressOutsideItAndAnAssertMayMove) {
+  const std::string command = "g++ -O2 -g -fno-pie -fno-toplevel-reorder -c";
+  const auto reading = [](const std::string& last) {
+    return "static const float front[4] = {9, 8, 7, 6}, table[4] = {1, 2, 3, " + last +
+           "};\n"
+           "float f(long i) { return table[i - 1]; }\nfloat g(long i) { return front[i]; }";
+  };
+  EXPECT_NE(compare(command, reading("4"), reading("5")).status, 0);
+  const std::string checked = "#include <assert.h>\nfloat f(float x) { assert(x > 0); return x * 3; }";
+  EXPECT_EQ(compare(command, checked, "\n\n" + checked).status, 0);
+}
+
 TEST_F(TwoBuilds, ACallerWhoseOwnCodeIsTheSameSaysSo) {
   const std::string caller = "extern \"C\" float outer(float x) { return inner(x) - x; }";
   const std::string callee = "extern \"C\" __attribute__((noipa)) float inner(float x) { return x * ";
