@@ -5,7 +5,7 @@ lastbit_library(listings
           flow/blocks.cpp flow/code.cpp flow/difference.cpp flow/digests.cpp flow/graph.cpp flow/hashes.cpp
           flow/machine.cpp flow/numbering.cpp flow/program.cpp flow/rewrites.cpp flow/values.cpp
           ir/arithmetic.cpp ir/module.cpp
-          ptx/arithmetic.cpp ptx/function.cpp ptx/module.cpp
+          ptx/arithmetic.cpp ptx/function.cpp ptx/module.cpp ptx/names.cpp
           sass/arithmetic.cpp sass/function.cpp sass/opcodes.cpp sass/operands.cpp sass/widths.cpp
           x86/arithmetic.cpp x86/function.cpp x86/integer_opcodes.cpp x86/module.cpp x86/operands.cpp
           x86/shuffle_opcodes.cpp x86/vector_opcodes.cpp x86/x87_opcodes.cpp

@@ -192,7 +192,7 @@ flow::Operand ElfImage::data(flow::Program& program, std::uint64_t address, cons
       contents.insert(contents.end(),
                       {flow::number(own->first - address, 8), pointee, flow::number(offset, 8)});
     }
-    code.exit("data", contents);
+    code.end("data", contents);
   };
   const flow::Definition definition{flow::Definition::Kind::data, readable_name(std::string(extent.name)),
                                     extent.variable};
@@ -241,7 +241,7 @@ flow::Operand ElfImage::unnamed_data(flow::Program& program, std::uint64_t addre
   if (!is_read_only(address))
     contents.push_back(flow::number(address - start, 8).used(flow::Operand::Use::doubtful));
   return flow::symbol(program.declare(fmt::format("unnamed {}", address), {flow::Definition::Kind::data},
-                                      [contents](flow::Code& code) { code.exit("data", contents); }));
+                                      [contents](flow::Code& code) { code.end("data", contents); }));
 }
 
 ElfImage::Target ElfImage::target(flow::Program& program, std::uint64_t address) {

@@ -160,14 +160,14 @@ class WaveLifter {
     if (operation.is_branch()) {
       branch(line);
     } else if (operation.stem == "endpgm") {
-      code_.exit("end");
+      code_.end("end");
     } else if (operation.stem == "getpc") {
       if (!take_address(line)) code_.gap("a computed jump that lastbit cannot follow");
     } else if (operation.stem == "swappc") {
       call(operation.operands.at(1));
     } else if (operation.stem == "setpc") {
       if (operation.operands.at(0).index != return_address) call(operation.operands[0]);
-      code_.exit("return", shared_registers(flow::Operand::Use::possible));
+      code_.end("return", shared_registers(flow::Operand::Use::possible));
     } else {
       return false;
     }

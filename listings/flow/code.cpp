@@ -169,7 +169,7 @@ void Code::branch_if(Operand condition, bool is_negated, Label target) {
   label(next);
 }
 
-void Code::exit(const std::string& how, Operands results) {
+void Code::end(const std::string& how, Operands results) {
   Step& step = add(Step::Action::exit, std::move(results), {});
   step.op = program_.intern({how});
   step.guard = {};

@@ -145,7 +145,7 @@ class Code {
   void jump(Label target);
   void branch(Operands condition, std::vector<Label> targets);
   void branch_if(Operand condition, bool is_negated, Label target);
-  void exit(const std::string& how, Operands results = {});
+  void end(const std::string& how, Operands results = {});
 
   // Names what keeps these steps from being the whole truth.
   void gap(const std::string& what) { append_once(gaps, what); }

@@ -144,7 +144,7 @@ std::uint32_t cells_used_by(const Code& code) {
 }  // namespace
 
 Graph graph_of(Code& code) {
-  code.exit("end of the code");
+  code.end("end of the code");
   const std::vector<Block> blocks = blocks_of(code);
   // Slots of the stack are as good as registers, unless an address in it is used for anything else.
   StackSlots slots{.first_cell = cells_used_by(code)};

@@ -14,7 +14,7 @@ DefinitionId Program::external(const std::string& symbol) {
   // A linked file adds the version of a symbol to its name.
   const std::string name = symbol.substr(0, symbol.find('@'));
   return declare("external " + name, {.kind = Definition::Kind::external, .name = readable_name(name)},
-                 [name](Code& code) { code.exit("external", {named(name)}); });
+                 [name](Code& code) { code.end("external", {named(name)}); });
 }
 
 const Definition& Program::at(DefinitionId id) {

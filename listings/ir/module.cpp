@@ -42,7 +42,7 @@ class IrLifter {
  public:
   IrLifter(flow::Code& code, const Symbols& symbols) : code_(code), symbols_(symbols) {}
 
-  void lift_global(const Strings& fields) { code_.exit("data", operands(std::span(fields).subspan(3))); }
+  void lift_global(const Strings& fields) { code_.end("data", operands(std::span(fields).subspan(3))); }
 
   void lift_function(const Rows& rows) {
     code_.registers_start_undefined = true;
@@ -128,7 +128,7 @@ class IrLifter {
     } else if (role == "branch") {
       leave(fields, block, inputs);
     } else if (role == "exit") {
-      code_.exit(op.name, inputs);
+      code_.end(op.name, inputs);
     } else {
       code_.unrecognised(op.name.substr(0, op.name.find(' ')));
     }
@@ -171,7 +171,7 @@ void define_routines(Listing& listing, std::string_view text) {
     }
   }
   const flow::DefinitionId start_up = program->declare(
-      "start-up code", {}, [constructors](flow::Code& code) { code.exit("start-up", constructors); });
+      "start-up code", {}, [constructors](flow::Code& code) { code.end("start-up", constructors); });
   listing.push_back(
       {.name = "start-up code", .role = Routine::Role::start_up, .program = program, .definition = start_up});
 }

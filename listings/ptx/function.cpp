@@ -7,7 +7,7 @@
 
 #include "listings/dataflow.h"
 #include "listings/opcode_table.h"
-#include "listings/ptx/module.h"
+#include "listings/ptx/names.h"
 
 namespace lastbit::ptx {
 namespace {
@@ -70,9 +70,6 @@ const OpcodeTable<PtxRow> ptx_rows{
     {"ret exit", Role::exit},
 };
 
-constexpr Operand carry = flow::bytes_at(flow::first_register, 4);
-constexpr std::uint64_t most_register_bytes = 1U << 24U;
-
 struct Parsed {
   std::string mnemonic;
   Strings parts;
@@ -107,11 +104,10 @@ class PtxLifter {
 
   void lift() {
     code_.registers_start_undefined = true;
-    for (const Declaration& result : function_.results) declare(result);
+    for (const Declaration& result : function_.results) names_.declare(result);
     for (const Declaration& parameter : function_.parameters) {
       const std::string name = fmt::format("parameter {}", &parameter - function_.parameters.data());
-      scopes_.back().names[parameter.name] =
-          flow::named(name, parameter.space == ".reg" ? parameter.size : 8);
+      names_.bind(parameter.name, flow::named(name, parameter.space == ".reg" ? parameter.size : 8));
     }
     for (next_ = 0; next_ < function_.body.size();) {
       const Statement& statement = function_.body[next_++];
@@ -128,59 +124,8 @@ class PtxLifter {
   }
 
  private:
-  struct Scope {
-    std::map<std::string, Operand> names;
-    std::map<std::string, Declaration> numbered;
-    std::map<std::string, flow::Label> labels;
-  };
-
-  Operand allocate(std::uint32_t size) {
-    if (next_byte_ + size > most_register_bytes) throw std::out_of_range("too many registers");
-    return flow::bytes_at(std::exchange(next_byte_, next_byte_ + ((size + 3) / 4 * 4)), size);
-  }
-
-  void declare(const Declaration& own) {
-    if (own.count != 0) {
-      scopes_.back().numbered[own.name] = own;
-    } else if (own.space == ".reg" || own.space == ".param") {
-      scopes_.back().names[own.name] = allocate(own.size);
-    } else {
-      scopes_.back().names[own.name] =
-          flow::named(fmt::format("{} {}", own.space, variables_[own.space]++), 8);
-    }
-  }
-
-  // A label is known throughout its block.
-  void open_scope() {
-    Scope& scope = scopes_.emplace_back();
-    int depth = 0;
-    for (std::size_t i = next_; i < function_.body.size() && depth >= 0; ++i) {
-      const std::string& text = function_.body[i].text;
-      depth += static_cast<int>(text == "{") - static_cast<int>(text == "}");
-      if (depth == 0 && text.ends_with(':'))
-        scope.labels[std::string(trim(text.substr(0, text.size() - 1)))] = i + 1;
-    }
-  }
-
-  flow::Label label_named(const std::string& name) {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (scope->labels.contains(name)) return scope->labels[name];
-    }
-    return code_.fresh_label();
-  }
-
-  std::optional<Operand> find(const std::string& name) {
-    const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const auto known = scope->names.find(name); known != scope->names.end()) return known->second;
-      if (stem != name && scope->numbered.contains(stem))
-        return scope->names[name] = allocate(scope->numbered[stem].size);
-    }
-    return std::nullopt;
-  }
-
   Operand value_of(const std::string& text, std::uint32_t size) {
-    if (const std::optional<Operand> known = find(text)) return *known;
+    if (const std::optional<Operand> known = names_.find(text)) return *known;
     if (text.starts_with('!'))
       return code_.computed({"not.pred"}, {value_of(text.substr(text.find_first_not_of('!')), 4)}, 4);
     if (text.starts_with("0f") || text.starts_with("0d") || text.starts_with("0F") || text.starts_with("0D"))
@@ -196,8 +141,8 @@ class PtxLifter {
       return code_.sum({{base}, {flow::number(leading_number(text.substr(sign + 1), 0), base.size)}},
                        base.size);
     }
-    if (const std::size_t dot = text.find('.'); dot != std::string::npos && find(text.substr(0, dot)))
-      return code_.computed({text.substr(dot)}, {*find(text.substr(0, dot))}, size);
+    if (const std::size_t dot = text.find('.'); dot != std::string::npos && names_.find(text.substr(0, dot)))
+      return code_.computed({text.substr(dot)}, {*names_.find(text.substr(0, dot))}, size);
     if (const auto known = module_.symbols.find(text); known != module_.symbols.end())
       return flow::symbol(known->second);
     if (!is_number && !text.starts_with('%')) return flow::symbol(code_.program().external(text));
@@ -220,7 +165,7 @@ class PtxLifter {
     Operands all;
     if (x.operands.empty() || x.operands[0].starts_with('[')) return all;
     for (const std::string& element : elements_of(x.operands[0])) {
-      const std::optional<Operand> known = find(element);
+      const std::optional<Operand> known = names_.find(element);
       if (!known && element != "_" && std::isdigit(static_cast<unsigned char>(element[0])) == 0)
         throw std::out_of_range(element);
       all.push_back(known.value_or(flow::undefined(std::max(x.size, 1U))));
@@ -268,7 +213,7 @@ class PtxLifter {
   std::optional<Operand> parameter_at(const Parsed& x, const std::string& address, std::uint32_t offset) {
     const Strings terms = split(elements_of(address).at(0), '+');
     const std::optional<Operand> whole =
-        x.has("param") && !terms[0].starts_with('%') ? find(terms[0]) : std::nullopt;
+        x.has("param") && !terms[0].starts_with('%') ? names_.find(terms[0]) : std::nullopt;
     if (!whole || whole->kind != Operand::Kind::bytes) return std::nullopt;
     const long start = offset + (terms.size() == 2 ? leading_number(terms[1], 0) : 0);
     if (start < 0 || start + x.size > whole->size) throw std::out_of_range(address);
@@ -301,11 +246,11 @@ class PtxLifter {
   }
 
   void branch(const Parsed& x) {
-    if (x.parts[0] == "bra") return code_.jump(label_named(x.operands.at(0)));
+    if (x.parts[0] == "bra") return code_.jump(names_.label_named(x.operands.at(0)));
     // "table: .branchtargets a, b;"
     std::vector<flow::Label> targets;
-    const Parsed table(function_.body.at(label_named(x.operands.at(1))).text);
-    for (const std::string& name : table.operands) targets.push_back(label_named(name));
+    const Parsed table(function_.body.at(names_.label_named(x.operands.at(1))).text);
+    for (const std::string& name : table.operands) targets.push_back(names_.label_named(name));
     code_.branch({value_of(x.operands[0], 4)}, targets);
   }
 
@@ -322,8 +267,9 @@ class PtxLifter {
 
   void leave(const std::string& how) {
     Operands results;
-    for (const Declaration& result : function_.results) results.push_back(scopes_.front().names[result.name]);
-    code_.exit(function_.results.empty() ? "ret" : how, results);
+    for (const Declaration& result : function_.results)
+      results.push_back(names_.find(result.name).value_or(Operand{}));
+    code_.end(function_.results.empty() ? "ret" : how, results);
   }
 
   void lift_instruction(const Parsed& x, const PtxRow& row) {
@@ -353,13 +299,13 @@ class PtxLifter {
   }
 
   void lift_statement(std::string_view text) {
-    if (text == "{") return open_scope();
-    if (text == "}" && scopes_.size() > 1) return scopes_.pop_back();
+    if (text == "{") return names_.open_scope(function_.body, next_);
+    if (text == "}") return names_.close_scope();
     if (text.ends_with(':')) return code_.label(next_);
     if (text.starts_with(".branchtargets") || text.starts_with(".call")) return;
     const std::vector<Declaration> declared =
         text.starts_with('.') ? declarations_in(std::string(text)) : std::vector<Declaration>{};
-    for (const Declaration& own : declared) declare(own);
+    for (const Declaration& own : declared) names_.declare(own);
     if (!declared.empty()) return;
     const std::string guard(text.starts_with('@') ? text.substr(0, text.find(' ')) : "");
     const Parsed x(trim(text.substr(guard.size())));
@@ -378,9 +324,7 @@ class PtxLifter {
   flow::Code& code_;
   const Module& module_;
   const Function& function_;
-  std::vector<Scope> scopes_{1};
-  std::map<std::string, unsigned> variables_;  // How many each space has.
-  std::uint64_t next_byte_ = carry.value + carry.size;
+  Names names_;
   std::size_t next_ = 0;
 };
 

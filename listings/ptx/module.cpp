@@ -112,7 +112,7 @@ void define_variable(flow::Program& program, const std::shared_ptr<Module>& modu
           const auto known = module->symbols.find(word);
           parts.push_back(known == module->symbols.end() ? flow::named(word) : flow::symbol(known->second));
         }
-        code.exit("data", parts);
+        code.end("data", parts);
       });
 }
 

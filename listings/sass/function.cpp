@@ -139,7 +139,7 @@ class SectionLifter {
         code_.unrecognised(statement.text);
       }
     }
-    code_.exit("end of the code");
+    code_.end("end of the code");
   }
 
   // False if the next instruction does not follow.
@@ -208,9 +208,9 @@ class SectionLifter {
     const std::string target = x.operands.empty() ? "" : label_in(x.operands.back());
     const Copy own = copies_[copy_];
     if (x.opcode == "EXIT" || x.opcode == "KILL") {
-      code_.exit(x.opcode);
+      code_.end(x.opcode);
     } else if (x.opcode == "RET") {
-      if (copy_ == 0) code_.exit("return", shared_registers(Operand::Use::possible));
+      if (copy_ == 0) code_.end("return", shared_registers(Operand::Use::possible));
       if (copy_ != 0) code_.jump(label_for(own.caller, own.returns_to));
     } else if (!x.branch_targets.empty()) {
       switch_on(x);
@@ -219,7 +219,7 @@ class SectionLifter {
       return true;
     } else if (x.is_register(0) && x.opcode != "BRA") {
       code_.gap("a computed jump that lastbit cannot follow");
-      code_.exit("jump");
+      code_.end("jump");
     } else if (x.opcode != "CALL" || !is_real_call(target)) {
       code_.jump(label_named(target));
     } else if (is_recursive(own)) {

@@ -1,5 +1,5 @@
-// What each SASS instruction reads and writes. NVIDIA does not document that; `nvdisasm -plr` shows it for any
-// cubin.
+// What each SASS instruction reads and writes. NVIDIA does not document that; `nvdisasm -plr` shows it for
+// any cubin.
 #include <algorithm>
 #include <map>
 

@@ -132,9 +132,9 @@ class FunctionLifter {
 
   void leave_with_results() {
     const std::uint32_t widest = function_.widest;
-    code_.exit("return", results_.value_or(Operands{possibly(vector(0, widest)), possibly(vector(1, 16)),
-                                                    possibly(general(rax)), possibly(general(rdx)),
-                                                    possibly(x87(0, 2))}));
+    code_.end("return", results_.value_or(Operands{possibly(vector(0, widest)), possibly(vector(1, 16)),
+                                                   possibly(general(rax)), possibly(general(rdx)),
+                                                   possibly(x87(0, 2))}));
   }
 
   void forget_scratch_registers() {
@@ -260,7 +260,7 @@ class FunctionLifter {
     if (!is_known || !x.is_understood) code_.unrecognised(statement.mnemonic);
     if (statement.mnemonic == "ret" || statement.mnemonic == "jmp") return;
     if (!goes_on(statement)) {
-      code_.exit("stop");
+      code_.end("stop");
     } else if (!reached_.contains(statement.end)) {
       code_.gap("code that lastbit could not decode");
     }

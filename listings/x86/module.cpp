@@ -246,7 +246,7 @@ flow::DefinitionId Module::start_up(flow::Program& program) {
           parts.push_back(file.target(code.program(), slot->second).first);
       }
     }
-    code.exit("start-up", parts);
+    code.end("start-up", parts);
   });
 }
 
