@@ -80,8 +80,10 @@ void compare_functions(const Builder& builder, const std::string& product, const
     }
     for (Result& result : compared.results) {
       if (result.verdict == Verdict::unavailable) append_once(warnings, result.summary);
-      if (result.verdict == Verdict::pass || result.kernel.empty() || !trials.is_called(result.kernel))
-        continue;
+      const bool has_same_arithmetic =
+          result.verdict == Verdict::pass ||
+          result.as<ListingDetails>().changed.value_or(Changed::arithmetic) != Changed::arithmetic;
+      if (has_same_arithmetic || result.kernel.empty() || !trials.is_called(result.kernel)) continue;
       if (result.verdict == Verdict::inconclusive) {
         changes.has_unread_functions = true;
         continue;

@@ -11,8 +11,9 @@ namespace {
 Code read_code(const Recording& recording, const Kernel& kernel) {
   if (kernel.module == none) return {.problem = "the recording does not hold it"};
   try {
-    const std::string text = kernel_sass(recording.modules[kernel.module].cubin(), kernel.symbol);
-    return {read_sass(text), read_sass_effects(text)};
+    const std::string cubin = recording.modules[kernel.module].cubin();
+    const std::string text = kernel_sass(cubin, kernel.symbol);
+    return {read_sass(text, cubin), read_sass_effects(text)};
   } catch (const std::runtime_error& error) {
     return {.problem = error.what()};
   }
