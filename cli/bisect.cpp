@@ -29,7 +29,8 @@ Command bisect_command() {
             request->progress = session.sweep_options().supervision.on_progress;
             drift::bisect(*request, session.report());
             session.finish(to_text);
-          }};
+          },
+          /*uses=*/{"--target", "--compiler", "--flags", "--timeout"}};
 }
 
 }  // namespace lastbit::cli

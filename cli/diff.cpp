@@ -50,11 +50,13 @@ Command diff_command() {
   arguments.insert(arguments.begin(), {{"A", "FILE", "The earlier file", &files->front(), true},
                                        {"B", "FILE", "The later file", &files->back(), true}});
   return {"diff", "How two reports, recordings, arrays (.npy, .npz, safetensors, raw) or logs differ",
-          arguments, [files, given](Session& session) {
+          arguments,
+          [files, given](Session& session) {
             const drift::DataOptions options = given->options();
             const DataFile first(files->front(), options.type.has_value());
             diff(first, {files->back(), options.type.has_value()}, options, session);
-          }};
+          },
+          /*uses=*/{}};
 }
 
 }  // namespace lastbit::cli

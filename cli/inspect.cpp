@@ -46,7 +46,8 @@ Command inspect_command() {
             }
             inspect(first, second, session.report());
             session.finish(second ? to_text : listing_text);
-          }};
+          },
+          /*uses=*/{"--target", "--compiler", "--flags"}};
 }
 
 }  // namespace lastbit::cli

@@ -21,7 +21,8 @@ Command record_command() {
                            .streams = session.prints_json() ? Streams::ours_but_output : Streams::ours},
                           given->file, session.report());
             session.finish(to_text);
-          }};
+          },
+          /*uses=*/{"--timeout"}};
 }
 
 }  // namespace lastbit::cli

@@ -64,7 +64,8 @@ Command repeat_command() {
              .progress = session.sweep_options().supervision.on_progress},
             session.report());
         session.finish(to_text);
-      }};
+      },
+      /*uses=*/{"--timeout"}};
 }
 
 }  // namespace lastbit::cli

@@ -63,14 +63,10 @@ class Stored {
 
  private:
   friend struct StoredProofReader;
-  friend Stored unaudited(Basis basis);
   explicit Stored(Basis basis) : basis_(basis) {}
 
   Basis basis_;
 };
-
-// Marks a cause whose evidence has yet to be gone through. No use of it may remain.
-inline Stored unaudited(Basis basis) { return Stored(basis); }
 
 }  // namespace proof
 

@@ -108,7 +108,7 @@ struct Result {
   std::vector<Witness> witnesses;
   Strings warnings;
   std::string format;
-  std::optional<bool> incidental;      // Undecided or not run, but not asked for by name either.
+  std::optional<bool> incidental;      // Not run, but not asked for by name either.
   std::optional<std::uint64_t> lanes;  // Of a packed subject.
   std::string flag_set;
   std::string compiler;
@@ -182,7 +182,7 @@ struct Disagreement {
   Strings inputs;
   Strings targets;
   Strings got;       // On each of those.
-  std::string what;  // "the value", "the sign of zero" or "which NaN".
+  std::string what;  // "the value", "the sign of zero", "which NaN" or "the digest".
   std::string text;  // The same for a person.
 
   bool operator==(const Disagreement&) const = default;

@@ -100,6 +100,10 @@ TEST_F(Usage, AnOptionThatWouldBeIgnoredIsRefusedAndIsNotInTheHelp) {
            {{"list"}, "--target", "cpu"},
            {{"targets"}, "--flags", "-O3"},
            {{"report", "README.md"}, "--seed", "2"},
+           {{"explain", "a", "a=1", "--got", "1"}, "--flags", "-ffast-math"},
+           {{"diff", "README.md", "README.md"}, "--target", "cpu"},
+           {{"inspect", "README.md"}, "--seed", "2"},
+           {{"repeat", "true"}, "--seed", "2"},
            {{"sparse"}, "--inputs", "all"},
            {{"solve", "poisson2d:3"}, "--inputs", "all"}}) {
     const Ran ran = lastbit(joined(command, {option, value}));
