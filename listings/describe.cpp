@@ -84,7 +84,7 @@ std::vector<Result> describe_routine(const NamedRoutine& routine) {
   if (!results.empty()) return results;
   Result& result = results.emplace_back(blank(routine.name));
   result.id = "inspect.code";
-  result.summary = "It has no floating-point arithmetic of its own.";
+  result.summary = "No floating-point arithmetic is listed under this name.";
   return results;
 }
 

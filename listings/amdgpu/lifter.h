@@ -23,7 +23,8 @@ struct WaveCode {
   [[nodiscard]] flow::Operand mask(unsigned index) const { return slot(index, mask_bytes); }
 
   // `words` is the size of a constant.
-  flow::Operand read(const Operand& operand, unsigned words = 1, const std::string& type = "") const;
+  [[nodiscard]] flow::Operand read(const Operand& operand, unsigned words = 1,
+                                   const std::string& type = "") const;
   [[nodiscard]] static flow::Operand output(const Operand& operand);
 };
 

@@ -42,7 +42,7 @@ void Digests::visit(DefinitionId start) {
     if (tried == uses.size()) {
       path.pop_back();
       if (state.lowest != state.order) continue;
-      const auto first = std::prev(std::find(open.rbegin(), open.rend(), id).base());
+      const auto first = std::ranges::find(open, id);
       finish({first, open.end()});
       open.erase(first, open.end());
     } else if (const auto used = states_.find(uses[tried]); used == states_.end()) {

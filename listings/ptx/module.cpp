@@ -154,7 +154,8 @@ std::vector<Declaration> declarations_in(const std::string& text) {
     const long number =
         end == name.size() ? 1 : std::clamp(leading_number(name.substr(end + 1)), 1L, largest_object);
     own.count = contains(name, "<") ? number : 0;
-    own.size = std::clamp<long>(common.size * lanes * (contains(name, "[") ? number : 1), 1, largest_object);
+    own.size =
+        std::clamp<long>(long{common.size} * lanes * (contains(name, "[") ? number : 1), 1, largest_object);
   }
   return all;
 }

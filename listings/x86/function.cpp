@@ -160,7 +160,7 @@ class FunctionLifter {
     return true;
   }
 
-  Operands possible_arguments() const {
+  [[nodiscard]] Operands possible_arguments() const {
     Operands all;
     for (unsigned i = 0; i < 8; ++i) all.push_back(possibly(vector(i, function_.widest)));
     // rax counts the vector arguments of a variadic function, and r10 is the chain of a nested one.

@@ -25,7 +25,7 @@ inline constexpr Operand other_flags = slot(57, 4);
 inline constexpr Operand x87_status = slot(58, 4);
 inline constexpr std::uint32_t x87_bytes = 12;
 constexpr Operand x87(unsigned index, unsigned count = 1) {
-  return flow::bytes_at(slot(60, 0).value + (x87_bytes * index), x87_bytes * count);
+  return flow::bytes_at(slot(60, 0).value + (std::uint64_t{x87_bytes} * index), x87_bytes * count);
 }
 
 std::optional<Operand> register_named(const std::string& name);
