@@ -29,6 +29,7 @@ enum class Meaning : std::uint8_t {
   negate,
   convert,
   set_modes,
+  integer_product,
   bit_and,
   bit_or,
   bit_xor

@@ -167,7 +167,12 @@ NodeId Machine::look_up(const Step& step) {
   const Address at = values_.address(read(step.inputs[1]));
   const bool is_indexed = values_.at(at.base).kind != Node::Kind::number;
   const std::uint32_t size = step.outputs[0].size;
-  const Operands found = code_.look_up(step.inputs[0].value, at.offset, size, is_indexed);
+  Operands found = code_.look_up(step.inputs[0].value, at.offset, size, is_indexed);
+  // Only a term that is not scaled can hide the start of another table.
+  const auto is_scaled = [&](NodeId term) { return values_.at(term).value > 1; };
+  if (values_.at(at.base).kind == Node::Kind::sum &&
+      std::ranges::all_of(values_.graph.inputs(at.base), is_scaled))
+    std::erase_if(found, [](const Operand& own) { return own.use == Operand::Use::doubtful; });
   NodeIds inputs = read(found);
   if (!is_indexed && size_of(found) == size) return values_.join(inputs);
   inputs.push_back(at.base);

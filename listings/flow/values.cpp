@@ -152,6 +152,9 @@ std::optional<NodeId> Values::simplified_logic(Meaning meaning, NodeId a, NodeId
 }
 
 NodeId Values::operation(const Operator* op, NodeIds inputs, std::uint32_t size) {
+  for (std::size_t i = 0; op->meaning == Meaning::integer_product && i < 2; ++i) {
+    if (at(inputs[i]).kind == Node::Kind::number) return sum({{inputs[1 - i], at(inputs[i]).value}}, size);
+  }
   if (op->meaning >= Meaning::bit_and && inputs.size() == 2 && at(inputs[0]).size == size) {
     if (const std::optional<NodeId> simple = simplified_logic(op->meaning, inputs[0], inputs[1]))
       return *simple;

@@ -131,7 +131,8 @@ void add_integers(Access& x, const SassRow& row) {
 void multiply_integers(Access& x, const SassRow& row) {
   if (!is_linear(x) || x.operands.size() != 4) return usual(x, row);
   if (x.integer(2)) return write_sum(x, {x.term(1, *x.integer(2)), x.term(3)});
-  write_sum(x, {{x.code.computed({.name = "IMUL", .commuting = 2}, {x.read(1), x.read(2)}, 4)}, x.term(3)});
+  write_sum(x, {{x.code.computed({"IMUL", false, Meaning::integer_product, 2}, {x.read(1), x.read(2)}, 4)},
+                x.term(3)});
 }
 
 void shift_and_add(Access& x, const SassRow& row) {

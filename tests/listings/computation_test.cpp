@@ -239,6 +239,17 @@ TEST_F(TwoBuilds, EachChangeToAKernelFailsInSassAndInPtx) {
   }
 }
 
+TEST_F(TwoBuilds, AnotherConstantBeforeAnIndexedOneChangesNothing) {
+  SKIP_UNLESS(has_sass_tools(), "nvcc and nvdisasm");
+  const std::string command = find_toolkit_program("nvcc")->string() + " -x cu -arch=sm_80 -cubin";
+  const std::string more =
+      "__constant__ float more[2] = {5, 6};\n__global__ void g(float* p) { *p = more[1]; }\n";
+  const std::string kernel =
+      "__constant__ float table[2] = {1, LAST};\n__global__ void f(float* p, int n) { *p *= table[n]; }";
+  EXPECT_EQ(compare(command, "#define LAST 2\n" + kernel, "#define LAST 2\n" + more + kernel).status, 0);
+  EXPECT_EQ(compare(command, "#define LAST 2\n" + kernel, "#define LAST 3\n" + more + kernel).status, 1);
+}
+
 TEST_F(TwoBuilds, TheHostCodeOfAProgramWithKernelsCountsToo) {
   SKIP_UNLESS(has_sass_tools(), "nvcc and nvdisasm");
   const std::string command = find_toolkit_program("nvcc")->string() + " -x cu -arch=sm_90 -O2 -lineinfo";
