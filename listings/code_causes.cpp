@@ -37,6 +37,8 @@ void add_rewrite(Result& result, const flow::Rewrite& rewrite, const Build& befo
     case reciprocal:
       return add(CauseKind::approximate_division,
                  "one build divides, and the other multiplies by a rounded reciprocal");
+    case other_formula:
+      return add(CauseKind::unknown, "a formula changed, and is not the same even in exact arithmetic");
     case other_format:
       return add(CauseKind::excess_precision, "the same formula is now evaluated in another format");
   }

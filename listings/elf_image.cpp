@@ -69,6 +69,13 @@ std::optional<std::uint64_t> ElfImage::address_of(std::string_view symbol) const
   return found == addresses_.end() ? std::nullopt : std::optional(found->second);
 }
 
+// A kernel's __constant__ variables are read-only to the kernel alone.
+bool ElfImage::may_be_filled_by_host(std::uint64_t address, const Extent& object) const {
+  if (section_name_at(address) == ".nv.constant3") return true;
+  return elf_.header().e_machine == EM_AMDGPU && !object.name.ends_with(".kd") &&
+         (!object.is_local || plain_bytes(address, object.size).empty());
+}
+
 void ElfImage::read_symbols(flow::Program& program) {
   for (const ElfFile::Symbol& symbol : elf_.symbols()) {
     const std::optional<std::uint64_t> address = address_of(symbol);
@@ -82,8 +89,7 @@ void ElfImage::read_symbols(flow::Program& program) {
       objects_[*address] = extent;
   }
   for (auto& [address, object] : objects_) {
-    // The host can write a kernel's constants.
-    if (is_read_only(address) && section_name_at(address) != ".nv.constant3") continue;
+    if (is_read_only(address) && !may_be_filled_by_host(address, object)) continue;
     object.variable = static_cast<int>(program.variables.size());
     program.variables.push_back({readable_name(std::string(object.name)),
                                  flow::mix(flow::hash_text(plain_bytes(address, object.size)), object.size)});
@@ -183,8 +189,40 @@ std::string ElfImage::plain_bytes(std::uint64_t address, std::uint64_t size) con
   return bytes;
 }
 
+// Clang turns a table of pointers into 32-bit offsets from the table's start, which need no relocations.
+// Empty unless every word of this one leads so to other data.
+std::vector<std::uint64_t> ElfImage::offset_table_at(std::uint64_t address, std::uint64_t size) const {
+  const std::string_view words = bytes_at(address, size);
+  if (elf_.header().e_machine != EM_X86_64 || !is_read_only(address) || words.size() % 4 != 0) return {};
+  std::vector<std::uint64_t> targets;
+  for (std::size_t at = 0; at < words.size(); at += 4) {
+    std::uint64_t target = address + record_at<std::int32_t>(words, at);
+    if (const auto own = relocations.find(address + at); own != relocations.end()) {
+      if (own->second.type != R_X86_64_PC32 || !own->second.address) return {};
+      target = *own->second.address + own->second.addend - at;
+    }
+    const Elf64_Shdr* section = section_at(target);
+    if (section == nullptr || (section->sh_flags & SHF_EXECINSTR) != 0 || target - address < size) return {};
+    targets.push_back(target);
+  }
+  return targets;
+}
+
 flow::Operand ElfImage::data(flow::Program& program, std::uint64_t address, const Extent& extent) {
-  const auto lift = [image = shared_from_this(), address, size = extent.size](flow::Code& code) {
+  const auto lift = [image = shared_from_this(), address, size = extent.size,
+                     name = extent.name](flow::Code& code) {
+    // Integers may look like such offsets, so what they lead to is in doubt unless Clang has named the table.
+    const std::vector<std::uint64_t> entries = image->offset_table_at(address, size);
+    const bool is_certain = !entries.empty() && (name.ends_with(".rel") || name.starts_with("reltable."));
+    const bool is_likely =
+        std::ranges::all_of(entries, [&](std::uint64_t entry) { return image->objects_.contains(entry); });
+    flow::Operands pointees;
+    for (const std::uint64_t entry : is_certain || is_likely ? entries : std::vector<std::uint64_t>()) {
+      const auto [pointee, offset] = image->target(code.program(), entry);
+      if (is_certain) pointees.push_back(flow::number(offset, 8));
+      pointees.push_back(is_certain ? pointee : pointee.used(flow::Operand::Use::doubtful));
+    }
+    if (is_certain) return code.end("data", pointees);
     flow::Operands contents{flow::named(image->plain_bytes(address, size))};
     for (auto own = image->relocations.lower_bound(address);
          own != image->relocations.end() && own->first - address < size; ++own) {
@@ -192,6 +230,7 @@ flow::Operand ElfImage::data(flow::Program& program, std::uint64_t address, cons
       contents.insert(contents.end(),
                       {flow::number(own->first - address, 8), pointee, flow::number(offset, 8)});
     }
+    contents.insert(contents.end(), pointees.begin(), pointees.end());
     code.end("data", contents);
   };
   const flow::Definition definition{flow::Definition::Kind::data, readable_name(std::string(extent.name)),
@@ -287,6 +326,10 @@ ElfImage::Target ElfImage::target(flow::Program& program, const Relocation& relo
 flow::Operands ElfImage::constant(flow::Program& program, std::uint64_t address, std::uint32_t size) {
   const std::string_view bytes = bytes_at(address, size);
   if (!is_read_only(address) || bytes.size() != size) return {};
+  if (const auto after = objects_.upper_bound(address); after != objects_.begin()) {
+    const auto& [start, object] = *std::prev(after);
+    if (object.variable >= 0 && address - start < object.size) return {};
+  }
   const auto pointer = relocations.lower_bound(address);
   if (pointer != relocations.end() && pointer->first < address + size) {
     if (pointer->first != address || size != 8) return {};

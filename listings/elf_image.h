@@ -70,6 +70,8 @@ class ElfImage : public std::enable_shared_from_this<ElfImage> {
 
  private:
   [[nodiscard]] std::optional<std::uint64_t> address_of(const Elf64_Sym& symbol) const;
+  [[nodiscard]] bool may_be_filled_by_host(std::uint64_t address, const Extent& object) const;
+  [[nodiscard]] std::vector<std::uint64_t> offset_table_at(std::uint64_t address, std::uint64_t size) const;
   void read_symbols(flow::Program& program);
   void read_relocations(const Elf64_Shdr& section);
   void read_packed_relocations(const Elf64_Shdr& section);

@@ -168,6 +168,27 @@ void add_other_formulas(const Formulas& before, const Formulas& after, std::vect
   }
 }
 
+// A whole formula, of constants and of values that both sides have, that equals none of the other side's.
+std::optional<NodeId> formula_only_in(const Formulas& own, const Formulas& other) {
+  const std::set<Hash> shared(other.hashes.begin(), other.hashes.end());
+  std::vector<bool> is_of_shared(own.hashes.size());
+  std::vector<bool> is_part(own.hashes.size());
+  for (NodeId id = 0; id < own.hashes.size(); ++id) {
+    const Node& node = own.graph.nodes[id];
+    const auto inputs = own.graph.inputs(id);
+    const bool joins = is_arithmetic(node) || node.meaning() == Meaning::convert || negated_by(own.graph, id);
+    is_of_shared[id] = joins ? std::ranges::all_of(inputs, [&](NodeId input) { return is_of_shared[input]; })
+                             : node.kind == Node::Kind::number || shared.contains(own.hashes[id]);
+    for (const NodeId input : inputs) is_part[input] = is_part[input] || joins;
+  }
+  for (NodeId id = 0; id < own.hashes.size(); ++id) {
+    if (is_arithmetic(own.graph.nodes[id]) && is_of_shared[id] && !is_part[id] &&
+        !other.by_residue.contains(std::min(own.residues[id], minus(own.residues[id]))))
+      return id;
+  }
+  return std::nullopt;
+}
+
 std::set<Hash> arithmetic_of(const Side& side) {
   const std::vector<Hash> hashes = node_hashes(side.graph(), {.forgets_integers = true}, side.symbols);
   std::set<Hash> all;
@@ -203,6 +224,17 @@ std::vector<Rewrite> rewrites_between(const Side& before, const Side& after) {
   add_fusions(old, now, rewrites);
   add_other_formulas(old, now, rewrites);
   std::ranges::sort(rewrites, {}, &Rewrite::after);
+  const auto rewritten = std::ranges::find_if(rewrites, [](const Rewrite& rewrite) {
+    return rewrite.kind == Rewrite::Kind::regrouped || rewrite.kind == Rewrite::Kind::other_format;
+  });
+  if (rewritten == rewrites.end()) return rewrites;
+  const std::optional<NodeId> lost = formula_only_in(old, now);
+  const std::optional<NodeId> gained = formula_only_in(now, old);
+  if (lost || gained) {
+    const Rewrite other{Rewrite::Kind::other_formula, lost.value_or(rewritten->before),
+                        gained.value_or(rewritten->after)};
+    rewrites.insert(rewrites.begin(), other);
+  }
   return rewrites;
 }
 

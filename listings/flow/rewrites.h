@@ -9,12 +9,22 @@
 namespace lastbit::flow {
 
 struct Rewrite {
-  enum class Kind : std::uint8_t { fused, unfused, fused_otherwise, regrouped, reciprocal, other_format };
+  enum class Kind : std::uint8_t {
+    fused,
+    unfused,
+    fused_otherwise,
+    regrouped,
+    reciprocal,
+    other_format,
+    other_formula
+  };
   Kind kind;
   NodeId before;
   NodeId after;
 };
 
+// Beside a regrouping or another format, `other_formula` says that the two are not equal in exact arithmetic
+// throughout.
 std::vector<Rewrite> rewrites_between(const Side& before, const Side& after);
 
 // Whether they have the same floating-point operations on the same values, whatever the code around those.

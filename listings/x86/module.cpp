@@ -235,8 +235,9 @@ flow::DefinitionId Module::start_up(flow::Program& program) {
     flow::Operands parts;
     for (const Elf64_Shdr& section : file.elf().sections()) {
       const std::string_view name = file.elf().name_of(section);
-      // In a linked file, code finds thread-local variables by bare offsets.
-      if (name == ".tdata" && file.is_linked()) parts.push_back(file.whole_section(code.program(), section));
+      // In a linked file, code finds thread-local variables by bare offsets, so who reads which is not known.
+      if (name == ".tdata" && file.is_linked())
+        parts.push_back(file.whole_section(code.program(), section).used(flow::Operand::Use::doubtful));
       if (!contains(name, "init_array") && !name.starts_with(".ctors")) continue;
       const std::uint64_t start = file.start_of(section);
       for (auto slot = file.relocations.lower_bound(start);

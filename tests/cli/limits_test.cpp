@@ -57,12 +57,15 @@ TEST_F(Limits, ANewerSchemaIsRefusedWhateverItHolds) {
 // A limit on file size fails a write halfway, as a full disk does.
 TEST_F(Limits, AFullDiskIsAnErrorThatLeavesTheOldFileWhole) {
   for (const char* option : {"--json", "--html", "--junit"}) {
-    const std::string old = file("out/report", "the old one");
+    const std::string old = file("out/report", "");
+    lastbit({"explain", "a", "a=1", "--got", "1", option, old});
+    const std::string contents = read_file(old);
+    EXPECT_NE(contents, "");
     const Finished ran = run({.words = {"sh", "-c", "ulimit -f 8; exec \"$@\"", "sh", helper_path("lastbit"),
                                         "report", "reports/baselines/h100.json", option, old}});
     EXPECT_EQ(describe_status(ran.status), "exited with status 2");
     EXPECT_THAT(ran.errors, HasSubstr("cannot write '" + old + "'"));
-    EXPECT_EQ(read_file(old), "the old one");
+    EXPECT_EQ(read_file(old), contents);
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(path("out")), {}), 1);
   }
   expect_refused({"list", "--html", "/dev/full"}, "No space left");

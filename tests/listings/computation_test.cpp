@@ -302,5 +302,46 @@ done:
   EXPECT_EQ(lastbit({"inspect", plain, module("fast", "x", "olt", "fadd fast")}).status, 1);
 }
 
+TEST_F(TwoBuilds, AConstantBehindATableOfOffsetsCountsAndItsNeighboursDoNot) {
+  SKIP_UNLESS(find_program("clang++-19"), "Clang 19");
+  const auto source = [](const std::string& first, const std::string& last) {
+    return first + "static const float a[] = {1, 2}, b[] = {3, " + last +
+           "}; const float* const t[] = {a, b};\n"
+           "float f(int i, int j, float x) { return x * t[i][j]; }";
+  };
+  for (const char* command : {"clang++-19 -O2 -g -fPIC -c", "clang++-19 -O2 -g -fPIC -fdata-sections -c",
+                              "clang++-19 -O2 -g -fPIC -shared"}) {
+    EXPECT_EQ(compare(command, source("", "4"), source("", "5")).status, 1) << command;
+    EXPECT_EQ(compare(command, source("", "4"), source("extern const float z[] = {7, 8, 9};", "4")).status, 0)
+        << command;
+  }
+}
+
+TEST_F(TwoBuilds, AnAmdKernelsConstantsThatTheHostFillsAreToldApart) {
+  SKIP_UNLESS(can_model("gfx90a"), "Clang and LLVM");
+  const auto status = [&](const std::string& names, const std::string& sum) {
+    const auto source = [](const std::string& constants, const std::string& value) {
+      return "__attribute__((constant)) float " + constants +
+             ";\n"
+             "extern \"C\" __attribute__((global)) void k(float* o) { *o = " +
+             value + "; }";
+    };
+    return lastbit({"inspect", file("a.hip", source("lo, hi", "*o * lo + hi")),
+                    file("b.hip", source(names, sum)), "--target", "amdgpu:gfx90a"})
+        .status;
+  };
+  EXPECT_EQ(status("lo, hi", "*o * hi + lo"), 1);
+  EXPECT_EQ(status("low, high", "*o * low + high"), 0);
+}
+
+TEST_F(TwoBuilds, ARegroupingDoesNotStandForAnotherChangeBesideIt) {
+  const auto kinds = [&](const std::string& sum) {
+    const std::string heading = "float f(float a, float b, float c) { return ";
+    return kinds_of(compare("c++ -O2 -g -c", heading + "(a + c) + b; }", heading + sum + "; }").result());
+  };
+  EXPECT_THAT(kinds("a + (c + b)"), ElementsAre("reassociation"));
+  EXPECT_THAT(kinds("a + (c + b) + 100"), ElementsAre("unknown", "reassociation"));
+}
+
 }  // namespace
 }  // namespace lastbit::test

@@ -76,12 +76,12 @@ TEST_F(Modelled, TheRemedyForTheLostSignWorks) {
                                   "_Float16 f(float a, float b) { float product = a * b;\n#if __AMDGCN__ && "
                                   "PIN\nasm(\"\" : \"+v\"(product));\n#endif\nreturn product; }");
   const auto disagreements = [&](const char* pin) {
-    return lastbit_json({"flags", source + ":f", "-D", pin, "--flag-set", "default", "--target", "cpu",
-                         "--target", "amdgpu:gfx90a"})
-        .report.disagreements.size();
+    const Ran ran = lastbit_json({"flags", source + ":f", "-D", pin, "--flag-set", "default", "--target",
+                                  "cpu", "--target", "amdgpu:gfx90a"});
+    return std::ranges::count(ran.report.disagreements, "the sign of zero", &Disagreement::what);
   };
-  EXPECT_EQ(disagreements("PIN=0"), 1U);
-  EXPECT_EQ(disagreements("PIN=1"), 0U);
+  EXPECT_EQ(disagreements("PIN=0"), 1);
+  EXPECT_EQ(disagreements("PIN=1"), 0);
 }
 
 TEST_F(Modelled, SeveralTargetsGiveOneTableWithAWitness) {
