@@ -9,7 +9,7 @@ lastbit_library(drift
           programs/change.cpp programs/fresh_memory.cpp programs/injector.cpp programs/program.cpp
           programs/record.cpp programs/repeat.cpp programs/repetition.cpp programs/written_files.cpp
           bisect/bisect.cpp bisect/builder.cpp bisect/clone.cpp bisect/commit_causes.cpp bisect/edits.cpp
-          bisect/functions.cpp bisect/new_results.cpp bisect/search.cpp
+          bisect/functions.cpp bisect/new_results.cpp bisect/search.cpp bisect/steady_numbers.cpp
   USES lastbit_compiler_checks nlohmann_json::nlohmann_json)
 target_include_directories(lastbit_drift SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 set_source_files_properties(data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -6,6 +6,7 @@
 
 #include "drift/bisect/commit_causes.h"
 #include "drift/bisect/search.h"
+#include "drift/bisect/steady_numbers.h"
 #include "drift/data/digest.h"
 #include "drift/programs/repetition.h"
 #include "support/interrupts.h"
@@ -110,6 +111,19 @@ class Bisection {
         .details = DriftDetails{.compared = drift_.compared}};
   }
 
+  Repetition repeat_end(const std::string& commit) {
+    return repeat_plainly(builder_.program, request_.runs, {}, {},
+                          [&](const Outcome& run) { steady_[commit].add(run, builder_.program); });
+  }
+
+  // A clock may stand still while one end runs, but does not go back, so the good end is run once more.
+  std::optional<Witness> steady_difference() {
+    if (!steady_[bad_].difference_from(steady_[good_])) return std::nullopt;
+    request_.progress("checking " + request_.good, 0);
+    if (builder_.build(good_).empty()) repeat_end(good_);
+    return steady_[bad_].difference_from(steady_[good_]);
+  }
+
   // A result if there is nothing to search for.
   std::optional<Result> check_ends() {
     Program& program = builder_.program;
@@ -117,7 +131,7 @@ class Bisection {
     for (const auto& [commit, name] : {std::pair{good_, request_.good}, {bad_, request_.bad}}) {
       request_.progress("checking " + name, 0);
       std::string trouble = builder_.build(commit);
-      if (trouble.empty()) ends.push_back(repeat_plainly(program, request_.runs));
+      if (trouble.empty()) ends.push_back(repeat_end(commit));
       if (trouble.empty() && !ends.back().trouble.empty())
         trouble = "builds, but the program " + ends.back().trouble;
       if (!trouble.empty())
@@ -137,7 +151,7 @@ class Bisection {
   }
 
   // Takes how the runs of each end compare.
-  [[nodiscard]] Result agreement(const Change& good, const Change& bad) const {
+  [[nodiscard]] Result agreement(const Change& good, const Change& bad) {
     const std::string who =
         fmt::format("In {} runs of each, '{}' and '{}'", request_.runs, request_.good, request_.bad);
     for (const Change* own : {&good, &bad}) {
@@ -158,6 +172,17 @@ class Bisection {
                                      "--output, where - is standard output.",
                                      result.summary, request_.good, plural(good.content.reals, "real number"),
                                      request_.bad, with_commas(bad.content.reals))};
+    }
+    if (const std::optional<Witness> witness = steady_difference()) {
+      return {
+          .summary = fmt::format(
+              "Something that may be a result is the same in every run of '{}', and in every run of '{}', "
+              "but "
+              "differs between them: {}. If it is one, name its file with --output, or send it to standard "
+              "output. If not, hide it with --ignore or --mask, or give --output - to compare standard "
+              "output alone.",
+              request_.good, request_.bad, witness->text),
+          .witnesses = {*witness}};
     }
     result.digest = digest_;
     result.runs = request_.runs;
@@ -193,7 +218,8 @@ class Bisection {
   std::string good_;
   std::string bad_;
   CommitSearch search_;
-  Change drift_;  // From one end to the other.
+  Change drift_;                                 // From one end to the other.
+  std::map<std::string, SteadyNumbers> steady_;  // Of each end.
   std::string digest_;
   bool is_in_numbers_ = false;
 };

@@ -98,6 +98,14 @@ class Explainer {
       std::ranges::copy_if(describe_listing(codes.of(k).listing), std::back_inserter(functions_.edited),
                            [&](const Result& line) { return !edited_line_of(line).empty(); });
     }
+    KernelCodes old_codes(old_.recording);
+    std::vector<Result> old_lines;
+    for (Index k = 0; k < old_.recording.kernels.size(); ++k) {
+      if (readable_name(old_.recording.kernels[k].symbol) == results_.front().kernel)
+        std::ranges::move(describe_listing(old_codes.of(k).listing), std::back_inserter(old_lines));
+    }
+    std::ranges::copy_if(functions_.edited, std::back_inserter(functions_.rewritten),
+                         [&](const Result& line) { return has_new_operations(line, old_lines); });
   }
 
   void add_functions() {
@@ -110,7 +118,8 @@ class Explainer {
     results_.insert(results_.begin(), functions_.explained.begin(), functions_.explained.end());
   }
 
-  // It has a location only where the commit leaves one candidate.
+  // It has a location only where the commit changes one line, or leaves one candidate whose arithmetic
+  // changed.
   [[nodiscard]] Cause source_cause() const {
     Cause cause{.kind = CauseKind::changed_source, .proof = proof::Reading{edits_.files_text()}};
     Strings suspects;
@@ -121,9 +130,11 @@ class Explainer {
     if (edits_.lines.size() == 1) {
       cause.location = edits_.lines.front();
       cause.detail = "this is the only line that the commit changes";
-    } else if (suspects.size() == 1) {
+    } else if (suspects.size() == 1 && !functions_.rewritten.empty()) {
       cause.location = suspects.front();
-      cause.detail = changes + "; only this one holds a compiler flag, or arithmetic that runs";
+      cause.detail = changes + "; only this one holds arithmetic that runs, and its operations changed";
+    } else if (suspects.size() == 1) {
+      cause.detail = changes + "; which of them changes the output is not known";
     } else if (suspects.empty()) {
       cause.detail = changes + "; none of them is seen to hold arithmetic that runs";
     } else {

@@ -62,6 +62,18 @@ class CallTrials {
 
 }  // namespace
 
+bool has_new_operations(const Result& line, const std::vector<Result>& old_lines) {
+  bool was_there = false;
+  for (const Result& old : old_lines) {
+    if (old.kernel != line.kernel) continue;
+    was_there = true;
+    if (std::ranges::is_permutation(old.as<ListingDetails>().operations,
+                                    line.as<ListingDetails>().operations))
+      return false;
+  }
+  return was_there;
+}
+
 void compare_functions(const Builder& builder, const std::string& product, const Path& old_folder,
                        const Path& new_folder, const std::function<bool(const std::string&)>& is_edited,
                        FunctionChanges& changes, Strings& warnings) {
@@ -70,11 +82,15 @@ void compare_functions(const Builder& builder, const std::string& product, const
     if (kind != TargetKind::cpu && !amdgpu::holds_code_objects(MappedFile(new_folder / product).bytes()))
       continue;
     const Inspected now{.file = new_folder / product, .target = {.kind = kind}, .is_compared = true};
+    const Inspected old{.file = old_folder / product, .target = {.kind = kind}, .is_compared = true};
     Report compared;
+    Report listed_before;
+    Strings changed;
     Report listed;
     try {
-      inspect({.file = old_folder / product, .target = {.kind = kind}, .is_compared = true}, now, compared);
+      inspect(old, now, compared);
       inspect(now, std::nullopt, listed);
+      inspect(old, std::nullopt, listed_before);
     } catch (const InputError& error) {
       warnings.push_back(capitalised(error.what()) + ".");
     }
@@ -88,6 +104,7 @@ void compare_functions(const Builder& builder, const std::string& product, const
         changes.has_unread_functions = true;
         continue;
       }
+      changed.push_back(result.kernel);
       std::erase_if(result.causes, [](const Cause& cause) { return !is_liberty(cause); });
       if (result.causes.empty()) {
         changes.reshaped.push_back(result.kernel);
@@ -99,9 +116,12 @@ void compare_functions(const Builder& builder, const std::string& product, const
                                    .kernel = result.kernel});
     }
     for (const Result& line : listed.results) {
-      if (std::ranges::any_of(joined({line.location}, line.as<ListingDetails>().inlined_at), is_edited) &&
-          trials.is_called(line.kernel))
-        changes.edited.push_back(line);
+      if (std::ranges::none_of(joined({line.location}, line.as<ListingDetails>().inlined_at), is_edited) ||
+          !trials.is_called(line.kernel))
+        continue;
+      changes.edited.push_back(line);
+      if (contains(changed, line.kernel) && has_new_operations(line, listed_before.results))
+        changes.rewritten.push_back(line);
     }
   }
 }

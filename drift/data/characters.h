@@ -32,6 +32,11 @@ inline std::string lowered(std::string_view text) {
   return own;
 }
 
+inline std::string without_digits(std::string text) {
+  std::erase_if(text, is_digit);
+  return text;
+}
+
 inline std::string_view leading(std::string_view text, bool (*belongs)(char)) {
   std::size_t size = 0;
   while (size < text.size() && belongs(text[size])) ++size;

@@ -69,6 +69,9 @@ struct Content {
   std::uint64_t lines = 0;
   std::string reals_digest;
   std::string integers_digest;
+  std::string incidental_digest;
+  std::uint64_t checksums = 0;  // Among the integers, with bit patterns.
+  std::string checksums_digest;
   bool hides_numbers = false;  // --ignore or --mask does.
   bool hides_reals = false;    // The same, of reals that are not incidental.
   bool hides_incidental = false;

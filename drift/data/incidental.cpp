@@ -112,7 +112,31 @@ bool has_progress_bar(std::string_view line) {
                              [&](std::string_view bar) { return contains(line, bar); });
 }
 
+// A pointer of a 64-bit process has 47 bits.
+bool is_address(std::string_view digits) {
+  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+  return digits.size() == 12 && is_one_of(digits.front(), "567");
+}
+
 }  // namespace
+
+bool is_checksum(std::string_view line, const Number& number) {
+  if (number.is_real()) return false;
+  static const Words sums = words_of("checksum cksum hash crc crc32 md5 sha1 sha256 digest fingerprint");
+  static const Words ids = words_of("id uuid tid thread commit git address addr ptr pointer");
+  const auto start = static_cast<std::size_t>(number.text.data() - line.data());
+  std::string_view before = line.substr(0, start);
+  const std::string word = lowered(take_last_word(before));
+  const std::string label = word.substr(word.rfind('_') + 1);
+  if (sums.contains(label)) return true;
+  if (number.kind != Number::Kind::code || ids.contains(label)) return false;
+  const std::string text = lowered(number.text.substr(sign_length(number.text)));
+  if (text.starts_with("0x")) return !is_address(std::string_view(text).substr(2));
+  // As in a UUID or a path.
+  const bool is_in_name = is_one_of(char_at(line, start - 1), "-/.") ||
+                          is_one_of(char_at(line, start + number.text.size()), "-/");
+  return !is_in_name && std::ranges::any_of(text, is_letter);
+}
 
 std::vector<bool> find_incidental(std::string_view line, const std::vector<Number>& numbers,
                                   const Strings& header) {

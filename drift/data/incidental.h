@@ -12,4 +12,8 @@ namespace lastbit::drift {
 std::vector<bool> find_incidental(std::string_view line, const std::vector<Number>& numbers,
                                   const Strings& header);
 
+// Whether a number, which views the line, is a checksum or a bit pattern, rather than a count, an id or an
+// address.
+bool is_checksum(std::string_view line, const Number& number);
+
 }  // namespace lastbit::drift

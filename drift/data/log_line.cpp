@@ -20,6 +20,21 @@ constexpr auto id_labels = std::to_array<std::string_view>(
 
 bool is_part_of_a_word(char c) { return is_wordy(c) || static_cast<unsigned char>(c) >= 0x80; }
 
+bool is_base64(char c) { return is_wordy(c) || is_one_of(c, "+/-"); }
+
+// Whether the whole word around a code is hex in one case. Dashes may part it, as in a UUID.
+bool is_in_a_hex_word(std::string_view line, std::size_t at) {
+  constexpr std::size_t reach = 256;
+  const std::size_t limit = at - std::min(at, reach);
+  while (at > limit && is_base64(line[at - 1])) --at;
+  std::string_view word = leading(line.substr(at, 2 * reach), is_base64);
+  if (char_at(line, at + word.size()) == '=' && !is_wordy(char_at(line, at + word.size() + 1))) return false;
+  word.remove_prefix(sign_length(word));
+  if (lowered(word.substr(0, 2)) == "0x") word.remove_prefix(2);
+  return word.find_first_not_of("0123456789abcdef-") == std::string_view::npos ||
+         word.find_first_not_of("0123456789ABCDEF-") == std::string_view::npos;
+}
+
 class Splitter {
  public:
   Splitter(std::string_view text, const Grammar& grammar, Comma preferred)
@@ -109,6 +124,7 @@ class Splitter {
     if (!label_.empty() && is_labelled_as(id_labels) && std::ranges::all_of(number->text, is_hex_digit))
       number = {.text = number->text};
     number->column = column_;
+    number->keeps_case = number->kind == Number::Kind::code && !is_in_a_hex_word(text_, at_);
     at_ += number->text.size();
     add({&number_mark, 1});
     line_.numbers.push_back(std::move(*number));

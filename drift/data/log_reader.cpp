@@ -53,6 +53,7 @@ void LogReader::read_line(std::string_view text) {
   line.parts = split_line(line.text, grammar_);
   if (line.parts.numbers.empty() && grammar_.dialect.separator != 0 && content_.numbers() == 0)
     header_ = split(line.text, grammar_.dialect.separator);
+  line.is_incidental = find_incidental(line.text, line.parts.numbers, header_);
   const Counts shown = count_shown(line);
   if (line.text != whole) count_hidden(whole, shown);
   if (options_.is_results_only) drop_incidental(line.text, header_, line.parts);
@@ -78,13 +79,17 @@ void LogReader::count_hidden(const std::string& whole, Counts shown) {
 
 LogReader::Counts LogReader::count_shown(const Line& line) {
   const std::vector<Number>& numbers = line.parts.numbers;
-  const std::vector<bool> is_incidental = find_incidental(line.text, numbers, header_);
   const Counts earlier{content_.reals, content_.incidental};
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const bool is_real = numbers[i].is_real();
-    if (is_incidental[i]) {
+    if (line.is_incidental[i]) {
       ++content_.incidental;
+      incidental_.add(key_of(numbers[i]));
       continue;
+    }
+    if (options_.is_results_only && is_checksum(line.text, numbers[i])) {
+      ++content_.checksums;
+      checksums_.add(key_of(numbers[i]));
     }
     ++(is_real ? content_.reals : content_.integers);
     (is_real ? reals_ : integers_).add(key_of(numbers[i]));
@@ -106,6 +111,8 @@ Content LogReader::content() const {
   content.digest = all_.text();
   content.reals_digest = reals_.text();
   content.integers_digest = integers_.text();
+  content.incidental_digest = incidental_.text();
+  content.checksums_digest = checksums_.text();
   return content;
 }
 

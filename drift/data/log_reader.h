@@ -28,7 +28,8 @@ class LogReader {
   struct Line {
     std::string text;
     std::uint64_t number = 0;
-    LogLine parts;  // It views the text, so a Line never moves.
+    LogLine parts;                    // It views the text, so a Line never moves.
+    std::vector<bool> is_incidental;  // For each number of the text.
   };
 
   LogReader(const Path& log, const LogOptions& options, const Grammar& grammar);
@@ -63,6 +64,8 @@ class LogReader {
   Digest all_;
   Digest reals_;
   Digest integers_;
+  Digest incidental_;
+  Digest checksums_;
 };
 
 }  // namespace lastbit::drift

@@ -189,6 +189,7 @@ class Scanner {
 };
 
 std::string exact_text(const Number& number) {
+  if (number.keeps_case) return std::string(number.text);
   if (!number.is_in_base_ten()) return lowered(number.text);
   const std::size_t kept = number.digits.find_last_not_of('0') + 1;
   return (std::signbit(number.value) ? "-" : "") + number.digits.substr(0, kept) + "e" +

@@ -20,10 +20,11 @@ struct Number {
   std::string_view text;
   Kind kind = Kind::code;
   double value = 0;
-  bool is_double = false;  // The text says no more than `value` does.
-  std::string digits;      // Without leading zeros.
-  long last_place = 0;     // The power of ten of a decimal number's last digit.
-  std::size_t column = 0;  // In a table.
+  bool is_double = false;   // The text says no more than `value` does.
+  std::string digits;       // Without leading zeros.
+  long last_place = 0;      // The power of ten of a decimal number's last digit.
+  std::size_t column = 0;   // In a table.
+  bool keeps_case = false;  // A code that may be base64 rather than hex.
 
   [[nodiscard]] bool is_real() const { return kind != Kind::integer && kind != Kind::code; }
   [[nodiscard]] bool is_in_base_ten() const { return kind == Kind::integer || kind == Kind::decimal; }

@@ -40,11 +40,6 @@ std::vector<Comparison> compare_outputs(const Output& a, const Output& b, const 
   return compare_written(scratch.path() / ("a" + extension), scratch.path() / ("b" + extension), options);
 }
 
-std::string without_digits(std::string name) {
-  std::erase_if(name, is_digit);
-  return name;
-}
-
 std::string extension_of(std::string name) { return Path(std::move(name)).extension(); }
 
 // Pairs in order the files that only one run wrote, where both runs have equally many with one key.
@@ -198,7 +193,8 @@ class Comparer {
     digests_.push_back(content.digest);
   }
 
-  // Beside real numbers, integers there are taken for counts of work, process ids and the like.
+  // Beside real numbers, integers other than checksums are taken for counts of work, process ids and the
+  // like.
   void judge_text(const Part& part, bool has_reals) {
     const Comparison& comparison = part.comparison;
     const Content& before = comparison.sides[0];
@@ -217,17 +213,22 @@ class Comparer {
       note_difference(part, asked_ == Grade::nothing && comparison.numbers_differ && !may_count_runs);
     } else if (do_integers_differ && is_list_of_integers) {
       note_difference(part, asked_ != Grade::reals);
+    } else if (before.checksums_digest != content.checksums_digest) {
+      note_difference(part, false);
     } else if (do_reals_differ || do_integers_differ) {
       append_once(change_.passed_over, part.name.text());
     }
+    if (before.incidental_digest != content.incidental_digest) append_once(change_.timed, part.name.text());
     content.incidental = 0;
-    if (has_reals && !is_list_of_integers) {
-      content.integers = 0;
+    const bool takes_integers = !has_reals || is_list_of_integers;
+    if (!takes_integers) {
+      content.integers = content.checksums;
       content.first_integers.clear();
     }
     count(part.name, content);
-    if (content.numbers() > 0)
-      digests_.push_back(content.reals > 0 ? content.reals_digest : content.integers_digest);
+    if (content.reals > 0) digests_.push_back(content.reals_digest);
+    if (content.integers > 0)
+      digests_.push_back(takes_integers ? content.integers_digest : content.checksums_digest);
   }
 
   const Outcome& a_;
@@ -318,6 +319,13 @@ Result agreement_of(const Change& change, const std::string& who) {
         "Something differs in {} that does not look like a result. If it is one, name its file with "
         "--output, or send it to standard output.",
         names_text(change.passed_over)));
+  }
+  if (!change.timed.empty()) {
+    result.warnings.push_back(
+        fmt::format("Numbers that vary in {} were left out, as they look like timings, dates, process ids or "
+                    "progress. If "
+                    "they are results, name their file with --output, or send them to standard output.",
+                    names_text(change.timed)));
   }
   return result;
 }

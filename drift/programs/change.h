@@ -13,7 +13,8 @@ struct Change {
   Strings differing_files;         // Of both kinds, among those that the user did not name.
   Strings compared;                // The outputs that hold numbers.
   Strings passed_over;             // The outputs in which something differs that is not taken for a result.
-  Content content;                 // Of the second run.
+  Strings timed;    // Those in which numbers differ that are taken for timings, dates or progress.
+  Content content;  // Of the second run.
   bool may_have_more_files = false;
 
   explicit operator bool() const { return !parts.empty(); }

@@ -26,7 +26,7 @@ bool find_foreign_files(Program& program, const Strings& files, Seconds duration
 }  // namespace
 
 Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progress,
-                          const Strings& environment) {
+                          const Strings& environment, const std::function<void(const Outcome&)>& on_success) {
   Repetition seen;
   std::set<std::string> other_outputs;
   bool has_waited = false;
@@ -36,6 +36,7 @@ Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progr
     seen.trouble = outcome.trouble;
     if (++seen.runs == 1) seen.first = outcome;
     if (!seen.trouble.empty()) break;
+    if (on_success) on_success(outcome);
     if (seen.runs == 1) continue;
     Change change = change_between(seen.first, outcome, program);
     if (!change.differing_files.empty() && !std::exchange(has_waited, true) &&
@@ -49,6 +50,7 @@ Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progr
     if (seen.change) continue;
     if (change.doubts.empty()) change.doubts = seen.change.doubts;
     append_each_once(change.passed_over, seen.change.passed_over);
+    append_each_once(change.timed, seen.change.timed);
     seen.change = std::move(change);
     seen.other = outcome;
   }

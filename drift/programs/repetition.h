@@ -18,6 +18,7 @@ struct Repetition {
 
 // Stops at a run that fails. Adds to the program's foreign files those that change while it is not running.
 Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progress = {},
-                          const Strings& environment = {});
+                          const Strings& environment = {},
+                          const std::function<void(const Outcome&)>& on_success = {});
 
 }  // namespace lastbit::drift

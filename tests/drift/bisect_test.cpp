@@ -63,6 +63,16 @@ class Bisect : public WithFiles {
     EXPECT_EQ(result.witnesses.at(0).got, "0x40815517");
   }
 
+  // Each pair is what the two ends do, beside printing one real number.
+  void expect_ends(Verdict verdict, const std::vector<std::pair<std::string, std::string>>& scripts) {
+    for (const auto& [good, bad] : scripts) {
+      std::filesystem::remove_all(path("my project"));
+      make_history("a", {"echo a 0.5; " + good, "echo a 0.5; " + bad});
+      const Result result = bisect("true", "sh a").results.at(0);
+      EXPECT_EQ(name_of(result.verdict), name_of(verdict)) << good << "\n" << result.summary;
+    }
+  }
+
   static bool can_read_fused_code() {
     return __builtin_cpu_supports("fma") && std::filesystem::exists(helper_path("lastbit-llvm"));
   }
@@ -123,6 +133,42 @@ TEST_F(Bisect, NeitherACommentNorAFunctionThatNeverRunsIsBlamed) {
   EXPECT_THAT(causes_of(result), ElementsAre("changed-source"));
   EXPECT_THAT(result.kernel, Not("unused"));
   EXPECT_THAT(result.location, Not(::testing::AnyOf("a.c:3", "a.c:4")));
+}
+
+TEST_F(Bisect, OfSeveralEditedLinesOneIsNamedOnlyIfItsArithmeticChanged) {
+  SKIP_UNLESS(can_read_fused_code(), "a CPU with FMA, and LLVM");
+  const auto source = [](const std::string& input, const std::string& body) {
+    return "#include <stdio.h>\nvolatile float x = " + input +
+           ";\n__attribute__((noipa)) float f(float a) { " + body +
+           " }\nint main() { printf(\"%a\\n\", f(x)); }\n";
+  };
+  const auto line_named = [&](const std::string& edited) {
+    std::filesystem::remove_all(path("my project"));
+    make_history("a.c", {source("1.1f", "return a * a;"), edited});
+    const Result result = bisect("gcc -O2 a.c -o a", "./a").results.at(0);
+    EXPECT_THAT(causes_of(result), ElementsAre("changed-source"));
+    return result.location;
+  };
+  EXPECT_EQ(line_named(source("1.2f", "float r = a * a; return r;")), "");
+  EXPECT_EQ(line_named(source("1.10f", "return a * a / 3;")), "a.c:3");
+}
+
+TEST_F(Bisect, ResultsThatOnlyOneEndWritesAreNoPass) {
+  expect_ends(Verdict::inconclusive, {{"echo 1.5 >r.txt", "echo 9.7 >s.txt"},
+                                      {R"(printf '\0\1' >r.bin)", ""},
+                                      {"", "echo 3 1 2 >classes.txt"},
+                                      {"echo loss 1.5 >&2", "echo loss 9.7 >log.txt"}});
+  expect_ends(Verdict::pass, {{"echo 1.5 >r.txt", "echo 1.5 >s.txt"}, {"", "echo took 0.$$ s >log.txt"}});
+}
+
+TEST_F(Bisect, WhatEachEndRepeatsIsNotTakenForNoise) {
+  expect_ends(Verdict::inconclusive,
+              {{"echo 0x3fa9c2d1 >r.txt", "echo 0x3fa9c2e7 >r.txt"},
+               {"echo worker $$ iterations 12 >&2", "echo worker $$ iterations 19 >&2"},
+               {"echo period 2.006 s >&2", "echo period 2.107 s >&2"}});
+  const std::string noise = "echo worker $$ took 0.$$ s >&2; date >&2; echo worker $$ >>log";
+  expect_ends(Verdict::pass, {{noise, noise}});
+  EXPECT_EQ(bisect("sleep 1", "sh a").results.at(0).verdict, Verdict::pass);
 }
 
 TEST_F(Bisect, AFlagThatACommitAddsIsNamedWithItsEffect) {

@@ -78,6 +78,14 @@ TEST_F(Logs, AValueInAnotherColumnIsNotTheSame) {
                               {"aaa   bbb\n1.5   2.5", "aaa   bbb\n 1.5    2.5"}});
 }
 
+TEST_F(Logs, CaseCountsUnlessTheWholeWordIsHexInOneCase) {
+  expect_each(Verdict::fail, {{"b64 3fA9c2d1/Qx=", "b64 3Fa9C2d1/Qx="},
+                              {"b64 3fa9c2d1/Qx=", "b64 3FA9C2D1/Qx="},
+                              {"Qx+3fa9c2d1", "Qx+3FA9C2D1"},
+                              {"3fA9c2d1", "3Fa9C2d1"}});
+  expect_each(Verdict::pass, {{"sum=3FA9C2D1,", "sum=3fa9c2d1,"}, {"0x3F800000", "0x3f800000"}});
+}
+
 TEST_F(Logs, HashesIdsVersionsAndUnitsAreNotTakenForEqualNumbers) {
   expect_each(Verdict::fail, {{"crc 0e123456", "crc 0e654321"},
                               {"0e12", "0e13"},

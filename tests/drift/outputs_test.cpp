@@ -67,6 +67,28 @@ TEST_F(Outputs, APassNeedsNumbersAndNoDoubt) {
   EXPECT_EQ(repeat("echo 42; echo noise 0.$$", {"--ignore", "noise"}).verdict, Verdict::pass);
 }
 
+TEST_F(Outputs, AVaryingChecksumIsNoNoiseButAnIdOrAnAddressIs) {
+  expect_each(Verdict::inconclusive,
+              {"echo lr 0.5; echo bits 0x3f8$$ >res.txt", "echo lr 0.5; printf 'state ab%014x' $$ >&2",
+               "echo lr 0.5; echo checksum $$ >&2"});
+  expect_each(Verdict::pass, {"echo lr 0.5; printf 'object at 0x7f%010x' $$ >&2",
+                              "echo lr 0.5; printf 'process id %d, worker %09d' $$ $$ >&2",
+                              "echo lr 0.5; echo bits 0x3f800000 worker $$ >res.txt"});
+}
+
+TEST_F(Outputs, TheDigestHoldsASteadyBitPattern) {
+  const auto digest = [&](const std::string& bits) {
+    return repeat("echo lr 0.5; echo worker $$ bits " + bits + " >res.txt").digest;
+  };
+  EXPECT_EQ(digest("0x3f800000"), digest("0x3f800000"));
+  EXPECT_NE(digest("0x3f800000"), digest("0x4f800000"));
+}
+
+TEST_F(Outputs, APassSaysWhereVaryingTimingsWereLeftOut) {
+  EXPECT_THAT(repeat("echo 1.5; echo period 2.$$ s >log.txt").warnings, ElementsAre(HasSubstr("log.txt")));
+  EXPECT_TRUE(repeat("echo 1.5; echo period 2.5 s >log.txt").warnings.empty());
+}
+
 TEST_F(Outputs, APassSaysWhatWasCompared) {
   const Result result = repeat("echo 1.5; echo 2.5 >&2; echo 3.5 4.5 >out.txt");
   EXPECT_THAT(result.as<DriftDetails>().compared,
