@@ -75,8 +75,8 @@ bool has_form(std::string_view text, std::string_view form) {
 
 // The length of the date or the time of day at the start of the text, if there is one.
 std::size_t stamp_length(std::string_view text) {
-  for (const std::string_view form :
-       {"9999-99-99", "99-99-9999", "99:99:99,999", "99:99:99", "9:99:99", "99:99", "9:99"}) {
+  for (const std::string_view form : {"20999999-999999", "9999-99-99", "99-99-9999", "99:99:99,999",
+                                      "99:99:99", "9:99:99", "99:99", "9:99"}) {
     if (has_form(text, form)) return form.size();
   }
   return 0;

@@ -73,6 +73,7 @@ TEST_F(Outputs, AVaryingChecksumIsNoNoiseButAnIdOrAnAddressIs) {
                "echo lr 0.5; echo checksum $$ >&2"});
   expect_each(Verdict::pass, {"echo lr 0.5; printf 'object at 0x7f%010x' $$ >&2",
                               "echo lr 0.5; printf 'process id %d, worker %09d' $$ $$ >&2",
+                              "echo lr 0.5; date +%Y%m%d-%H%M%S.%N >&2",
                               "echo lr 0.5; echo bits 0x3f800000 worker $$ >res.txt"});
 }
 
