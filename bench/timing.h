@@ -48,7 +48,8 @@ class Commands {
     Command command{.words = {helper_path("lastbit")},
                     .environment = {"LASTBIT_CACHE=" + cache.path().string()}};
     append(command.words, arguments);
-    append(command.words, {"--target", target_, "--json", "-"});
+    if (arguments.front() != "explain") append(command.words, {"--target", target_});
+    append(command.words, {"--json", "-"});
     const bool was_empty = std::filesystem::is_empty(cache.path());
     std::string output;
     const auto once = [&] { output = run(command).output; };

@@ -99,7 +99,7 @@ Strings nan_clauses(const Samples& samples, bool has_family) {
   Strings clauses;
   const auto add = [&](const char* who, const Samples& some) {
     // A family's name already says when the number wins.
-    if (!some.empty() && !(has_family && common_choice(some).choice == the_number))
+    if (!some.empty() && (!has_family || common_choice(some).choice != the_number))
       clauses.push_back(who + choice_or_mixed(some));
   };
   if (one.empty() || !common_choice(one).words.empty()) {

@@ -66,7 +66,7 @@ class PlanReader {
  private:
   std::string program_stamp(std::string program) {
     for (const auto& [name, value] : variables_)
-      program = replaced(program, fmt::format("${}/", name), value + "/");
+      program = replaced(program, fmt::format("${}/", name), fmt::format("{}/", value));
     if (contains(program, "/")) return stamp_of(program);
     for (const std::string& folder : split(variables_["PATH"], ':')) {
       if (std::string stamp = stamp_of(Path(folder) / program); !stamp.empty()) return stamp;

@@ -88,10 +88,10 @@ std::optional<Cause> matching_suspect(const FunctionRule& rule, Miss miss, const
   for (const Suspect& suspect : suspects_for(rule)) {
     const std::uint64_t predicted =
         predicted_by([&](const Measurement& one) { return suspect.result(values_of(rule, one.operands)); });
-    const Cause cause{.kind = suspect.kind,
-                      .proof = proof::Prediction{known.size(), predicted, plainly},
-                      .detail = suspect.detail,
-                      .remedy = header_remedy(rule)};
+    Cause cause{.kind = suspect.kind,
+                .proof = proof::Prediction{known.size(), predicted, plainly},
+                .detail = suspect.detail,
+                .remedy = header_remedy(rule)};
     if (cause.basis()) return cause;
   }
   return std::nullopt;

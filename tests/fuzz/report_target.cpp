@@ -18,7 +18,7 @@ void report(std::string_view text) {
     for (Task& task : read.partial->tasks) task.seal = hash_of(task.tally);
   }
   const Report whole = merged({{"report.json", read}});
-  compare_reports(whole, whole).changes;
+  compare_reports(whole, whole);
   stored_text(whole, {});
   require(!contains(to_html(whole), "<script") && !contains(to_junit(whole), "<script"), "text stays text");
 }
