@@ -3,9 +3,9 @@
 #include <atomic>
 
 #include "bench/timing.h"
-#include "probes/catalogue.h"
+#include "probes/catalogue/catalogue.h"
+#include "probes/engine/sweep.h"
 #include "probes/functions/function_sweep.h"
-#include "probes/sweep.h"
 #include "support/parallel.h"
 
 namespace lastbit {
@@ -51,10 +51,10 @@ void time_sweeps(Target& target) {
     return is_library_function(probe) && has_all(features, probe.needs) &&
            (!on_host || contains(compared, probe.subject));
   });
-  Pulse pulse;
+  Heartbeat heartbeat;
   const std::vector<CompiledProbe> compiled =
-      compile_probes(*target.compiler, probes, {}, target.threads, pulse);
-  FunctionSweeper sweeper(target, pulse);
+      compile_probes(*target.compiler, probes, {}, target.threads, heartbeat);
+  FunctionSweeper sweeper(target, heartbeat);
   for (std::size_t i = 0; i < probes.size(); ++i) {
     const auto& rule = std::get<FunctionRule>(probes[i].specification);
     const Subject subject = load_subject(*target.device, compiled[i]);

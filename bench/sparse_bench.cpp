@@ -40,7 +40,7 @@ std::string compare_kernels(Rig& rig, const Problem& problem, const Strings& ids
 void time_kernels(WorkerLink& link) {
   Target target = open_target(gpu());
   link.send(target.device->info().name + "; " + target.compiler->name() + "\n");
-  Rig rig(target, link.pulse);
+  Rig rig(target, link.heartbeat);
   for (const char* name : {"poisson2d:2000", "powerlaw:500000"}) {
     const auto a = rounded(std::make_shared<const Matrix>(load_matrix(name).matrix), formats::f32);
     link.send(

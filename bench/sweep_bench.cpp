@@ -8,9 +8,9 @@
 #include <cstdio>
 
 #include "bench/timing.h"
-#include "probes/problem.h"
-#include "probes/sweep.h"
-#include "probes/sweeper.h"
+#include "probes/engine/problem.h"
+#include "probes/engine/sweep.h"
+#include "probes/engine/sweeper.h"
 #include "semantics/real.h"
 #include "support/parallel.h"
 
@@ -48,12 +48,12 @@ double mpfr_loop(unsigned threads) {
 
 // From the first launch until the counts are on the host, which is more than the kernels' own time.
 void time_sweep(Target& target, Sweeper& sweeper, const Probe& probe) {
-  Pulse pulse;
-  const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, pulse).front();
+  Heartbeat heartbeat;
+  const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, heartbeat).front();
   const Subject subject = load_subject(*target.device, compiled);
   const InputSet inputs = make_input_set(probe.specification, "all", 1);
   const auto once = [&] {
-    sweeper.sweep(subject, problem_of(probe.specification), inputs, {0, all_inputs}, pulse);
+    sweeper.sweep(subject, problem_of(probe.specification), inputs, {0, all_inputs}, heartbeat);
   };
   once();
   show(fmt::format("sweep alone: {} {}", id_of(probe.specification), probe.subject), median_seconds(5, once));

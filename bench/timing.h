@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "support/errors.h"
 #include "support/process.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit {
 

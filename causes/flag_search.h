@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "targets/flag_sets.h"
 
 namespace lastbit {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "semantics/expression.h"
 
 namespace lastbit {

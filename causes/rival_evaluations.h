@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "semantics/evaluations.h"
 
 namespace lastbit {

@@ -1,7 +1,7 @@
 #include "drift/bisect/bisect.h"
 
 #include "cli/program_options.h"
-#include "reports/text_report.h"
+#include "reports/text/results.h"
 #include "support/errors.h"
 
 namespace lastbit::cli {

@@ -2,10 +2,10 @@
 
 #include "cli/program_options.h"
 #include "drift/recording/diagnosis.h"
-#include "reports/changes_text.h"
-#include "reports/comparison.h"
-#include "reports/json.h"
-#include "reports/text_report.h"
+#include "reports/compare/comparison.h"
+#include "reports/json/json.h"
+#include "reports/text/changes.h"
+#include "reports/text/results.h"
 
 namespace lastbit::cli {
 namespace {

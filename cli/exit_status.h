@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit::cli {
 

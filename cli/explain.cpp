@@ -1,7 +1,7 @@
 #include "causes/explain.h"
 
 #include "cli/session.h"
-#include "reports/text_report.h"
+#include "reports/text/results.h"
 
 namespace lastbit::cli {
 

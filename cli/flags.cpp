@@ -6,9 +6,9 @@
 #include "compiler_checks/flag_costs.h"
 #include "compiler_checks/flag_matrix.h"
 #include "compiler_checks/program_matrix.h"
-#include "probes/disagreements.h"
-#include "reports/accuracy_text.h"
-#include "reports/matrix_text.h"
+#include "probes/engine/disagreements.h"
+#include "reports/text/accuracy.h"
+#include "reports/text/matrix.h"
 
 namespace lastbit::cli {
 namespace {

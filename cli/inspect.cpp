@@ -1,8 +1,8 @@
 #include "compiler_checks/inspect.h"
 
 #include "cli/session.h"
-#include "reports/listing_text.h"
-#include "reports/text_report.h"
+#include "reports/text/listing.h"
+#include "reports/text/results.h"
 
 namespace lastbit::cli {
 

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "cli/session.h"
-#include "probes/catalogue.h"
-#include "probes/formula.h"
-#include "probes/input_sets.h"
-#include "reports/text_report.h"
+#include "probes/catalogue/catalogue.h"
+#include "probes/contraction/formula.h"
+#include "probes/inputs/input_sets.h"
+#include "reports/text/results.h"
 #include "sparse/running/routine.h"
 
 namespace lastbit::cli {

@@ -4,7 +4,7 @@
 
 #include "probes/user_function.h"
 #include "reports/html/page.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "reports/junit.h"
 #include "support/errors.h"
 #include "support/input_stream.h"

@@ -4,7 +4,7 @@
 #include <exception>
 
 #include "cli/command.h"
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit::cli {
 

@@ -9,7 +9,7 @@
 #include <climits>
 
 #include "cli/program_options.h"
-#include "reports/text_report.h"
+#include "reports/text/results.h"
 
 namespace lastbit::cli {
 namespace {

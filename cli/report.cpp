@@ -1,7 +1,7 @@
 #include "cli/session.h"
 #include "probes/spread/merge.h"
-#include "reports/json.h"
-#include "reports/stored_text.h"
+#include "reports/json/json.h"
+#include "reports/text/stored.h"
 
 namespace lastbit::cli {
 namespace {

@@ -11,10 +11,10 @@
 #include <ctime>
 
 #include "cli/output_files.h"
-#include "reports/changes_text.h"
-#include "reports/comparison.h"
-#include "reports/json.h"
-#include "reports/text_report.h"
+#include "reports/compare/comparison.h"
+#include "reports/json/json.h"
+#include "reports/text/changes.h"
+#include "reports/text/results.h"
 #include "support/parallel.h"
 
 namespace lastbit::cli {

@@ -10,9 +10,9 @@
 #include "cli/exit_status.h"
 #include "cli/progress.h"
 #include "cli/values.h"
-#include "probes/sweep.h"
-#include "reports/result.h"
-#include "reports/text_layout.h"
+#include "probes/engine/sweep.h"
+#include "reports/model/result.h"
+#include "reports/text/layout.h"
 #include "targets/jobs.h"
 
 namespace lastbit::cli {

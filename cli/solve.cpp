@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "cli/session.h"
-#include "reports/sparse_text.h"
+#include "reports/text/sparse.h"
 #include "sparse/matrices/numbers.h"
 #include "sparse/solver/answer.h"
 #include "sparse/solver/input_checks.h"

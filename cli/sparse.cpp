@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/session.h"
-#include "reports/sparse_text.h"
+#include "reports/text/sparse.h"
 #include "sparse/table.h"
 
 namespace lastbit::cli {

@@ -1,8 +1,8 @@
+#include "reports/text/survey.h"
 #include "cli/sweep_arguments.h"
 #include "compiler_checks/flag_matrix.h"
-#include "probes/contraction.h"
-#include "probes/disagreements.h"
-#include "reports/survey_text.h"
+#include "probes/contraction/contraction.h"
+#include "probes/engine/disagreements.h"
 #include "sparse/table.h"
 
 namespace lastbit::cli {

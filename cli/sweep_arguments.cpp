@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "probes/contraction.h"
-#include "probes/disagreements.h"
+#include "probes/contraction/contraction.h"
+#include "probes/engine/disagreements.h"
 #include "probes/spread/spread.h"
-#include "reports/targets_text.h"
+#include "reports/text/targets.h"
 
 namespace lastbit::cli {
 namespace {

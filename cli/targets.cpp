@@ -2,7 +2,7 @@
 
 #include "cli/session.h"
 #include "listings/amdgpu/architecture.h"
-#include "reports/text_report.h"
+#include "reports/text/results.h"
 
 namespace lastbit::cli {
 namespace {
@@ -54,7 +54,7 @@ Command targets_command() {
           {},
           [](Session& session) {
             const bool named = session.targets().front().kind != TargetKind::automatic;
-            const JobPlan plan{[](Target& target, Pulse&) {
+            const JobPlan plan{[](Target& target, Heartbeat&) {
               return std::vector<Job>{{{.id = "target", .target = target.name},
                                        [&target] { return Report{.results = {try_target(target)}}; }}};
             }};

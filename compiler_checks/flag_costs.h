@@ -1,7 +1,7 @@
 // What each flag set costs a function in accuracy.
 #pragma once
 
-#include "probes/sweep.h"
+#include "probes/engine/sweep.h"
 
 namespace lastbit {
 

@@ -9,7 +9,7 @@
 #include "causes/flag_search.h"
 #include "causes/liberties.h"
 #include "compiler_checks/formula_builds.h"
-#include "probes/formula_finding.h"
+#include "probes/contraction/formula_finding.h"
 #include "probes/functions/function_verdict.h"
 #include "support/parallel.h"
 
@@ -59,7 +59,7 @@ const Cause* cause_between(const Result& before, const Result& after) {
 
 class Matrix {
  public:
-  Matrix(Target& target, const TargetChoice& choice, const MatrixRequest& request, Pulse& pulse)
+  Matrix(Target& target, const TargetChoice& choice, const MatrixRequest& request, Heartbeat& heartbeat)
       : target_(target), request_(request), names_{choice.compiler} {
     std::vector<Compiler*> compilers{target.compiler.get()};
     for (const std::string& name : request.more_compilers) {
@@ -74,14 +74,14 @@ class Matrix {
     // Without rebuilds, only a formula's meaning can name a cause.
     if (!reduces()) std::erase_if(formulas, [](const Formula& formula) { return formula.meanings.empty(); });
     for (Compiler* compiler : compilers)
-      builds_.emplace_back(*target.device, *compiler, request, formulas, pulse);
+      builds_.emplace_back(*target.device, *compiler, request, formulas, heartbeat);
     for (std::size_t which = 0; which < compilers.size(); ++which) {
       columns_.emplace_back(which, FlagSet{"default"});
       for (const FlagSet& set : request.options.flag_sets.resolve(compilers[which]->family())) {
         if (set.name != "default") columns_.emplace_back(which, set);
       }
     }
-    pulse.start(columns_.size());
+    heartbeat.start(columns_.size());
     parallel_for(columns_.size(), target.threads, [&](std::uint64_t item, unsigned) {
       const auto& [which, set] = columns_[item];
       try {
@@ -89,7 +89,7 @@ class Matrix {
       } catch (const InputError&) {
         if (set.flags.empty()) throw;  // For any other set, its own job reports this.
       }
-      pulse.advance(1);
+      heartbeat.advance(1);
     });
   }
 
@@ -289,8 +289,8 @@ class Matrix {
 }  // namespace
 
 void run_flag_matrix(const TargetChoice& choice, const MatrixRequest& request, Report& report) {
-  const auto jobs = [&](Target& target, Pulse& pulse) {
-    const auto matrix = std::make_shared<Matrix>(target, choice, request, pulse);
+  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
+    const auto matrix = std::make_shared<Matrix>(target, choice, request, heartbeat);
     std::vector<Job> columns;
     columns.reserve(matrix->size());
     for (std::size_t column = 0; column < matrix->size(); ++column) {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "probes/formula.h"
-#include "probes/sweep.h"
+#include "probes/contraction/formula.h"
+#include "probes/engine/sweep.h"
 
 namespace lastbit {
 

@@ -6,7 +6,7 @@
 
 #include "causes/flag_search.h"
 #include "compiler_checks/flag_matrix.h"
-#include "probes/formula_inputs.h"
+#include "probes/contraction/formula_inputs.h"
 
 namespace lastbit {
 
@@ -25,8 +25,12 @@ inline Positions differing_rows(const Rows& a, const Rows& b) {
 class Builds {
  public:
   Builds(Device& device, Compiler& compiler, const MatrixRequest& request, std::vector<Formula> chosen,
-         Pulse& pulse)
-      : formulas(std::move(chosen)), compiler_(compiler), device_(device), request_(request), pulse_(pulse) {}
+         Heartbeat& heartbeat)
+      : formulas(std::move(chosen)),
+        compiler_(compiler),
+        device_(device),
+        request_(request),
+        heartbeat_(heartbeat) {}
 
   [[nodiscard]] Compiler& compiler() const { return compiler_; }
 
@@ -64,7 +68,7 @@ class Builds {
 
   std::vector<Outcome> run_all(const Strings& flags) {
     const std::string binary = compile(flags);
-    const TimedStretch timed(pulse_);
+    const TimeoutScope timed(heartbeat_);
     const std::unique_ptr<Module> module = device_.load(binary);
     std::vector<Outcome> all;
     for (std::size_t i = 0; i < formulas.size(); ++i) {
@@ -81,7 +85,7 @@ class Builds {
       } catch (const Undecided& reason) {
         all.emplace_back(reason);
       }
-      ++pulse_.beats;
+      ++heartbeat_.beats;
     }
     return all;
   }
@@ -101,7 +105,7 @@ class Builds {
   Compiler& compiler_;
   Device& device_;
   const MatrixRequest& request_;
-  Pulse& pulse_;
+  Heartbeat& heartbeat_;
   std::map<Strings, std::vector<Outcome>> outputs_;
   Strings rejected_;
 };

@@ -7,7 +7,7 @@
 
 #include "causes/liberties.h"
 #include "listings/compare.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "support/worker.h"
 
 namespace lastbit {

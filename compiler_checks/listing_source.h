@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "listings/listing.h"
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "targets/target.h"
 
 namespace lastbit {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "probes/sweep.h"
+#include "probes/engine/sweep.h"
 
 namespace lastbit {
 

@@ -6,7 +6,7 @@
 
 #include "listings/flow/difference.h"
 #include "listings/listing.h"
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit {
 

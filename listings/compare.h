@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "listings/listing.h"
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit {
 

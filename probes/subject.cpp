@@ -131,7 +131,7 @@ const Path& probe_sources_root() {
 std::vector<Path> probe_include_folders() { return {probe_sources_root(), probe_sources_root() / "include"}; }
 
 std::vector<CompiledProbe> compile_probes(Compiler& compiler, const std::vector<Probe>& probes,
-                                          const Strings& flags, unsigned threads, Pulse& pulse) {
+                                          const Strings& flags, unsigned threads, Heartbeat& heartbeat) {
   std::vector<CompiledProbe> compiled(probes.size());
   const auto attempt = [&](const Batch& batch) {
     try {
@@ -147,14 +147,14 @@ std::vector<CompiledProbe> compile_probes(Compiler& compiler, const std::vector<
     }
   };
   const std::vector<Batch> batches = make_batches(probes);
-  pulse.start(probes.size());
+  heartbeat.start(probes.size());
   parallel_for(batches.size(), threads, [&](std::uint64_t item, unsigned) {
     const Batch& batch = batches[item];
     // One subject that this compiler lacks must not take the others with it.
     if (!attempt(batch) && batch.size() > 1) {
       for (const std::size_t alone : batch) attempt({alone});
     }
-    pulse.advance(batch.size());
+    heartbeat.advance(batch.size());
   });
   return compiled;
 }

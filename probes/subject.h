@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "probes/engine/probe.h"
 #include "probes/kernels/inputs.h"
-#include "probes/probe.h"
 #include "support/worker.h"
 #include "targets/compiler.h"
 #include "targets/device.h"
@@ -34,7 +34,7 @@ struct CompiledProbe {
 
 // One for each probe. If the user's function does not compile, throws InputError.
 std::vector<CompiledProbe> compile_probes(Compiler& compiler, const std::vector<Probe>& probes,
-                                          const Strings& flags, unsigned threads, Pulse& pulse);
+                                          const Strings& flags, unsigned threads, Heartbeat& heartbeat);
 
 // A subject on a device, with the lane under test.
 struct Subject {

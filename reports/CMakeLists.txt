@@ -1,7 +1,7 @@
 lastbit_library(reports
-  SOURCES accuracy_text.cpp changes_text.cpp comparison.cpp concatenation.cpp json.cpp junit.cpp
-          listing_text.cpp markup.cpp matrix_text.cpp migration.cpp proof.cpp result.cpp result_difference.cpp
-          sparse_text.cpp stored_text.cpp survey_text.cpp targets_text.cpp text_layout.cpp text_report.cpp
+  SOURCES text/accuracy.cpp text/changes.cpp compare/comparison.cpp compare/concatenation.cpp json/json.cpp junit.cpp
+          text/listing.cpp markup.cpp text/matrix.cpp json/migration.cpp model/proof.cpp model/result.cpp compare/result_difference.cpp
+          text/sparse.cpp text/stored.cpp text/survey.cpp text/targets.cpp text/layout.cpp text/results.cpp
           html/charts.cpp html/findings.cpp html/page.cpp html/tables.cpp html/witness.cpp
   USES lastbit_semantics)
 lastbit_embed(lastbit_reports page_style_text html/page.css)

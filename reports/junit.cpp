@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "reports/markup.h"
-#include "reports/text_report.h"
+#include "reports/text/results.h"
 
 namespace lastbit {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit {
 

@@ -62,8 +62,8 @@ struct Workload {
 
 class Table {
  public:
-  Table(Target& target, Pulse& pulse, const TableRequest& request)
-      : rig_(target, pulse),
+  Table(Target& target, Heartbeat& heartbeat, const TableRequest& request)
+      : rig_(target, heartbeat),
         request_(request),
         base_(request.options.flags),
         sets_(request.options.flag_sets.resolve(target.compiler->family())) {}
@@ -243,8 +243,8 @@ TableRequest survey_request(const SweepOptions& options) {
 }
 
 void run_table(const TargetChoice& choice, const TableRequest& request, Report& report) {
-  const auto jobs = [&](Target& target, Pulse& pulse) {
-    const auto table = std::make_shared<Table>(target, pulse, request);
+  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
+    const auto table = std::make_shared<Table>(target, heartbeat, request);
     const std::vector<const Routine*> chosen = table->prepare();
     std::vector<Source> matrices = request.matrices;
     for (const std::string& name : matrices.empty() ? usual_matrices(target, request.is_short) : Strings{})

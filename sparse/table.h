@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "probes/sweep.h"
+#include "probes/engine/sweep.h"
 #include "sparse/running/routine.h"
 
 namespace lastbit::sparse {

@@ -50,8 +50,8 @@ std::optional<Frame> take_frame(std::string& bytes) {
   return frame;
 }
 
-[[noreturn]] void be_worker(const std::function<void(WorkerLink&)>& body, Pulse& pulse, const Pipe& frames,
-                            const Pipe& errors) {
+[[noreturn]] void be_worker(const std::function<void(WorkerLink&)>& body, Heartbeat& heartbeat,
+                            const Pipe& frames, const Pipe& errors) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -62,7 +62,7 @@ std::optional<Frame> take_frame(std::string& bytes) {
   // Subjects that call exit() must not run the destructors of the watcher's statics.
   static_cast<void>(on_exit([](int status, void*) { _exit(status); }, nullptr));
 
-  WorkerLink link{pulse, [&](std::string_view text) { send_frame(frames.writer, Tag::message, text); }};
+  WorkerLink link{heartbeat, [&](std::string_view text) { send_frame(frames.writer, Tag::message, text); }};
   try {
     body(link);
     send_frame(frames.writer, Tag::finished, "");
@@ -107,7 +107,7 @@ std::string with_last_line(const std::string& detail, const std::string& printed
                        : detail + " after printing: " + std::string(trim(lines.back())).substr(0, 300);
 }
 
-WorkerEnd watch_worker(Child& child, const Pulse& pulse, const Pipe& frames, const Pipe& errors,
+WorkerEnd watch_worker(Child& child, const Heartbeat& heartbeat, const Pipe& frames, const Pipe& errors,
                        const WorkerWatch& watch) {
   std::array<pollfd, 2> watched{{{frames.reader.get(), POLLIN, 0}, {errors.reader.get(), POLLIN, 0}}};
   std::string received;
@@ -120,13 +120,14 @@ WorkerEnd watch_worker(Child& child, const Pulse& pulse, const Pipe& frames, con
     if (watched[1].revents != 0 && !errors.reader.read_some(printed)) watched[1].fd = -1;
     if (printed.size() > 8192) printed.erase(0, printed.size() - 4096);
     if (watched[0].revents != 0 && !frames.reader.read_some(received)) {
-      return {WorkerEnd::Kind::crashed, with_last_line(describe_status(child.reap()), printed), pulse.done};
+      return {WorkerEnd::Kind::crashed, with_last_line(describe_status(child.reap()), printed),
+              heartbeat.done};
     }
     while (const std::optional<Frame> frame = take_frame(received)) {
       switch (frame->tag) {
         case Tag::message: watch.on_message(frame->text); break;
-        case Tag::finished: return {WorkerEnd::Kind::finished, "", pulse.done};
-        case Tag::fault: return {WorkerEnd::Kind::crashed, frame->text, pulse.done};
+        case Tag::finished: return {WorkerEnd::Kind::finished, "", heartbeat.done};
+        case Tag::fault: return {WorkerEnd::Kind::crashed, frame->text, heartbeat.done};
         case Tag::input_error: throw InputError(frame->text);
         case Tag::unavailable: throw Unavailable(frame->text);
         case Tag::internal_error: throw std::runtime_error(frame->text);
@@ -134,11 +135,11 @@ WorkerEnd watch_worker(Child& child, const Pulse& pulse, const Pipe& frames, con
     }
     const auto now = Clock::now();
     silence += std::min<Seconds>(now - std::exchange(last_tick, now), Seconds(0.5));
-    if (const std::uint64_t latest = pulse.beats; std::exchange(beats, latest) != latest) silence = {};
-    if (silence > (pulse.timed ? watch.patience : std::max(watch.patience, untimed_patience))) {
-      return {WorkerEnd::Kind::hung, "", pulse.done};
+    if (const std::uint64_t latest = heartbeat.beats; std::exchange(beats, latest) != latest) silence = {};
+    if (silence > (heartbeat.timed ? watch.patience : std::max(watch.patience, untimed_patience))) {
+      return {WorkerEnd::Kind::hung, "", heartbeat.done};
     }
-    if (watch.on_tick) watch.on_tick(pulse);
+    if (watch.on_tick) watch.on_tick(heartbeat);
   }
 }
 
@@ -146,13 +147,13 @@ class Worker {
  public:
   explicit Worker(const std::function<void(WorkerLink&)>& body) : child_(start(body)) {}
 
-  WorkerEnd watch(const WorkerWatch& how) { return watch_worker(child_, *pulse_, frames_, errors_, how); }
+  WorkerEnd watch(const WorkerWatch& how) { return watch_worker(child_, *heartbeat_, frames_, errors_, how); }
 
  private:
-  static Pulse* shared_pulse() {
-    void* page = mmap(nullptr, sizeof(Pulse), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  static Heartbeat* shared_heartbeat() {
+    void* page = mmap(nullptr, sizeof(Heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) throw Unavailable("cannot map memory to share with a worker process");
-    return new (page) Pulse;
+    return new (page) Heartbeat;
   }
 
   pid_t start(const std::function<void(WorkerLink&)>& body) {
@@ -162,15 +163,15 @@ class Worker {
     if (id < 0) throw Unavailable(std::string("cannot start a worker process: ") + std::strerror(errno));
     if (id == 0) {
       frames_.reader.close();  // So that a write fails, should the watcher have died before the next line.
-      be_worker(body, *pulse_, frames_, errors_);
+      be_worker(body, *heartbeat_, frames_, errors_);
     }
     frames_.writer.close();
     errors_.writer.close();
     return id;
   }
 
-  std::unique_ptr<Pulse, void (*)(Pulse*)> pulse_{shared_pulse(),
-                                                  [](Pulse* own) { munmap(own, sizeof(Pulse)); }};
+  std::unique_ptr<Heartbeat, void (*)(Heartbeat*)> heartbeat_{
+      shared_heartbeat(), [](Heartbeat* own) { munmap(own, sizeof(Heartbeat)); }};
   Pipe frames_;
   Pipe errors_;
   Child child_;

@@ -15,7 +15,7 @@
 namespace lastbit {
 
 // Signs of life, in memory that the worker and its watcher share. Any thread may touch it.
-struct Pulse {
+struct Heartbeat {
   std::atomic<std::uint64_t> done = 0;
   std::atomic<std::uint64_t> total = 0;
   std::atomic<std::uint64_t> beats = 0;
@@ -34,21 +34,21 @@ struct Pulse {
 };
 
 struct WorkerLink {
-  Pulse& pulse;
+  Heartbeat& heartbeat;
   std::function<void(std::string_view)> send;
 };
 
 struct WorkerWatch {
-  Seconds patience{10};  // The longest silence of a timed pulse.
+  Seconds patience{10};  // The longest silence of a timed heartbeat.
   std::function<void(std::string_view)> on_message;
-  std::function<void(const Pulse&)> on_tick;
+  std::function<void(const Heartbeat&)> on_tick;
 };
 
 struct WorkerEnd {
   enum class Kind : std::uint8_t { finished, crashed, hung };
   Kind kind = Kind::finished;
   std::string detail;      // How it crashed, with the last line that it printed.
-  std::uint64_t done = 0;  // The pulse's last reading.
+  std::uint64_t done = 0;  // The heartbeat's last reading.
 };
 
 // An InputError or Unavailable that leaves `body` is thrown again here. What the worker prints stays out of

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "targets/compiler.h"
 
 namespace lastbit {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reports/json.h"
+#include "reports/json/json.h"
 
 namespace lastbit {
 namespace {
@@ -15,12 +15,12 @@ bool is_last(const Report& message) { return !message.partial || message.partial
 void work(const TargetChoice& choice, const JobPlan& plan, std::size_t first, WorkerLink& link) {
   // Never freed: taking a GPU context down in order is slow, and the process is about to end.
   static auto* const target = new Target(open_target(choice));
-  static auto* const jobs = new std::vector<Job>(plan.jobs(*target, link.pulse));
+  static auto* const jobs = new std::vector<Job>(plan.jobs(*target, link.heartbeat));
   Report opening{.environment = {.targets = {target->record()}}};
   for (const Job& job : *jobs) opening.results.push_back(job.label);
   link.send(to_json(opening));
   for (std::size_t i = first; i < jobs->size(); ++i) {
-    link.pulse.start(0);
+    link.heartbeat.start(0);
     try {
       for (bool is_done = false; !is_done;) {
         const Report report = (*jobs)[i].run();
@@ -50,7 +50,7 @@ class Supervisor {
 
   void run(const TargetChoice& choice, const JobPlan& plan) {
     const WorkerWatch watch{supervision_.timeout, [&](std::string_view text) { receive(text, plan); },
-                            [&](const Pulse& pulse) { show(pulse); }};
+                            [&](const Heartbeat& heartbeat) { show(heartbeat); }};
     do {
       planned_ = false;
       const WorkerEnd end = run_in_worker([&](WorkerLink& link) { work(choice, plan, next_, link); }, watch);
@@ -85,10 +85,10 @@ class Supervisor {
     append_once(report_.environment.targets, message.environment.targets.at(0));
   }
 
-  void show(const Pulse& pulse) const {
+  void show(const Heartbeat& heartbeat) const {
     if (!supervision_.on_progress) return;
-    const double total = std::max(1.0, static_cast<double>(pulse.total));
-    const double part = std::min(1.0, static_cast<double>(pulse.done) / total);
+    const double total = std::max(1.0, static_cast<double>(heartbeat.total));
+    const double part = std::min(1.0, static_cast<double>(heartbeat.done) / total);
     if (!planned_) {
       supervision_.on_progress("compiling", part);
     } else if (next_ < labels_.size()) {

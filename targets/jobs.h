@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "support/worker.h"
 #include "targets/target.h"
 
@@ -26,7 +26,7 @@ struct Supervision {
 
 struct JobPlan {
   // Called in each new worker, and must give the same jobs each time.
-  std::function<std::vector<Job>(Target&, Pulse&)> jobs;
+  std::function<std::vector<Job>(Target&, Heartbeat&)> jobs;
   // Called outside the worker, to add what can be learned about a lost job. Optional.
   std::function<void(Result&, const WorkerEnd&)> investigate;
   // Called outside the worker with each `partial` that a job returns, and the number of results that came
@@ -43,18 +43,18 @@ void run_jobs(const TargetChoice& choice, const JobPlan& plan, const Supervision
 Result undecided(Result label, const Undecided& reason);
 
 // Marks the time during which the user's code may run, so that the timeout applies.
-class TimedStretch {
+class TimeoutScope {
  public:
-  explicit TimedStretch(Pulse& pulse) : pulse_(pulse) {
-    ++pulse_.beats;
-    pulse_.timed = true;
+  explicit TimeoutScope(Heartbeat& heartbeat) : heartbeat_(heartbeat) {
+    ++heartbeat_.beats;
+    heartbeat_.timed = true;
   }
-  TimedStretch(const TimedStretch&) = delete;
-  TimedStretch& operator=(const TimedStretch&) = delete;
-  ~TimedStretch() { pulse_.timed = false; }
+  TimeoutScope(const TimeoutScope&) = delete;
+  TimeoutScope& operator=(const TimeoutScope&) = delete;
+  ~TimeoutScope() { heartbeat_.timed = false; }
 
  private:
-  Pulse& pulse_;
+  Heartbeat& heartbeat_;
 };
 
 }  // namespace lastbit

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "targets/compiler.h"
 #include "targets/device.h"
 

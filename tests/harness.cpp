@@ -5,9 +5,9 @@
 #include <atomic>
 #include <iostream>
 
-#include "probes/catalogue.h"
+#include "probes/catalogue/catalogue.h"
 #include "probes/subject.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "targets/target.h"
 
 namespace lastbit::test {
@@ -92,10 +92,10 @@ void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least, bool wi
   std::erase_if(probes, [&](const Probe& probe) {
     return probe.subject.starts_with("lastbit::") && count++ % 11 != 0 && !is_thorough();
   });
-  Pulse pulse;
+  Heartbeat heartbeat;
   // Optimising is most of the host's time, and finds no more faults in the source.
   const std::vector<CompiledProbe> compiled =
-      compile_probes(compiler, probes, features.contains("cpu") ? Strings{"-O0"} : Strings{}, 2, pulse);
+      compile_probes(compiler, probes, features.contains("cpu") ? Strings{"-O0"} : Strings{}, 2, heartbeat);
   for (std::size_t i = 0; i < probes.size(); ++i) {
     EXPECT_TRUE(compiled[i].binary) << probes[i].subject << ": " << compiled[i].failure;
   }

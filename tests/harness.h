@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "targets/compiler.h"

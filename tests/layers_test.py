@@ -10,7 +10,7 @@ assert (
 )
 assert faults_in("cli/a.cpp", 'fmt::print("x");') == []
 for name, line in [
-    ("reports/a.cpp", '#include "probes/sweep.h"'),
+    ("reports/a.cpp", '#include "probes/engine/sweep.h"'),
     ("targets/a.cpp", 'text = "#include <probes/kernels/words.h>";'),
     ("include/lastbit/a.h", '#include "support/text.h"'),
     ("support/a.cpp", '#include "../cli/session.h"'),

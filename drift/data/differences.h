@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit::drift {
 

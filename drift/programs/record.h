@@ -1,7 +1,7 @@
 // `lastbit record`: one run of a program, kept in a file.
 #pragma once
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "support/process.h"
 
 namespace lastbit::drift {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drift/recording/kernel_code.h"
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit::drift {
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "probes/engine/probe.h"
 #include "probes/kernels/errors.h"
-#include "probes/probe.h"
 #include "targets/target.h"
 
 namespace lastbit {

@@ -12,7 +12,7 @@ class DeviceFilter final : public Filter {
  public:
   DeviceFilter(Device& device, Compiler& compiler) : device_(device), compiler_(compiler) {}
 
-  kernels::FilterTotals run(const Subject& subject, const FilterJob& job, Pulse& pulse) override {
+  kernels::FilterTotals run(const Subject& subject, const FilterJob& job, Heartbeat& heartbeat) override {
     if (job.rule != loaded_) module_ = device_.load(compiler_.compile(filter_source(loaded_ = job.rule)));
     const Kernel make_operands = module_->kernel("make_operands");
     const Kernel filter = module_->kernel("filter");
@@ -45,7 +45,7 @@ class DeviceFilter final : public Filter {
         device_.fill(&totals->doubts, 0, sizeof totals->doubts);
       }
       if (doubts.size() > doubts_at_once) job.on_doubts(std::exchange(doubts, {}));
-      pulse.advance(p.count);
+      heartbeat.advance(p.count);
     }
     job.on_doubts(doubts);
     return device_.download<kernels::FilterTotals>(totals, 1).front();

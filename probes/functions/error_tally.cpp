@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "probes/host_digest.h"
-#include "probes/problem.h"
-#include "reports/result.h"
+#include "probes/engine/host_digest.h"
+#include "probes/engine/problem.h"
+#include "reports/model/result.h"
 
 namespace lastbit {
 

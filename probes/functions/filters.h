@@ -30,8 +30,8 @@ struct FilterJob {
 class Filter {
  public:
   virtual ~Filter() = default;
-  // Advances the pulse by one an input.
-  virtual kernels::FilterTotals run(const Subject& subject, const FilterJob& job, Pulse& pulse) = 0;
+  // Advances the heartbeat by one an input.
+  virtual kernels::FilterTotals run(const Subject& subject, const FilterJob& job, Heartbeat& heartbeat) = 0;
 };
 
 std::unique_ptr<Filter> make_host_filter(unsigned threads);

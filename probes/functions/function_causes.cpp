@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "causes/liberties.h"
-#include "probes/problem.h"
+#include "probes/engine/problem.h"
 #include "semantics/cast_rule.h"
 
 namespace lastbit {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "probes/engine/problem.h"
 #include "probes/kernels/digest.h"
-#include "probes/problem.h"
 #include "support/parallel.h"
 
 namespace lastbit {
@@ -33,7 +33,7 @@ std::vector<Measurement> FunctionSweeper::measured(const Subject& subject, const
                  thread_local const ThreadCache cache;
                  for (std::size_t i = item * share; i < std::min((item + 1) * share, all.size()); ++i)
                    all[i] = measure(rule, bound, operands[i], got[i]);
-                 ++pulse_.beats;
+                 ++heartbeat_.beats;
                });
   return all;
 }
@@ -49,7 +49,7 @@ ErrorTally FunctionSweeper::unfiltered(const Subject& subject, const FunctionRul
       digest += kernels::digest_of_result(begin + errors.checked, one.got);
       errors.add(*rule.format, one);
     }
-    pulse_.advance(std::min(batch, end - first));
+    heartbeat_.advance(std::min(batch, end - first));
   }
   return {.checked = end - begin, .judged = errors, .digest = digest};
 }
@@ -66,7 +66,7 @@ ErrorTally FunctionSweeper::filtered(const Subject& subject, FilterJob job) {
         tally.judged.add(*job.rule.format, one);
     }
   };
-  const std::vector<Claim> claims = claims_of(tally.totals.emplace(filter_->run(subject, job, pulse_)));
+  const std::vector<Claim> claims = claims_of(tally.totals.emplace(filter_->run(subject, job, heartbeat_)));
   tally.digest = tally.totals->digest;
   std::vector<kernels::Operands> operands;
   operands.reserve(claims.size());

@@ -6,13 +6,13 @@
 #include "probes/functions/error_tally.h"
 #include "probes/functions/filters.h"
 #include "probes/functions/function_inputs.h"
-#include "probes/input_sets.h"
+#include "probes/inputs/input_sets.h"
 
 namespace lastbit {
 
 class FunctionSweeper {
  public:
-  FunctionSweeper(Target& target, Pulse& pulse) : target_(target), pulse_(pulse) {}
+  FunctionSweeper(Target& target, Heartbeat& heartbeat) : target_(target), heartbeat_(heartbeat) {}
 
   ErrorTally sweep(const Subject& subject, const FunctionRule& rule, const kernels::Bound& bound,
                    const FunctionInputs& inputs, IndexRange range);
@@ -30,7 +30,7 @@ class FunctionSweeper {
                                     const std::vector<kernels::Operands>& operands);
 
   Target& target_;
-  Pulse& pulse_;
+  Heartbeat& heartbeat_;
   std::unique_ptr<Filter> filter_;
 };
 

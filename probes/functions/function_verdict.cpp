@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "probes/engine/problem.h"
 #include "probes/functions/function_causes.h"
 #include "probes/functions/nan_rule.h"
-#include "probes/problem.h"
 
 namespace lastbit {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probes/functions/function_sweep.h"
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit {
 

@@ -6,9 +6,9 @@
 #include <map>
 #include <optional>
 
+#include "probes/engine/host_digest.h"
 #include "probes/functions/error_tally.h"
 #include "probes/functions/filters.h"
-#include "probes/host_digest.h"
 #include "support/parallel.h"
 #include "support/vectors.h"
 
@@ -203,7 +203,7 @@ class HostFilter final : public Filter {
  public:
   explicit HostFilter(unsigned threads) : threads_(threads) {}
 
-  FilterTotals run(const Subject& subject, const FilterJob& job, Pulse& pulse) override {
+  FilterTotals run(const Subject& subject, const FilterJob& job, Heartbeat& heartbeat) override {
     const FilterProblem problem = job.problem();
     const Estimator& estimator = estimator_of(job.rule);
     const std::vector<Turns> turns = turns_of(*job.rule.format);
@@ -217,7 +217,7 @@ class HostFilter final : public Filter {
                      for (U32 offset = 0; offset < kernels::filter_tile; offset += piece)
                        filter_piece(spaces[thread], subject, problem, estimator,
                                     turns[problem.exponent_of(first)], halves.data(), first + offset);
-                     pulse.advance(kernels::filter_tile);
+                     heartbeat.advance(kernels::filter_tile);
                    });
       for (Workspace& space : spaces) job.on_doubts(std::exchange(space.doubts, {}));
     }

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "probes/problem.h"
-#include "reports/result.h"
+#include "probes/engine/problem.h"
+#include "reports/model/result.h"
 
 namespace lastbit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "probes/problem.h"
+#include "probes/engine/problem.h"
 
 namespace lastbit {
 

@@ -4,7 +4,7 @@
 #include <cfenv>
 #include <cmath>
 
-#include "probes/problem.h"
+#include "probes/engine/problem.h"
 #include "semantics/cast_rule.h"
 #include "targets/cpu/cpu.h"
 
@@ -111,20 +111,21 @@ void try_mechanisms(ErrorTally& tally, const SweptFunction& swept) {
   if (wrong.empty()) return;
   const auto& rule = std::get<FunctionRule>(swept.probe.specification);
   const auto try_each = [&](Device& device, const Subject& subject, WorkerLink& link) {
-    const TimedStretch timed(link.pulse);
+    const TimeoutScope timed(link.heartbeat);
     for (const Measurement* one : wrong) {
       const Mechanism found = mechanism_of(rule, *one, run_trial(device, subject, rule, one->operands));
       link.send(std::string(1, static_cast<char>(found)));
-      ++link.pulse.beats;
+      ++link.heartbeat.beats;
     }
   };
   const auto work = [&](WorkerLink& link) {
     if (swept.target.kind == TargetKind::cpu) return try_each(*swept.target.device, swept.subject, link);
     try {
       const Target host = open_target(parse_target("cpu"));
-      const CompiledProbe compiled = compile_probes(*host.compiler, {swept.probe},
-                                                    preprocessor_flags(swept.options.flags), 1, link.pulse)
-                                         .front();
+      const CompiledProbe compiled =
+          compile_probes(*host.compiler, {swept.probe}, preprocessor_flags(swept.options.flags), 1,
+                         link.heartbeat)
+              .front();
       Subject subject = load_subject(*host.device, compiled);
       subject.lane = swept.subject.lane;
       try_each(*host.device, subject, link);
@@ -136,7 +137,7 @@ void try_mechanisms(ErrorTally& tally, const SweptFunction& swept) {
                        [&](std::string_view found) {
                          wrong.at(next++)->mechanism = static_cast<Mechanism>(found.at(0));
                        },
-                       [&](const Pulse&) { ++swept.pulse.beats; }});
+                       [&](const Heartbeat&) { ++swept.heartbeat.beats; }});
 }
 
 }  // namespace lastbit

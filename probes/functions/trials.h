@@ -3,9 +3,9 @@
 // counts only on inputs for which both give the same result.
 #pragma once
 
+#include "probes/engine/sweep.h"
 #include "probes/functions/error_tally.h"
 #include "probes/subject.h"
-#include "probes/sweep.h"
 
 namespace lastbit {
 
@@ -14,7 +14,7 @@ struct SweptFunction {
   const Probe& probe;
   const SweepOptions& options;
   const Subject& subject;
-  Pulse& pulse;
+  Heartbeat& heartbeat;
 };
 
 // Sets the mechanism of each wrong input that the tally keeps. A function may crash or hang in a mode that it

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "probes/formula.h"
-#include "probes/probe.h"
-#include "reports/result.h"
+#include "probes/contraction/formula.h"
+#include "probes/engine/probe.h"
+#include "reports/model/result.h"
 
 namespace lastbit::reproducer {
 

@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "probes/reproducer/finding.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "support/parallel.h"
 #include "targets/cuda/toolkit.h"
 

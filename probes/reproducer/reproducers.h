@@ -1,8 +1,8 @@
 // Writes a reproducer for each finding of a sweep, and tries it.
 #pragma once
 
-#include "probes/formula.h"
-#include "probes/sweep.h"
+#include "probes/contraction/formula.h"
+#include "probes/engine/sweep.h"
 
 namespace lastbit {
 

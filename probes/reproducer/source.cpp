@@ -3,7 +3,7 @@
 
 #include "probes/reproducer/finding.h"
 #include "probes/subject.h"
-#include "reports/text_layout.h"
+#include "reports/text/layout.h"
 #include "targets/cuda/toolkit.h"
 #include "targets/hip/rocm.h"
 

@@ -4,7 +4,7 @@
 
 #include "probes/spread/merge.h"
 #include "probes/spread/progress.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "targets/build_identity.h"
 
 namespace lastbit {
@@ -16,10 +16,10 @@ Report message_of(const Task& task, std::vector<Result> results, bool is_finishe
   return {.results = std::move(results), .partial = Partial{.is_finished = is_finished, .tasks = {task}}};
 }
 
-Job plain_job(const SweepJob& job, Pulse& pulse) {
+Job plain_job(const SweepJob& job, Heartbeat& heartbeat) {
   if (job.run_whole) return {job.label, job.run_whole};
-  return {job.label, [job, &pulse] {
-            Progress progress(job.make_counter(), {.label = job.label}, {}, pulse);
+  return {job.label, [job, &heartbeat] {
+            Progress progress(job.make_counter(), {.label = job.label}, {}, heartbeat);
             progress.advance(Seconds::max());
             return Report{.results = progress.results()};
           }};
@@ -52,7 +52,7 @@ Ledger::Ledger(Report heading, Portion portion, Path checkpoint)
   }
 }
 
-Job Ledger::job_for(const SweepJob& job, Task task, Pulse& pulse) const {
+Job Ledger::job_for(const SweepJob& job, Task task, Heartbeat& heartbeat) const {
   if (const auto old = kept_.find({task.stage, task.job}); old != kept_.end()) {
     Task kept = old->second;
     // A checkpoint of release 0.1 does not name the compilers' run-time libraries.
@@ -74,12 +74,12 @@ Job Ledger::job_for(const SweepJob& job, Task task, Pulse& pulse) const {
             }};
   }
   return {
-      job.label, [this, task, &pulse, make = job.make_counter, progress = std::shared_ptr<Progress>(),
+      job.label, [this, task, &heartbeat, make = job.make_counter, progress = std::shared_ptr<Progress>(),
                   is_announced = false]() mutable {
         // Should the subject crash, its build is then on record.
         if (!std::exchange(is_announced, true)) return message_of(task, {}, false);
         try {
-          if (!progress) progress = std::make_shared<Progress>(make(), task, portion_, pulse);
+          if (!progress) progress = std::make_shared<Progress>(make(), task, portion_, heartbeat);
         } catch (const InputError& error) {
           throw InputError(fmt::format("cannot resume from '{}': {}", checkpoint_.string(), error.what()));
         }
@@ -108,13 +108,13 @@ void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Superv
       finished_.push_back(lost);
     }
   };
-  const auto jobs = [&](Target& target, Pulse& pulse) {
+  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
     std::vector<Job> all;
     std::map<const SharedBinary*, std::string> builds;
-    for (const SweepJob& job : plan.jobs(target, pulse)) {
+    for (const SweepJob& job : plan.jobs(target, heartbeat)) {
       std::string& build = builds[job.binary.get()];
       if (job.binary && build.empty()) build = identity_of_build(*target.device, job.binary->bytes);
-      all.push_back(job_for(job, {stage_, all.size(), job.label, target.record(), build}, pulse));
+      all.push_back(job_for(job, {stage_, all.size(), job.label, target.record(), build}, heartbeat));
     }
     return all;
   };
@@ -163,9 +163,9 @@ void run_stage(const TargetChoice& choice, const SweepPlan& plan, const SweepOpt
                const std::vector<Result>& if_unavailable, Report& report) {
   if (options.ledger != nullptr)
     return options.ledger->run(choice, plan, options.supervision, if_unavailable, report);
-  const auto jobs = [&](Target& target, Pulse& pulse) {
+  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
     std::vector<Job> all;
-    for (const SweepJob& job : plan.jobs(target, pulse)) all.push_back(plain_job(job, pulse));
+    for (const SweepJob& job : plan.jobs(target, heartbeat)) all.push_back(plain_job(job, heartbeat));
     return all;
   };
   run_jobs(choice, {jobs, plan.investigate}, options.supervision, if_unavailable, report);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "probes/tally/tally.h"
+#include "probes/engine/tally.h"
 #include "support/errors.h"
 #include "targets/target.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/concatenation.h"
+#include "reports/compare/concatenation.h"
 
 namespace lastbit {
 

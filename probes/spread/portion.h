@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "probes/input_sets.h"
+#include "probes/inputs/input_sets.h"
 
 namespace lastbit {
 

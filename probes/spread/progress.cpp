@@ -4,7 +4,7 @@
 
 namespace lastbit {
 
-Progress::Progress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Pulse& pulse)
+Progress::Progress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Heartbeat& heartbeat)
     : counter_(std::move(counter)), task_(std::move(task)), step_(64 * counter_->grain()) {
   const IndexRange range = portion.of(counter_->size(), counter_->grain());
   end_ = range.end;
@@ -18,8 +18,8 @@ Progress::Progress(std::unique_ptr<Counter> counter, Task task, const Portion& p
       throw InputError(
           fmt::format("the tally of {} {} is of other inputs", task_.label.id, task_.label.subject));
   }
-  pulse.start(range.size() * counter_->lanes());
-  pulse.advance((task_.end - task_.begin) * counter_->lanes());
+  heartbeat.start(range.size() * counter_->lanes());
+  heartbeat.advance((task_.end - task_.begin) * counter_->lanes());
 }
 
 bool Progress::advance(Seconds time) {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "probes/counter.h"
+#include "probes/engine/counter.h"
 #include "probes/spread/portion.h"
 
 namespace lastbit {
@@ -12,7 +12,7 @@ namespace lastbit {
 class Progress {
  public:
   // Carries on from the task's tally, if it has one. Throws InputError if that does not fit the portion.
-  Progress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Pulse& pulse);
+  Progress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Heartbeat& heartbeat);
 
   // Works for about that long. True once the portion is done.
   bool advance(Seconds time);

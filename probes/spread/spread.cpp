@@ -8,7 +8,7 @@
 #include "probes/spread/ledger.h"
 #include "probes/spread/merge.h"
 #include "probes/spread/mpi.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 
 namespace lastbit {
 namespace {
@@ -74,9 +74,9 @@ class Spreader {
     std::vector<NamedReport> parts;
     const auto work = [&](WorkerLink& link, std::size_t process) {
       SweepOptions own = options;
-      link.pulse.start(whole);
+      link.heartbeat.start(whole);
       own.supervision.on_progress = [&](const std::string&, double fraction) {
-        link.pulse.done = static_cast<std::uint64_t>(fraction * whole);
+        link.heartbeat.done = static_cast<std::uint64_t>(fraction * whole);
       };
       link.send(to_json(run_process(process, own)));
     };
@@ -84,9 +84,10 @@ class Spreader {
       const std::string name = fmt::format("GPU {} of {}", parts.size() + 1, processes_);
       parts.push_back({name, report_from_json(text, name)});
     };
-    const auto show = [&](const Pulse& pulse) {
+    const auto show = [&](const Heartbeat& heartbeat) {
       if (options.supervision.on_progress)
-        options.supervision.on_progress(plural(processes_, "GPU"), static_cast<double>(pulse.done) / whole);
+        options.supervision.on_progress(plural(processes_, "GPU"),
+                                        static_cast<double>(heartbeat.done) / whole);
     };
     for (const WorkerEnd& end : run_in_workers(processes_, work, {Seconds::max(), receive, show})) {
       if (end.kind != WorkerEnd::Kind::finished) throw Unavailable("the process for one GPU " + end.detail);

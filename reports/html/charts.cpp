@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "reports/html/sections.h"
-#include "reports/text_report.h"
+#include "reports/text/results.h"
 
 namespace lastbit::html {
 namespace {

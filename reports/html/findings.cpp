@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "reports/html/sections.h"
-#include "reports/text_report.h"
+#include "reports/text/results.h"
 
 namespace lastbit::html {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "reports/markup.h"
-#include "reports/result.h"
+#include "reports/model/result.h"
 
 namespace lastbit::html {
 

@@ -32,16 +32,16 @@ void Modules::build(std::vector<Key> keys) {
         "'lastbit inspect' to find float atomics");
   }
   std::erase_if(keys, [&](const Key& key) { return built_.contains(key); });
-  const bool was_timed = pulse_.timed.exchange(false);
-  pulse_.start(keys.size());
+  const bool was_timed = heartbeat_.timed.exchange(false);
+  heartbeat_.start(keys.size());
   Strings binaries(keys.size());
   parallel_for(keys.size(), target_.threads, [&](std::uint64_t i, unsigned) {
     binaries[i] = target_.compiler->compile(
         {fmt::format("#include <{}>\n", keys[i].first), keys[i].second, {kernels_root()}});
-    pulse_.advance(1);
+    heartbeat_.advance(1);
   });
   for (std::size_t i = 0; i < keys.size(); ++i) built_[keys[i]].binary = std::move(binaries[i]);
-  pulse_.timed = was_timed;
+  heartbeat_.timed = was_timed;
 }
 
 Modules::Built& Modules::built(const std::string& file, const Strings& flags) {

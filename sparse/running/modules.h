@@ -16,7 +16,7 @@ const Path& kernels_root();
 
 class Modules {
  public:
-  Modules(Target& target, Pulse& pulse) : target_(target), pulse_(pulse) {}
+  Modules(Target& target, Heartbeat& heartbeat) : target_(target), heartbeat_(heartbeat) {}
 
   // Builds these in parallel. From then on, flags that one of `files` needs are built for them all at once.
   void prepare(const Strings& files, const std::vector<Strings>& flag_lists);
@@ -39,7 +39,7 @@ class Modules {
   Built& built(const std::string& file, const Strings& flags);
 
   Target& target_;
-  Pulse& pulse_;
+  Heartbeat& heartbeat_;
   Strings companions_;
   std::map<Key, Built> built_;
 };

@@ -24,12 +24,13 @@ struct Footprint {
 
 class Rig {
  public:
-  Rig(Target& on, Pulse& signs_of_life) : target(on), pulse(signs_of_life), modules(on, signs_of_life) {}
+  Rig(Target& on, Heartbeat& signs_of_life)
+      : target(on), heartbeat(signs_of_life), modules(on, signs_of_life) {}
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;
 
   Target& target;
-  Pulse& pulse;
+  Heartbeat& heartbeat;
   Modules modules;
   const Format* format = &formats::f32;
 
@@ -110,7 +111,7 @@ class Rig {
   template <class Parameters>
   void start(const Loaded& loaded, const Control& control, const Parameters& parameters) {
     if (control.blocks == 0) return;
-    ++pulse.beats;
+    ++heartbeat.beats;
     const bool is_one_thread = loaded.in_turn || device().info().is_host;
     loaded.kernel.launch(
         is_one_thread ? Grid{}

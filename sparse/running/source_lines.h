@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "targets/target.h"
 
 namespace lastbit::sparse {

@@ -34,7 +34,7 @@ Trial::Trial(Rig& rig, const Routine& routine, const Problem& problem, const Ref
 
 Plan Trial::prepared(const Problem& problem) {
   rig_.set({.flags = flags_}, seed_);
-  const TimedStretch timed(rig_.pulse);
+  const TimeoutScope timed(rig_.heartbeat);
   Plan plan = routine_.prepare(rig_, problem);
   if (plan.analyse) plan.analyse();
   return plan;
@@ -45,7 +45,7 @@ Abilities Trial::abilities() const {
 }
 
 void Trial::run(Plan& plan, const Conditions& conditions, unsigned number) {
-  const TimedStretch timed(rig_.pulse);
+  const TimeoutScope timed(rig_.heartbeat);
   rig_.set(conditions, (seed_ << 20U) + number);
   // The flags do not reach our analyses, so they are repeated under the first flags only.
   if (plan.analyse && !conditions.reuses_analysis && conditions.flags == flags_) plan.analyse();
@@ -177,7 +177,7 @@ Strings Trial::places(CauseKind kind, const Conditions& conditions) {
 
 double Trial::seconds(const Conditions& conditions) {
   if (const auto known = times_.find(conditions.flags); known != times_.end()) return known->second;
-  const TimedStretch timed(rig_.pulse);
+  const TimeoutScope timed(rig_.heartbeat);
   rig_.set({.flags = conditions.flags}, seed_, true);
   const auto each_of = [&](int runs) {
     return seconds_of(rig_.device(),

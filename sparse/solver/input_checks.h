@@ -1,7 +1,7 @@
 // The checks of a matrix that come before a solve.
 #pragma once
 
-#include "reports/result.h"
+#include "reports/model/result.h"
 #include "sparse/matrices/matrix.h"
 
 namespace lastbit::sparse {

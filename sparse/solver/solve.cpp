@@ -42,8 +42,8 @@ struct StageRecord {
 
 class Solver {
  public:
-  Solver(Target& target, Pulse& pulse, const SolveRequest& request)
-      : rig_(target, pulse),
+  Solver(Target& target, Heartbeat& heartbeat, const SolveRequest& request)
+      : rig_(target, heartbeat),
         request_(request),
         flags_(flags_in_force(request.options, target.compiler->family())) {
     Strings files{conversion_kernels};
@@ -121,7 +121,7 @@ class Solver {
   Outcome run_once(const Stages& stages, const Strings& flags, unsigned number,
                    const std::function<void(const StageCall&)>& watch) {
     rig_.set({.flags = flags}, (request_.options.seed << 20U) + number);
-    const TimedStretch timed(rig_.pulse);
+    const TimeoutScope timed(rig_.heartbeat);
     return conjugate_gradients(rig_, stages, system_, watch);
   }
 
@@ -321,8 +321,8 @@ Stages cusparse_stages() {
 }
 
 void solve(const TargetChoice& choice, const SolveRequest& request, Report& report) {
-  const auto jobs = [&](Target& target, Pulse& pulse) {
-    const auto solver = std::make_shared<Solver>(target, pulse, request);
+  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
+    const auto solver = std::make_shared<Solver>(target, heartbeat, request);
     const auto run = [solver] {
       try {
         return Report{.results = solver->run()};

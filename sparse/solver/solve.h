@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "probes/sweep.h"
+#include "probes/engine/sweep.h"
 #include "sparse/matrices/vector_file.h"
 #include "sparse/running/routine.h"
 

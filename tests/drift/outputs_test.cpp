@@ -1,5 +1,5 @@
 // Where `repeat` looks for a program's results, and what it takes for noise.
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {

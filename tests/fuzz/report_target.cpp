@@ -1,10 +1,10 @@
 // Reports, shards and checkpoints, through to every form in which they are shown.
 #include "probes/spread/merge.h"
-#include "reports/comparison.h"
+#include "reports/compare/comparison.h"
 #include "reports/html/page.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "reports/junit.h"
-#include "reports/stored_text.h"
+#include "reports/text/stored.h"
 #include "support/hash.h"
 #include "tests/fuzz/targets.h"
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <random>
 
-#include "probes/input_sets.h"
-#include "probes/problem.h"
+#include "probes/engine/problem.h"
+#include "probes/inputs/input_sets.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {

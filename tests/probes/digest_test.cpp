@@ -1,9 +1,9 @@
 // A sweep's digest holds every output bit, and a baseline passes only what it could compare.
 #include <random>
 
-#include "probes/host_digest.h"
+#include "probes/engine/host_digest.h"
 #include "probes/kernels/digest.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {

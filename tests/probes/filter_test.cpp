@@ -1,10 +1,10 @@
 // The filter against MPFR alone.
 #include <cmath>
 
-#include "probes/catalogue.h"
+#include "probes/catalogue/catalogue.h"
+#include "probes/engine/problem.h"
+#include "probes/engine/sweep.h"
 #include "probes/functions/function_sweep.h"
-#include "probes/problem.h"
-#include "probes/sweep.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {
@@ -71,8 +71,8 @@ class Filters : public OnEachTarget {
           choice.threads = GetParam() == "cpu" ? 2 : 16;
           Target target = open_target(choice);
           const std::vector<CompiledProbe> compiled =
-              compile_probes(*target.compiler, probes, {}, choice.threads, link.pulse);
-          FunctionSweeper sweeper(target, link.pulse);
+              compile_probes(*target.compiler, probes, {}, choice.threads, link.heartbeat);
+          FunctionSweeper sweeper(target, link.heartbeat);
           for (std::size_t i = 0; i < probes.size(); ++i) {
             const auto& rule = std::get<FunctionRule>(probes[i].specification);
             const Subject subject = load_subject(*target.device, compiled[i]);

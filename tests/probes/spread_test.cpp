@@ -4,7 +4,7 @@
 
 #include "probes/spread/merge.h"
 #include "probes/spread/portion.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {

@@ -1,5 +1,5 @@
-#include "reports/comparison.h"
-#include "reports/json.h"
+#include "reports/compare/comparison.h"
+#include "reports/json/json.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {

@@ -17,7 +17,7 @@ inline Strings with_rig(const std::string& target_name, const std::function<Stri
   Strings lines;
   const auto work = [&](WorkerLink& link) {
     Target target = open_target(choice_of(target_name));
-    sparse::Rig rig(target, link.pulse);
+    sparse::Rig rig(target, link.heartbeat);
     for (const std::string& line : body(rig)) link.send(line);
   };
   const WorkerEnd end =

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reports/comparison.h"
+#include "reports/compare/comparison.h"
 #include "sparse/matrices/random.h"
 #include "sparse/running/trial.h"
 #include "sparse/table.h"

@@ -1,7 +1,7 @@
-#include "probes/catalogue.h"
-#include "probes/formula_subject.h"
-#include "probes/sweep.h"
-#include "probes/sweeper.h"
+#include "probes/catalogue/catalogue.h"
+#include "probes/contraction/formula_subject.h"
+#include "probes/engine/sweep.h"
+#include "probes/engine/sweeper.h"
 
 #include "targets/include_scan.h"
 #include "tests/harness.h"
@@ -65,9 +65,9 @@ inline std::uint16_t f(float x) {
   if (std::isnan(x) || x == INFINITY) return std::min<uint32_t>(std::countl_zero(1u), table[x > 0]);
   return std::bit_cast<uint32_t>(std::clamp(std::fabs(x), 0.0f, 1.0f)) >> 16;
 })");
-  Pulse pulse;
+  Heartbeat heartbeat;
   const auto compiled = compile_probes(*open_compiler(parse_target("cuda:sm_90")),
-                                       user_probe(header + ":f", "cast.f32.bf16").probes, {}, 1, pulse);
+                                       user_probe(header + ":f", "cast.f32.bf16").probes, {}, 1, heartbeat);
   EXPECT_THAT(compiled.at(0).binary->bytes, HasSubstr("lastbit_summarise_0"));
 }
 

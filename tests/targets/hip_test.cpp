@@ -2,13 +2,13 @@
 // evaluator.
 #include <cstdlib>
 
-#include "probes/catalogue.h"
-#include "probes/formula_subject.h"
+#include "probes/catalogue/catalogue.h"
+#include "probes/contraction/formula_subject.h"
+#include "probes/engine/problem.h"
+#include "probes/engine/sweeper.h"
 #include "probes/functions/filters.h"
-#include "probes/problem.h"
 #include "probes/spread/spread.h"
-#include "probes/sweeper.h"
-#include "reports/json.h"
+#include "reports/json/json.h"
 #include "sparse/running/modules.h"
 #include "sparse/table.h"
 #include "support/shared_library.h"
@@ -54,9 +54,9 @@ TEST_F(Hiprtc, TakesEveryFlagSetAndAHeaderThatUsesTheCLibrary) {
   for (const FlagSet& set : built_in_flag_sets(CompilerFamily::clang_hip))
     EXPECT_EQ(message_of<InputError>([&] { compiler->features(set.flags); }), "") << set.name;
   const auto compile = [&](const std::string& text) {
-    Pulse pulse;
+    Heartbeat heartbeat;
     return compile_probes(*compiler, user_probe(file("f.h", text) + ":f", "cast.f32.f16").probes, {}, 1,
-                          pulse)
+                          heartbeat)
         .at(0)
         .binary->bytes;
   };
@@ -113,11 +113,11 @@ TEST_P(MockedHip, TheDevicesCheckerCountsAsTheHostsDoes) {
       file("f.h", "unsigned short f(unsigned u) { return (u + 0x8000 + (u % 5003 == 0) * 0x10000) >> 16; }");
   const Probe probe = user_probe(faulty + ":f", "cast.f32.bf16").probes.at(0);
   const auto counts = [&](Target target) {
-    Pulse pulse;
-    const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, pulse).at(0);
+    Heartbeat heartbeat;
+    const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, heartbeat).at(0);
     return make_sweeper(target)
         ->sweep(load_subject(*target.device, compiled), problem_of(probe.specification),
-                make_input_set(probe.specification, "all", 1), {0x7f7e0000, 0x7f820000}, pulse)
+                make_input_set(probe.specification, "all", 1), {0x7f7e0000, 0x7f820000}, heartbeat)
         .cells;
   };
   const std::vector<CellCount> expected = counts(open_target(parse_target("cpu")));

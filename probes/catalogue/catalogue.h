@@ -1,0 +1,23 @@
+// The built-in probes of every target.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "probes/engine/probe.h"
+
+namespace lastbit {
+
+// Min and max first, then the casts, then arithmetic and math functions, each in the order of their ids.
+const std::vector<Probe>& catalogue();
+
+// Whether the glob matches the probe's id, in any of its spellings.
+bool id_matches(const std::string& pattern, const Probe& probe);
+
+// The parts of the catalogue.
+std::vector<Probe> minmax_probes();
+std::vector<Probe> cast_probes();
+std::vector<Probe> function_probes();
+std::vector<Probe> header_probes();
+
+}  // namespace lastbit

@@ -1,0 +1,71 @@
+// Chooses probes from what the user wrote.
+#include <fmt/core.h>
+
+#include "probes/catalogue/catalogue.h"
+#include "probes/contraction/formula.h"
+#include "probes/engine/sweep.h"
+#include "probes/user_function.h"
+
+namespace lastbit {
+namespace {
+
+[[noreturn]] void refuse_pattern(const std::string& pattern) {
+  Strings ids;
+  for (const Probe& probe : catalogue()) ids.push_back(id_of(probe.specification));
+  for (const Formula& formula : select_formulas("*", "*")) ids.push_back(formula.id);
+  throw InputError(fmt::format("unknown id '{}'; did you mean '{}'? 'lastbit list' shows them all", pattern,
+                               nearest(with_usual_names(pattern.substr(0, 64)), ids)));
+}
+
+}  // namespace
+
+std::vector<Selection> select_probes(const Strings& patterns, const std::string& subject_pattern) {
+  std::vector<Selection> selections;
+  Strings subjects;
+  bool any = false;
+  for (const std::string& pattern : patterns) {
+    Selection selection{pattern};
+    bool known = try_parse_id(pattern).has_value();
+    for (const Probe& probe : catalogue()) {
+      if (!id_matches(pattern, probe)) continue;
+      known = true;
+      append_once(subjects, probe.subject);
+      if (glob_matches(subject_pattern, probe.subject)) selection.probes.push_back(probe);
+    }
+    const std::vector<Formula> formulas = select_formulas(pattern, "*");
+    if (!known && formulas.empty()) refuse_pattern(pattern);
+    for (const Formula& formula : formulas) append_once(subjects, formula.subject);
+    const bool has_formulas = !select_formulas(pattern, subject_pattern).empty();
+    any = any || has_formulas || !selection.probes.empty();
+    if (!selection.probes.empty() || (known && !has_formulas)) selections.push_back(selection);
+  }
+  if (!any && !subjects.empty()) {
+    throw InputError(
+        fmt::format("no subject of {} matches '{}'; did you mean '{}'? 'lastbit list' shows them all",
+                    join(patterns, ", "), subject_pattern, nearest(subject_pattern.substr(0, 64), subjects)));
+  }
+  return selections;
+}
+
+Selection survey_probes() {
+  Selection selection{"survey", catalogue()};
+  // Without the vendor's header, ours gives the survey its fp8 casts.
+  const Strings fp8{"cast.f32.e4m3fn", "cast.f32.e4m3fn.sat", "cast.f32.e5m2", "cast.f32.e5m2.sat"};
+  for (Probe& probe : selection.probes) {
+    if (probe.subject != "lastbit::cast" || !contains(fp8, id_of(probe.specification))) continue;
+    probe.in_survey = true;
+    probe.needs = {"cpu", "!cuda_fp8.h"};
+  }
+  std::erase_if(selection.probes, [](const Probe& probe) { return !probe.in_survey; });
+  return selection;
+}
+
+Selection user_probe(const std::string& function, const std::string& id) {
+  const Specification specification = parse_id(id);
+  const UserFunction parsed = parse_user_function(function);
+  return {
+      id_of(specification),
+      {{.specification = specification, .subject = function, .file = parsed.file, .function = parsed.name}}};
+}
+
+}  // namespace lastbit

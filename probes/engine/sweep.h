@@ -1,0 +1,59 @@
+// Sweeps on a target: of the built-in probes that patterns choose, of the survey's, or of the user's
+// function.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "probes/engine/probe.h"
+#include "reports/model/result.h"
+#include "targets/flag_sets.h"
+#include "targets/jobs.h"
+
+namespace lastbit {
+
+class Ledger;
+
+struct SweepOptions {
+  Strings inputs;  // The input sets to run; empty for each probe's usual ones.
+  Strings flags;
+  FlagSetChoice flag_sets;  // A sweep runs under each that is named, after `flags`.
+  std::uint64_t seed = 1;
+  Supervision supervision;
+  std::optional<double> max_ulp;  // The user's bound for arithmetic and math functions.
+  // On the host, leave out what is slow there: the 2^32 pairs of a 16-bit min or max, the saturating twins of
+  // casts, the 2^32 inputs of a function, and the rebuilds that reduce a flag set.
+  bool brief = false;
+  bool only_measures = false;  // No function is held to a bound.
+  Ledger* ledger = nullptr;    // For a sweep that is divided, or has a checkpoint.
+};
+
+// The flags of one run of a sweep, which is under at most one named set.
+Strings flags_in_force(const SweepOptions& options, CompilerFamily family);
+// Says in the result where and how it was run.
+void mark_as_run(Result& result, const Target& target, const SweepOptions& options);
+// The options of each run: one for each named flag set, or else just these.
+std::vector<SweepOptions> one_for_each_flag_set(const SweepOptions& options);
+
+using SweepRun = std::function<void(const TargetChoice&, const SweepOptions&)>;
+// Calls `run` for each target and named flag set.
+void for_each_run(const std::vector<TargetChoice>& targets, const SweepOptions& options, const SweepRun& run);
+
+// Probes that were asked for together. If the target offers none of them, that is a result.
+struct Selection {
+  std::string name;
+  std::vector<Probe> probes;
+};
+
+// One selection a pattern. Throws InputError for a pattern or a subject that matches nothing anywhere.
+std::vector<Selection> select_probes(const Strings& patterns, const std::string& subject_pattern);
+Selection survey_probes();
+// `function` is FILE:FUNCTION. Throws InputError.
+Selection user_probe(const std::string& function, const std::string& id);
+
+// Throws InputError for an input set that none of the probes has.
+void sweep(const TargetChoice& choice, const std::vector<Selection>& selections, const SweepOptions& options,
+           Report& report);
+
+}  // namespace lastbit

@@ -1,0 +1,134 @@
+// What is particular to each kind of result. A result holds at most one of these.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "reports/model/witness.h"
+
+namespace lastbit {
+
+// A stretch of an input set, in the order of its bit patterns.
+struct Region {
+  Strings from;  // Its first input.
+  Strings to;    // Its last.
+  std::uint64_t checked = 0;
+  std::uint64_t mismatches = 0;
+
+  bool operator==(const Region&) const = default;
+};
+
+// Of a cast, a min or a max.
+struct SweepDetails {
+  std::vector<Region> regions;  // Where the mismatches lie.
+
+  bool operator==(const SweepDetails&) const = default;
+};
+
+// The largest error among the inputs whose first operand has one sign and exponent.
+struct Binade {
+  std::string from;  // Its least encoding.
+  double max_ulp = 0;
+
+  bool operator==(const Binade&) const = default;
+};
+
+// Of arithmetic or a math function whose error was measured.
+struct FunctionDetails {
+  double max_ulp = 0;
+  std::uint64_t max_steps = 0;
+  std::optional<Witness> worst;
+  double correctly_rounded = 0;  // A share of the inputs.
+  std::string bound;
+  std::optional<std::uint64_t> by_mpfr;  // Inputs that the filter left to it.
+  std::vector<Binade> binades;
+  std::vector<Witness> specials;
+
+  bool operator==(const FunctionDetails&) const = default;
+};
+
+// Of a contraction probe whose evaluation was found.
+struct ContractionDetails {
+  std::uint64_t confirmed = 0;  // Further random inputs on which `behaviour` held.
+
+  bool operator==(const ContractionDetails&) const = default;
+};
+
+// What differs between two builds of a routine: its floating-point operations or their operands, the rest of
+// its code, or only a routine that it calls.
+enum class Changed : std::uint8_t { arithmetic, other, callee };
+inline constexpr auto changed_names = std::to_array<std::string_view>({"arithmetic", "other", "callee"});
+
+// Of a source line in `inspect`, or of a routine that two builds have.
+struct ListingDetails {
+  Strings inlined_at;
+  Strings instructions;
+  Strings operations;  // The same for any instruction set: "fma.f32.ftz".
+  std::optional<Changed> changed;
+
+  bool operator==(const ListingDetails&) const = default;
+};
+
+// Of one observed value in `explain`.
+struct ExplainDetails {
+  std::string got;
+  std::string exact;
+  std::optional<std::uint64_t> steps;
+  std::optional<bool> closest;
+  std::optional<Strings> matches;
+  Strings others;
+  std::string pin;
+
+  bool operator==(const ExplainDetails&) const = default;
+};
+
+// Of a comparison of files, runs or commits.
+struct DriftDetails {
+  std::optional<std::uint64_t> first;
+  std::optional<std::uint64_t> max_steps;
+  std::optional<bool> reaches_host;
+  std::optional<std::uint64_t> launches;  // Of the first recording.
+  std::string commit;
+  Strings skipped;
+  Strings compared;     // What was compared: "standard output", a file's name.
+  Strings numbers;      // The first few that all sides agree on, from which a later change gets its witness.
+  Strings blind_spots;  // What could not be seen, and could matter.
+
+  bool operator==(const DriftDetails&) const = default;
+};
+
+// Of a sparse routine on a matrix, or of a solve or one of its stages.
+struct SparseDetails {
+  std::optional<bool> applies;  // False for a routine that is not meant for the matrix.
+  std::optional<std::uint64_t> first;
+  std::optional<std::uint64_t> steps;
+  std::optional<double> spread;                          // The most by which an entry varies.
+  std::optional<double> bound_used;                      // The largest error, as a fraction of its bound.
+  std::string stage;                                     // The first that is wrong or varies.
+  std::optional<std::vector<std::uint64_t>> iterations;  // Of each run.
+  std::optional<std::vector<double>> solution;
+  std::optional<std::vector<std::uint64_t>> rows;
+
+  bool operator==(const SparseDetails&) const = default;
+};
+
+enum class Change : std::uint8_t { changed, missing, added, not_compared };
+inline constexpr auto change_names =
+    std::to_array<std::string_view>({"changed", "missing", "new", "not-compared"});
+
+// Of a difference between two reports.
+struct ChangeDetails {
+  Change change = Change::changed;
+
+  bool operator==(const ChangeDetails&) const = default;
+};
+
+using Details = std::variant<std::monostate, SweepDetails, FunctionDetails, ContractionDetails,
+                             ListingDetails, ExplainDetails, DriftDetails, SparseDetails, ChangeDetails>;
+
+}  // namespace lastbit

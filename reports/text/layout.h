@@ -1,0 +1,35 @@
+// Pieces that every text report shares: wrapping, colour, tables, the heading and the closing line.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/model/result.h"
+
+namespace lastbit {
+
+struct TextStyle {
+  bool colour = false;
+  std::size_t width = 110;
+};
+
+// The column at which text after a verdict starts.
+inline constexpr std::size_t verdict_column = 9;
+
+// Lines of at most the style's width, broken at spaces. The first starts with `lead`, which shows as `indent`
+// columns; the others are indented that far. Control characters in the text become spaces.
+std::string wrap(std::string_view lead, std::size_t indent, std::string_view text, const TextStyle& style);
+
+// Wrapped text that follows a verdict.
+std::string verdict_line(Verdict verdict, std::string_view text, const TextStyle& style);
+
+// Rows with their columns aligned.
+std::string table(const std::vector<Strings>& rows);
+
+std::string target_heading(const TargetRecord& target, const TextStyle& style);
+std::string warnings_text(const Report& report, const TextStyle& style);
+// The report's warnings, then "12 results in 1.2 s: 10 pass, 2 allowed."
+std::string closing_line(const Report& report, const TextStyle& style);
+
+}  // namespace lastbit
