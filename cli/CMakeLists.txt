@@ -1,7 +1,5 @@
-add_executable(lastbit
-  arguments.cpp bisect.cpp check.cpp diff.cpp exit_status.cpp explain.cpp flags.cpp inspect.cpp list.cpp
-  main.cpp output_files.cpp progress.cpp record.cpp repeat.cpp report.cpp session.cpp solve.cpp sparse.cpp
-  survey.cpp sweep.cpp sweep_arguments.cpp targets.cpp values.cpp)
+add_executable(lastbit)
+lastbit_sources(lastbit *.cpp)
 target_link_libraries(lastbit PRIVATE lastbit_sparse lastbit_drift CLI11::CLI11)
 target_compile_definitions(lastbit PRIVATE LASTBIT_VERSION="${PROJECT_VERSION}")
 foreach(helper lastbit-llvm lastbit-hiprtc lastbit-recorder)

@@ -1,9 +1,25 @@
 # How a source folder becomes a library.
 
-# lastbit_library(NAME SOURCES ... [USES ...])
+# lastbit_sources(TARGET PATTERN... [EXCEPT FOLDER]) adds the matching files of this folder and those below it. Each
+# folder's files compile as one unit, so a name in an anonymous namespace must be unique in its folder.
+function(lastbit_sources target)
+  cmake_parse_arguments(ARG "" "EXCEPT" "" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${ARG_UNPARSED_ARGUMENTS})
+  list(FILTER sources EXCLUDE REGEX "^${ARG_EXCEPT}/")
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "of_${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
+
+# lastbit_library(NAME [EXCEPT FOLDER] USES LIBRARY...) makes a library of the .cpp files here and below.
 function(lastbit_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
-  add_library(lastbit_${name} STATIC ${ARG_SOURCES})
+  cmake_parse_arguments(ARG "" "EXCEPT" "USES" ${ARGN})
+  add_library(lastbit_${name} STATIC)
+  lastbit_sources(lastbit_${name} *.cpp EXCEPT ${ARG_EXCEPT})
   target_link_libraries(lastbit_${name} PUBLIC lastbit_settings ${ARG_USES})
 endfunction()
 

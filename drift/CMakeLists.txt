@@ -1,16 +1,4 @@
-lastbit_library(drift
-  SOURCES data/array_diff.cpp data/arrays.cpp data/byte_stream.cpp data/data_diff.cpp data/data_file.cpp
-          data/dialect.cpp data/differences.cpp data/incidental.cpp data/line_filter.cpp data/log_diff.cpp
-          data/log_line.cpp data/log_numbers.cpp data/log_reader.cpp data/number.cpp data/safetensors.cpp
-          data/sort_words.cpp data/zip.cpp
-          recording/alignment.cpp recording/coverage.cpp recording/diagnosis.cpp recording/divergence.cpp
-          recording/format.cpp recording/kernel_code.cpp recording/launch_causes.cpp recording/reader.cpp
-          recording/recording_diff.cpp recording/strays.cpp recording/variation.cpp recording/writers.cpp
-          programs/change.cpp programs/fresh_memory.cpp programs/injector.cpp programs/program.cpp
-          programs/record.cpp programs/repeat.cpp programs/repetition.cpp programs/written_files.cpp
-          bisect/bisect.cpp bisect/builder.cpp bisect/clone.cpp bisect/commit_causes.cpp bisect/edits.cpp
-          bisect/functions.cpp bisect/new_results.cpp bisect/search.cpp bisect/steady_numbers.cpp
-  USES lastbit_compiler_checks nlohmann_json::nlohmann_json)
+lastbit_library(drift EXCEPT recorder USES lastbit_compiler_checks nlohmann_json::nlohmann_json PkgConfig::RE2)
 target_include_directories(lastbit_drift SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 set_source_files_properties(data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)
 lastbit_embed(lastbit_drift recorder_sources_text recorder/hash.cu recorder/hash_job.h recorder/spread.cu)

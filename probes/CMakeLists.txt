@@ -1,18 +1,4 @@
-lastbit_library(probes
-  SOURCES engine/amd_causes.cpp casts/behaviour.cpp casts/causes.cpp catalogue/catalogue.cpp casts/built_ins.cpp catalogue/header_subjects.cpp
-          minmax/built_ins.cpp
-          contraction/contraction.cpp engine/device_sweeper.cpp engine/disagreements.cpp contraction/formula_catalogue.cpp contraction/formula_finding.cpp
-          contraction/formula_inputs.cpp contraction/formula_program.cpp contraction/formula_subject.cpp
-          engine/host_digest.cpp engine/host_sweeper.cpp inputs/input_sets.cpp engine/judge.cpp engine/lost_input.cpp minmax/findings.cpp
-          engine/permits.cpp engine/problem.cpp catalogue/selection.cpp subject.cpp engine/sweep.cpp user_function.cpp
-          functions/bounds.cpp functions/built_ins.cpp functions/device_filter.cpp functions/filters.cpp
-          functions/function_causes.cpp functions/function_inputs.cpp functions/function_sweep.cpp
-          functions/function_verdict.cpp functions/host_filter.cpp functions/measurement.cpp functions/nan_rule.cpp
-          functions/error_tally.cpp functions/trials.cpp engine/counter.cpp
-          engine/regions.cpp engine/tally.cpp engine/tally_json.cpp
-          spread/ledger.cpp spread/merge.cpp spread/mpi.cpp spread/progress.cpp spread/spread.cpp
-          reproducer/reproducers.cpp reproducer/source.cpp reproducer/standalone.cpp reproducer/subject_code.cpp
-  USES lastbit_causes)
+lastbit_library(probes USES lastbit_causes)
 target_link_libraries(lastbit_probes PRIVATE nlohmann_json::nlohmann_json)
 # The host checker's loops are written for the vectoriser.
 set_source_files_properties(engine/host_digest.cpp engine/host_sweeper.cpp PROPERTIES COMPILE_OPTIONS -O3)

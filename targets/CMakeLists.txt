@@ -1,16 +1,6 @@
 set(lane_loops amdgpu/comparison_opcodes.cpp amdgpu/conversion_opcodes.cpp amdgpu/division_opcodes.cpp
   amdgpu/float_opcodes.cpp amdgpu/integer_opcodes.cpp amdgpu/wave.cpp)
-lastbit_library(targets
-  SOURCES build_identity.cpp build_inputs.cpp compiler.cpp flag_sets.cpp include_scan.cpp jobs.cpp target.cpp
-          cpu/cpu_device.cpp cpu/host_compiler.cpp cpu/libraries.cpp
-          gpu/gpu_device.cpp
-          cuda/cuda_driver.cpp cuda/launch_spy.cpp cuda/nvrtc_compiler.cpp cuda/offline_compiler.cpp
-          cuda/toolkit.cpp
-          hip/hip_clang.cpp hip/hip_driver.cpp hip/hiprtc_compiler.cpp hip/rocm.cpp
-          amdgpu/control_lowering.cpp amdgpu/evaluator.cpp amdgpu/image.cpp amdgpu/launch.cpp amdgpu/memory_lowering.cpp
-          amdgpu/opcodes.cpp amdgpu/operands.cpp amdgpu/program.cpp amdgpu/scalar_lowering.cpp
-          amdgpu/vector_lowering.cpp ${lane_loops}
-  USES lastbit_listings)
+lastbit_library(targets EXCEPT hip/rtc USES lastbit_listings)
 # These are written for the vectoriser. Neither of the last two flags changes a result: the evaluator reads no
 # exception flag and no errno.
 set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-trapping-math;-fno-math-errno")

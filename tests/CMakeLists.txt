@@ -6,15 +6,8 @@ endif()
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(lastbit_tests harness.cpp causes/planted_faults.cpp targets/random_function.cpp ${test_sources})
-# Each folder's tests compile together, so that a new file cannot bring two folders' names into one unit.
-set_target_properties(lastbit_tests PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS test_sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME folder)
-  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
-endforeach()
+add_executable(lastbit_tests)
+lastbit_sources(lastbit_tests *_test.cpp harness.cpp planted_faults.cpp random_function.cpp)
 target_link_libraries(lastbit_tests PRIVATE lastbit_fuzz_targets GTest::gmock GTest::gtest_main)
 # Most tests wait on the program, and compile three times faster unoptimised.
 target_compile_options(lastbit_tests PRIVATE -O0)
