@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "causes/flag_search.h"
 #include "causes/liberties.h"
+#include "causes/search.h"
 #include "compiler_checks/formula_builds.h"
 #include "probes/contraction/formula_finding.h"
 #include "probes/functions/function_verdict.h"
@@ -118,7 +118,7 @@ class Matrix {
       for (std::size_t formula = 0; formula < builds_.front().formulas.size(); ++formula) {
         try {
           Result result = cell(column, formula);
-          Builds& builds = builds_[columns_[column].first];
+          FormulaBuilds& builds = builds_[columns_[column].first];
           add_exceptions(result, builds.inputs[formula],
                          builds.outputs(builds.with_given(columns_[column].second.flags), formula));
           results.push_back(std::move(result));
@@ -143,7 +143,7 @@ class Matrix {
   [[nodiscard]] bool reduces() const { return !request_.options.brief || !target_.device->info().is_host; }
 
   bool given_flags_act() {
-    Builds& builds = builds_.front();
+    FormulaBuilds& builds = builds_.front();
     try {
       for (std::size_t i = 0; i < builds.formulas.size(); ++i) {
         if (builds.outputs({}, i).bits != builds.outputs(request_.options.flags, i).bits) return true;
@@ -158,14 +158,14 @@ class Matrix {
 
   // A formula without a meaning has nothing to be judged against, except its own bits without --flags.
   void add_effect_of_given_flags(Result& result, std::size_t index) {
-    Builds& builds = builds_.front();
+    FormulaBuilds& builds = builds_.front();
     const Strings& given = request_.options.flags;
-    const Difference difference = builds.difference(index, {});
-    const Positions changed = difference({}, given).value_or(Positions{});
-    for (const FlagFinding& finding : trace_flags(builds.compiler().family(), given, changed, difference)) {
+    FormulaExperiment experiment(builds, index);
+    for (const Finding& finding :
+         find_causes(experiment, experiment.observe({given}, 1), {}, given).findings) {
       result.witnesses.push_back(witness_at(builds.inputs[index], builds.outputs({}, index),
-                                            builds.outputs(given, index), finding.positions.front()));
-      result.causes.emplace_back(cause_of(finding)).witness = result.witnesses.back();
+                                            builds.outputs(given, index), finding.first()));
+      result.causes.emplace_back(finding.cause).witness = result.witnesses.back();
       result.verdict = Verdict::allowed;
     }
   }
@@ -185,7 +185,7 @@ class Matrix {
   }
 
   Result as_written(std::size_t column, std::size_t index, const Strings& extra) {
-    Builds& builds = builds_[columns_[column].first];
+    FormulaBuilds& builds = builds_[columns_[column].first];
     const Formula& formula = builds.formulas[index];
     const Strings flags = builds.with_given(extra);
     const Rows& outputs = builds.outputs(flags, index);
@@ -214,7 +214,7 @@ class Matrix {
       if (builds_.front().formulas[index].meanings.empty()) add_effect_of_given_flags(own, index);
       return own;
     }
-    Builds& builds = builds_[which];
+    FormulaBuilds& builds = builds_[which];
     const bool across_compilers = set.name == "default";
     const Rows& before = (across_compilers ? builds_.front() : builds).outputs(builds.with_given({}), index);
     const Rows& after = builds.outputs(builds.with_given(set.flags), index);
@@ -237,43 +237,43 @@ class Matrix {
                           with_commas(changed.size()), count_text(after.count));
     if (changed.empty()) return result;
 
-    std::vector<FlagFinding> findings;
-    if (across_compilers) {
-      findings = between_compilers(builds, index, changed);
-    } else if (!reduces()) {
-      findings = {{{join_words(set.flags)}, CauseKind::unknown, changed}};
-    } else {
-      findings = trace_flags(builds.compiler().family(), set.flags, changed,
-                             builds.difference(index, request_.options.flags));
-    }
-    for (FlagFinding& finding : findings) {
-      const bool is_named_by_bits =
-          finding.kind == CauseKind::unknown && !builds.formulas[index].meanings.empty();
-      const Result usual = is_named_by_bits ? as_written(across_compilers ? 0 : column, index, {}) : Result{};
-      const Cause* const identified = is_named_by_bits ? cause_between(usual, own) : nullptr;
-      const bool goes_unfused = finding.kind == CauseKind::contraction;
-      if (identified != nullptr) finding.kind = identified->kind;
-      Cause& cause = result.causes.emplace_back(cause_of(finding));
-      if (across_compilers) {
-        cause.detail = goes_unfused ? "the two compilers agree once contraction is off"
-                                    : "the two compilers differ even with contraction off";
-        if (!goes_unfused) cause.proof = identified != nullptr ? identified->proof : Proof();
-      }
-      cause.witness = witness_at(builds.inputs[index], before, after, finding.positions.front());
-      result.witnesses.push_back(*cause.witness);
+    // A change that no flag's documentation explains may show in the evaluations that the bits match.
+    const auto identified = [&]() -> std::optional<Cause> {
+      if (builds.formulas[index].meanings.empty()) return std::nullopt;
+      const Result usual = as_written(across_compilers ? 0 : column, index, {});
+      const Cause* cause = cause_between(usual, own);
+      return cause == nullptr ? std::nullopt : std::optional(*cause);
+    };
+    FormulaExperiment experiment(builds, index, across_compilers ? &builds_.front() : nullptr);
+    experiment.flag_blame = reduces() ? FlagBlame::by_position : FlagBlame::together;
+    experiment.identify = [&] { return identified().value_or(Cause{}).kind; };
+    const Observation plain = experiment.observe({builds.with_given(set.flags)}, 1);
+    const Trace trace = find_causes(experiment, plain, request_.options.flags, set.flags);
+    for (const Finding& finding :
+         across_compilers ? between_compilers(trace, changed, identified) : trace.findings) {
+      result.witnesses.push_back(witness_at(builds.inputs[index], before, after, finding.first()));
+      result.causes.emplace_back(finding.cause).witness = result.witnesses.back();
     }
     return result;
   }
 
-  std::vector<FlagFinding> between_compilers(Builds& builds, std::size_t index, const Positions& changed) {
-    const auto unfused = [&](Builds& some) -> const Rows& {
-      return some.outputs(some.with_given({no_contraction_flag(some.compiler().family())}), index);
+  // What goes with contraction off, and the rest.
+  static std::vector<Finding> between_compilers(const Trace& trace, Positions rest,
+                                                const std::function<std::optional<Cause>()>& identified) {
+    std::vector<Finding> findings;
+    const auto add = [&](CauseKind kind, const Proof& proof, const char* detail, const Positions& rows) {
+      findings.push_back({{kind, proof, rows.size(), detail, "", remedy_for(kind)}, rows});
     };
-    const Positions still = differing_rows(unfused(builds_.front()), unfused(builds));
-    std::vector<FlagFinding> findings{{.kind = CauseKind::contraction}, {}};
-    for (const std::size_t row : changed)
-      findings[std::ranges::binary_search(still, row) ? 1 : 0].positions.push_back(row);
-    std::erase_if(findings, [](const FlagFinding& finding) { return finding.positions.empty(); });
+    if (const Finding& first = trace.findings.front(); first.cause.kind == CauseKind::contraction) {
+      add(first.cause.kind, proof::Intervention{"contraction off", first.positions.size(), 0},
+          "the two compilers agree once contraction is off", first.positions);
+      std::erase_if(rest, [&](std::size_t row) { return std::ranges::binary_search(first.positions, row); });
+    } else if (trace.ruled_out.empty()) {
+      throw Undecided("the two compilers differ, and cannot be compared with contraction off");
+    }
+    if (rest.empty()) return findings;
+    const Cause shown = identified().value_or(Cause{});
+    add(shown.kind, shown.proof, "the two compilers differ even with contraction off", rest);
     return findings;
   }
 
@@ -281,7 +281,7 @@ class Matrix {
   const MatrixRequest& request_;
   Strings names_;
   std::vector<std::unique_ptr<Compiler>> others_;
-  std::vector<Builds> builds_;
+  std::vector<FormulaBuilds> builds_;
   std::map<std::string, Errors> errors_;  // By the digest of the results.
   std::vector<std::pair<std::size_t, FlagSet>> columns_;
 };

@@ -4,7 +4,7 @@
 #include <map>
 #include <variant>
 
-#include "causes/flag_search.h"
+#include "causes/experiment.h"
 #include "compiler_checks/flag_matrix.h"
 #include "probes/contraction/formula_inputs.h"
 
@@ -22,10 +22,10 @@ inline Positions differing_rows(const Rows& a, const Rows& b) {
   return rows;
 }
 
-class Builds {
+class FormulaBuilds {
  public:
-  Builds(Device& device, Compiler& compiler, const MatrixRequest& request, std::vector<Formula> chosen,
-         Heartbeat& heartbeat)
+  FormulaBuilds(Device& device, Compiler& compiler, const MatrixRequest& request, std::vector<Formula> chosen,
+                Heartbeat& heartbeat)
       : formulas(std::move(chosen)),
         compiler_(compiler),
         device_(device),
@@ -45,19 +45,16 @@ class Builds {
 
   // Throws InputError if the compiler rejects the flags, and Undecided if a model cannot give the results.
   const Rows& outputs(const Strings& flags, std::size_t formula) {
-    if (!outputs_.contains(flags)) outputs_[flags] = run_all(flags);
+    if (const auto rejection = rejected_.find(flags); rejection != rejected_.end()) throw rejection->second;
+    try {
+      if (!outputs_.contains(flags)) outputs_[flags] = run_all(flags);
+    } catch (const InputError& error) {
+      rejected_.emplace(flags, error);
+      throw;
+    }
     const Outcome& outcome = outputs_[flags].at(formula);
     if (const auto* reason = std::get_if<Undecided>(&outcome)) throw Undecided(*reason);
     return std::get<Rows>(outcome);
-  }
-
-  // Both sides are built with `base` first.
-  Difference difference(std::size_t formula, const Strings& base) {
-    return [this, formula, base](const Strings& before, const Strings& after) -> std::optional<Positions> {
-      const Rows* one = outputs_if_accepted(base, before, formula);
-      const Rows* other = outputs_if_accepted(base, after, formula);
-      return one != nullptr && other != nullptr ? std::optional(differing_rows(*one, *other)) : std::nullopt;
-    };
   }
 
   std::vector<Formula> formulas;
@@ -90,24 +87,47 @@ class Builds {
     return all;
   }
 
-  const Rows* outputs_if_accepted(Strings flags, const Strings& more, std::size_t formula) {
-    append(flags, more);
-    try {
-      return contains(rejected_, join_words(flags)) ? nullptr : &outputs(flags, formula);
-    } catch (const InputError&) {
-      rejected_.push_back(join_words(flags));
-      return nullptr;
-    } catch (const Undecided&) {
-      return nullptr;
-    }
-  }
-
   Compiler& compiler_;
   Device& device_;
   const MatrixRequest& request_;
   Heartbeat& heartbeat_;
   std::map<Strings, std::vector<Outcome>> outputs_;
-  Strings rejected_;
+  std::map<Strings, InputError> rejected_;
+};
+
+// One formula under any flags. With `other`, each observation is a pair: that compiler's results and this
+// one's.
+class FormulaExperiment final : public Experiment {
+ public:
+  FormulaExperiment(FormulaBuilds& builds, std::size_t formula, FormulaBuilds* other = nullptr)
+      : builds_(builds), formula_(formula), other_(other) {}
+
+  FlagBlame flag_blame = FlagBlame::by_position;
+  std::function<CauseKind()> identify;
+
+  [[nodiscard]] Interventions interventions() const override {
+    const CompilerFamily family = builds_.compiler().family();
+    return {.pins = {pins_of(family).front()}, .compiler = family, .flag_blame = flag_blame};
+  }
+  Observation observe(const Conditions& conditions, unsigned /*runs*/) override {
+    const Rows* own = &builds_.outputs(conditions.flags, formula_);
+    if (other_ == nullptr) return {.outputs = Pair(own, own)};
+    // The only pin is against contraction, which the other compiler may spell differently.
+    Strings flags = other_->with_given({});
+    if (flags != conditions.flags) flags.push_back(no_contraction_flag(other_->compiler().family()));
+    const Rows* theirs = &other_->outputs(flags, formula_);
+    return {2, theirs->bits == own->bits ? 1U : 2U, Pair(theirs, own)};
+  }
+  [[nodiscard]] Positions compare(const Observation& one, const Observation& other) const override {
+    return differing_rows(*one.as<Pair>().first, *other.as<Pair>().second);
+  }
+  CauseKind kind_shown_by_outputs() override { return identify ? identify() : CauseKind::unknown; }
+
+ private:
+  using Pair = std::pair<const Rows*, const Rows*>;
+  FormulaBuilds& builds_;
+  std::size_t formula_;
+  FormulaBuilds* other_;
 };
 
 }  // namespace lastbit

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "causes/flag_search.h"
+#include "causes/search.h"
 #include "compiler_checks/program_builds.h"
 #include "support/hash.h"
 
@@ -41,22 +41,25 @@ std::string unsteady_text(const ProgramOutcome& outcome) {
   return unsteady_text("Two runs of one build", outcome.lines, outcome.second_run);
 }
 
-void trace_change(Result& result, ProgramBuilds& program, CompilerFamily family, const FlagSet& set,
-                  const Positions& changed) {
-  const Difference difference = [&](const Strings& one, const Strings& other) -> std::optional<Positions> {
-    const ProgramOutcome& a = program.under(one);
-    const ProgramOutcome& b = program.under(other);
-    const auto is_usable = [](const ProgramOutcome& own) {
-      return own.kind == ProgramOutcome::Kind::ran && own.lines == own.second_run;
-    };
-    return is_usable(a) && is_usable(b) ? std::optional(differing_lines(a.lines, b.lines)) : std::nullopt;
-  };
-  for (const FlagFinding& finding : trace_flags(family, set.flags, changed, difference)) {
-    result.witnesses.push_back(
-        witness_at(program.under({}).lines, program.under(set.flags).lines, finding.positions.front()));
-    result.causes.emplace_back(cause_of(finding)).witness = result.witnesses.back();
+class ProgramUnderFlags final : public Experiment {
+ public:
+  ProgramUnderFlags(ProgramBuilds& program, CompilerFamily family) : program_(program), family_(family) {}
+
+  [[nodiscard]] Interventions interventions() const override { return {.compiler = family_}; }
+  Observation observe(const Conditions& conditions, unsigned /*runs*/) override {
+    const ProgramOutcome& outcome = program_.with_exactly(conditions.flags);
+    if (outcome.kind != ProgramOutcome::Kind::ran || outcome.lines != outcome.second_run)
+      throw Undecided("the program has no steady output under these flags");
+    return {.outputs = &outcome.lines};
   }
-}
+  [[nodiscard]] Positions compare(const Observation& one, const Observation& other) const override {
+    return differing_lines(*one.as<const Strings*>(), *other.as<const Strings*>());
+  }
+
+ private:
+  ProgramBuilds& program_;
+  CompilerFamily family_;
+};
 
 void compare(Result& result, ProgramBuilds& program, CompilerFamily family, const FlagSet& set) {
   const ProgramOutcome& before = program.under({});
@@ -103,7 +106,12 @@ void compare(Result& result, ProgramBuilds& program, CompilerFamily family, cons
   }
   if (changed.empty()) return;
   result.edit<DriftDetails>().first = changed.front() + 1;
-  trace_change(result, program, family, set, changed);
+  ProgramUnderFlags experiment(program, family);
+  const Observation plain = experiment.observe({program.with_given(set.flags)}, 1);
+  for (const Finding& finding : find_causes(experiment, plain, program.with_given({}), set.flags).findings) {
+    result.witnesses.push_back(witness_at(before.lines, after.lines, finding.first()));
+    result.causes.emplace_back(finding.cause).witness = result.witnesses.back();
+  }
 }
 
 // Equal output says nothing of a flag that no compiler saw.

@@ -182,10 +182,10 @@ class Table {
     for (std::size_t i = 0; i < cell.trace.findings.size(); ++i) {
       const Finding& finding = cell.trace.findings[i];
       Cost cost{result.id, result.format, result.target, result.matrix, result.flag_set, finding.cause.kind};
-      if (finding.remedy) {
-        cost.remedy = flags_text(*rig_.target.compiler, finding.remedy->second.flags);
-        cost.seconds = trial.seconds(finding.remedy->first);
-        cost.remedy_seconds = trial.seconds(finding.remedy->second);
+      if (!finding.cause.flags.empty()) {
+        cost.remedy = flags_text(*rig_.target.compiler, finding.without.flags);
+        cost.seconds = trial.seconds(finding.with);
+        cost.remedy_seconds = trial.seconds(finding.without);
         costs.push_back(cost);
       } else if (cost.remedy = steady_alternative(routine); !cost.remedy.empty()) {
         std::string& remedy = result.causes[i].remedy;

@@ -19,7 +19,8 @@ std::string why_it_may_flush(const Routine& routine, const Target& target, const
     if (documented_effect(family, expansion_of(family, flag)) == CauseKind::flush_to_zero)
       return flag + " asks for it";
   }
-  const bool has_f32_atomics = !trace.atomics.empty() && *trace.plain.low->format == formats::f32;
+  const bool has_f32_atomics =
+      !trace.atomics.empty() && *trace.plain.as<Entries>().low->format == formats::f32;
   return has_f32_atomics && target.kind == TargetKind::cuda
              ? "the PTX manual has an f32 atomic add on global memory flush subnormals"
              : "";
@@ -44,10 +45,13 @@ std::string exact_text(const Expected& expected) {
 }
 
 Cause cause_of(const Finding& finding, const Reference& reference) {
-  std::string text = fmt::format("gave {} and {}", full_text(finding.got), full_text(finding.expected));
-  if (!reference.reads_output) text += "; " + exact_text(reference.expected(finding.entry, {}));
+  const std::size_t entry = finding.first();
+  const Value got = (*finding.got.as<Entries>().high)[entry];
+  const Value expected = (*finding.expected.as<Entries>().low)[entry];
+  std::string text = fmt::format("gave {} and {}", full_text(got), full_text(expected));
+  if (!reference.reads_output) text += "; " + exact_text(reference.expected(entry, {}));
   Cause cause = finding.cause;
-  cause.witness = witness_at(reference, finding.entry, finding.got, finding.expected, text);
+  cause.witness = witness_at(reference, entry, got, expected, text);
   return cause;
 }
 
@@ -88,10 +92,11 @@ struct Spread {
 };
 
 Spread spread_of(const Cell& cell, unsigned threads) {
-  const Words& low = *cell.trace.plain.low;
-  const Words& high = *cell.trace.plain.high;
-  const Words& before = cell.comparison ? *cell.comparison->first.low : low;
-  const Words& after = cell.comparison ? *cell.comparison->second.low : low;
+  const Words& low = *cell.trace.plain.as<Entries>().low;
+  const Words& high = *cell.trace.plain.as<Entries>().high;
+  const std::optional<Observation>& usual = cell.trace.without_added_flags;
+  const Words& before = usual ? *usual->as<Entries>().low : low;
+  const Words& after = usual ? *cell.trace.settled.as<Entries>().low : low;
   if (&low == &high && &before == &after) return {};
   const std::uint64_t sign = low.format->sign_bit();
   const auto rank = [&](std::uint64_t bits) {
@@ -124,7 +129,7 @@ std::string runs_text(const Cell& cell, const Spread& spread, const Target& targ
   const Observation& plain = cell.trace.plain;
   const std::string runs =
       plural(plain.runs, "run") + (target.device->info().is_host ? " in seeded, shuffled orders" : "");
-  const std::string entries = with_commas(plain.low->size());
+  const std::string entries = with_commas(plain.as<Entries>().low->size());
   std::string text = plain.varies()
                          ? fmt::format("{} gave {} results: {} of {} entries vary, by up to {:.2g} and {}",
                                        runs, plain.distinct, with_commas(spread.varying), entries,
@@ -151,8 +156,9 @@ std::string entries_are(std::uint64_t count) {
 // Of our own routine, the bits with its atomics and threads in a fixed order: those are the same on every
 // run. A library's order cannot be fixed.
 std::string digest_of(const Trace& trace, const Routine& routine) {
-  if (!trace.plain.varies() && trace.atomics.empty()) return fmt::format("{:016x}", trace.plain.digest);
-  return routine.is_ours() && trace.steady ? fmt::format("{:016x}", trace.settled.digest) : "";
+  if (!trace.plain.varies() && trace.atomics.empty())
+    return fmt::format("{:016x}", trace.plain.as<Entries>().digest);
+  return routine.is_ours() && trace.steady ? fmt::format("{:016x}", trace.settled.as<Entries>().digest) : "";
 }
 
 bool is_a_fault(const Cause& cause) {
@@ -163,21 +169,14 @@ bool is_a_fault(const Cause& cause) {
 
 Cell examine(Trial& trial, const Routine& routine, const Target& target, const Strings& base,
              const Strings& more, unsigned runs) {
-  Cell cell{trace_runs(trial, {.flags = joined(base, more)}, runs)};
-  Trace& trace = cell.trace;
+  Cell cell{find_causes(trial, trial.observe({joined(base, more)}, runs), base, more)};
+  const Trace& trace = cell.trace;
   cell.accuracy = trial.accuracy_of(trace.plain);
   cell.flushing_allowed_by = why_it_may_flush(routine, target, joined(base, more), trace);
   if (!routine.is_ours() && cell.accuracy.outside.count > 0) cell.narrow_inputs = trial.narrow_inputs();
   if (!trace.steady) return cell;
   cell.twin_keeps_subnormals = cell.accuracy.flushed.count > 0 && trace.steady->atomics == Order::fixed &&
                                trial.accuracy_of(trace.settled).flushed.count == 0;
-  if (more.empty()) return cell;
-  Conditions before = *trace.steady;
-  before.flags = base;
-  cell.comparison = {trial.observe(before, 1), trace.settled};
-  if (cell.comparison->first.digest == trace.settled.digest) return cell;
-  std::ranges::move(trace_added_flags(trial, target.compiler->family(), before, more),
-                    std::back_inserter(trace.findings));
   return cell;
 }
 

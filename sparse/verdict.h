@@ -1,7 +1,7 @@
-// Turns what the tracer and the reference found into a result.
+// Turns what the search for causes and the reference found into a result.
 #pragma once
 
-#include "causes/tracer.h"
+#include "causes/search.h"
 #include "sparse/running/trial.h"
 
 namespace lastbit::sparse {
@@ -10,9 +10,6 @@ namespace lastbit::sparse {
 struct Cell {
   Trace trace;
   Accuracy accuracy;
-  // The output under the default flags and under these, both with variation taken away. Empty for the
-  // default.
-  std::optional<std::pair<Observation, Observation>> comparison;
   std::string flushing_allowed_by;  // Empty if nothing lets it flush subnormals.
   bool twin_keeps_subnormals = false;
   proof::Intervention narrow_inputs;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "causes/flag_search.h"
 #include "causes/liberties.h"
+#include "causes/search.h"
 #include "compiler_checks/program_matrix.h"
 #include "drift/bisect/edits.h"
 #include "drift/bisect/functions.h"
@@ -24,6 +24,39 @@ struct Built {
   Strings products;
   Outcome outcome;
   Recording recording;
+};
+
+// Two commits that give different numbers. Each observation builds and runs both.
+class CommitPair final : public Experiment {
+ public:
+  CommitPair(const Builder& builder, const std::array<std::string, 2>& commits, const Built& old,
+             CompilerFamily family)
+      : builder_(builder), commits_(commits), old_(old), family_(family) {}
+
+  bool has_flag_acted = false;  // On the code of the earlier commit.
+
+  [[nodiscard]] Interventions interventions() const override { return {.pins = pins_of(family_)}; }
+  Observation observe(const Conditions& conditions, unsigned /*runs*/) override {
+    const Outcome one = builder_.outcome(commits_[0], conditions.flags);
+    if (!one.trouble.empty()) throw Undecided(one.trouble);
+    has_flag_acted = has_flag_acted || builder_.code_differs_from(old_.folder.path(), old_.products);
+    const Outcome other = builder_.outcome(commits_[1], conditions.flags);
+    if (!other.trouble.empty()) throw Undecided(other.trouble);
+    // The commit may reword the output as well.
+    const bool differ = change_between(one, other, builder_.program).is_in_numbers() ||
+                        NewResults(one, other, builder_.program).are_values();
+    return {2, differ ? 2U : 1U};
+  }
+  // The whole output is one position.
+  [[nodiscard]] Positions compare(const Observation& one, const Observation& /*other*/) const override {
+    return Positions(one.distinct - 1);
+  }
+
+ private:
+  const Builder& builder_;
+  std::array<std::string, 2> commits_;
+  const Built& old_;
+  CompilerFamily family_;
 };
 
 class Explainer {
@@ -185,31 +218,19 @@ class Explainer {
     return differing_numbers() > 0 && change_.count(Look::flushed) == differing_numbers();
   }
 
-  // The commit may reword the output as well.
-  [[nodiscard]] bool do_numbers_agree(const Outcome& one, const Outcome& other) const {
-    return !change_between(one, other, builder_.program).is_in_numbers() &&
-           !NewResults(one, other, builder_.program).are_values();
-  }
-
   // False if flags can show nothing.
   bool confirm() {
     CompilerFamily family = family_of(builder_.request.target, builder_.request.build);
     if (family == CompilerFamily::gcc && !now_.recording.events.empty()) family = CompilerFamily::nvidia;
-    bool has_acted = false;
-    const std::optional<Pin> pin = find_pin(family, [&](const Strings& flags) {
-      const Outcome one = builder_.outcome(before_, flags);
-      if (!one.trouble.empty()) return false;
-      has_acted = has_acted || builder_.code_differs_from(old_.folder.path(), old_.products);
-      const Outcome other = builder_.outcome(after_, flags);
-      return other.trouble.empty() && do_numbers_agree(one, other);
-    });
-    if (pin) {
-      keep_what_it_explains(*pin);
+    CommitPair commits(builder_, {before_, after_}, old_, family);
+    const Trace trace = find_causes(commits, {2, 2});
+    if (trace.steady) {
+      keep_what_it_explains({trace.findings.front().cause.kind, trace.steady->flags});
     } else if (!edits_.flags.empty()) {
       report_.warnings.emplace_back(
           "No flag in {flags} makes the two commits agree; the commit's own flags may come later, and "
           "overrule it.");
-    } else if (!has_acted) {
+    } else if (!commits.has_flag_acted) {
       report_.warnings.emplace_back(
           "No flag in {flags} changes the code that is built: they do not reach the compiler, or there is "
           "nothing for them to change.");
@@ -222,7 +243,7 @@ class Explainer {
       }
       std::erase_if(results_, [](const Result& result) { return result.causes.empty(); });
     }
-    return pin || (has_acted && edits_.flags.empty());
+    return trace.steady || (commits.has_flag_acted && edits_.flags.empty());
   }
 
   void keep_what_it_explains(Pin pin) {

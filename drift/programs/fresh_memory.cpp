@@ -4,80 +4,81 @@
 
 #include <algorithm>
 
-#include "causes/liberties.h"
-#include "causes/tracer.h"
+#include "causes/search.h"
 #include "drift/recording/launch_causes.h"
 
 namespace lastbit::drift {
 namespace {
 
-class FillSearch {
+// Runs under the recorder, which fills new allocations. The whole output is one position, and the arrays are
+// the allocations' numbers.
+class FilledRuns final : public Experiment {
  public:
-  FillSearch(const Program& program, const Injector& injector, const Recorded& zeroed, const Change& noise)
+  FilledRuns(const Program& program, const Injector& injector, const Recorded& zeroed, const Change& noise)
       : program_(program), injector_(injector), zeroed_(zeroed), noise_(noise) {}
 
-  std::optional<Result> run() {
-    if (noise_.count(Look::lost) > 0) return std::nullopt;
-    for (const std::uint8_t byte : other_fills) {
-      if (noise_ && byte != other_fills.front()) break;
-      const Recorded first = filled({byte});
-      const std::optional<Witness> witness = effect_of(first);
-      // A difference that is rare, and has another cause, would not come twice alike and then go with the
-      // fill.
-      if (!witness || !has_same_effect(first, filled({byte})) || effect_of(filled({}))) continue;
-      Result result{.verdict = Verdict::fail,
-                    .summary = "The output depends on what uninitialised memory holds."};
-      result.causes = {
-          {.kind = CauseKind::uninitialised_memory,
-           .proof = proof::Intervention{"fresh memory starts as zeros", 2, 0},
-           .detail = fmt::format(
-               "the output changes when fresh memory starts as bytes of {:#04x} instead of 0", byte),
-           .remedy = remedy_for(CauseKind::uninitialised_memory),
-           .witness = witness}};
-      result.witnesses = {*witness};
-      name_allocation(result, byte);
-      return result;
+  [[nodiscard]] Interventions interventions() const override {
+    return {.fills = noise_ ? std::vector{nan_fill} : std::vector{nan_fill, finite_fill}, .most_places = 1};
+  }
+
+  Observation observe(const Conditions& conditions, unsigned /*runs*/) override {
+    Fill fill{conditions.fresh};
+    if (!conditions.only.empty()) {
+      fill.first = std::stoul(conditions.only.front());
+      fill.last = std::stoul(conditions.only.back());
     }
-    return std::nullopt;
+    last_ = injector_.record(program_, {fill});
+    return {.outputs = last_.outcome};
+  }
+
+  // Amid noise, only a crash, or a NaN or an infinity that was not there, shows a fill's work.
+  [[nodiscard]] Positions compare(const Observation& one, const Observation& other) const override {
+    const auto& first = one.as<Outcome>();
+    const auto& second = other.as<Outcome>();
+    const bool differ =
+        !is_spoiled(first) && (is_spoiled(second) || (!noise_ && change_between(first, second, program_)));
+    return Positions(differ ? 1 : 0);
+  }
+
+  std::optional<Strings> places(CauseKind kind, const Conditions& /*conditions*/) override {
+    if (kind != CauseKind::uninitialised_memory) return std::nullopt;
+    std::uint32_t count = 0;
+    for (const Allocation& allocation : zeroed_.recording.allocations) count = std::max(count, allocation.id);
+    Strings numbers;
+    for (std::uint32_t id = 1; id <= count; ++id) numbers.push_back(std::to_string(id));
+    return numbers;
+  }
+
+  [[nodiscard]] Result result_of(const Finding& finding) const {
+    const auto& outcome = finding.got.as<Outcome>();
+    const Witness witness = outcome.trouble.empty()
+                                ? change_between(zeroed_.outcome, outcome, program_).witness()
+                                : Witness{.text = "the program then " + outcome.trouble};
+    Result result{.verdict = Verdict::fail,
+                  .summary = "The output depends on what uninitialised memory holds.",
+                  .causes = {finding.cause},
+                  .witnesses = {witness}};
+    Cause& cause = result.causes.front();
+    // The search counts positions; a user would count the two runs that showed it.
+    cause.count.reset();
+    cause.proof = proof::Intervention{"fresh memory starts as zeros", 2, 0};
+    cause.witness = witness;
+    const std::string starts = fmt::format("starts as bytes of {:#04x} instead of 0", finding.with.fresh);
+    cause.detail = "the output changes when fresh memory " + starts;
+    const std::uint32_t id = finding.with.only.empty() ? 0 : std::stoul(finding.with.only.front());
+    const auto allocation = std::ranges::find(zeroed_.recording.allocations, id, &Allocation::id);
+    if (id == 0 || allocation == zeroed_.recording.allocations.end()) return result;
+    cause.detail = fmt::format("the output changes when the program's allocation {}, of {}, alone {}{}", id,
+                               plural(allocation->size, "byte"), starts, copied_text(id));
+    name_reader(result, id, last_.recording);
+    return result;
   }
 
  private:
-  [[nodiscard]] Recorded filled(Fill fill) const { return injector_.record(program_, {fill}); }
-
-  // Amid noise, only a NaN or an infinity that was not there shows a fill's work.
-  [[nodiscard]] std::optional<Witness> effect_of(const Recorded& run) const {
-    if (!run.outcome.trouble.empty()) return Witness{.text = "the program then " + run.outcome.trouble};
-    const Change change = change_between(zeroed_.outcome, run.outcome, program_);
-    if (noise_ ? change.count(Look::lost) == 0 : !change) return std::nullopt;
-    return change.witness();
-  }
-
-  [[nodiscard]] bool has_same_effect(const Recorded& first, const Recorded& second) const {
-    if (!effect_of(second)) return false;
-    const bool did_both_end = first.outcome.trouble.empty() && second.outcome.trouble.empty();
-    if (noise_ || !did_both_end) return true;
-    const Change again = change_between(first.outcome, second.outcome, program_);
-    return !again || change_between(zeroed_.outcome, first.outcome, program_).count(Look::lost) > 0;
-  }
-
-  void name_allocation(Result& result, std::uint8_t byte) const {
-    std::uint32_t harmless = 0;
-    std::uint32_t harmful = 0;
-    for (const Allocation& allocation : zeroed_.recording.allocations)
-      harmful = std::max(harmful, allocation.id);
-    while (harmful - harmless > 1) {
-      const std::uint32_t middle = harmless + ((harmful - harmless) / 2);
-      (effect_of(filled({byte, 0, middle})) ? harmful : harmless) = middle;
-    }
-    const Recorded alone = filled({byte, harmful, harmful});
-    const Recording& own = zeroed_.recording;
-    const auto allocation = std::ranges::find(own.allocations, harmful, &Allocation::id);
-    if (allocation == own.allocations.end() || !effect_of(alone)) return;
-    result.causes.front().detail = fmt::format(
-        "the output changes when the program's allocation {}, of {}, alone starts as bytes of {:#04x} "
-        "instead of 0{}",
-        harmful, plural(allocation->size, "byte"), byte, copied_text(harmful));
-    name_reader(result, harmful, alone.recording);
+  [[nodiscard]] bool is_spoiled(const Outcome& outcome) const {
+    if (outcome.folder == zeroed_.outcome.folder) return false;
+    return !outcome.trouble.empty() ||
+           change_between(zeroed_.outcome, outcome, program_).count(Look::lost) > 0;
   }
 
   [[nodiscard]] std::string copied_text(std::uint32_t id) const {
@@ -119,17 +120,21 @@ class FillSearch {
   const Injector& injector_;
   const Recorded& zeroed_;
   const Change& noise_;
+  Recorded last_;  // Once an allocation is found, this is the run that filled it alone.
 };
 
 }  // namespace
 
 std::optional<Result> trace_fresh_memory(const Program& program, const Injector& injector,
                                          const Recorded& zeroed, const Change& noise) {
-  return FillSearch(program, injector, zeroed, noise).run();
+  if (noise.count(Look::lost) > 0) return std::nullopt;
+  FilledRuns runs(program, injector, zeroed, noise);
+  const Trace trace = find_causes(runs, {.outputs = zeroed.outcome});
+  return trace.findings.empty() ? std::nullopt : std::optional(runs.result_of(trace.findings.front()));
 }
 
 bool host_receives_fresh_memory(const Program& program, const Injector& injector, const Recorded& zeroed) {
-  const Recorded filled = injector.record(program, {{other_fills.front()}});
+  const Recorded filled = injector.record(program, {{nan_fill}});
   return !filled.outcome.trouble.empty() ||
          find_divergence(zeroed.recording, filled.recording).differing_results > 0;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "causes/search.h"
 #include "drift/data/digest.h"
 #include "drift/programs/fresh_memory.h"
 #include "drift/programs/repetition.h"
@@ -147,11 +148,11 @@ class Repeater {
   }
 
   std::optional<proof::Intervention> run_in_turn() {
-    if (!plain_.change) return std::nullopt;
-    const std::string setting = "CUDA_LAUNCH_BLOCKING=1";
-    if (!in_turn_) in_turn_ = repeat_plainly(program_, std::max(plain_.runs, least_attempts), {}, {setting});
-    if (!in_turn_->trouble.empty()) return std::nullopt;
-    return proof::Intervention{setting, plain_.differing, in_turn_->differing};
+    PlainRuns runs(program_, least_attempts);
+    if (!in_turn_) in_turn_ = find_causes(runs, PlainRuns::observation_of(plain_));
+    if (in_turn_->steady && plain_.change)
+      return std::get<proof::Intervention>(in_turn_->findings.front().cause.proof);
+    return in_turn_->ruled_out.empty() ? std::nullopt : std::optional(in_turn_->ruled_out.front());
   }
 
   std::vector<Result> kernel_results() {
@@ -254,7 +255,7 @@ class Repeater {
   Change noise_;  // Between those two.
   Divergence divergence_;
   unsigned recorded_runs_ = 1;
-  std::optional<Repetition> in_turn_;
+  std::optional<Trace> in_turn_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include <numeric>
 #include "drift/programs/written_files.h"
 
 namespace lastbit::drift {
@@ -56,6 +57,20 @@ Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progr
   }
   seen.distinct = 1 + other_outputs.size();
   return seen;
+}
+
+Observation PlainRuns::observe(const Conditions& conditions, unsigned runs) {
+  const Repetition seen =
+      repeat_plainly(program_, std::max(runs, least_runs_), {},
+                     conditions.streams == Order::fixed ? Strings{std::string(streams_in_turn)} : Strings{});
+  if (!seen.trouble.empty()) throw Undecided(seen.trouble);
+  return observation_of(seen);
+}
+
+Positions PlainRuns::compare(const Observation& one, const Observation& /*other*/) const {
+  Positions runs(one.as<unsigned>());
+  std::iota(runs.begin(), runs.end(), 0);
+  return runs;
 }
 
 }  // namespace lastbit::drift

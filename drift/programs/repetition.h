@@ -1,6 +1,7 @@
 // Runs one program several times, unwatched.
 #pragma once
 
+#include "causes/experiment.h"
 #include "drift/programs/change.h"
 
 namespace lastbit::drift {
@@ -20,5 +21,22 @@ struct Repetition {
 Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progress = {},
                           const Strings& environment = {},
                           const std::function<void(const Outcome&)>& on_success = {});
+
+// The same as an experiment, whose positions are the runs that differ from the first.
+class PlainRuns final : public Experiment {
+ public:
+  PlainRuns(Program& program, unsigned least_runs) : program_(program), least_runs_(least_runs) {}
+
+  static Observation observation_of(const Repetition& seen) {
+    return {seen.runs, seen.distinct, seen.differing};
+  }
+  [[nodiscard]] Interventions interventions() const override { return {.streams = true}; }
+  Observation observe(const Conditions& conditions, unsigned runs) override;
+  [[nodiscard]] Positions compare(const Observation& one, const Observation& other) const override;
+
+ private:
+  Program& program_;
+  unsigned least_runs_;
+};
 
 }  // namespace lastbit::drift

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "causes/liberties.h"
+#include "causes/search.h"
 
 namespace lastbit::drift {
 namespace {
@@ -36,13 +37,37 @@ std::vector<SassSite> possible_additions(const SassEffects& effects) {
   return sites;
 }
 
-bool varies_by_rounding(const Replay& replay, const std::vector<SassSite>& sites) {
-  hashing::Word formats = 0;
-  for (const SassSite& site : sites) formats |= formats_of(site);
-  return replay.varies() && std::ranges::all_of(replay.notes, [&](std::uint8_t notes) {
-           return (notes & note::spread_measured) != 0 && (notes & formats) != formats;
-         });
-}
+// One launch, run again from a snapshot of its memory. All that it writes is one position.
+class ReplayedLaunch final : public Experiment {
+ public:
+  ReplayedLaunch(const Code& code, const Replay& replay)
+      : sites(possible_additions(code.effects)), replay_(replay) {}
+
+  const std::vector<SassSite> sites;
+
+  [[nodiscard]] Interventions interventions() const override { return {}; }
+  Observation observe(const Conditions& /*conditions*/, unsigned /*runs*/) override {
+    return {replay_.runs, replay_.distinct};
+  }
+  [[nodiscard]] Positions compare(const Observation& one, const Observation& /*other*/) const override {
+    return Positions(one.varies() ? 1 : 0);
+  }
+  std::optional<Strings> places(CauseKind /*kind*/, const Conditions& /*conditions*/) override {
+    Strings lines;
+    for (const SassSite& site : sites) append_once(lines, users_line(site.locations));
+    return lines;
+  }
+  [[nodiscard]] bool only_rounds(const Observation& /*seen*/) const override {
+    hashing::Word formats = 0;
+    for (const SassSite& site : sites) formats |= formats_of(site);
+    return std::ranges::all_of(replay_.notes, [&](std::uint8_t notes) {
+      return (notes & note::spread_measured) != 0 && (notes & formats) != formats;
+    });
+  }
+
+ private:
+  const Replay& replay_;
+};
 
 std::string site_text(const SassSite& site) {
   const std::string line = users_line(site.locations);
@@ -72,16 +97,17 @@ Strings suspects_in(const SassEffects& effects) {
 }  // namespace
 
 std::optional<Cause> replayed_cause(const Code& code, const Replay& replay) {
-  const std::vector<SassSite> sites = possible_additions(code.effects);
-  if (sites.empty() || !varies_by_rounding(replay, sites)) return std::nullopt;
+  ReplayedLaunch launch(code, replay);
+  const Trace trace = find_causes(launch, launch.observe({}, replay.runs));
+  if (trace.findings.empty() || trace.findings.front().cause.kind != CauseKind::atomic_order)
+    return std::nullopt;
   Cause cause = atomic_cause(
-      sites.front(), proof::Replays{replay.runs, replay.distinct},
+      launch.sites.front(), trace.findings.front().cause.proof,
       fmt::format(
           "{} replays of this launch from one snapshot gave {} results, which differ only by rounding",
           replay.runs, replay.distinct));
-  Strings lines;
-  for (const SassSite& site : sites) append_once(lines, users_line(site.locations));
-  if (lines.size() > 1) cause.detail += fmt::format("; it has such atomics at {}", join(lines, ", "));
+  if (trace.atomics.size() > 1)
+    cause.detail += fmt::format("; it has such atomics at {}", join(trace.atomics, ", "));
   return cause;
 }
 

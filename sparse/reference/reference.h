@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "causes/computation.h"
 #include "sparse/reference/bound.h"
 #include "sparse/reference/problem.h"
+#include "sparse/reference/words.h"
 
 namespace lastbit::sparse {
 

@@ -18,7 +18,7 @@ void Rig::set(const Conditions& conditions, std::uint64_t seed, bool bare) {
 }
 
 std::uint8_t Rig::fresh(const std::string& name) const {
-  return conditions_.only.empty() || conditions_.only == name ? conditions_.fresh : 0;
+  return conditions_.only.empty() || contains(conditions_.only, name) ? conditions_.fresh : 0;
 }
 
 Array Rig::allocate(std::int64_t count, int item_bytes) {
@@ -85,9 +85,10 @@ Control Rig::control_for(const std::string& file, int blocks) {
                   .threads = threads.at(conditions_.shape),
                   .seed = shuffles() ? next_seed() : 0,
                   .fresh = is_bare_ ? -1 : fresh(shared_memory)};
-  if (conditions_.threads == Order::shuffled && !conditions_.only.empty())
-    control.only_line =
-        conditions_.only.starts_with(file + ":") ? std::stoi(conditions_.only.substr(file.size() + 1)) : -1;
+  if (conditions_.threads == Order::shuffled && !conditions_.only.empty()) {
+    const std::string& phase = conditions_.only.front();
+    control.only_line = phase.starts_with(file + ":") ? std::stoi(phase.substr(file.size() + 1)) : -1;
+  }
   if (footprint_ == nullptr) return control;
   if (!lines_.contains(file)) fill(lines_[file] = ints(most_lines), 0);
   control.lines = lines_[file].ints();

@@ -1,4 +1,4 @@
-// Launches kernels of the dialect on a target, in one format and under the tracer's conditions.
+// Launches kernels of the dialect on a target, in one format and under the search's conditions.
 #pragma once
 
 #include <map>
@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "causes/computation.h"
+#include "causes/experiment.h"
 #include "sparse/matrices/matrix.h"
+#include "sparse/reference/words.h"
 #include "sparse/running/array.h"
 #include "sparse/running/modules.h"
 
@@ -36,7 +37,7 @@ class Rig {
 
   [[nodiscard]] Device& device() const { return *target.device; }
 
-  // Holds for the launches that follow. Under `bare`, nothing is done for the tracer's sake.
+  // Holds for the launches that follow. Under `bare`, nothing is done for the search's sake.
   void set(const Conditions& conditions, std::uint64_t seed, bool bare = false);
   // What a named array should hold before it is written.
   [[nodiscard]] std::uint8_t fresh(const std::string& name) const;

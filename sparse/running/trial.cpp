@@ -40,8 +40,23 @@ Plan Trial::prepared(const Problem& problem) {
   return plan;
 }
 
-Abilities Trial::abilities() const {
-  return {routine_.is_ours(), plan_.analyse != nullptr, has_exact_twin(problem_)};
+Interventions Trial::interventions() const {
+  return {.order = routine_.is_ours(),
+          .analysis = plan_.analyse != nullptr,
+          .exact_inputs = has_exact_twin(problem_),
+          .fills = {nan_fill, finite_fill},
+          .compiler = rig_.target.compiler->family(),
+          .flag_blame = FlagBlame::by_effect};
+}
+
+Positions Trial::compare(const Observation& one, const Observation& other) const {
+  const Words& low = *one.as<Entries>().low;
+  const Words& high = *other.as<Entries>().high;
+  Positions entries;
+  for (std::size_t i = 0; &low != &high && i < low.size(); ++i) {
+    if (low.bits(i) != high.bits(i)) entries.push_back(i);
+  }
+  return entries;
 }
 
 void Trial::run(Plan& plan, const Conditions& conditions, unsigned number) {
@@ -89,7 +104,7 @@ Observation Trial::observe(const Conditions& conditions, unsigned runs) {
   Plan& plan = conditions.exact_inputs ? *exact_plan_ : plan_;
   // Where entries stand alone, their ranges say all that the runs could. Otherwise each output is checked.
   const bool checks_each = !conditions.exact_inputs && reference_.reads_output;
-  Observation observation{runs};
+  Entries entries;
   std::set<std::uint64_t> digests;
   Accuracy worst;
   Array low;
@@ -102,31 +117,31 @@ Observation Trial::observe(const Conditions& conditions, unsigned runs) {
     const bool fits = low.count == plan.output.count;
     const std::uint64_t digest =
         rig_.digest({plan.output}, fits ? low : Array{}, high, number == 0) ^ checked_structure(plan);
-    if (number == 0) observation.digest = digest;
+    if (number == 0) entries.digest = digest;
     if (digests.insert(digest).second && checks_each) worst.include(accuracy_now(plan, digest));
   }
-  observation.distinct = static_cast<unsigned>(digests.size());
-  if (!observation.varies()) {
-    observation.low = observation.high = words_of(plan, observation.digest);
-    return observation;
+  if (digests.size() == 1) {
+    entries.low = entries.high = words_of(plan, entries.digest);
+  } else {
+    entries.low = std::make_shared<const Words>(rig_.download(low));
+    entries.high = std::make_shared<const Words>(rig_.download(high));
+    worst_runs_[entries.low.get()] = worst;
   }
-  observation.low = std::make_shared<const Words>(rig_.download(low));
-  observation.high = std::make_shared<const Words>(rig_.download(high));
-  worst_runs_[observation.low.get()] = worst;
-  return observation;
+  return {runs, static_cast<unsigned>(digests.size()), entries};
 }
 
 Accuracy Trial::accuracy_of(const Observation& observation) {
+  const auto& entries = observation.as<Entries>();
   const unsigned threads = rig_.target.threads;
   Accuracy worst{.wrong_structure = has_wrong_structure_};
   if (!observation.varies()) {
-    std::optional<Accuracy>& known = seen_[observation.digest].accuracy;
-    worst.include(known ? *known : known.emplace(assess(reference_, *observation.low, threads)));
+    std::optional<Accuracy>& known = seen_[entries.digest].accuracy;
+    worst.include(known ? *known : known.emplace(assess(reference_, *entries.low, threads)));
   } else if (reference_.reads_output) {
-    worst.include(worst_runs_.at(observation.low.get()));
+    worst.include(worst_runs_.at(entries.low.get()));
   } else {
-    worst.include(assess(reference_, *observation.low, threads));
-    worst.include(assess(reference_, *observation.high, threads));
+    worst.include(assess(reference_, *entries.low, threads));
+    worst.include(assess(reference_, *entries.high, threads));
   }
   return worst;
 }
@@ -153,7 +168,7 @@ Footprint Trial::footprint(const Conditions& conditions) {
   return rig_.footprint_of([&] { run(plan_, logged, 0); });
 }
 
-Strings Trial::places(CauseKind kind, const Conditions& conditions) {
+std::optional<Strings> Trial::places(CauseKind kind, const Conditions& conditions) {
   if (kind == CauseKind::uninitialised_memory) {
     Strings arrays{"the output", shared_memory};
     for (const auto& [name, array] : plan_.scratch) arrays.push_back(name);
@@ -161,10 +176,8 @@ Strings Trial::places(CauseKind kind, const Conditions& conditions) {
   }
   if (!routine_.is_ours()) {
     if (kind != CauseKind::atomic_order) return {};
-    const std::optional<Strings> atomics = atomics_launched_by(
-        [&] { run(plan_, {.flags = flags_, .reuses_analysis = true}, 0); }, rig_.target.threads);
-    has_read_code_ = atomics.has_value();
-    return atomics.value_or(Strings{});
+    return atomics_launched_by([&] { run(plan_, {.flags = flags_, .reuses_analysis = true}, 0); },
+                               rig_.target.threads);
   }
   if (kind == CauseKind::atomic_order) return footprint(conditions).atomics;
   if (kind != CauseKind::data_race && kind != CauseKind::launch_shape)

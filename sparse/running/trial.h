@@ -1,26 +1,37 @@
-// One routine on one problem, as a computation that the tracer can vary. Its outputs are held to the
+// One routine on one problem, as an experiment. Its outputs are held to the
 // reference as they appear.
 #pragma once
 
 #include <map>
 #include <optional>
 
-#include "causes/computation.h"
+#include "causes/experiment.h"
 #include "sparse/reference/reference.h"
 #include "sparse/running/routine.h"
 
 namespace lastbit::sparse {
 
-class Trial final : public Computation {
+// The outputs of a trial's Observation.
+struct Entries {
+  std::uint64_t digest = 0;  // Of the first run.
+  // The least and the greatest value of each entry.
+  std::shared_ptr<const Words> low;
+  std::shared_ptr<const Words> high;
+};
+
+class Trial : public Experiment {
  public:
   // The routine is prepared under `flags`. The arguments must outlive the trial.
   Trial(Rig& rig, const Routine& routine, const Problem& problem, const Reference& reference,
         const Strings& flags, std::uint64_t seed);
 
-  [[nodiscard]] Abilities abilities() const override;
+  [[nodiscard]] Interventions interventions() const override;
   Observation observe(const Conditions& conditions, unsigned runs) override;
-  Strings places(CauseKind kind, const Conditions& conditions) override;
-  [[nodiscard]] bool has_read_code() const override { return has_read_code_; }
+  [[nodiscard]] Positions compare(const Observation& one, const Observation& other) const override;
+  [[nodiscard]] bool agree(const Observation& one, const Observation& other) const override {
+    return one.as<Entries>().digest == other.as<Entries>().digest;
+  }
+  std::optional<Strings> places(CauseKind kind, const Conditions& conditions) override;
 
   // Of an observation that this trial made, other than on exact inputs: the worst of its runs.
   Accuracy accuracy_of(const Observation& observation);
@@ -63,7 +74,7 @@ class Trial final : public Computation {
   std::map<const Words*, Accuracy> worst_runs_;
   std::set<std::uint64_t> structures_;
   bool has_wrong_structure_ = false;
-  bool has_read_code_ = false;
+
   std::map<Strings, double> times_;
 };
 

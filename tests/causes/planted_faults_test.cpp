@@ -1,4 +1,4 @@
-#include "causes/tracer.h"
+#include "causes/search.h"
 
 #include <fmt/core.h>
 
@@ -16,26 +16,30 @@ namespace {
 using namespace sparse;
 
 // Counts the builds that the tracer asks for, as if nothing were cached.
-class Counting final : public Computation {
+class Counting final : public Trial {
  public:
-  explicit Counting(Computation& inner) : inner_(inner) {}
-  [[nodiscard]] Abilities abilities() const override { return inner_.abilities(); }
+  using Trial::Trial;
+
+  [[nodiscard]] Interventions interventions() const override {
+    const Interventions all = Trial::interventions();
+    return only_flags ? Interventions{.compiler = all.compiler, .flag_blame = all.flag_blame} : all;
+  }
   Observation observe(const Conditions& conditions, unsigned runs) override {
     builds.insert(joined(conditions.flags, {conditions.threads == Order::fixed ? "in turn" : ""}));
-    return inner_.observe(conditions, runs);
+    Conditions own = only_flags.value_or(conditions);
+    own.flags = conditions.flags;
+    return Trial::observe(own, runs);
   }
-  Strings places(CauseKind kind, const Conditions& conditions) override {
+  std::optional<Strings> places(CauseKind kind, const Conditions& conditions) override {
     if (kind < CauseKind::atomic_order)
       builds.insert({"with line numbers", kind == CauseKind::contraction ? "fused" : ""});
     if (kind == CauseKind::data_race || kind == CauseKind::launch_shape)
       builds.insert(joined(conditions.flags, {"in turn"}));
-    return inner_.places(kind, conditions);
+    return Trial::places(kind, conditions);
   }
 
   std::set<Strings> builds;
-
- private:
-  Computation& inner_;
+  std::optional<Conditions> only_flags;  // If set, all but the flags stay so.
 };
 
 Routine routine_for(const PlantedKernel& kernel, const std::string& file) {
@@ -66,12 +70,15 @@ std::string verdict_on(Rig& rig, const PlantedKernel& kernel, const std::string&
                                                         : Strings{"-ffast-math", "-ffp-contract=fast"};
   const Routine routine = routine_for(kernel, file);
   const Reference none;
-  Trial trial(rig, routine, problem, none, strict, 1);
-  Counting counting(trial);
-  Trace trace = trace_runs(counting, {.flags = strict}, 20);
-  if (trace.steady)
-    std::ranges::move(trace_added_flags(counting, family, *trace.steady, fast),
+  Counting counting(rig, routine, problem, none, strict, 1);
+  Trace trace = find_causes(counting, counting.observe({strict}, 20), strict);
+  if (trace.steady) {
+    counting.only_flags = trace.steady;
+    const Observation with_flags = counting.observe({joined(strict, fast)}, 1);
+    std::ranges::move(find_causes(counting, with_flags, strict, fast).findings,
                       std::back_inserter(trace.findings));
+  }
+
   Strings kinds;
   Strings lines;
   for (const Finding& finding : trace.findings) {
@@ -136,20 +143,19 @@ TEST_P(Tracer, NamesPlantedFaultsAndBlamesNoControl) {
 LASTBIT_ON_EACH_TARGET(Tracer);
 
 // A library of one output, which varies under the conditions that a test chooses.
-struct ClosedLibrary final : Computation {
-  [[nodiscard]] Abilities abilities() const override { return {false, true, true}; }
+struct ClosedLibrary final : Experiment {
+  [[nodiscard]] Interventions interventions() const override {
+    return {.analysis = true, .exact_inputs = true};
+  }
   Observation observe(const Conditions& conditions, unsigned runs) override {
-    const auto word = [](std::uint32_t bits) {
-      return std::make_shared<const Words>(Words{&formats::f32, {bits}});
-    };
-    const bool now = runs > 1 && varies(conditions);
-    return {runs, now ? runs : 1, 0, word(0x3f800000), word(now ? 0x3f800001 : 0x3f800000)};
+    return {runs, varies(conditions) ? runs : 1};
   }
-  Strings places(CauseKind kind, const Conditions& /*conditions*/) override {
-    return kind == CauseKind::atomic_order ? atomics.value_or(Strings{}) : Strings{};
+  [[nodiscard]] Positions compare(const Observation& one, const Observation& /*other*/) const override {
+    return Positions(one.varies() ? 1 : 0);
   }
-
-  [[nodiscard]] bool has_read_code() const override { return atomics.has_value(); }
+  std::optional<Strings> places(CauseKind /*kind*/, const Conditions& /*conditions*/) override {
+    return atomics;
+  }
 
   std::function<bool(const Conditions&)> varies;
   std::optional<Strings> atomics;
@@ -161,7 +167,7 @@ std::string traced(const std::function<bool(const Conditions&)>& varies,
   library.varies = varies;
   library.atomics = atomics;
   std::string text;
-  for (const Finding& finding : trace_runs(library, {}, 10).findings)
+  for (const Finding& finding : find_causes(library, library.observe({}, 10)).findings)
     text +=
         name_of(finding.cause.kind) + (finding.cause.basis() ? " " + name_of(*finding.cause.basis()) : "");
   return text;

@@ -1,0 +1,114 @@
+// What the search for causes needs of a computation: that it can be run again with one thing changed, and
+// that two of its outputs can be compared. Sparse routines, builds, launches, programs and pairs of commits
+// are such.
+#pragma once
+
+#include <any>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/result.h"
+#include "targets/compiler.h"
+
+namespace lastbit {
+
+enum class Order : std::uint8_t {
+  natural,   // Left to the target.
+  shuffled,  // Changed on purpose in each run.
+  fixed,
+};
+
+// All that the search may change. An experiment is only asked for changes that its Interventions offer.
+struct Conditions {
+  Strings flags;
+  Order threads = Order::natural;
+  Order atomics = Order::natural;  // Unless natural, they are applied apart from the threads that make them.
+  Order streams = Order::natural;
+  unsigned shape = 0;      // Of the launches; 0 is the usual one.
+  std::uint8_t fresh = 0;  // What memory holds before it is first written.
+  bool reuses_analysis = false;
+  bool exact_inputs = false;  // Stand-ins for the inputs, on which no operation rounds.
+  Strings only;               // If not empty, shuffling and `fresh` apply to these places alone.
+};
+
+// Flags that take away a liberty of the compiler's.
+struct Pin {
+  CauseKind kind;  // `unknown` if it takes several.
+  Strings flags;
+};
+
+// The likeliest comes first.
+std::vector<Pin> pins_of(CompilerFamily family);
+
+// What new memory is filled with, besides zeros: a NaN, and a finite number for code that drops NaNs.
+inline constexpr std::uint8_t nan_fill = 0xff;
+inline constexpr std::uint8_t finite_fill = 0x42;
+
+// The setting under which a CUDA program has no two streams at work at once.
+inline constexpr std::string_view streams_in_turn = "CUDA_LAUNCH_BLOCKING=1";
+
+// How a change that some flags make is divided among them.
+enum class FlagBlame : std::uint8_t {
+  together,     // It is not, since a build costs too much.
+  by_position,  // Each position has one cause: the fewest flags that change it.
+  by_effect,    // A position is a long sum, which several of the flags' effects may change.
+};
+
+struct Interventions {
+  bool order = false;  // Of threads and atomics, and the launch configuration. Closed code lacks it.
+  bool analysis = false;
+  bool exact_inputs = false;
+  bool streams = false;
+  std::vector<Pin> pins;
+  std::vector<std::uint8_t> fills;
+  std::size_t most_places = SIZE_MAX;  // The search stops at so many arrays whose fill matters.
+  CompilerFamily compiler = CompilerFamily::gcc;
+  FlagBlame flag_blame = FlagBlame::by_position;
+};
+
+// What some runs under one set of conditions gave. For a pair of commits or of compilers, each is one run.
+struct Observation {
+  unsigned runs = 1;
+  unsigned distinct = 1;
+  std::any outputs;  // In the experiment's own terms.
+
+  [[nodiscard]] bool varies() const { return distinct > 1; }
+  template <class Outputs>
+  [[nodiscard]] const Outputs& as() const {
+    return std::any_cast<const Outputs&>(outputs);
+  }
+};
+
+// Parts of an output (entries of an array, inputs of a function, lines of a log), in rising order.
+using Positions = std::vector<std::size_t>;
+
+class Experiment {
+ public:
+  virtual ~Experiment() = default;
+
+  [[nodiscard]] virtual Interventions interventions() const = 0;
+
+  // Equal conditions give equal schedules wherever the schedule is ours. Throws InputError or Undecided if
+  // the conditions give nothing to compare, as when the compiler rejects the flags.
+  virtual Observation observe(const Conditions& conditions, unsigned runs) = 0;
+
+  // Where the outputs differ. Given one observation twice, where its own runs do.
+  [[nodiscard]] virtual Positions compare(const Observation& one, const Observation& other) const = 0;
+  [[nodiscard]] virtual bool agree(const Observation& one, const Observation& other) const {
+    return compare(one, other).empty();
+  }
+
+  // Where a cause of this kind could lie: lines as "file:line", or for uninitialised memory, names of arrays.
+  // Nothing if the code could not be read.
+  virtual std::optional<Strings> places(CauseKind /*kind*/, const Conditions& /*conditions*/) { return {}; }
+
+  // Whether the runs are known to differ by no more than the order of a sum could make them.
+  [[nodiscard]] virtual bool only_rounds(const Observation& /*seen*/) const { return false; }
+
+  // The cause that the outputs themselves show, for a change that no flag's documentation explains.
+  virtual CauseKind kind_shown_by_outputs() { return CauseKind::unknown; }
+};
+
+}  // namespace lastbit
