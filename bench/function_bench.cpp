@@ -52,16 +52,17 @@ void time_sweeps(Target& target) {
            (!on_host || contains(compared, probe.subject));
   });
   Heartbeat heartbeat;
-  const std::vector<CompiledProbe> compiled =
+  const std::vector<CompiledSubject> compiled =
       compile_probes(*target.compiler, probes, {}, target.threads, heartbeat);
   FunctionSweeper sweeper(target, heartbeat);
   for (std::size_t i = 0; i < probes.size(); ++i) {
     const auto& rule = std::get<FunctionRule>(probes[i].specification);
-    const Subject subject = load_subject(*target.device, compiled[i]);
+    const std::unique_ptr<Subject> loaded = load_subject(*target.device, compiled[i]);
+    const Subject& subject = *loaded;
     std::uint64_t by_mpfr = 0;
     const double seconds = median_seconds(on_host ? 1 : 3, [&] {
       by_mpfr = sweeper
-                    .sweep(subject, rule, promise_of(probes[i], target.kind, {}).bound, {rule, "all", 0},
+                    .sweep(subject, rule, promise_of(probes[i], *target.backend, {}).bound, {rule, "all", 0},
                            {0, std::uint64_t{1} << 32U})
                     .findings(rule)
                     .by_mpfr.value_or(0);
@@ -140,7 +141,7 @@ void benchmark(const Strings& arguments) {
   Target target = open_target(choice);
   fmt::print("{}; {}; {} host threads\n", target.device->info().name, target.compiler->name(),
              target.threads);
-  if (choice.kind == TargetKind::cuda) {
+  if (choice.backend == &cuda_backend) {
     Strings words{"sweep", "--subject", "*f"};
     for (const Probe& probe : catalogue()) {
       if (is_library_function(probe) && !contains(probe.needs, "c23-math") && !contains(probe.needs, "cpu"))

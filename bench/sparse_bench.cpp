@@ -37,30 +37,27 @@ std::string compare_kernels(Rig& rig, const Problem& problem, const Strings& ids
   return text;
 }
 
-void time_kernels(WorkerLink& link) {
+void time_kernels() {
+  Heartbeat heartbeat;
   Target target = open_target(gpu());
-  link.send(target.device->info().name + "; " + target.compiler->name() + "\n");
-  Rig rig(target, link.heartbeat);
+  fmt::print("{}", target.device->info().name + "; " + target.compiler->name() + "\n");
+  Rig rig(target, heartbeat);
   for (const char* name : {"poisson2d:2000", "powerlaw:500000"}) {
     const auto a = rounded(std::make_shared<const Matrix>(load_matrix(name).matrix), formats::f32);
-    link.send(
-        fmt::format("{}: {} rows, {} entries, f32\n", name, with_commas(a->rows), with_commas(a->entries())));
-    link.send(compare_kernels(rig, pose({Operation::multiply}, a, formats::f32, 1),
-                              {"cusparse.spmv.csr.alg2", "cusparse.spmv.csr.alg1", "spmv.csr.stream",
-                               "spmv.ell", "spmv.hyb", "spmv.coo.segmented"}));
-    link.send(compare_kernels(rig, pose({Operation::multiply, true}, a, formats::f32, 1),
-                              {"cusparse.spmv.csr.alg1.t", "cusparse.spmv.csr.alg2.t",
-                               "cusparse.spmv.coo.alg1.t", "spmv.csc.t", "spmv.csr.stream.t"}));
+    fmt::print("{}", fmt::format("{}: {} rows, {} entries, f32\n", name, with_commas(a->rows),
+                                 with_commas(a->entries())));
+    fmt::print("{}", compare_kernels(rig, pose({Operation::multiply}, a, formats::f32, 1),
+                                     {"cusparse.spmv.csr.alg2", "cusparse.spmv.csr.alg1", "spmv.csr.stream",
+                                      "spmv.ell", "spmv.hyb", "spmv.coo.segmented"}));
+    fmt::print("{}", compare_kernels(rig, pose({Operation::multiply, true}, a, formats::f32, 1),
+                                     {"cusparse.spmv.csr.alg1.t", "cusparse.spmv.csr.alg2.t",
+                                      "cusparse.spmv.coo.alg1.t", "spmv.csc.t", "spmv.csr.stream.t"}));
   }
 }
 
 void benchmark(Strings parts) {
   if (parts.empty()) parts = {"kernels", "table"};
-  if (contains(parts, "kernels")) {
-    const WorkerEnd end =
-        run_in_worker(time_kernels, {.on_message = [](std::string_view text) { fmt::print("{}", text); }});
-    if (end.kind != WorkerEnd::Kind::finished) throw std::runtime_error("the worker " + end.detail);
-  }
+  if (contains(parts, "kernels")) time_kernels();
 
   Commands commands(contains(parts, "cpu") ? "cpu" : "cuda");
   const ScratchFolder cache;

@@ -8,9 +8,10 @@
 #include <cstdio>
 
 #include "bench/timing.h"
-#include "probes/engine/problem.h"
+#include "probes/cells/cell_family.h"
+#include "probes/cells/problem.h"
+#include "probes/cells/sweeper.h"
 #include "probes/engine/sweep.h"
-#include "probes/engine/sweeper.h"
 #include "semantics/real.h"
 #include "support/parallel.h"
 
@@ -49,8 +50,9 @@ double mpfr_loop(unsigned threads) {
 // From the first launch until the counts are on the host, which is more than the kernels' own time.
 void time_sweep(Target& target, Sweeper& sweeper, const Probe& probe) {
   Heartbeat heartbeat;
-  const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, heartbeat).front();
-  const Subject subject = load_subject(*target.device, compiled);
+  const CompiledSubject compiled = compile_probes(*target.compiler, {probe}, {}, 1, heartbeat).front();
+  const std::unique_ptr<Subject> loaded = load_subject(*target.device, compiled);
+  const Subject& subject = *loaded;
   const InputSet inputs = make_input_set(probe.specification, "all", 1);
   const auto once = [&] {
     sweeper.sweep(subject, problem_of(probe.specification), inputs, {0, all_inputs}, heartbeat);
@@ -85,7 +87,7 @@ void time_kernels(const TargetChoice& choice) {
                                                    {"cast.f32.bf16", "__float2bfloat16_rn"},
                                                    {"cast.f32.e4m3fn.sat", "__nv_cvt_float_to_fp8"},
                                                    {"cast.i32.bf16", "__int2bfloat16_rn"}}) {
-    time_sweep(target, *sweeper, select_probes({id}, subject).at(0).probes.at(0));
+    time_sweep(target, *sweeper, select_probes({id}, subject).selections.at(0).probes.at(0));
   }
   for (const std::string name : {"clean", "unsaturated", "noisy"}) {
     if (!on_host)
@@ -126,7 +128,7 @@ void benchmark(const Strings& arguments) {
   if (contains(arguments, "amdgpu")) return time_models();
   TargetChoice choice = parse_target(contains(arguments, "cuda") ? "cuda" : "cpu");
   choice.threads = available_cores();
-  const bool on_gpu = choice.kind == TargetKind::cuda;
+  const bool on_gpu = choice.backend == &cuda_backend;
   time_kernels(choice);
 
   const double mpfr = mpfr_loop(choice.threads);

@@ -1,6 +1,6 @@
 add_executable(lastbit)
 lastbit_sources(lastbit *.cpp)
-target_link_libraries(lastbit PRIVATE lastbit_sparse lastbit_drift CLI11::CLI11)
+target_link_libraries(lastbit PRIVATE lastbit_api CLI11::CLI11)
 target_compile_definitions(lastbit PRIVATE LASTBIT_VERSION="${PROJECT_VERSION}")
 foreach(helper lastbit-llvm lastbit-hiprtc lastbit-recorder)
   if(TARGET ${helper})

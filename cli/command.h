@@ -1,85 +1,65 @@
-// How a command declares itself. Only arguments.cpp sees the parser, whose header is slow to compile.
+// How a command line becomes a request. Only arguments.cpp sees the parser, whose header is slow to compile.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <string>
-#include <variant>
-#include <vector>
-
-#include "support/text.h"
+#include "api/api.h"
 
 namespace lastbit::cli {
 
-struct Argument {
-  std::string names;  // "--as", "-I,--include", or a word without dashes for a positional argument.
-  // An option whose value name ends in "..." takes every value that follows it. No report is written over a
-  // "FILE", or the file of a "FILE:FUNCTION".
-  std::string value_name;
-  std::string help;
-  std::variant<std::string*, Strings*> place;
-  bool required = false;
-};
-
-// What the user gave for the options that commands share.
-struct SharedOptions {
-  Strings targets;
-  Strings compilers;
-  Strings inputs;
-  Strings flags;
-  Strings flag_sets;
-  Strings flag_set_files;
-  std::string seed;
-  std::string jobs;
-  std::string timeout;
+// The files of --json, --junit and --html.
+struct OutputFiles {
   std::string json;
   std::string junit;
   std::string html;
-  std::string baseline;
 };
 
-inline const Strings every_shared_option{"--target",   "--compiler",  "--inputs", "--flags",
-                                         "--flag-set", "--flag-sets", "--seed",   "--timeout"};
-// Of a command whose inputs are not a sweep's input sets.
-inline const Strings all_but_inputs{"--target",    "--compiler", "--flags",  "--flag-set",
-                                    "--flag-sets", "--seed",     "--timeout"};
+struct Invocation {
+  api::Request request;
+  api::Options options;
+  OutputFiles outputs;
+  // Each with the argument that names it. No report is written over one.
+  std::vector<std::pair<std::string, std::string>> files;
+};
 
-class Session;
+// Where an argument's values go.
+struct Place {
+  // NOLINTBEGIN(google-explicit-constructor)
+  Place(std::string* one) : take([one](const std::string& value) { *one = value; }) {}
+  Place(Strings* list) : take([list](const std::string& value) { list->push_back(value); }), is_list(true) {}
+  // NOLINTEND(google-explicit-constructor)
+  Place(std::function<void(const std::string&)> function, bool takes_many)
+      : take(std::move(function)), is_list(takes_many) {}
+
+  std::function<void(const std::string&)> take;
+  bool is_list = false;
+};
+
+struct Argument {
+  std::string name;  // "--as", "-I", or a word without dashes for a positional argument.
+  // An option whose value name ends in "..." takes every value that follows it. A "FILE", and the file of a
+  // "FILE:FUNCTION", are among the invocation's files.
+  std::string value_name;
+  std::string help;
+  Place place;
+  bool required = false;
+};
+using Arguments = std::vector<Argument>;
 
 struct Command {
   std::string name;
   std::string help;
-  std::vector<Argument> arguments;
-  std::function<void(Session&)> run;
   // The shared options that it uses, beside --jobs and those for its report. It refuses the others.
-  Strings uses = every_shared_option;
-  bool shares_gpus = false;          // It can spread its work over the GPUs of a target such as cuda:0,1.
-  bool runs_every_flag_set = false;  // Unless some are named.
+  std::string uses;
+  // Makes its kind of request in the invocation, and says where in that each argument goes.
+  std::function<Arguments(Invocation&)> arguments;
 };
 
-Command survey_command();
-Command targets_command();
-Command list_command();
-Command sweep_command();
-Command check_command();
-Command explain_command();
-Command flags_command();
-Command inspect_command();
-Command sparse_command();
-Command solve_command();
-Command record_command();
-Command repeat_command();
-Command diff_command();
-Command bisect_command();
-Command report_command();
+const std::vector<Command>& commands();
+Arguments shared_arguments(Invocation& invocation);
+// Those that not every command uses.
+inline constexpr const char* every_shared_option =
+    "--target --compiler --inputs --flags --flag-set --flag-sets --seed --timeout";
 
-struct Invocation {
-  const Command* command = nullptr;  // Null if help or the version was printed.
-  SharedOptions options;
-};
-
-// Throws InputError.
-Invocation parse_arguments(const std::vector<Command>& commands, Strings words);
+// Nothing if help or the version was printed. Throws InputError.
+std::optional<Invocation> parse_arguments(const Strings& words);
 
 }  // namespace lastbit::cli

@@ -1,15 +1,25 @@
+// Parses the command line, makes the request, and prints the report.
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
 
-#include "cli/command.h"
-#include "cli/session.h"
+#include "cli/output_files.h"
+#include "cli/piped_input.h"
+#include "cli/progress.h"
+#include "reports/json/json.h"
+#include "reports/text/text.h"
 #include "support/errors.h"
 #include "support/interrupts.h"
+#include "support/worker.h"
 
+namespace lastbit::cli {
 namespace {
 
-int complain(const char* prefix, const std::exception& error, lastbit::cli::ExitStatus status) {
+using api::Status;
+
+int complain(const char* prefix, const std::exception& error, Status status) {
   // A file's name or a compiler's message must not steer the terminal.
   std::string message = error.what();
   std::ranges::replace_if(message, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, ' ');
@@ -17,31 +27,66 @@ int complain(const char* prefix, const std::exception& error, lastbit::cli::Exit
   return static_cast<int>(status);
 }
 
+TextStyle style_for_output() {
+  const std::size_t width = terminal_width(STDOUT_FILENO);
+  if (width == 0) return {};
+  return {environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb",
+          std::min<std::size_t>(width, 130)};
+}
+
+Status exit_status(const Report& report, const Invocation& invocation) {
+  Status status = api::status_of(report);
+  const auto* merge = std::get_if<api::Merge>(&invocation.request);
+  if (merge == nullptr || !invocation.options.baseline.empty()) return status;
+  // Once joined, one report's baseline would seem to accept what another left undecided.
+  for (const NamedReport& part : merge->reports) {
+    const Status own = part.report.partial ? Status::success : api::status_of(part.report);
+    if (own == Status::failed || status == Status::success) status = own;
+  }
+  return status;
+}
+
+Status carry_out(Invocation invocation) {
+  check_output_files(invocation);
+  const bool prints_json = invocation.outputs.json == "-";
+  if (auto* repeat = std::get_if<api::Repeat>(&invocation.request)) take_redirected_input(*repeat);
+  if (auto* record = std::get_if<api::Record>(&invocation.request); record != nullptr && prints_json)
+    record->streams = Streams::ours_but_output;
+
+  ProgressBar progress;
+  invocation.options.on_progress = [&](const std::string& label, double fraction) {
+    progress.show(label, fraction);
+  };
+  const Report report = api::run(invocation.request, invocation.options);
+  progress.clear();
+  if (report == Report()) return Status::success;
+
+  // The files come first: a reader that closes the pipe early must not cost the report.
+  const std::exception_ptr failure = write_output_files(invocation.outputs, report);
+  const std::string text = prints_json ? to_json(report) : to_text(report, style_for_output());
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    throw InputError("cannot write to standard output");
+  if (failure) std::rethrow_exception(failure);
+  return exit_status(report, invocation);
+}
+
 }  // namespace
+}  // namespace lastbit::cli
 
 int main(int argc, char** argv) {
   using namespace lastbit;
-  using cli::ExitStatus;
   // Past a limit on file size, a write then fails as it would on a full disk. Children get the default back.
   static_cast<void>(std::signal(SIGXFSZ, [](int) {}));
   try {
+    serve_if_worker(argc, argv);
     const CleanExit clean_exit;
-    const std::vector commands{cli::survey_command(), cli::targets_command(), cli::list_command(),
-                               cli::sweep_command(),  cli::check_command(),   cli::explain_command(),
-                               cli::flags_command(),  cli::inspect_command(), cli::sparse_command(),
-                               cli::solve_command(),  cli::record_command(),  cli::repeat_command(),
-                               cli::diff_command(),   cli::bisect_command(),  cli::report_command()};
-    const Strings words(argv + 1, argv + argc);
-    const cli::Invocation invocation = cli::parse_arguments(commands, words);
-    if (invocation.command == nullptr) return 0;
-    cli::Session session(*invocation.command, invocation.options, words);
-    invocation.command->run(session);
-    return static_cast<int>(session.status());
+    std::optional<cli::Invocation> invocation = cli::parse_arguments({argv + 1, argv + argc});
+    return invocation ? static_cast<int>(cli::carry_out(std::move(*invocation))) : 0;
   } catch (const InputError& error) {
-    return complain("", error, ExitStatus::bad_input);
+    return cli::complain("", error, api::Status::bad_input);
   } catch (const Unavailable& error) {
-    return complain("", error, ExitStatus::undecided);
+    return cli::complain("", error, api::Status::undecided);
   } catch (const std::exception& error) {
-    return complain("internal error: ", error, ExitStatus::undecided);
+    return cli::complain("internal error: ", error, api::Status::undecided);
   }
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "probes/user_function.h"
 #include "reports/html/page.h"
 #include "reports/json/json.h"
 #include "reports/junit.h"
@@ -46,7 +45,7 @@ void require_nothing_to_lose(const Output& output) {
                   output.option, output.file, output.kind));
 }
 
-std::vector<Output> outputs_of(const SharedOptions& options) {
+std::vector<Output> outputs_of(const OutputFiles& options) {
   std::vector<Output> outputs{
       {"--json", options.json == "-" ? "" : options.json, to_json, holds_report, "a JSON report"},
       {"--junit", options.junit, to_junit, starts_as<is_junit_report>, "a JUnit report"},
@@ -63,14 +62,7 @@ bool same_place(const Path& one, const Path& other) {
   return place_of(one) == place_of(other);
 }
 
-Strings files_in(const Argument& argument) {
-  auto* const* one = std::get_if<std::string*>(&argument.place);
-  Strings values = one != nullptr ? Strings{**one} : *std::get<Strings*>(argument.place);
-  if (argument.value_name == "FILE:FUNCTION") return {file_of_function(values.at(0))};
-  return argument.value_name == "FILE" ? values : Strings{};
-}
-
-void require_own_file(const SharedOptions& options, const std::string& option, const std::string& file) {
+void require_own_file(const OutputFiles& options, const std::string& option, const std::string& file) {
   std::error_code ignored;
   if (file.empty() || std::filesystem::is_character_file(file, ignored)) return;
   for (const Output& output : outputs_of(options)) {
@@ -82,23 +74,22 @@ void require_own_file(const SharedOptions& options, const std::string& option, c
 
 }  // namespace
 
-void check_output_files(const Command& command, const SharedOptions& options) {
+void check_output_files(const Invocation& invocation) {
+  const OutputFiles& options = invocation.outputs;
   for (const Output& output : outputs_of(options)) {
     if (output.file == "-")
       throw InputError(fmt::format("{} takes a file; only --json can go to standard output", output.option));
     require_writable(output.file);
-    require_own_file(options, output.option, output.file);
   }
   // A baseline may be brought up to date in place. No other input may be written over.
-  if (!same_place(options.baseline, options.json)) require_own_file(options, "--baseline", options.baseline);
-  for (const std::string& file : options.flag_set_files) require_own_file(options, "--flag-sets", file);
-  for (const Argument& argument : command.arguments) {
-    for (const std::string& file : files_in(argument)) require_own_file(options, argument.names, file);
+  for (const auto& [argument, file] : invocation.files) {
+    if (argument != "--baseline" || !same_place(file, options.json))
+      require_own_file(options, argument, file);
   }
   for (const Output& output : outputs_of(options)) require_nothing_to_lose(output);
 }
 
-std::exception_ptr write_output_files(const SharedOptions& options, const Report& report) {
+std::exception_ptr write_output_files(const OutputFiles& options, const Report& report) {
   std::exception_ptr failure;
   for (const Output& output : outputs_of(options)) {
     try {

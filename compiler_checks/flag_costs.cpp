@@ -1,6 +1,7 @@
 #include "compiler_checks/flag_costs.h"
 
 #include <algorithm>
+#include "probes/engine/family.h"
 
 namespace lastbit {
 namespace {
@@ -9,12 +10,11 @@ namespace {
 Strings flag_set_names(const TargetChoice& choice, const SweepOptions& options) {
   Strings names{"default"};
   try {
-    run_in_worker(
-        [&](WorkerLink& link) {
-          for (const FlagSet& set : options.flag_sets.resolve(open_target(choice).compiler->family()))
-            link.send(set.name);
-        },
-        {.on_message = [&](std::string_view name) { append_once(names, std::string(name)); }});
+    const auto ask = [](const TargetChoice& own) {
+      return std::to_string(static_cast<int>(open_target(own).compiler->family()));
+    };
+    const auto family = static_cast<CompilerFamily>(std::stoi(answer_of_worker({ask, choice})));
+    for (const FlagSet& set : options.flag_sets.resolve(family)) append_once(names, set.name);
   } catch (const Unavailable&) {
     return {"default"};  // Its sweep says why.
   }
@@ -26,7 +26,7 @@ Strings flag_set_names(const TargetChoice& choice, const SweepOptions& options) 
 void run_flag_costs(const TargetChoice& choice, const Selection& selection, SweepOptions options,
                     Report& report) {
   if (!std::ranges::all_of(selection.probes, [](const Probe& probe) {
-        return std::holds_alternative<FunctionRule>(probe.specification);
+        return family_of(probe.specification).measures_error();
       }))
     throw InputError(
         "flags --as takes arithmetic or a math function, such as exp.f32; for the rest, use --flag-set with "
@@ -36,7 +36,7 @@ void run_flag_costs(const TargetChoice& choice, const Selection& selection, Swee
   for (const std::string& name : flag_set_names(choice, options)) {
     options.flag_sets.names = {name};
     try {
-      sweep(choice, {selection}, options, report);
+      sweep(choice, {{selection}}, options, report);
     } catch (const InputError& error) {
       if (name == "default") throw;
       report.results.push_back(

@@ -64,7 +64,7 @@ class Matrix {
     std::vector<Compiler*> compilers{target.compiler.get()};
     for (const std::string& name : request.more_compilers) {
       others_.push_back(open_compiler(
-          {.kind = target.kind, .architecture = target.device->info().architecture, .compiler = name}));
+          {.backend = target.backend, .architecture = target.device->info().architecture, .compiler = name}));
       compilers.push_back(others_.back().get());
       names_.push_back(name);
     }
@@ -289,8 +289,9 @@ class Matrix {
 }  // namespace
 
 void run_flag_matrix(const TargetChoice& choice, const MatrixRequest& request, Report& report) {
-  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
-    const auto matrix = std::make_shared<Matrix>(target, choice, request, heartbeat);
+  const auto jobs = [](const TargetChoice& chosen, const MatrixRequest& asked, Target& target,
+                       Heartbeat& heartbeat) {
+    const auto matrix = std::make_shared<Matrix>(target, chosen, asked, heartbeat);
     std::vector<Job> columns;
     columns.reserve(matrix->size());
     for (std::size_t column = 0; column < matrix->size(); ++column) {
@@ -299,7 +300,7 @@ void run_flag_matrix(const TargetChoice& choice, const MatrixRequest& request, R
     }
     return columns;
   };
-  run_jobs(choice, {jobs}, request.options.supervision, {{.id = "flags"}}, report);
+  run_jobs(choice, {{jobs, choice, request}}, request.options.supervision, {{.id = "flags"}}, report);
 }
 
 void warn_of_idle_flag_sets(Report& report) {

@@ -14,6 +14,7 @@ struct MatrixRequest {
   SweepOptions options;
   Strings preprocessing;  // -I and -D: needed by every build, and not under test.
 };
+LASTBIT_SENDABLE(MatrixRequest, formulas, more_compilers, options, preprocessing)
 
 // One result for each formula, compiler and flag set.
 void run_flag_matrix(const TargetChoice& choice, const MatrixRequest& request, Report& report);

@@ -39,7 +39,7 @@ class FormulaBuilds {
     return joined(request_.options.flags, flags);
   }
 
-  [[nodiscard]] std::string compile(const Strings& flags) const {
+  [[nodiscard]] std::vector<CompiledSubject> compile(const Strings& flags) const {
     return compile_formulas(compiler_, formulas, joined(flags, request_.preprocessing));
   }
 
@@ -64,19 +64,19 @@ class FormulaBuilds {
   using Outcome = std::variant<Rows, Undecided>;
 
   std::vector<Outcome> run_all(const Strings& flags) {
-    const std::string binary = compile(flags);
+    const std::vector<CompiledSubject> compiled = compile(flags);
     const TimeoutScope timed(heartbeat_);
-    const std::unique_ptr<Module> module = device_.load(binary);
+
     std::vector<Outcome> all;
     for (std::size_t i = 0; i < formulas.size(); ++i) {
-      const FormulaSubject subject(device_, *module, i);
+      const std::unique_ptr<Subject> subject = load_subject(device_, compiled[i]);
       if (inputs.size() == i)
-        inputs.push_back(make_rows(formulas[i], subject.input_formats(), request_.options.seed));
-      if (subject.input_formats() != inputs[i].formats)
+        inputs.push_back(make_rows(formulas[i], subject->signature().inputs, request_.options.seed));
+      if (subject->signature().inputs != inputs[i].formats)
         throw CompileError("these flags change the function's signature");
       try {
-        Rows outputs = subject.run(inputs[i]);
-        if (formulas[i].user && !device_.info().is_model && subject.run(inputs[i]).bits != outputs.bits)
+        Rows outputs = subject->run(inputs[i]);
+        if (formulas[i].user && !device_.info().is_model && subject->run(inputs[i]).bits != outputs.bits)
           throw Undecided("two runs of one build give other results, so no change can be laid to a flag");
         all.emplace_back(std::move(outputs));
       } catch (const Undecided& reason) {

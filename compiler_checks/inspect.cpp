@@ -100,7 +100,7 @@ bool is_same_source(const Inspected& first, const Inspected& second) {
 // The host's code chooses the kernels' arguments. Only what differs is listed, and private functions count
 // through their callers, since a GPU's runtime adds its own for each kernel.
 void compare_host_code(Inspected first, Inspected second, std::vector<Result>& results) {
-  first.target = second.target = {.kind = TargetKind::cpu};
+  first.target = second.target = {&cpu_backend};
   Listing before = load_listing(first).listing;
   Listing after = load_listing(second).listing;
   for (Listing* listing : {&before, &after})
@@ -159,23 +159,24 @@ void read(const Inspected& first, const std::optional<Inspected>& second, Report
   }
 }
 
+// The results go in parts, to bound the memory of their JSON.
+void send_results(const Inspected& first, const std::optional<Inspected>& second, WorkerLink& link) {
+  constexpr std::size_t results_a_message = 256;
+  Report own;
+  read(first, second, own);
+  for (Result& result : std::exchange(own.results, {})) {
+    own.results.push_back(std::move(result));
+    if (own.results.size() == results_a_message) link.send(to_json(std::exchange(own, {})));
+  }
+  link.send(to_json(own));
+}
+
 }  // namespace
 
-// In a worker, since LLVM may crash on a damaged file. The results come in parts, to bound the memory of
-// their JSON.
+// In a worker, since LLVM may crash on a damaged file.
 void inspect(const Inspected& first, const std::optional<Inspected>& second, Report& report) {
-  constexpr std::size_t results_a_message = 256;
   const WorkerEnd end = run_in_worker(
-      [&](WorkerLink& link) {
-        Report own;
-        read(first, second, own);
-        for (Result& result : std::exchange(own.results, {})) {
-          own.results.push_back(std::move(result));
-          if (own.results.size() == results_a_message) link.send(to_json(std::exchange(own, {})));
-        }
-        link.send(to_json(own));
-      },
-      {.on_message = [&](std::string_view text) {
+      {named<send_results>, first, second}, {.on_message = [&](std::string_view text) {
         Report part = report_from_json(text, "the worker's message");
         std::ranges::move(part.results, std::back_inserter(report.results));
         std::ranges::move(part.environment.targets, std::back_inserter(report.environment.targets));

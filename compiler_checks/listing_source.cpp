@@ -9,25 +9,12 @@
 #include "listings/amdgpu/bundle.h"
 #include "listings/elf_file.h"
 #include "support/process.h"
-#include "support/worker.h"
-#include "targets/cuda/toolkit.h"
-#include "targets/hip/rocm.h"
+#include "support/unicode.h"
 
 namespace lastbit {
 namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{512} << 20U;
-
-// The kind of target that a source is for.
-TargetKind language_of(const Inspected& inspected) {
-  const Path ending = inspected.file.extension();
-  if (inspected.target.kind != TargetKind::automatic) return inspected.target.kind;
-  if (ending == ".cu" || ending == ".cuh") return TargetKind::cuda;
-  const std::string text = read_file(inspected.file, largest_file);
-  return ending == ".hip" || contains(text, "#include <hip/") || contains(text, "#include \"hip/")
-             ? TargetKind::hip
-             : TargetKind::cpu;
-}
 
 // It must open with .version and .target.
 bool is_ptx(const std::string& text) {
@@ -35,20 +22,6 @@ bool is_ptx(const std::string& text) {
   const std::size_t target = text.find(".target", version);
   return target != std::string::npos &&
          trim(std::string_view(text).substr(target + 7, 64)).starts_with("sm_");
-}
-
-// The compiler's own choice would be its oldest architecture, so ask the GPU if there is one.
-std::string architecture_for(TargetChoice choice) {
-  if (!choice.architecture.empty()) return choice.architecture;
-  std::string found = choice.kind == TargetKind::cuda ? "sm_90" : "gfx90a";
-  choice.compiler.clear();
-  try {
-    run_in_worker([&](WorkerLink& link) { link.send(open_target(choice).device->info().architecture); },
-                  {.on_message = [&](std::string_view architecture) { found = architecture; }});
-  } catch (const Unavailable&) {
-    return found;
-  }
-  return found;
 }
 
 class Loader {
@@ -63,7 +36,7 @@ class Loader {
       const bool has_kernels = contains(bytes, ".nv_fatbin") || contains(bytes, "__nv_relfatbin");
       if (ElfFile(bytes).header().e_machine == EM_CUDA) {
         add_cubin(path_);
-      } else if (has_kernels && inspected_.target.kind != TargetKind::cpu) {
+      } else if (has_kernels && inspected_.target.backend->instructions != InstructionSet::host) {
         add_embedded();
         loaded_.has_host_code = true;
       } else {
@@ -75,11 +48,7 @@ class Loader {
     } else if (bytes.starts_with("BC\xc0\xde") || ending == ".ll") {
       loaded_ = {read_ir(output_of({llvm_tool(), "ir", path_})), {.name = "ir", .device = "LLVM IR"}};
     } else if (can_be_compiled(path_)) {
-      const TargetKind language = language_of(inspected_);
-      if (language == TargetKind::cpu) compile_host();
-      if (language == TargetKind::cuda) compile_cuda();
-      if (language == TargetKind::hip || language == TargetKind::amdgpu) compile_hip();
-      loaded_.was_built = true;
+      add_source();
     } else if (contains(bytes, ".amdgcn_target")) {
       throw InputError(
           "it is AMD assembly, which inspect does not read; give it the source, or the code object that "
@@ -172,55 +141,20 @@ class Loader {
                        (wanted.empty() ? "; it may be truncated" : " for " + wanted));
   }
 
-  // A source is often a whole program, which only nvcc and Clang can read; NVRTC is the last resort.
-  void compile_cuda() {
-    nvidia_tool("nvdisasm");
+  void add_source() {
     TargetChoice choice = inspected_.target;
-    choice.kind = TargetKind::cuda;
-    choice.architecture = architecture_for(choice);
-    if (choice.compiler.empty() && find_toolkit_program("nvcc")) choice.compiler = "nvcc";
-    const std::unique_ptr<Compiler> compiler = open_compiler(choice);
-    Source source{include_line(path_), inspected_.flags};
-    if (!contains(source.flags, "-G"))
-      source.flags.emplace_back(compiler->family() == CompilerFamily::nvidia ? "-lineinfo"
-                                                                             : "-gline-tables-only");
-    write_file(scratch_.path() / "source.cubin", compiler->compile(source));
-    add_cubin(scratch_.path() / "source.cubin");
-    loaded_.target.compiler = compiler->name();
-  }
-
-  // Clang serves for hip too, since it can read a whole program, unless hipRTC is asked for by name.
-  void compile_hip() {
-    TargetChoice choice = inspected_.target;
-    choice.kind = TargetKind::hip;
-    choice.architecture = architecture_for(choice);
-    if (!contains(choice.compiler, "hiprtc")) choice.kind = TargetKind::amdgpu;
-    const std::unique_ptr<Compiler> compiler = open_compiler(choice);
-    compiler->features(inspected_.flags);
-    const std::string object =
-        compiler->compile({include_line(path_), joined(inspected_.flags, {"-gline-tables-only"}), {}, true});
-    loaded_ = load_amd_listing(object, inspected_);
-    if (contains(object, "__ocml_") && !device_library_folder(choice.architecture))
-      loaded_.warnings.push_back(
-          "It calls math functions that are not shown, since ROCm's device libraries for " +
-          choice.architecture + " are not installed.");
-    loaded_.target.compiler = compiler->name();
-  }
-
-  void compile_host() {
-    llvm_tool();
-    TargetChoice choice = inspected_.target;
-    choice.kind = TargetKind::cpu;
-    const std::unique_ptr<Compiler> compiler = open_compiler(choice);
-    Strings words{choice.compiler.empty() ? "c++" : choice.compiler, "-g", "-w"};
-    if (path_.extension() != ".c") words.emplace_back("-std=gnu++20");
-    append(words, compiler->default_flags());
-    append(words, inspected_.flags);
-    append(words,
-           {"-c", "-x", path_.extension() == ".c" ? "c" : "c++", path_, "-o", scratch_.path() / "source.o"});
-    run_compiler(words);
-    add_object(scratch_.path() / "source.o");
-    loaded_.target.compiler = compiler->name();
+    choice.backend = &backend_for_source(choice, path_);
+    const ObjectCode code = choice.backend->compile_file(choice, path_, inspected_.flags);
+    const Path object = scratch_.path() / "source.o";
+    write_file(object, code.bytes);
+    switch (choice.backend->instructions) {
+      case InstructionSet::sass: add_cubin(object); break;
+      case InstructionSet::amdgcn: loaded_ = load_amd_listing(code.bytes, inspected_); break;
+      default: add_object(object);
+    }
+    append(loaded_.warnings, code.warnings);
+    loaded_.target.compiler = code.compiler;
+    loaded_.was_built = true;
   }
 
   const Inspected& inspected_;
@@ -241,10 +175,10 @@ LoadedListing load_listing(const Inspected& inspected) {
   try {
     if (!std::filesystem::is_regular_file(inspected.file)) throw InputError("it is not a plain file");
     const MappedFile file(inspected.file);
-    const TargetKind kind = inspected.target.kind;
-    if (kind != TargetKind::cpu && amdgpu::holds_code_objects(file.bytes()))
+    const InstructionSet wanted = inspected.target.backend->instructions;
+    if (wanted != InstructionSet::host && amdgpu::holds_code_objects(file.bytes()))
       return load_amd_listing(file.bytes(), inspected);
-    if ((kind == TargetKind::hip || kind == TargetKind::amdgpu) && !can_be_compiled(inspected.file))
+    if (wanted == InstructionSet::amdgcn && !can_be_compiled(inspected.file))
       throw InputError("it holds no AMD code; leave out --target to read it as what it is");
     if (file.bytes().size() > largest_file) throw InputError("it is over 512 MiB, and holds no AMD code");
     return Loader(inspected).load(read_file(inspected.file));
@@ -257,19 +191,8 @@ std::vector<ContractionSite> contraction_sites(const Inspected& inspected, Strin
   std::vector<ContractionSite> sites;
   if (!can_be_compiled(inspected.file)) return sites;
   try {
-    const bool is_c = inspected.file.extension() == ".c";
     Strings words{llvm_tool(), "sites", std::filesystem::absolute(inspected.file), "-w"};
-    const TargetKind language = language_of(inspected);
-    if (language == TargetKind::hip || language == TargetKind::amdgpu) {
-      append(words, {"-x", "hip", "-std=c++20", "--cuda-device-only", "--offload-arch=gfx90a", "-nogpulib"});
-      append(words, clang_hip_header_flags());
-    } else if (language == TargetKind::cuda) {
-      append(words,
-             {"-x", "cuda", "-std=c++20", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudalib"});
-      append(words, clang_toolkit_flags());
-    } else if (!is_c) {
-      append(words, {"-x", "c++", "-std=gnu++20", "-march=native"});
-    }
+    append(words, backend_for_source(inspected.target, inspected.file).clang_flags(inspected.file));
     for (std::size_t i = 0; i < inspected.flags.size(); ++i) {
       const std::string& flag = inspected.flags[i];
       if (flag.starts_with("-I") || flag.starts_with("-D") || flag.starts_with("-std="))

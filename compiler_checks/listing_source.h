@@ -23,6 +23,7 @@ struct Inspected {
     return glob_matches(kernel_pattern, routine) || contains(routine, kernel_pattern);
   }
 };
+LASTBIT_SENDABLE(Inspected, file, target, flags, kernel_pattern, is_compared, with_host_code)
 
 struct LoadedListing {
   Listing listing;

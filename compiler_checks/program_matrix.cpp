@@ -129,19 +129,6 @@ void require_flags_to_arrive(std::span<Result> results, ProgramBuilds& program) 
 
 }  // namespace
 
-CompilerFamily family_of(const TargetChoice& choice, const std::string& build) {
-  const std::string words = build + " " + choice.compiler;
-  if (contains(words, "nvcc")) return CompilerFamily::nvidia;
-  if (choice.kind == TargetKind::amdgpu)
-    throw InputError("a whole program cannot run on a model; use --target hip, or flags FILE:FUNCTION");
-  if (choice.kind == TargetKind::hip || contains(words, "hipcc") || contains(words, "-x hip"))
-    return CompilerFamily::clang_hip;
-  const bool for_gpu = choice.kind == TargetKind::cuda;
-  if (contains(words, "clang"))
-    return for_gpu || contains(words, "--cuda-gpu-arch") ? CompilerFamily::clang_cuda : CompilerFamily::clang;
-  return for_gpu ? CompilerFamily::nvidia : CompilerFamily::gcc;
-}
-
 void run_program_matrix(const TargetChoice& choice, const ProgramRequest& request, Report& report) {
   if (!contains(request.build, "{flags}")) {
     throw InputError("--build must hold {flags}, as in --build 'g++ -O2 {flags} main.cpp -o main'");
@@ -156,10 +143,10 @@ void run_program_matrix(const TargetChoice& choice, const ProgramRequest& reques
         fmt::format("with no flag set, in a copy of this folder that lacks what git ignores, {}{}",
                     plain.trouble, plain.errors.empty() ? "" : ": " + plain.errors));
   }
-  const bool on_host = family == CompilerFamily::gcc || family == CompilerFamily::clang;
-  const char* gpu = family == CompilerFamily::clang_hip ? "hip" : "cuda";
-  const Result label{
-      .id = "flags", .subject = request.run, .target = on_host ? "cpu" : gpu, .evidence = Evidence::measured};
+  const Result label{.id = "flags",
+                     .subject = request.run,
+                     .target = std::string(backend_of(family).name),
+                     .evidence = Evidence::measured};
   if (const std::string unsteady = unsteady_text(plain); !unsteady.empty()) {
     report.results.emplace_back(label).summary = unsteady;
     return;

@@ -18,7 +18,4 @@ struct ProgramRequest {
 // the chosen target and compiler. Throws InputError if the program does not build or run without any set.
 void run_program_matrix(const TargetChoice& choice, const ProgramRequest& request, Report& report);
 
-// Whose flags a build command takes.
-CompilerFamily family_of(const TargetChoice& choice, const std::string& build);
-
 }  // namespace lastbit

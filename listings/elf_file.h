@@ -1,4 +1,5 @@
-// The sections and symbols of a 64-bit ELF file, checked against its size.
+// The sections and symbols of a 64-bit ELF file, checked against its size. It does without libelf,
+// since the recorder needs it too, and must bring no library into the user's program.
 #pragma once
 
 #include <elf.h>

@@ -2,40 +2,46 @@
 
 #include <fmt/core.h>
 
-#include "reports/markup.h"
-#include "reports/text/results.h"
+#include <pugixml.hpp>
+#include <sstream>
+#include "reports/text/views.h"
+#include "support/unicode.h"
 
 namespace lastbit {
 namespace {
 
-struct Suite {
-  std::map<std::string, std::uint64_t> counts;  // By the element that a case holds.
+void count(pugi::xml_node node, const char* total) {
+  node.attribute(total) = node.attribute(total).as_ullong() + 1;
+}
+
+pugi::xml_node with_totals(pugi::xml_node node, const std::string& name) {
+  node.append_attribute("name") = printable(name).c_str();
+  for (const char* total : {"tests", "failures", "errors", "skipped"}) node.append_attribute(total) = 0;
+  return node;
+}
+
+using Cases =
+    std::vector<std::pair<const Result*, std::string>>;  // Each with the element that its case holds.
+
+void add_suite(pugi::xml_node suite, const Cases& cases) {
   std::map<std::string, std::uint64_t> names;
-  std::uint64_t tests = 0;
-  Markup cases;
-
-  void add(const Result& result, const char* outcome) {
+  for (const auto& [result, outcome] : cases) {
     // CI systems fold cases of one name together.
-    std::string name = title_of(result);
+    std::string name = title_of(*result);
     if (const std::uint64_t number = ++names[name]; number > 1) name += fmt::format(" ({})", number);
-    Attributes attributes;
-    if (outcome != std::string_view("system-out")) attributes = {{"message", result.summary}};
-    if (outcome == std::string_view("failure")) attributes.emplace_back("type", join(kinds_of(result), ", "));
-    cases += element("testcase", {{"classname", result.id}, {"name", name}},
-                     element(outcome, attributes, result_text(result, {}))) +
-             "\n";
-    ++counts[outcome];
-    ++tests;
+    pugi::xml_node own = suite.append_child("testcase");
+    own.append_attribute("classname") = printable(result->id).c_str();
+    own.append_attribute("name") = printable(name).c_str();
+    own = own.append_child(outcome.c_str());
+    own.text() = printable(result_text(*result, {})).c_str();
+    if (outcome != "system-out") own.append_attribute("message") = printable(result->summary).c_str();
+    if (outcome == "failure") own.append_attribute("type") = join(kinds_of(*result), ", ").c_str();
+    for (const pugi::xml_node totals : {suite, suite.parent()}) {
+      count(totals, "tests");
+      if (outcome != "system-out") count(totals, (outcome == "skipped" ? outcome : outcome + "s").c_str());
+    }
   }
-
-  Attributes totals(const std::string& name) {
-    return {{"name", name},
-            {"tests", std::to_string(tests)},
-            {"failures", std::to_string(counts["failure"])},
-            {"errors", std::to_string(counts["error"])},
-            {"skipped", std::to_string(counts["skipped"])}};
-  }
-};
+}
 
 const char* outcome_of(Verdict verdict, bool has_baseline) {
   if (verdict == Verdict::unavailable) return "skipped";
@@ -52,22 +58,21 @@ bool is_junit_report(std::string_view start) {
 }
 
 std::string to_junit(const Report& report) {
-  std::map<std::string, Suite> suites;
-  for (const Result& change : report.changes.value_or(std::vector<Result>{}))
-    suites["changes from the baseline"].add(change, outcome_of(change.verdict, false));
+  std::map<std::string, Cases> suites;
+  for (std::size_t i = 0; report.changes && i < report.changes->size(); ++i)
+    suites["changes from the baseline"].emplace_back(&report.changes->at(i),
+                                                     outcome_of(report.changes->at(i).verdict, false));
   for (const Result& result : report.results)
-    suites[result.target.empty() ? "lastbit" : result.target].add(
-        result, outcome_of(result.verdict, report.changes.has_value()));
-  Suite all;
-  for (auto& [name, suite] : suites) {
-    all.tests += suite.tests;
-    for (const auto& [outcome, count] : suite.counts) all.counts[outcome] += count;
-    all.cases += element("testsuite", suite.totals(name), "\n" + suite.cases) + "\n";
-  }
-  Attributes attributes = all.totals(report.command);
-  attributes.emplace_back("time", fmt::format("{:.3f}", report.environment.seconds));
-  return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" +
-         element("testsuites", attributes, "\n" + all.cases).str() + "\n";
+    suites[result.target.empty() ? "lastbit" : result.target].emplace_back(
+        &result, outcome_of(result.verdict, report.changes.has_value()));
+
+  pugi::xml_document document;
+  pugi::xml_node all = with_totals(document.append_child("testsuites"), report.command);
+  all.append_attribute("time") = fmt::format("{:.3f}", report.environment.seconds).c_str();
+  for (const auto& [name, cases] : suites) add_suite(with_totals(all.append_child("testsuite"), name), cases);
+  std::ostringstream text;
+  document.save(text, "");
+  return text.str();
 }
 
 }  // namespace lastbit

@@ -10,11 +10,13 @@ LAYERS = (
     "reports",
     "listings",
     "targets",
+    "subjects",
     "causes",
     "probes",
     "compiler_checks",
     "sparse",
     "drift",
+    "api",
     "cli",
 )
 OUTSIDE = ("tests", "bench", "examples")

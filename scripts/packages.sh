@@ -1,7 +1,7 @@
 # Sourced by the other scripts: installs what is missing from Debian's or Ubuntu's packages.
 
 build_packages=(g++ cmake ninja-build pkg-config libmpfr-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-  libxxhash-dev zlib1g-dev libarchive-dev libcereal-dev libelf-dev libicu-dev libkainjow-mustache-dev
+  libxxhash-dev zlib1g-dev libarchive-dev libcereal-dev libicu-dev
   libpugixml-dev libre2-dev libtbb-dev llvm-19-dev libclang-19-dev clang-19 libamdhip64-dev)
 
 # Everything goes to standard error, so that `scripts/run ... --json -` prints JSON alone.

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include "support/sendable.h"
 
 namespace lastbit {
 
@@ -109,5 +110,7 @@ std::string bits_text(Value value);
 std::string number_text(Value value);
 // "0x3f800000 (0x1p+0)".
 std::string full_text(Value value);
+
+LASTBIT_SENT_AS_TEXT(const Format*, item == nullptr ? "" : item->name, find_format(text))
 
 }  // namespace lastbit

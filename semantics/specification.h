@@ -29,4 +29,6 @@ int operand_count(const Specification& specification);
 // The id with common other names of formats (fp16, half, int32) replaced, as an aid to suggestions.
 std::string with_usual_names(std::string_view id);
 
+LASTBIT_SENT_AS_TEXT(Specification, id_of(item), parse_id(text))
+
 }  // namespace lastbit

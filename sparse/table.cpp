@@ -69,12 +69,12 @@ class Table {
         sets_(request.options.flag_sets.resolve(target.compiler->family())) {}
 
   // Those of one task are together.
-  std::vector<const Routine*> prepare() {
+  std::vector<const Routine*> prepare(const std::vector<Routine>& catalogue) {
     std::vector<const Routine*> chosen;
     // The survey has one list of flags, so what its routines convert with costs least if it is built with
     // them.
     Strings files = request_.is_short ? Strings{conversion_kernels} : Strings{};
-    for (const Routine& routine : *request_.catalogue) {
+    for (const Routine& routine : catalogue) {
       if (!is_chosen(routine)) continue;
       const auto last = std::ranges::find_if(
           std::views::reverse(chosen), [&](const Routine* other) { return other->task == routine.task; });
@@ -110,7 +110,7 @@ class Table {
     Report report;
     for (const FlagSet& set : sets) report.results.push_back(label(routine, matrix, format, set));
     unless_it_cannot_run(report.results, [&] {
-      if (!routine.is_ours() && rig_.target.kind != TargetKind::cuda)
+      if (!routine.is_ours() && !cusparse::runs_on(rig_.target))
         throw Unavailable("cuSPARSE needs --target cuda");
       const Workload& work = workload(routine.task, matrix, format);
       Trial trial(rig_, routine, work.problem, work.reference, base_, request_.options.seed);
@@ -145,8 +145,8 @@ class Table {
     };
     if (!request_.patterns.empty() && !matched(false)) return false;
     if (routine.is_ours()) return true;
-    if (request_.is_short) return rig_.target.kind == TargetKind::cuda && !cusparse::version().empty();
-    return rig_.target.kind == TargetKind::cuda || matched(true);
+    if (request_.is_short) return cusparse::runs_on(rig_.target) && !cusparse::version().empty();
+    return cusparse::runs_on(rig_.target) || matched(true);
   }
 
   Workload& workload(const Task& task, const Source& matrix, const Format& format) {
@@ -242,25 +242,30 @@ TableRequest survey_request(const SweepOptions& options) {
   return request;
 }
 
-void run_table(const TargetChoice& choice, const TableRequest& request, Report& report) {
-  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
-    const auto table = std::make_shared<Table>(target, heartbeat, request);
-    const std::vector<const Routine*> chosen = table->prepare();
-    std::vector<Source> matrices = request.matrices;
-    for (const std::string& name : matrices.empty() ? usual_matrices(target, request.is_short) : Strings{})
-      matrices.push_back(std::make_shared<NamedMatrix>(load_matrix(name)));
-    std::vector<Job> list;
-    for (const Source& matrix : matrices) {
-      for (const Format* format : request.formats) {
-        for (const Routine* routine : chosen) {
-          list.push_back({table->label(*routine, matrix, *format, {"default", {}}),
-                          [=] { return table->run(*routine, matrix, *format); }});
-        }
+std::vector<Job> table_jobs(const TableRequest& request, const std::vector<Routine>& catalogue,
+                            Target& target, Heartbeat& heartbeat) {
+  const auto table = std::make_shared<Table>(target, heartbeat, request);
+  const std::vector<const Routine*> chosen = table->prepare(catalogue);
+  std::vector<Source> matrices = request.matrices;
+  for (const std::string& name : matrices.empty() ? usual_matrices(target, request.is_short) : Strings{})
+    matrices.push_back(std::make_shared<NamedMatrix>(load_matrix(name)));
+  std::vector<Job> list;
+  for (const Source& matrix : matrices) {
+    for (const Format* format : request.formats) {
+      for (const Routine* routine : chosen) {
+        list.push_back({table->label(*routine, matrix, *format, {"default", {}}),
+                        [=] { return table->run(*routine, matrix, *format); }});
       }
     }
-    return list;
+  }
+  return list;
+}
+
+void run_table(const TargetChoice& choice, const TableRequest& request, Report& report) {
+  const auto jobs = [](const TableRequest& asked, Target& target, Heartbeat& heartbeat) {
+    return table_jobs(asked, routines(), target, heartbeat);
   };
-  run_jobs(choice, {jobs}, request.options.supervision, {{.id = "sparse"}}, report);
+  run_jobs(choice, {{jobs, request}}, request.options.supervision, {{.id = "sparse"}}, report);
 }
 
 }  // namespace lastbit::sparse

@@ -19,8 +19,8 @@ struct TableRequest {
   SweepOptions options;
   // For the survey: one matrix, no flag sets, and a vendor's routines only where its library is.
   bool is_short = false;
-  const std::vector<Routine>* catalogue = &routines();
 };
+LASTBIT_SENDABLE(TableRequest, matrices, patterns, formats, runs, options, is_short)
 
 // A pattern is a glob over ids, or the first parts of ids: "spmv.csr".
 bool matches(const std::string& pattern, const std::string& id);
@@ -28,6 +28,10 @@ bool matches(const std::string& pattern, const std::string& id);
 void require_patterns(const Strings& patterns);
 
 TableRequest survey_request(const SweepOptions& options);
+
+// What run_table has a worker do, with any routines.
+std::vector<Job> table_jobs(const TableRequest& request, const std::vector<Routine>& catalogue,
+                            Target& target, Heartbeat& heartbeat);
 
 void run_table(const TargetChoice& choice, const TableRequest& request, Report& report);
 

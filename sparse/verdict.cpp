@@ -21,9 +21,7 @@ std::string why_it_may_flush(const Routine& routine, const Target& target, const
   }
   const bool has_f32_atomics =
       !trace.atomics.empty() && *trace.plain.as<Entries>().low->format == formats::f32;
-  return has_f32_atomics && target.kind == TargetKind::cuda
-             ? "the PTX manual has an f32 atomic add on global memory flush subnormals"
-             : "";
+  return has_f32_atomics ? std::string(target.backend->atomics_flush) : "";
 }
 
 int row_of(const Reference& reference, std::size_t entry) {

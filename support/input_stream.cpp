@@ -1,12 +1,12 @@
 #include "support/input_stream.h"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 
 #include "support/errors.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace lastbit {
 namespace {
@@ -14,37 +14,39 @@ namespace {
 constexpr std::size_t piece = std::size_t{1} << 18U;
 constexpr std::size_t largest_utf16 = std::size_t{1} << 30U;
 
-gzFile opened(const Path& path) {
-  require_readable(path);
-  gzFile file = gzopen(path.c_str(), "rbe");
-  if (file == nullptr) throw InputError(fmt::format("cannot open '{}'", path.string()));
-  return file;
-}
-
 }  // namespace
 
-InputStream::InputStream(const Path& path) : name_(path.string()), file_(opened(path), gzclose) {
-  const std::string_view mark = peek(2);
-  const bool is_utf16 = mark == "\xff\xfe" || mark == "\xfe\xff";
-  while (is_utf16 && read_more()) {
+InputStream::InputStream(const Path& path, std::string_view ending_in_tar) : name_(path.string()) {
+  require_readable(path);
+  try {
+    file_.emplace(path, ending_in_tar.empty() ? Archive::Kind::stream : Archive::Kind::tar);
+    for (auto member = file_->next(); member && !member->name.empty();) {
+      const Path name = member->name;
+      if (name.extension() == ending_in_tar && name.stem() == name.parent_path().filename()) break;
+      if (member = file_->next(); !member)
+        throw InputError(fmt::format(
+            "it is a tar archive without a NAME/NAME{}; unpack it, and name the file", ending_in_tar));
+    }
+  } catch (const InputError& error) {
+    refuse(error.what());
+  }
+  const std::string_view encoding = marked_encoding(peek(4));
+  while (!encoding.empty() && encoding != "UTF-8" && read_more()) {
     if (buffer_.size() > largest_utf16) refuse("it is over 1 GiB of UTF-16; save it as UTF-8");
   }
-  if (is_utf16 || peek(3) == byte_order_mark) buffer_ = as_utf8(buffer_);
+  if (!encoding.empty()) buffer_ = as_utf8(buffer_);
 }
 
 bool InputStream::read_more() {
   buffer_.erase(0, std::exchange(start_, 0));
   const std::size_t old = buffer_.size();
   buffer_.resize(old + piece);
-  const int count = gzread(file_.get(), &buffer_[old], piece);
-  buffer_.resize(old + static_cast<std::size_t>(std::max(count, 0)));
-  int error = Z_OK;
-  gzerror(file_.get(), &error);
-  if (error != Z_OK) {
-    throw InputError(name_ +
-                     (error == Z_ERRNO ? ": it cannot be read" : ": its gzip data is damaged or cut short"));
+  try {
+    buffer_.resize(old + file_->read(&buffer_[old], piece));
+  } catch (const InputError& error) {
+    throw InputError(name_ + ": " + error.what());
   }
-  return count > 0;
+  return buffer_.size() > old;
 }
 
 std::string_view InputStream::peek(std::size_t count) {

@@ -1,23 +1,21 @@
-// Reads a data file of any size a piece at a time, as people save it: gzipped or not, in UTF-8 or UTF-16,
+// Reads a data file of any size a piece at a time, as people save it: compressed or not, in UTF-8 or UTF-16,
 // with any line endings.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "support/files.h"
-
-struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
+#include "support/archive.h"
 
 namespace lastbit {
 
 // Every function throws InputError naming the file.
 class InputStream {
  public:
-  explicit InputStream(const Path& path);
+  // Given an ending, the file may also be a tar archive, in which NAME/NAME with that ending is what is read.
+  explicit InputStream(const Path& path, std::string_view ending_in_tar = "");
 
   // The next bytes, which stay unread. Fewer at the end of the file.
   std::string_view peek(std::size_t count);
@@ -34,7 +32,7 @@ class InputStream {
   bool read_more();
 
   std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::optional<Archive> file_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::uint64_t consumed_ = 0;

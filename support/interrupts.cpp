@@ -27,7 +27,6 @@ constexpr int tick_ms = 5;
 
 std::atomic<int> noted_signal = 0;
 std::atomic<int> open_scopes = 0;
-pid_t scratch_owner = 0;  // A forked worker shares the folder, and must leave it.
 
 Descriptor open_folder(int parent, const char* name) {
   return Descriptor(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
@@ -56,7 +55,6 @@ void remove_tree(int parent, const char* name) {
 
 // A compiler that got Ctrl-C when we did may still be making its last file.
 void remove_scratch_root() {
-  if (getpid() != scratch_owner) return;
   for (int attempt = 0; attempt < 20 && access(scratch_root.c_str(), F_OK) == 0; ++attempt) {
     poll(nullptr, 0, attempt * tick_ms);
     remove_tree(AT_FDCWD, scratch_root.c_str());
@@ -160,7 +158,7 @@ CleanExit::CleanExit() {
   std::random_device random;
   scratch_root = std::filesystem::absolute(chosen.empty() ? "/tmp" : chosen) /
                  fmt::format("lastbit-{:08x}{:08x}", random(), random());
-  scratch_owner = getpid();
+
   struct sigaction handling{};
   handling.sa_sigaction = on_signal;
   handling.sa_flags = SA_RESTART | SA_SIGINFO;
@@ -177,7 +175,7 @@ CleanExit::~CleanExit() {
   // Another thread may have taken a signal, and the status must say so.
   if (is_interrupted()) end_by(noted_signal);
   remove_scratch_root();
-  scratch_owner = 0;
+
   scratch_root.clear();
 }
 

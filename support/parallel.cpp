@@ -1,40 +1,28 @@
 #include "support/parallel.h"
 
-#include <sched.h>
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
-#include <algorithm>
 #include <atomic>
-#include <exception>
-#include <thread>
-#include <vector>
 
 namespace lastbit {
 
-unsigned available_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
-  return std::max(1U, std::thread::hardware_concurrency());
-}
+unsigned available_cores() { return tbb::info::default_concurrency(); }
 
 void parallel_for(std::uint64_t count, unsigned threads,
                   const std::function<void(std::uint64_t, unsigned)>& body) {
+  // A user's function gets as much stack as it would in a program.
+  static const tbb::global_control stack(tbb::global_control::thread_stack_size, std::size_t{8} << 20U);
+  const auto used = static_cast<unsigned>(std::min<std::uint64_t>({count, threads, available_cores()}));
   std::atomic<std::uint64_t> next = 0;
-  std::atomic<bool> failed = false;
-  std::exception_ptr failure;
   const auto work = [&](unsigned thread) {
-    try {
-      for (std::uint64_t item = next++; item < count && !failed; item = next++) body(item, thread);
-    } catch (...) {
-      if (!failed.exchange(true)) failure = std::current_exception();
-    }
+    for (std::uint64_t item = next++; item < count && !tbb::is_current_task_group_canceling(); item = next++)
+      body(item, thread);
   };
-  {
-    std::vector<std::jthread> helpers;
-    for (unsigned thread = 1; thread < threads && thread < count; ++thread)
-      helpers.emplace_back(work, thread);
-    work(0);
-  }
-  if (failure) std::rethrow_exception(failure);
+  if (used <= 1) return work(0);
+  tbb::task_arena(static_cast<int>(used)).execute([&] { tbb::parallel_for(0U, used, work); });
 }
 
 }  // namespace lastbit

@@ -1,5 +1,4 @@
-// A parallel loop whose threads end with it. A pool that outlived the loop (OpenMP's, oneTBB's) would not
-// survive the fork that starts a worker.
+// A parallel loop, which keeps oneTBB's heavy headers in one file.
 #pragma once
 
 #include <cstdint>

@@ -40,34 +40,6 @@ Strings environment_with(const Strings& overrides) {
   return entries;
 }
 
-Descriptor file_holding(std::string_view bytes) {
-  Descriptor file(memfd_create("input", MFD_CLOEXEC));
-  if (!file.write_all(bytes)) throw Unavailable("cannot hold a child process's input in memory");
-  lseek(file.get(), 0, SEEK_SET);
-  return file;
-}
-
-pid_t start(const Command& command, const Descriptor& input, const Pipe& output, const Pipe& errors) {
-  Strings words = command.words;
-  Strings environment = environment_with(command.environment);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (command.streams == Streams::collected) {
-    posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output.writer.get(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, errors.writer.get(), STDERR_FILENO);
-  }
-  if (command.streams == Streams::ours_but_output)
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words.at(0).c_str(), &actions, nullptr, pointers_to(words).data(),
-                                 pointers_to(environment).data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Unavailable(fmt::format("cannot run '{}': {}", words[0], std::strerror(error)));
-  return child;
-}
-
 // Children stay in our process group, so that Ctrl-C reaches them. Killing one therefore means walking down.
 void kill_with_descendants(pid_t process) {
   kill(process, SIGSTOP);
@@ -84,18 +56,45 @@ void kill_with_descendants(pid_t process) {
 
 }  // namespace
 
+Descriptor file_holding(std::string_view bytes) {
+  Descriptor file(memfd_create("input", MFD_CLOEXEC));
+  if (!file.write_all(bytes)) throw Unavailable("cannot hold a child process's input in memory");
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
+pid_t spawn(const Command& command, const std::vector<int>& descriptors) {
+  Strings words = command.words;
+  Strings environment = environment_with(command.environment);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int number = 0; const int descriptor : descriptors)
+    posix_spawn_file_actions_adddup2(&actions, descriptor, number++);
+  if (command.streams == Streams::ours_but_output)
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words.at(0).c_str(), &actions, nullptr, pointers_to(words).data(),
+                                 pointers_to(environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Unavailable(fmt::format("cannot run '{}': {}", words[0], std::strerror(error)));
+  return child;
+}
+
 Finished run(const Command& command) {
   stop_if_interrupted();
   Pipe output;
   Pipe errors;
   const Descriptor input = file_holding(command.input);
-  const pid_t child = start(command, input, output, errors);
+  const bool is_collected = command.streams == Streams::collected;
+  const pid_t child =
+      spawn(command, is_collected ? std::vector{input.get(), output.writer.get(), errors.writer.get()}
+                                  : std::vector<int>{});
   output.writer.close();
   errors.writer.close();
 
   Finished finished;
   auto deadline = Clock::now() + command.limit;
-  const bool is_collected = command.streams == Streams::collected;
   std::array<pollfd, 2> watched{{{output.reader.get(), POLLIN, 0}, {errors.reader.get(), POLLIN, 0}}};
   for (bool ended = false;;) {
     const bool open = watched[0].fd >= 0 || watched[1].fd >= 0;

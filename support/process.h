@@ -42,6 +42,12 @@ struct Finished {
 // Throws Unavailable if the program cannot be started, and Interrupted inside an InterruptScope.
 Finished run(const Command& command);
 
+// Starts it with these as its descriptors 0, 1, 2 and so on, and leaves the waiting to the caller.
+pid_t spawn(const Command& command, const std::vector<int>& descriptors);
+
+// A file in memory, open at its start.
+Descriptor file_holding(std::string_view bytes);
+
 // "exited with status 3", "was killed by SIGSEGV (Segmentation fault)".
 std::string describe_status(int status);
 

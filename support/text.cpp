@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <bit>
 #include <cctype>
-#include <memory>
 
+#include <charconv>
 #include "support/errors.h"
 
 namespace lastbit {
@@ -34,21 +33,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
-
-std::string as_utf8(std::string_view text) {
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  std::string input(text);
-  if (!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff")) return input;
-  std::string output(2 * input.size(), '\0');
-  char* from = input.data();
-  char* to = output.data();
-  std::size_t left = input.size();
-  std::size_t room = output.size();
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
-  iconv(converter.get(), &from, &left, &to, &room);
-  if (left != 0) throw InputError("the text starts as UTF-16 but is not");
-  return output.substr(0, output.size() - room);
-}
 
 Strings split(std::string_view text, char separator) {
   Strings parts;
@@ -171,6 +155,15 @@ std::string nearest(std::string_view word, const Strings& candidates) {
   const auto best = std::ranges::min_element(
       candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });
   return best == candidates.end() ? "" : *best;
+}
+
+std::uint64_t WholeRange::parse(std::string_view text) const {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < least || number > most)
+    throw InputError(
+        fmt::format("{} takes a whole number from {} to {}, not '{}'", option, least, most, text));
+  return number;
 }
 
 std::string with_commas(std::uint64_t number) {

@@ -11,11 +11,6 @@ namespace lastbit {
 
 using Strings = std::vector<std::string>;
 
-inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
-// Text as editors and Windows shells save it, UTF-16 included, as UTF-8 with no byte order mark.
-std::string as_utf8(std::string_view text);
-
 Strings split(std::string_view text, char separator);
 Strings lines_of(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
@@ -48,6 +43,16 @@ std::size_t json_depth(std::string_view text);
 bool glob_matches(const std::string& pattern, const std::string& text);
 // The candidate with the least edit distance from the word; empty if there are no candidates.
 std::string nearest(std::string_view word, const Strings& candidates);
+
+// The whole numbers that an option takes. Both functions throw InputError, naming it.
+struct WholeRange {
+  std::string_view option;
+  std::uint64_t least;
+  std::uint64_t most;
+
+  [[nodiscard]] std::uint64_t parse(std::string_view text) const;
+  [[nodiscard]] std::uint64_t checked(std::uint64_t number) const { return parse(std::to_string(number)); }
+};
 
 // 1234567 as "1,234,567".
 std::string with_commas(std::uint64_t number);

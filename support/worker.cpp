@@ -12,18 +12,26 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
-#include <list>
 #include <memory>
 #include <optional>
 
+#include <fmt/core.h>
+#include <fstream>
+#include <iostream>
 #include "support/cache.h"
 #include "support/errors.h"
+#include "support/interrupts.h"
 
 namespace lastbit {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr Seconds untimed_patience{600};
+constexpr std::string_view worker_word = "--as-worker";
+// A worker's standard input is a file in memory: its heartbeat, and then what it is to do.
+constexpr int frames_descriptor = 3;
+
+bool is_own_worker = false;
 
 enum class Tag : std::uint8_t { message, finished, input_error, unavailable, fault, internal_error };
 
@@ -50,30 +58,46 @@ std::optional<Frame> take_frame(std::string& bytes) {
   return frame;
 }
 
-[[noreturn]] void be_worker(const std::function<void(WorkerLink&)>& body, Heartbeat& heartbeat,
-                            const Pipe& frames, const Pipe& errors) {
+using SharedHeartbeat = std::unique_ptr<Heartbeat, void (*)(Heartbeat*)>;
+
+SharedHeartbeat heartbeat_in(int file) {
+  void* page = mmap(nullptr, sizeof(Heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (page == MAP_FAILED) throw Unavailable("cannot map memory to share with a worker process");
+  return {static_cast<Heartbeat*>(page), [](Heartbeat* own) { munmap(own, sizeof(Heartbeat)); }};
+}
+
+Portable<void(WorkerLink&)> take_work() {
+  std::cin.ignore(sizeof(Heartbeat));
+  Portable<void(WorkerLink&)> body;
+  cereal::BinaryInputArchive{std::cin}(scratch_root, body);
+  std::ignore = ftruncate(STDIN_FILENO, sizeof(Heartbeat));
+  dup2(STDOUT_FILENO, STDIN_FILENO);
+  return body;
+}
+
+[[noreturn]] void be_worker() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_NAME, "lastbit");
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
-  dup2(nowhere.get(), STDIN_FILENO);
-  dup2(nowhere.get(), STDOUT_FILENO);
-  dup2(errors.writer.get(), STDERR_FILENO);
-  // Subjects that call exit() must not run the destructors of the watcher's statics.
-  static_cast<void>(on_exit([](int status, void*) { _exit(status); }, nullptr));
-
-  WorkerLink link{heartbeat, [&](std::string_view text) { send_frame(frames.writer, Tag::message, text); }};
+  const Descriptor frames(frames_descriptor);
+  fcntl(frames.get(), F_SETFD, FD_CLOEXEC);
   try {
+    const SharedHeartbeat heartbeat = heartbeat_in(STDIN_FILENO);
+    WorkerLink link{*heartbeat, [&](std::string_view text) { send_frame(frames, Tag::message, text); }};
+    const Portable<void(WorkerLink&)> body = take_work();
+    // A subject that calls exit() must not take a GPU down under the threads that use it.
+    static_cast<void>(on_exit([](int status, void*) { _exit(status); }, nullptr));
     body(link);
-    send_frame(frames.writer, Tag::finished, "");
+    send_frame(frames, Tag::finished, "");
   } catch (const InputError& error) {
-    send_frame(frames.writer, Tag::input_error, error.what());
+    send_frame(frames, Tag::input_error, error.what());
   } catch (const Unavailable& error) {
-    send_frame(frames.writer, Tag::unavailable, error.what());
+    send_frame(frames, Tag::unavailable, error.what());
   } catch (const DeviceFault& error) {
-    send_frame(frames.writer, Tag::fault, error.what());
+    send_frame(frames, Tag::fault, error.what());
   } catch (const std::exception& error) {
-    send_frame(frames.writer, Tag::internal_error, error.what());
+    send_frame(frames, Tag::internal_error, error.what());
   } catch (...) {
     std::abort();
   }
@@ -143,54 +167,43 @@ WorkerEnd watch_worker(Child& child, const Heartbeat& heartbeat, const Pipe& fra
   }
 }
 
-class Worker {
- public:
-  explicit Worker(const std::function<void(WorkerLink&)>& body) : child_(start(body)) {}
-
-  WorkerEnd watch(const WorkerWatch& how) { return watch_worker(child_, *heartbeat_, frames_, errors_, how); }
-
- private:
-  static Heartbeat* shared_heartbeat() {
-    void* page = mmap(nullptr, sizeof(Heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED) throw Unavailable("cannot map memory to share with a worker process");
-    return new (page) Heartbeat;
-  }
-
-  pid_t start(const std::function<void(WorkerLink&)>& body) {
-    cache_folder();  // If the cache is a scratch folder, the process that outlives the other must own it.
-    static_cast<void>(std::fflush(nullptr));
-    const pid_t id = fork();
-    if (id < 0) throw Unavailable(std::string("cannot start a worker process: ") + std::strerror(errno));
-    if (id == 0) {
-      frames_.reader.close();  // So that a write fails, should the watcher have died before the next line.
-      be_worker(body, *heartbeat_, frames_, errors_);
-    }
-    frames_.writer.close();
-    errors_.writer.close();
-    return id;
-  }
-
-  std::unique_ptr<Heartbeat, void (*)(Heartbeat*)> heartbeat_{
-      shared_heartbeat(), [](Heartbeat* own) { munmap(own, sizeof(Heartbeat)); }};
-  Pipe frames_;
-  Pipe errors_;
-  Child child_;
-};
-
 }  // namespace
 
-WorkerEnd run_in_worker(const std::function<void(WorkerLink&)>& body, const WorkerWatch& watch) {
-  return Worker(body).watch(watch);
+WorkerEnd run_in_worker(const Portable<void(WorkerLink&)>& body, const WorkerWatch& watch) {
+  // A worker that is killed cannot remove its files, so they lie in a folder of ours.
+  const auto scratch = scratch_root.empty() ? std::make_unique<ScratchFolder>() : nullptr;
+  const Descriptor request = file_holding(std::string(sizeof(Heartbeat), '\0'));
+  {
+    std::ofstream stream(fmt::format("/proc/self/fd/{}", request.get()), std::ios::app | std::ios::binary);
+    cereal::BinaryOutputArchive{stream}(scratch ? scratch->path().string() : scratch_root, body);
+  }
+  const SharedHeartbeat heartbeat = heartbeat_in(request.get());
+  const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+  Pipe frames;
+  Pipe errors;
+  // The cache may be a scratch folder, which the process that outlives the other must own.
+  Child child(spawn({.words = {is_own_worker ? "/proc/self/exe" : helper_path("lastbit").string(),
+                               std::string(worker_word)},
+                     .environment = {"LASTBIT_CACHE=" + cache_folder().string()}},
+                    {request.get(), nowhere.get(), errors.writer.get(), frames.writer.get()}));
+  frames.writer.close();
+  errors.writer.close();
+  return watch_worker(child, *heartbeat, frames, errors, watch);
 }
 
-std::vector<WorkerEnd> run_in_workers(std::size_t count,
-                                      const std::function<void(WorkerLink&, std::size_t)>& body,
-                                      const WorkerWatch& watch) {
-  std::list<Worker> workers;
-  for (std::size_t i = 0; i < count; ++i) workers.emplace_back([&](WorkerLink& link) { body(link, i); });
-  std::vector<WorkerEnd> ends;
-  for (; !workers.empty(); workers.pop_front()) ends.push_back(workers.front().watch(watch));
-  return ends;
+std::string answer_of_worker(const Portable<std::string()>& question, Seconds patience) {
+  std::string answer;
+  const WorkerEnd end = run_in_worker(
+      {[](const Portable<std::string()>& ask, WorkerLink& link) { link.send(ask()); }, question},
+      {patience, [&](std::string_view text) { answer = text; }});
+  if (end.kind != WorkerEnd::Kind::finished)
+    throw Unavailable("the worker process " + (end.detail.empty() ? "stopped answering" : end.detail));
+  return answer;
+}
+
+void serve_if_worker(int argc, char** argv) {
+  is_own_worker = true;
+  if (argc == 2 && argv[1] == worker_word) be_worker();
 }
 
 }  // namespace lastbit

@@ -1,37 +1,18 @@
-// Runs code that may crash or hang in a forked process, and watches it. The caller must have no other
-// threads and must not have started CUDA, as neither survives a fork.
+// Runs code that may crash or hang in a process of its own, and watches it. The process is started afresh, so
+// the caller may have threads and a CUDA context, and any thread may start one.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "support/files.h"
+#include "support/heartbeat.h"
+#include "support/portable.h"
 #include "support/process.h"
 
 namespace lastbit {
-
-// Signs of life, in memory that the worker and its watcher share. Any thread may touch it.
-struct Heartbeat {
-  std::atomic<std::uint64_t> done = 0;
-  std::atomic<std::uint64_t> total = 0;
-  std::atomic<std::uint64_t> beats = 0;
-  // True while the user's code may be running. At other times the worker gets ten minutes a step.
-  std::atomic<bool> timed = false;
-
-  void start(std::uint64_t work) {
-    done = 0;
-    total = work;
-    ++beats;
-  }
-  void advance(std::uint64_t work) {
-    done += work;
-    ++beats;
-  }
-};
 
 struct WorkerLink {
   Heartbeat& heartbeat;
@@ -53,11 +34,15 @@ struct WorkerEnd {
 
 // An InputError or Unavailable that leaves `body` is thrown again here. What the worker prints stays out of
 // this process's output.
-WorkerEnd run_in_worker(const std::function<void(WorkerLink&)>& body, const WorkerWatch& watch);
+WorkerEnd run_in_worker(const Portable<void(WorkerLink&)>& body, const WorkerWatch& watch);
 
-// Starts `count` workers at once, and watches each in turn. One that sends much waits for its turn.
-std::vector<WorkerEnd> run_in_workers(std::size_t count,
-                                      const std::function<void(WorkerLink&, std::size_t)>& body,
-                                      const WorkerWatch& watch);
+// The same for work that gives one answer. Throws Unavailable too if the worker crashes, or takes longer than
+// both ten minutes and `patience`.
+std::string answer_of_worker(const Portable<std::string()>& question, Seconds patience = {});
+
+// For the start of a main function: does the work and exits, if this process was started as a worker.
+// Otherwise workers become copies of this program. In a program that does not call it, they are copies of
+// lastbit.
+void serve_if_worker(int argc, char** argv);
 
 }  // namespace lastbit

@@ -6,10 +6,7 @@ lastbit_library(targets EXCEPT hip/rtc USES lastbit_listings)
 set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>;-fno-trapping-math;-fno-math-errno")
 # Another of the evaluator's files has a private class of the same name.
 set_source_files_properties(amdgpu/vector_lowering.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-lastbit_embed(lastbit_targets target_sources_text
-  shims/after_user.h shims/before_user.h shims/c_math.h shims/hip_basics.h shims/hip_lean.h shims/hip_runtime.h
-  shims/host_intrinsics.h 
-  shims/nvrtc_std.h shims/prelude.h shims/rtc_c.h)
+lastbit_embed(lastbit_targets target_sources_text shims/*.h)
 
 # Only HIP's headers are needed here; its libraries are loaded at run time.
 find_path(LASTBIT_HIP_INCLUDE hip/hiprtc.h HINTS ENV ROCM_PATH ENV HIP_PATH /opt/rocm PATH_SUFFIXES include)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "support/unicode.h"
 
 namespace lastbit {
 namespace {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reports/model/result.h"
+#include "support/sendable.h"
 #include "targets/compiler.h"
 
 namespace lastbit {
@@ -13,6 +14,7 @@ struct FlagSet {
   std::string name;
   Strings flags;
 };
+LASTBIT_SENDABLE(FlagSet, name, flags)
 
 // "default" is first, and has no flags.
 std::vector<FlagSet> built_in_flag_sets(CompilerFamily family);
@@ -29,6 +31,7 @@ struct FlagSetChoice {
   // Leaves out names that only other compilers have. Throws InputError if that leaves none.
   [[nodiscard]] std::vector<FlagSet> resolve(CompilerFamily family) const;
 };
+LASTBIT_SENDABLE(FlagSetChoice, names, own)
 
 // The flag, then all that it stands for if it is an umbrella, each inner umbrella before its own parts.
 Strings expansion_of(CompilerFamily family, const std::string& flag);

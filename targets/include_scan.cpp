@@ -5,6 +5,7 @@
 
 #include "support/files.h"
 #include "support/hash.h"
+#include "support/unicode.h"
 
 namespace lastbit {
 namespace {
@@ -95,12 +96,9 @@ class Scan {
     const Path real = std::filesystem::canonical(path.has_parent_path() ? path.parent_path() : ".");
     if (!seen_.insert(real / path.filename()).second) return;
     hashes_.push_back(real / path.filename());
-    std::string contents = read_file(path);
-    if (contents.starts_with(byte_order_mark)) {
-      marked_.emplace(name, real / path.filename());
-      contents.erase(0, byte_order_mark.size());
-    }
-    text(contents, real);
+    const std::string contents = read_file(path);
+    if (!marked_encoding(contents).empty()) marked_.emplace(name, real / path.filename());
+    text(as_utf8(contents), real);
   }
 
   std::map<std::string, Path> marked_;

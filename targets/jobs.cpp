@@ -12,10 +12,11 @@ namespace {
 bool is_last(const Report& message) { return !message.partial || message.partial->is_finished; }
 
 // A worker's first message holds its target and every job's label; each later one, a job's results.
-void work(const TargetChoice& choice, const JobPlan& plan, std::size_t first, WorkerLink& link) {
+void work(const TargetChoice& choice, const decltype(JobPlan::jobs)& plan, std::size_t first,
+          WorkerLink& link) {
   // Never freed: taking a GPU context down in order is slow, and the process is about to end.
   static auto* const target = new Target(open_target(choice));
-  static auto* const jobs = new std::vector<Job>(plan.jobs(*target, link.heartbeat));
+  static auto* const jobs = new std::vector<Job>(plan(*target, link.heartbeat));
   Report opening{.environment = {.targets = {target->record()}}};
   for (const Job& job : *jobs) opening.results.push_back(job.label);
   link.send(to_json(opening));
@@ -53,7 +54,7 @@ class Supervisor {
                             [&](const Heartbeat& heartbeat) { show(heartbeat); }};
     do {
       planned_ = false;
-      const WorkerEnd end = run_in_worker([&](WorkerLink& link) { work(choice, plan, next_, link); }, watch);
+      const WorkerEnd end = run_in_worker({named<work>, choice, plan.jobs, next_}, watch);
       if (end.kind == WorkerEnd::Kind::finished) return;
       if (!planned_) {
         throw Unavailable("while opening the target and compiling, the worker process " +

@@ -22,11 +22,17 @@ struct Supervision {
   Seconds timeout{10};  // The longest that running code may go without finishing a step.
   // What is under way, and the fraction of all the work that is done.
   std::function<void(const std::string&, double)> on_progress;
+
+  // A worker shows no progress.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(timeout);
+  }
 };
 
 struct JobPlan {
   // Called in each new worker, and must give the same jobs each time.
-  std::function<std::vector<Job>(Target&, Heartbeat&)> jobs;
+  Portable<std::vector<Job>(Target&, Heartbeat&)> jobs;
   // Called outside the worker, to add what can be learned about a lost job. Optional.
   std::function<void(Result&, const WorkerEnd&)> investigate;
   // Called outside the worker with each `partial` that a job returns, and the number of results that came
@@ -41,20 +47,5 @@ void run_jobs(const TargetChoice& choice, const JobPlan& plan, const Supervision
 
 // The result for something that a model could not decide.
 Result undecided(Result label, const Undecided& reason);
-
-// Marks the time during which the user's code may run, so that the timeout applies.
-class TimeoutScope {
- public:
-  explicit TimeoutScope(Heartbeat& heartbeat) : heartbeat_(heartbeat) {
-    ++heartbeat_.beats;
-    heartbeat_.timed = true;
-  }
-  TimeoutScope(const TimeoutScope&) = delete;
-  TimeoutScope& operator=(const TimeoutScope&) = delete;
-  ~TimeoutScope() { heartbeat_.timed = false; }
-
- private:
-  Heartbeat& heartbeat_;
-};
 
 }  // namespace lastbit

@@ -3,91 +3,123 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
-#include "listings/amdgpu/architecture.h"
 #include "support/worker.h"
-#include "targets/amdgpu/evaluator.h"
-#include "targets/cpu/cpu.h"
-#include "targets/cuda/cuda.h"
-#include "targets/hip/hip.h"
 
 namespace lastbit {
 namespace {
 
 bool is_index(std::string_view text) {
-  return !text.empty() && text.size() <= 4 &&
-         std::ranges::all_of(text, [](unsigned char c) { return std::isdigit(c) != 0; });
+  return !text.empty() && text.size() <= 4 && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-bool names(const TargetChoice& choice, std::string_view compiler) {
-  return choice.compiler.empty() || contains(Path(choice.compiler).filename().string(), compiler);
-}
-
-const amdgpu::Architecture& modelled(const std::string& name) {
-  const amdgpu::Architecture* known = amdgpu::find_architecture(name);
-  if (known == nullptr || known->modelled_from.empty()) {
-    throw Unavailable(fmt::format("{} can be inspected but is not modelled; choose from {}", name,
-                                  join(amdgpu::modelled_architectures(), ", ")));
+const Backend& first_gpu_or_cpu() {
+  for (const Backend* backend : backends) {
+    if (backend->count_gpus != nullptr && backend->count_gpus() > 0) return *backend;
   }
-  return *known;
-}
-
-TargetChoice first_gpu_or_cpu(TargetChoice choice) {
-  choice.name = cuda_device_count() > 0 ? "cuda" : "cpu";
-  if (choice.name == "cpu" && hip_device_count() > 0) choice.name = "hip";
-  choice.kind = parse_target(choice.name).kind;
-  return choice;
+  return cpu_backend;
 }
 
 }  // namespace
 
+const Backend* backend_named(std::string_view name) {
+  const auto* found = std::ranges::find(backends, name, &Backend::name);
+  return found == backends.end() ? &any_backend : *found;
+}
+
 TargetChoice parse_target(std::string_view text) {
   const Strings parts = split(text, ':');
   const std::string detail = parts.size() == 2 ? parts[1] : "";
-  TargetChoice choice{.name = std::string(text)};
-  if (text == "cpu") choice.kind = TargetKind::cpu;
+  const Backend& backend = *backend_named(parts[0]);
+  TargetChoice choice{&backend, std::string(text)};
   const Strings numbers = split(detail, ',');
-  if (parts.size() == 1 || detail == "all" || (!detail.empty() && std::ranges::all_of(numbers, is_index))) {
-    if (parts[0] == "cuda") choice.kind = TargetKind::cuda;
-    if (parts[0] == "hip") choice.kind = TargetKind::hip;
-    if (is_index(detail)) {
-      choice.device = std::stoi(detail);
-    } else if (!detail.empty()) {
-      choice.name = parts[0];
-      std::vector<int>& pool = choice.pool.emplace();
-      for (const std::string& number : detail == "all" ? Strings{} : numbers)
-        pool.push_back(std::stoi(number));
-    }
-  } else if (parts[0] == "cuda" && detail.starts_with("sm_") && is_index(detail.substr(3, 2))) {
-    choice.kind = TargetKind::cuda;
+  if (parts.size() == 1 && !choice.is_automatic() && !backend.is_model()) return choice;
+  if (backend.count_gpus != nullptr && is_index(detail)) {
+    choice.device = std::stoi(detail);
+  } else if (backend.count_gpus != nullptr && (detail == "all" || std::ranges::all_of(numbers, is_index))) {
+    choice.name = parts[0];
+    std::vector<int>& pool = choice.pool.emplace();
+    for (const std::string& number : detail == "all" ? Strings{} : numbers) pool.push_back(std::stoi(number));
+  } else if (backend.is_architecture != nullptr && backend.is_architecture(detail)) {
     choice.architecture = detail;
-  } else if (parts[0] == "amdgpu" && amdgpu::find_architecture(detail) != nullptr) {
-    choice.kind = TargetKind::amdgpu;
-    choice.architecture = detail;
-  }
-  if (choice.kind == TargetKind::automatic) {
+  } else {
     throw InputError(
         fmt::format("unknown target '{}'; use cpu, cuda, cuda:N, hip, hip:N, or amdgpu:ARCH with one of {} "
                     "(see 'lastbit targets')",
-                    text, join(amdgpu::modelled_architectures(), ", ")));
+                    text, join(amdgpu_backend.modelled_architectures(), ", ")));
   }
   return choice;
 }
 
+std::vector<TargetChoice> every_target(const TargetChoice& like) {
+  std::vector<TargetChoice> choices;
+  for (const Backend* backend : backends) {
+    Strings details = backend->is_model() ? backend->modelled_architectures() : Strings{""};
+    const int gpus = backend->count_gpus == nullptr ? 0 : gpu_count({backend});
+    for (int index = 1; index < gpus; ++index) details.push_back(std::to_string(index));
+    for (const std::string& detail : details) {
+      TargetChoice& choice = choices.emplace_back(
+          parse_target(std::string(backend->name) + (detail.empty() ? "" : ":" + detail)));
+      choice.threads = like.threads;
+      if (backend->language != Language::hip || contains(like.compiler, "clang"))
+        choice.compiler = like.compiler;
+    }
+  }
+  return choices;
+}
+
+const Backend& backend_for_source(const TargetChoice& choice, const Path& source) {
+  const Path ending = source.extension();
+  if (!choice.is_automatic()) return *choice.backend;
+  if (ending == ".cu" || ending == ".cuh") return cuda_backend;
+  const MappedFile text(source);
+  const bool includes_hip =
+      contains(text.bytes(), "#include <hip/") || contains(text.bytes(), "#include \"hip/");
+  return ending == ".hip" || includes_hip ? hip_backend : cpu_backend;
+}
+
+CompilerFamily family_of(const TargetChoice& choice, const std::string& build) {
+  const std::string words = build + " " + choice.compiler;
+  if (contains(words, "nvcc")) return CompilerFamily::nvidia;
+  if (choice.backend->is_model())
+    throw InputError("a whole program cannot run on a model; use --target hip, or flags FILE:FUNCTION");
+  if (choice.backend == &hip_backend || contains(words, "hipcc") || contains(words, "-x hip"))
+    return CompilerFamily::clang_hip;
+  const bool for_gpu = choice.backend == &cuda_backend;
+  if (contains(words, "clang"))
+    return for_gpu || contains(words, "--cuda-gpu-arch") ? CompilerFamily::clang_cuda : CompilerFamily::clang;
+  return for_gpu ? CompilerFamily::nvidia : CompilerFamily::gcc;
+}
+
+const Backend& backend_of(CompilerFamily family) {
+  if (family == CompilerFamily::gcc || family == CompilerFamily::clang) return cpu_backend;
+  return family == CompilerFamily::clang_hip ? hip_backend : cuda_backend;
+}
+
 std::string without_gpu_number(const std::string& target) {
-  return target.starts_with("amdgpu") ? target : target.substr(0, target.find(':'));
+  const std::string name = target.substr(0, target.find(':'));
+  return backend_named(name)->is_model() ? target : name;
 }
 
 int gpu_count(const TargetChoice& choice) {
-  int count = 0;
-  run_in_worker(
-      [&](WorkerLink& link) {
-        const int cuda = choice.kind == TargetKind::hip ? 0 : cuda_device_count();
-        link.send(std::to_string(cuda > 0 || choice.kind == TargetKind::cuda ? cuda : hip_device_count()));
-      },
-      {.on_message = [&](std::string_view text) { count = std::stoi(std::string(text)); }});
-  return count;
+  const auto count = [](const TargetChoice& own, WorkerLink& link) {
+    const Backend& backend = own.is_automatic() ? first_gpu_or_cpu() : *own.backend;
+    if (backend.count_gpus != nullptr) link.send(std::to_string(backend.count_gpus()));
+  };
+  int gpus = 0;
+  run_in_worker({count, choice},
+                {.on_message = [&](std::string_view text) { gpus = std::stoi(std::string(text)); }});
+  return gpus;
+}
+
+std::string architecture_of(const TargetChoice& choice, const std::string& usual) {
+  if (!choice.architecture.empty()) return choice.architecture;
+  try {
+    return answer_of_worker(
+        {[](const TargetChoice& own) { return own.backend->open_device(own)->info().architecture; }, choice});
+  } catch (const Unavailable&) {
+    return usual;
+  }
 }
 
 TargetRecord Target::record() const {
@@ -96,36 +128,23 @@ TargetRecord Target::record() const {
 }
 
 std::unique_ptr<Compiler> open_compiler(const TargetChoice& choice) {
-  const std::string& architecture = choice.architecture;
-  switch (choice.kind) {
-    case TargetKind::cuda:
-      return names(choice, "nvrtc") ? open_nvrtc(choice.compiler, architecture)
-                                    : open_offline_compiler(choice.compiler, architecture);
-    case TargetKind::hip:
-      return names(choice, "hiprtc") || contains(choice.compiler, "amdhip64")
-                 ? open_hiprtc(choice.compiler, architecture)
-                 : open_hip_clang(choice.compiler, architecture, Linking::for_runtime);
-    case TargetKind::amdgpu: return open_hip_clang(choice.compiler, architecture, Linking::none);
-    default: return open_host_compiler(choice.compiler);
-  }
+  return (choice.is_automatic() ? cpu_backend : *choice.backend).open_compiler(choice);
 }
 
 Target open_target(const TargetChoice& choice) {
-  TargetChoice exact = choice.kind == TargetKind::automatic ? first_gpu_or_cpu(choice) : choice;
-  Target target{
-      .kind = exact.kind, .name = exact.name, .threads = exact.threads, .chosen_compiler = exact.compiler};
-  if (exact.kind == TargetKind::cpu) {
-    target.device = open_cpu(exact.threads);
-  } else if (exact.kind == TargetKind::amdgpu) {
-    target.device = amdgpu::open_evaluator(modelled(exact.architecture), exact.threads);
-  } else if (!exact.architecture.empty()) {
-    throw InputError(fmt::format("{} can be compiled for but not run; use cuda or cuda:N", exact.name));
-  } else {
-    target.device = exact.kind == TargetKind::cuda ? open_cuda(exact.device) : open_hip(exact.device);
+  TargetChoice exact = choice;
+  if (choice.is_automatic()) {
+    exact.backend = &first_gpu_or_cpu();
+    exact.name = exact.backend->name;
   }
+  Target target{exact.backend, exact.name, exact.threads, exact.compiler, exact.backend->open_device(exact)};
   exact.architecture = target.device->info().architecture;
   target.compiler = open_compiler(exact);
   return target;
+}
+
+Target open_host(unsigned threads) {
+  return open_target({.backend = &cpu_backend, .name = "cpu", .threads = threads});
 }
 
 }  // namespace lastbit

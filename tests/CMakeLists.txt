@@ -8,7 +8,8 @@ include(GoogleTest)
 
 add_executable(lastbit_tests)
 lastbit_sources(lastbit_tests *_test.cpp harness.cpp planted_faults.cpp random_function.cpp)
-target_link_libraries(lastbit_tests PRIVATE lastbit_fuzz_targets GTest::gmock GTest::gtest_main)
+target_sources(lastbit_tests PRIVATE main.cpp)
+target_link_libraries(lastbit_tests PRIVATE lastbit_fuzz_targets GTest::gmock)
 # Most tests wait on the program, and compile three times faster unoptimised.
 target_compile_options(lastbit_tests PRIVATE -O0)
 set_source_files_properties(probes/cells_test.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "probes/catalogue/catalogue.h"
-#include "probes/subject.h"
+#include "probes/engine/probe.h"
 #include "reports/json/json.h"
 #include "targets/target.h"
 
@@ -94,7 +94,7 @@ void expect_catalogue_compiles(Compiler& compiler, std::size_t at_least, bool wi
   });
   Heartbeat heartbeat;
   // Optimising is most of the host's time, and finds no more faults in the source.
-  const std::vector<CompiledProbe> compiled =
+  const std::vector<CompiledSubject> compiled =
       compile_probes(compiler, probes, features.contains("cpu") ? Strings{"-O0"} : Strings{}, 2, heartbeat);
   for (std::size_t i = 0; i < probes.size(); ++i) {
     EXPECT_TRUE(compiled[i].binary) << probes[i].subject << ": " << compiled[i].failure;

@@ -50,6 +50,9 @@ bool has_nvrtc();
 // Whether Clang and LLVM are there for amdgpu:ARCH.
 bool can_model(const std::string& architecture);
 
+// Puts the evaluator of the architecture in $LASTBIT_MOCK_HIP behind the library in $LASTBIT_LIBHIP.
+void connect_mock_hip();
+
 // "kind:count" for each cause; the kind alone if it has no count.
 Strings causes_of(const Result& result);
 

@@ -11,7 +11,7 @@ assert (
 assert faults_in("cli/a.cpp", 'fmt::print("x");') == []
 for name, line in [
     ("reports/a.cpp", '#include "probes/engine/sweep.h"'),
-    ("targets/a.cpp", 'text = "#include <probes/kernels/words.h>";'),
+    ("targets/a.cpp", 'text = "#include <subjects/kernels/words.h>";'),
     ("include/lastbit/a.h", '#include "support/text.h"'),
     ("support/a.cpp", '#include "../cli/session.h"'),
     ("cli/a.cpp", '#include "tests/harness.h"'),

@@ -6,7 +6,6 @@
 
 #include "causes/liberties.h"
 #include "causes/search.h"
-#include "compiler_checks/program_matrix.h"
 #include "drift/bisect/edits.h"
 #include "drift/bisect/functions.h"
 #include "drift/bisect/new_results.h"

@@ -78,11 +78,12 @@ void compare_functions(const Builder& builder, const std::string& product, const
                        const Path& new_folder, const std::function<bool(const std::string&)>& is_edited,
                        FunctionChanges& changes, Strings& warnings) {
   CallTrials trials(builder, product);
-  for (const TargetKind kind : {TargetKind::automatic, TargetKind::cpu}) {
-    if (kind != TargetKind::cpu && !amdgpu::holds_code_objects(MappedFile(new_folder / product).bytes()))
+  for (const Backend* backend : {&any_backend, &cpu_backend}) {
+    if (backend->instructions != InstructionSet::host &&
+        !amdgpu::holds_code_objects(MappedFile(new_folder / product).bytes()))
       continue;
-    const Inspected now{.file = new_folder / product, .target = {.kind = kind}, .is_compared = true};
-    const Inspected old{.file = old_folder / product, .target = {.kind = kind}, .is_compared = true};
+    const Inspected now{.file = new_folder / product, .target = {backend}, .is_compared = true};
+    const Inspected old{.file = old_folder / product, .target = {backend}, .is_compared = true};
     Report compared;
     Report listed_before;
     Strings changed;

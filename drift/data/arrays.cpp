@@ -6,7 +6,6 @@
 #include <cctype>
 #include <map>
 
-#include "drift/data/zip.h"
 #include "support/errors.h"
 #include "support/input_stream.h"
 #include "support/npy.h"
@@ -52,7 +51,8 @@ std::optional<ElementType> find_element_type(std::string name) {
   return ElementType{name, static_cast<unsigned>(format->bytes()), format, format->is_signed};
 }
 
-Array npy_array(const Extent& extent, std::uint64_t size, const std::optional<ElementType>& type) {
+Array npy_array(const Extent& extent, const std::optional<ElementType>& type) {
+  const std::uint64_t size = extent.size;
   ByteStream stream(extent);
   Array array{.extent = extent};
   const NpyHeader header = parse_npy_header([&](std::size_t count) {
@@ -84,18 +84,21 @@ Array npy_array(const Extent& extent, std::uint64_t size, const std::optional<El
 
 std::vector<Array> npz_arrays(const Path& path, const std::optional<ElementType>& type) {
   std::vector<Array> arrays;
-  for (const ZipMember& member : zip_members(path)) {
+  Archive directory(path, Archive::Kind::zip);
+  Extent extent{.file = path, .zip = std::make_shared<Archive>(path, Archive::Kind::zip)};
+  for (; const std::optional<Archive::Member> next = directory.next(); ++extent.offset) {
+    const Archive::Member& member = *next;
+    extent.size = member.size;
     if (member.name.ends_with(".pkl"))
       throw InputError(
           "it is a pickle, as torch.save writes, and lastbit never unpickles; save it as safetensors or "
           ".npz");
     if (member.name.ends_with('/') || member.name.starts_with("__MACOSX/")) continue;
     if (member.name.ends_with(".npy")) {
-      arrays.push_back(npy_array(member.extent, member.size, type));
+      arrays.push_back(npy_array(extent, type));
       arrays.back().name = member.name.substr(0, member.name.size() - 4);
     } else {
-      arrays.push_back(
-          {.name = member.name, .type = {"byte"}, .count = member.size, .extent = member.extent});
+      arrays.push_back({.name = member.name, .type = {"byte"}, .count = member.size, .extent = extent});
     }
   }
   return arrays;

@@ -34,7 +34,7 @@ struct Array {
 
 // Each throws InputError, and leaves it to the caller to name the file. `type` is for arrays that have none:
 // NumPy saves bf16 and fp8 as plain bytes.
-Array npy_array(const Extent& extent, std::uint64_t size, const std::optional<ElementType>& type);
+Array npy_array(const Extent& extent, const std::optional<ElementType>& type);
 std::vector<Array> npz_arrays(const Path& path, const std::optional<ElementType>& type);
 std::vector<Array> safetensors_arrays(const Path& path);
 Array raw_array(const Path& path, const ElementType& type);

@@ -1,40 +1,48 @@
-// Reads part of a file from its start to its end, inflating it if need be.
+// Reads part of a file, or a member of a zip archive, from its start to its end.
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <string>
+#include <fstream>
 
-#include "support/files.h"
-
-struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's name.
+#include "support/archive.h"
+#include "support/errors.h"
 
 namespace lastbit::drift {
 
 struct Extent {
   Path file;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;  // In the file.
-  bool is_deflated = false;
+  std::uint64_t offset = 0;  // In a zip archive, the member's number.
+  std::uint64_t size = 0;
+  std::shared_ptr<Archive> zip;  // Its members share it, so only one can be read at a time.
 };
 
 // Throws InputError, and leaves it to the caller to name the file.
 class ByteStream {
  public:
-  explicit ByteStream(Extent extent);
+  explicit ByteStream(Extent extent) : left_(std::move(extent)), file_(left_.file, std::ios::binary) {
+    require_readable(left_.file);
+    left_.zip ? left_.zip->seek(left_.offset) : void(file_.seekg(static_cast<std::streamoff>(left_.offset)));
+  }
 
   // Refuses the file as truncated if it has fewer.
-  void read(char* into, std::size_t count);
-  std::string take(std::size_t count);
+  void read(char* into, std::size_t count) {
+    const bool is_whole =
+        count <= left_.size && (left_.zip ? count == 0 || left_.zip->read(into, count) == count
+                                          : file_.read(into, static_cast<std::streamsize>(count)).good());
+    if (!is_whole) throw InputError("it is truncated");
+    left_.size -= count;
+    if (char beyond = 0; left_.size == 0 && left_.zip && left_.zip->read(&beyond, 1) != 0)
+      throw InputError("its zip directory is damaged");
+  }
+
+  std::string take(std::size_t count) {
+    std::string bytes(count, '\0');
+    read(bytes.data(), count);
+    return bytes;
+  }
 
  private:
-  std::size_t read_stored(char* into, std::size_t most);
-  std::size_t inflate_some(char* into, std::size_t most);
-
   Extent left_;
-  Descriptor file_;
-  std::shared_ptr<z_stream_s> inflater_;
-  std::string packed_;
+  std::ifstream file_;
 };
 
 }  // namespace lastbit::drift

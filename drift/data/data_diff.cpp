@@ -15,7 +15,7 @@ namespace {
 std::vector<Array> read_arrays(const DataFile& file, const DataOptions& options) {
   const std::uint64_t size = std::filesystem::file_size(file.path);
   switch (file.kind) {
-    case FileKind::npy: return {npy_array({file.path, 0, size}, size, options.type)};
+    case FileKind::npy: return {npy_array({file.path, 0, size}, options.type)};
     case FileKind::npz: return npz_arrays(file.path, options.type);
     case FileKind::safetensors: return safetensors_arrays(file.path);
     case FileKind::pickle:

@@ -3,6 +3,7 @@
 
 #include "drift/data/arrays.h"
 #include "drift/data/data_file.h"
+#include "drift/data/data_options.h"
 #include "drift/data/log_reader.h"
 
 namespace lastbit::drift {
@@ -10,14 +11,6 @@ namespace lastbit::drift {
 struct DataOptions {
   std::optional<ElementType> type;
   LogOptions log;
-};
-
-// As the user typed them.
-struct GivenDataOptions {
-  std::string type;
-  Strings ignored;
-  Strings masks;
-  std::string decimal_mark;
 };
 
 // Throws InputError for a bad name or expression.

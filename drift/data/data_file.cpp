@@ -11,6 +11,7 @@
 #include "support/input_stream.h"
 #include "support/npy.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace lastbit::drift {
 namespace {
@@ -66,28 +67,40 @@ void DataFile::spool(Read read) {
   scratch_ = std::move(scratch);
 }
 
+bool DataFile::unpack_unless_text() try {
+  Archive archive(path, Archive::Kind::stream);
+  if (!archive.is_compressed() || !archive.next()) return false;
+  std::string block(std::size_t{1} << 18U, '\0');
+  std::size_t count = archive.read(block.data(), sample_size);
+  if (looks_like_text(as_utf8({block.data(), count}))) return true;
+  spool([&](std::string& piece) {
+    piece.assign(block, 0, count);
+    count = archive.read(block.data(), block.size());
+    return !piece.empty();
+  });
+  return false;
+} catch (const InputError& error) {
+  throw InputError(name + ": " + error.what());
+}
+
 DataFile::DataFile(const Path& given, bool has_type) : name(given), path(given) {
   require_readable(path);
   if (!std::filesystem::is_regular_file(path)) {
     const Descriptor source(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     spool([&](std::string& piece) { return source.read_some(piece); });
   }
-  const bool is_gzipped =
-      start_of(path).starts_with("\x1f\x8b\x08") && (!has_type || given.extension() == ".gz");
-  const Path plain_name = given.extension() == ".gz" ? given.stem() : given;
-  if (InputStream input(is_gzipped ? path : "/dev/null");
-      is_gzipped && !looks_like_text(input.peek(sample_size)))
-    spool([&](std::string& piece) { return !(piece = input.bytes(std::size_t{1} << 18U)).empty(); });
+  // A raw array may start with any bytes, so only its name can say that it is compressed.
+  const bool has_packed_name = contains(Strings{".gz", ".bz2", ".xz", ".zst"}, given.extension().string());
+  const Path plain_name = has_packed_name ? given.stem() : given;
+  const bool is_packed_text = (!has_type || has_packed_name) && unpack_unless_text();
+
   const std::string start = start_of(path);
   kind = kind_by_magic(start, plain_name);
   if (kind != FileKind::binary) return;
   if (has_type && contains(Strings{".bin", ".raw"}, plain_name.extension().string())) return;
   if (!has_type && start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
     kind = FileKind::pickle;
-  const bool is_utf16 = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
-  if (!is_gzipped &&
-      !looks_like_text(is_utf16 ? as_utf8(start.substr(0, sample_size)) : start.substr(0, sample_size)))
-    return;
+  if (!is_packed_text && !looks_like_text(as_utf8(start.substr(0, sample_size)))) return;
   InputStream input(path);
   const std::string_view sample = input.peek(sample_size);
   const bool is_plain =

@@ -9,7 +9,7 @@ namespace lastbit::drift {
 
 enum class FileKind : std::uint8_t { recording, report, npy, npz, safetensors, text, pickle, binary };
 
-// A pipe, or a gzipped file that is not text, is first copied to a scratch folder.
+// A pipe, or a compressed file that is not text, is first copied to a scratch folder.
 class DataFile {
  public:
   // With a type from the user, what only looks like text is a raw array. Throws InputError.
@@ -25,6 +25,7 @@ class DataFile {
  private:
   template <class Read>
   void spool(Read read);
+  bool unpack_unless_text();  // True for compressed text.
 
   std::shared_ptr<ScratchFolder> scratch_;
 };

@@ -1,19 +1,21 @@
 // The lines that --ignore drops, and the parts of lines that --mask hides.
 #pragma once
 
-#include <regex.h>
-
 #include <memory>
 #include <vector>
 
 #include "support/text.h"
+
+namespace re2 {
+class RE2;
+}  // namespace re2
 
 namespace lastbit::drift {
 
 class LineFilter {
  public:
   LineFilter() = default;
-  // POSIX extended expressions, with \d, \s, \w, \b, (?: and a leading (?i) as well. Throws InputError.
+  // In RE2's syntax. Throws InputError.
   LineFilter(const Strings& ignored, const Strings& masks);
 
   [[nodiscard]] bool is_empty() const { return ignored_.empty() && masks_.empty(); }
@@ -22,9 +24,8 @@ class LineFilter {
   [[nodiscard]] std::string masked(std::string line) const;
 
  private:
-  // The C library's matcher does not recurse on a long line, as std::regex does.
-  std::vector<std::shared_ptr<regex_t>> ignored_;
-  std::vector<std::shared_ptr<regex_t>> masks_;
+  std::vector<std::shared_ptr<const re2::RE2>> ignored_;
+  std::vector<std::shared_ptr<const re2::RE2>> masks_;
 };
 
 }  // namespace lastbit::drift

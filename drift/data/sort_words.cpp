@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "drift/data/differences.h"
-#include "probes/kernels/words.h"
+#include "subjects/kernels/words.h"
 #include "support/vectors.h"
 
 namespace lastbit::drift {

@@ -30,6 +30,13 @@ void append_record(const Path& file, wire::Type type, std::string_view text) {
         fmt::format("cannot write '{}': {}", file.string(), std::generic_category().message(errno)));
 }
 
+void compile_hashers(const Path& folder, WorkerLink& /*link*/) {
+  const lastbit::Source source{
+      "#include <drift/recorder/spread.cu>\n", {}, {unpack(recorder_sources_text())}};
+  for (const std::string& architecture : cuda_architectures())
+    write_file(folder / (architecture + ".cubin"), open_nvrtc("", architecture)->compile(source));
+}
+
 // A pool would put many tensors in one allocation, and shift them all when one is added.
 Strings one_allocation_for_each_tensor() {
   Strings environment;
@@ -46,16 +53,7 @@ Strings one_allocation_for_each_tensor() {
 
 Injector::Injector() : allocators_(one_allocation_for_each_tensor()) {
   try {
-    const WorkerEnd end = run_in_worker(
-        [&](WorkerLink&) {
-          for (const std::string& architecture : cuda_architectures()) {
-            const lastbit::Source source{
-                "#include <drift/recorder/spread.cu>\n", {}, {unpack(recorder_sources_text())}};
-            write_file(cubins_.path() / (architecture + ".cubin"),
-                       open_nvrtc("", architecture)->compile(source));
-          }
-        },
-        {});
+    const WorkerEnd end = run_in_worker({named<compile_hashers>, cubins_.path()}, {});
     if (end.kind != WorkerEnd::Kind::finished) problem_ = "the NVIDIA driver did not start: " + end.detail;
   } catch (const Unavailable& error) {
     problem_ = replaced(error.what(), ", or use --target cpu", "");

@@ -256,4 +256,20 @@ Listing Reader::read(std::string_view bytes) {
   return listing;
 }
 
+std::string first_mnemonic(std::string_view binary, const std::string& kernel,
+                           const std::function<bool(const Instruction&)>& wanted) {
+  Reader reader;
+  reader.names_values = false;
+  reader.wanted = [&](const std::string& name) { return name == kernel || !name.starts_with("lastbit_"); };
+  try {
+    for (const Routine& routine : reader.read(binary)) {
+      const auto found = std::ranges::find_if(routine.instructions, wanted);
+      if (found != routine.instructions.end()) return found->mnemonic;
+    }
+  } catch (const Unavailable&) {
+    return "";
+  }
+  return "";
+}
+
 }  // namespace lastbit::amdgpu

@@ -37,4 +37,9 @@ class Reader {
   std::set<std::string> seen_;
 };
 
+// The first such instruction in a subject's kernel, or in a function that it might call. Empty if there is
+// none, or no LLVM.
+std::string first_mnemonic(std::string_view binary, const std::string& kernel,
+                           const std::function<bool(const Instruction&)>& wanted);
+
 }  // namespace lastbit::amdgpu

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "probes/engine/findings.h"
-#include "probes/engine/problem.h"
+#include "probes/casts/casts.h"
+#include "probes/cells/problem.h"
 #include "probes/kernels/cast_cells.h"
 
 namespace lastbit {

@@ -2,8 +2,7 @@
 #include <fmt/core.h>
 
 #include <array>
-
-#include "probes/catalogue/catalogue.h"
+#include "probes/casts/casts.h"
 
 namespace lastbit {
 namespace {
@@ -141,14 +140,14 @@ void add_ptx(CastTable& rows) {
   };
   rows.section("mma.h", "sm_80");
   rows.add("f32.tf32.rna", "__float_to_tf32", "float", "nvcuda::wmma::__float_to_tf32(a)");
-  rows.section("probes/subjects/ptx.h", "sm_80");
+  rows.section("subjects/built_in/ptx.h", "sm_80");
   add("f32.tf32.rna.sat", "cvt.rna.satfinite.tf32.f32", f32);
   for (const char* to : {"f16", "bf16"}) {
     for (const char* mode : {"rn", "rz"}) {
       add(format("f32.{}.{}.sat", to, mode), format("cvt.{}.satfinite.{}.f32", mode, to), f32);
     }
   }
-  rows.section("probes/subjects/ptx.h", "sm_90");
+  rows.section("subjects/built_in/ptx.h", "sm_90");
   add("f32.tf32", "cvt.rn.tf32.f32", f32);
   add("f32.tf32.rz", "cvt.rz.tf32.f32", f32);
   for (const char* to : {"f16", "bf16"}) {
@@ -164,7 +163,7 @@ void add_cuda_halves(CastTable& rows, const Kind& half, const std::string& heade
   const std::string pair = half.type + "2";
   const std::string narrowing = "f32." + half.format;
   const std::string widening = half.format + ".f32";
-  rows.section(header + " probes/subjects/cuda_halves.h", "");
+  rows.section(header + " subjects/built_in/cuda_halves.h", "");
   for (const std::string& mode : modes) {
     add_intrinsic(rows, f32, half, mode, true).in_survey = mode == "rn";
     for (const Kind& whole : integers) {
@@ -315,17 +314,17 @@ void add_hip_halves(CastTable& rows) {
                        const std::string& expression = "") {
     rows.add(formats, name + " (HIP)", type, expression.empty() ? name + "(a)" : expression);
   };
-  rows.section("probes/subjects/hip_halves.h", "hip_fp16.h");
+  rows.section("subjects/built_in/hip_halves.h", "hip_fp16.h");
   add("f32.f16", "__float2half", "float");
   for (const std::string& mode : modes) add("f32.f16." + mode, "__float2half_" + mode, "float");
   add("f32.f16", "__floats2half2_rn", "float", "__floats2half2_rn(a, b)");
   add("f16.f32", "__half2float", "__half");
   add("f64.f16", "__half", "double");
   rows.probes.back().permits = {{Situation::double_rounding, "HIP does not say how this constructor rounds"}};
-  rows.section("probes/subjects/hip_halves.h", "hip_bfloat16.h");
+  rows.section("subjects/built_in/hip_halves.h", "hip_bfloat16.h");
   add("f32.bf16", "hip_bfloat16", "float", "hip_bfloat16(a).data");
   add("f32.bf16.rz", "hip_bfloat16", "float", "hip_bfloat16(a, hip_bfloat16::truncate).data");
-  rows.section("probes/subjects/hip_halves.h", "amd hip_fp16.h");
+  rows.section("subjects/built_in/hip_halves.h", "amd hip_fp16.h");
   for (const std::string& mode : modes) {
     add("f64.f32." + mode, "__double2float_" + mode, "double");
     add("f32.i32." + mode, "__float2int_" + mode, "float");

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "probes/engine/findings.h"
+#include "probes/casts/casts.h"
 #include "probes/kernels/cast_cells.h"
 
 namespace lastbit {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include "probes/engine/family.h"
 
 namespace lastbit {
 namespace {
@@ -32,8 +33,8 @@ Rank rank_of(const FunctionRule& rule) {
 const std::vector<Probe>& catalogue() {
   static const std::vector<Probe> probes = [] {
     std::vector<Probe> all;
-    for (const auto part : {minmax_probes, cast_probes, function_probes, header_probes})
-      std::ranges::move(part(), std::back_inserter(all));
+    for (const auto family : families) std::ranges::move(family().built_ins(), std::back_inserter(all));
+    std::ranges::move(header_probes(), std::back_inserter(all));
     std::ranges::stable_sort(all, {}, [](const Probe& probe) {
       return std::visit([](const auto& rule) { return rank_of(rule); }, probe.specification);
     });

@@ -14,10 +14,7 @@ const std::vector<Probe>& catalogue();
 // Whether the glob matches the probe's id, in any of its spellings.
 bool id_matches(const std::string& pattern, const Probe& probe);
 
-// The parts of the catalogue.
-std::vector<Probe> minmax_probes();
-std::vector<Probe> cast_probes();
-std::vector<Probe> function_probes();
+// Those of include/lastbit/, which belong to several families.
 std::vector<Probe> header_probes();
 
 }  // namespace lastbit

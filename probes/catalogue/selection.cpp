@@ -4,7 +4,7 @@
 #include "probes/catalogue/catalogue.h"
 #include "probes/contraction/formula.h"
 #include "probes/engine/sweep.h"
-#include "probes/user_function.h"
+#include "subjects/user_function.h"
 
 namespace lastbit {
 namespace {
@@ -19,8 +19,8 @@ namespace {
 
 }  // namespace
 
-std::vector<Selection> select_probes(const Strings& patterns, const std::string& subject_pattern) {
-  std::vector<Selection> selections;
+ProbeSet select_probes(const Strings& patterns, const std::string& subject_pattern) {
+  ProbeSet chosen;
   Strings subjects;
   bool any = false;
   for (const std::string& pattern : patterns) {
@@ -35,16 +35,23 @@ std::vector<Selection> select_probes(const Strings& patterns, const std::string&
     const std::vector<Formula> formulas = select_formulas(pattern, "*");
     if (!known && formulas.empty()) refuse_pattern(pattern);
     for (const Formula& formula : formulas) append_once(subjects, formula.subject);
-    const bool has_formulas = !select_formulas(pattern, subject_pattern).empty();
+    bool has_formulas = false;
+    for (const Formula& formula : select_formulas(pattern, subject_pattern)) {
+      const auto same = [&](const Formula& other) {
+        return other.code == formula.code && other.type == formula.type && other.needs == formula.needs;
+      };
+      if (std::ranges::none_of(chosen.formulas, same)) chosen.formulas.push_back(formula);
+      has_formulas = true;
+    }
     any = any || has_formulas || !selection.probes.empty();
-    if (!selection.probes.empty() || (known && !has_formulas)) selections.push_back(selection);
+    if (!selection.probes.empty() || (known && !has_formulas)) chosen.selections.push_back(selection);
   }
   if (!any && !subjects.empty()) {
     throw InputError(
         fmt::format("no subject of {} matches '{}'; did you mean '{}'? 'lastbit list' shows them all",
                     join(patterns, ", "), subject_pattern, nearest(subject_pattern.substr(0, 64), subjects)));
   }
-  return selections;
+  return chosen;
 }
 
 Selection survey_probes() {

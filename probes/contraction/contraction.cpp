@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "listings/amdgpu/reader.h"
 #include "probes/contraction/formula_finding.h"
 #include "probes/contraction/formula_inputs.h"
 #include "probes/contraction/formula_program.h"
-#include "probes/engine/amd_causes.h"
+#include "probes/engine/probe.h"
 #include "probes/kernels/formula_checker.h"
 #include "probes/spread/ledger.h"
-#include "probes/subject.h"
 #include "support/hash.h"
 #include "support/parallel.h"
 
@@ -24,9 +24,7 @@ constexpr std::size_t most_outputs = 4;
 class Confirmer {
  public:
   Confirmer(Target& target, const std::vector<Permit>& permits)
-      : host_(target.device->info().is_model
-                  ? open_target({.kind = TargetKind::cpu, .threads = target.threads})
-                  : Target{}),
+      : host_(target.device->info().is_model ? open_host(target.threads) : Target{}),
         checker_(host_.device ? host_ : target),
         device_(*checker_.device),
         either_zero_(std::ranges::find(permits, Situation::zero_sign, &Permit::situation) != permits.end()),
@@ -35,11 +33,11 @@ class Confirmer {
         module_(device_.load(checker_.compiler->compile(
             {"#define LASTBIT_WITH_KERNELS\n#include <probes/kernels/formula_checker.h>\n",
              {no_contraction_flag(checker_.compiler->family())},
-             {probe_sources_root()}}))) {}
+             probe_include_folders()}))) {}
 
   // Adds the random rows to the result, or makes it inconclusive if they do not bear the evaluation out.
-  void confirm(Result& result, const Formula& formula, const FormulaSubject& subject,
-               const Identified& identified, std::uint64_t seed, Heartbeat& heartbeat) {
+  void confirm(Result& result, const Formula& formula, const Subject& subject, const Identified& identified,
+               std::uint64_t seed, Heartbeat& heartbeat) {
     std::vector<kernels::Program> programs;
     for (const std::optional<Evaluation>& evaluation : identified) {
       const auto program = evaluation ? program_of(evaluation->tree, formula.variables) : std::nullopt;
@@ -57,7 +55,7 @@ class Confirmer {
     heartbeat.start(total_);
     for (p.start = 0; p.start < total_; p.start += chunk_) {
       make_rows_.launch(grid_for_rows(chunk_), p);
-      subject.launch(inputs_.get(), outputs_.get(), chunk_);
+      subject.launch(grid_for_rows(chunk_), {{inputs_.get()}, outputs_.get(), chunk_});
       for (std::size_t meaning = 0; meaning < programs.size(); ++meaning) {
         p.program = programs[meaning];
         p.results = static_cast<const kernels::U64*>(outputs_.get()) + (meaning * chunk_);
@@ -105,24 +103,38 @@ class Confirmer {
   Buffer outputs_ = device_.allocate(most_outputs * chunk_ * sizeof(kernels::U64));
 };
 
+// If the kernel lost the sign of a zero and has AMD's mixed-precision fma, says so in that cause.
+void blame_mixed_fma(Result& result, const CompiledSubject& compiled) {
+  const auto cause = std::ranges::find(result.causes, CauseKind::signed_zero, &Cause::kind);
+  if (cause == result.causes.end()) return;
+  const std::string mnemonic =
+      amdgpu::first_mnemonic(compiled.binary->bytes, compiled.kernel(),
+                             [](const Instruction& i) { return contains(i.mnemonic, "_mix"); });
+  if (mnemonic.empty()) return;
+  cause->detail +=
+      fmt::format(": the compiler made the product and the conversion one {}, which adds +0", mnemonic);
+  if (cause->allowed_by.empty())
+    cause->remedy =
+        R"(keep the two apart, with asm("" : "+v"(product)) between them; -ffp-contract=off does not)";
+}
+
 Result label_for(const std::string& id) {
   return {.id = id, .checked = 0, .exhaustive = false, .mismatches = 0};
 }
 
-std::vector<SweepJob> plan(Target& target, const std::vector<Formula>& wanted, const SweepOptions& options,
+std::vector<SweepJob> plan(const std::vector<Formula>& wanted, const SweepOptions& options, Target& target,
                            Heartbeat& heartbeat) {
   const Strings flags = flags_in_force(options, target.compiler->family());
   const std::vector<Formula> formulas = offered(wanted, target.compiler->features(flags));
   if (formulas.empty())
     throw Unavailable("this target's compiler lacks the type or the intrinsic; see 'lastbit list'");
-  std::vector<std::shared_ptr<SharedBinary>> binaries((formulas.size() + formulas_a_binary - 1) /
-                                                      formulas_a_binary);
+  std::vector<std::vector<CompiledSubject>> binaries((formulas.size() + formulas_a_binary - 1) /
+                                                     formulas_a_binary);
   heartbeat.start(binaries.size());
   parallel_for(binaries.size(), target.threads, [&](std::uint64_t item, unsigned) {
     const auto part = std::span(formulas).subspan(item * formulas_a_binary);
     const auto own = part.first(std::min(part.size(), formulas_a_binary));
-    binaries[item] =
-        std::make_shared<SharedBinary>(compile_formulas(*target.compiler, {own.begin(), own.end()}, flags));
+    binaries[item] = compile_formulas(*target.compiler, {own.begin(), own.end()}, flags);
     heartbeat.advance(1);
   });
 
@@ -133,21 +145,19 @@ std::vector<SweepJob> plan(Target& target, const std::vector<Formula>& wanted, c
     label.subject = formulas[i].subject;
     label.inputs = "random";
     mark_as_run(label, target, options);
-    const std::shared_ptr<SharedBinary>& binary = binaries[i / formulas_a_binary];
-    jobs.push_back({label, binary, [=, &target, &options, &heartbeat, formula = formulas[i]] {
+    const CompiledSubject& compiled = binaries[i / formulas_a_binary][i % formulas_a_binary];
+    jobs.push_back({label, compiled.binary, [=, &target, &options, &heartbeat, formula = formulas[i]] {
                       const TimeoutScope timed(heartbeat);
-                      if (!binary->module) binary->module = target.device->load(binary->bytes);
-                      const FormulaSubject subject(*target.device, *binary->module, i % formulas_a_binary);
-                      const Rows inputs = make_rows(formula, subject.input_formats(), options.seed);
-                      const Rows outputs = subject.run(inputs);
+                      const std::unique_ptr<Subject> subject = load_subject(*target.device, compiled);
+                      const Rows inputs = make_rows(formula, subject->signature().inputs, options.seed);
+                      const Rows outputs = subject->run(inputs);
                       const Identified identified = identify(formula, inputs, outputs);
                       Result result = label;
                       judge_formula(result, formula, identified, inputs, outputs, target.compiler->family(),
                                     with_implied(*target.compiler, flags));
-                      if (target.is_amd())
-                        blame_mixed_fma(result, binary->bytes,
-                                        fmt::format("lastbit_formula_{}", i % formulas_a_binary));
-                      confirmer->confirm(result, formula, subject, identified, options.seed, heartbeat);
+                      if (target.backend->instructions == InstructionSet::amdgcn)
+                        blame_mixed_fma(result, compiled);
+                      confirmer->confirm(result, formula, *subject, identified, options.seed, heartbeat);
                       return Report{.results = {result}};
                     }});
   }
@@ -159,10 +169,7 @@ std::vector<SweepJob> plan(Target& target, const std::vector<Formula>& wanted, c
 void sweep_contractions(const TargetChoice& choice, const std::vector<Formula>& formulas,
                         const SweepOptions& options, Report& report) {
   if (formulas.empty() || (!options.inputs.empty() && !contains(options.inputs, "random"))) return;
-  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
-    return plan(target, formulas, options, heartbeat);
-  };
-  run_stage(choice, {jobs}, options, {label_for(formulas.front().id)}, report);
+  run_stage(choice, {{named<plan>, formulas, options}}, options, {label_for(formulas.front().id)}, report);
 }
 
 }  // namespace lastbit

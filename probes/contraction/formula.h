@@ -6,10 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "probes/user_function.h"
-#include "semantics/format.h"
-#include "support/text.h"
-#include "targets/compiler.h"
+#include "subjects/compile.h"
 
 namespace lastbit {
 
@@ -44,8 +41,14 @@ struct Formula {
 
   [[nodiscard]] bool is_contraction_probe() const { return id.starts_with("contract."); }
 };
+LASTBIT_SENDABLE(Formula, id, subject, format, meanings, variables, rows, code, type, header, needs, user,
+                 pinned, in_matrix, in_survey)
 
 const std::vector<Formula>& formula_catalogue();
+// As compile_together.
+std::vector<CompiledSubject> compile_formulas(Compiler& compiler, const std::vector<Formula>& formulas,
+                                              const Strings& flags);
+
 // The contraction probes that match.
 std::vector<Formula> select_formulas(const std::string& id_pattern, const std::string& subject_pattern);
 std::vector<Formula> offered(std::vector<Formula> formulas, const Features& features);

@@ -221,4 +221,13 @@ Formula user_formula(const std::string& function) {
   return {.id = "flags", .subject = function, .rows = RowKind::mixed, .user = parse_user_function(function)};
 }
 
+std::vector<CompiledSubject> compile_formulas(Compiler& compiler, const std::vector<Formula>& formulas,
+                                              const Strings& flags) {
+  std::vector<SubjectSource> sources;
+  sources.reserve(formulas.size());
+  for (const Formula& one : formulas)
+    sources.push_back({one.subject, {}, one.user, one.type, one.code, {one.header}});
+  return compile_together(compiler, sources, flags);
+}
+
 }  // namespace lastbit

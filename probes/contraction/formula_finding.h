@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "probes/contraction/formula_subject.h"
+#include "probes/contraction/formula.h"
 #include "reports/model/result.h"
 #include "semantics/evaluations.h"
 

@@ -1,7 +1,7 @@
 // The seeded rows that a formula is run on.
 #pragma once
 
-#include "probes/contraction/formula_subject.h"
+#include "probes/contraction/formula.h"
 
 namespace lastbit {
 

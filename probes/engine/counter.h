@@ -1,14 +1,11 @@
-// Runs one probe on any part of one input set, and tallies what it gives.
+// Runs one probe on any part of one input set, and tallies what it gives. Each family has its own kind.
 #pragma once
 
-#include <memory>
-#include <optional>
+#include <typeindex>
 
-#include "probes/engine/regions.h"
 #include "probes/engine/sweep.h"
-#include "probes/engine/sweeper.h"
 #include "probes/engine/tally.h"
-#include "probes/functions/function_sweep.h"
+#include "probes/inputs/input_set.h"
 
 namespace lastbit {
 
@@ -17,39 +14,49 @@ struct Instruments {
   Target& target;
   const SweepOptions& options;
   Heartbeat& heartbeat;
-  FunctionSweeper functions{target, heartbeat};
-  std::unique_ptr<Sweeper> sweeper;  // Made on first use.
+  std::map<std::type_index, std::shared_ptr<void>> tools;
+
+  // The one of its type, made on first use.
+  template <class Tool, class Make>
+  Tool& tool(Make make) {
+    std::shared_ptr<void>& own = tools[typeid(Tool)];
+    if (!own) own = make();
+    return *static_cast<Tool*>(own.get());
+  }
 };
 
 class Counter {
  public:
-  Counter(Instruments& instruments, Probe probe, CompiledProbe compiled, const std::string& input_set);
+  Counter(Instruments& instruments, Probe probe, CompiledSubject compiled);
+  virtual ~Counter() = default;
 
-  [[nodiscard]] std::uint64_t size() const {
-    return function_inputs_ ? function_inputs_->size() : inputs_.size();
-  }
-  // A range must start at a multiple of this, and end at one or at the end of the set.
-  [[nodiscard]] std::uint64_t grain() const;
-  [[nodiscard]] std::uint64_t strip_width() const { return lastbit::strip_width(inputs_); }
-  [[nodiscard]] unsigned lanes() const { return subject_.lane_count; }
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  [[nodiscard]] virtual kernels::Operands input(std::uint64_t index) const = 0;
+  // A range must start at a multiple of this, and end at one or at the end of the set. An input keeps its
+  // place in a block, since the copies of an unrolled loop may be compiled differently.
+  [[nodiscard]] virtual std::uint64_t grain() const = 0;
+  // A range should not cross a multiple of this.
+  [[nodiscard]] virtual std::uint64_t longest_range() const { return size(); }
+  [[nodiscard]] unsigned lanes() const { return subject_->signature().lanes; }
 
   // Advances the heartbeat by one for each input in each lane. The first tally of a counter has the edges
   // too.
   Tally count(IndexRange range);
+  // Runs any range for the digest alone.
+  std::uint64_t digest_of(IndexRange range);
 
- private:
-  CellTally count_cells(IndexRange range);
-  std::vector<Member> members_of(const InputSet& inputs, const std::vector<CellCount>& cells);
-  std::uint64_t wrong_in(IndexRange range, const std::vector<bool>& is_wrong);
+ protected:
+  virtual std::any count_lane(IndexRange range, bool with_edges) = 0;
+  // For a long range, if the family has a faster way than one input at a time.
+  virtual std::optional<std::uint64_t> quick_digest(IndexRange range) = 0;
 
   Instruments& with_;
   Probe probe_;
-  CompiledProbe compiled_;
-  Subject subject_;
-  InputSet inputs_;
-  std::optional<FunctionInputs> function_inputs_;
-  kernels::Bound bound_;
+  CompiledSubject compiled_;
+  std::unique_ptr<Subject> subject_;
   Tally terms_;  // All but the counts.
+
+ private:
   bool has_counted_ = false;
 };
 

@@ -7,8 +7,7 @@
 #include <set>
 
 #include "probes/contraction/formula_inputs.h"
-#include "probes/engine/problem.h"
-#include "probes/subject.h"
+#include "probes/engine/probe.h"
 
 namespace lastbit {
 namespace {
@@ -77,7 +76,7 @@ void add_answer(Result& answers, const std::vector<Value>& inputs, Value got) {
 
 void add_probe_jobs(std::vector<Job>& jobs, Target& target, const std::vector<Probe>& probes,
                     const std::map<Key, Inputs>& subjects, const Strings& flags, Heartbeat& heartbeat) {
-  const std::vector<CompiledProbe> compiled =
+  const std::vector<CompiledSubject> compiled =
       compile_probes(*target.compiler, probes, flags, target.threads, heartbeat);
   for (std::size_t i = 0; i < probes.size(); ++i) {
     if (!compiled[i].binary) continue;
@@ -86,9 +85,7 @@ void add_probe_jobs(std::vector<Job>& jobs, Target& target, const std::vector<Pr
                       const TimeoutScope timed(heartbeat);
                       const std::vector<kernels::Operands> operands =
                           landmarks(specification, subjects.at({label.id, label.subject}));
-                      const std::vector<std::uint64_t> got =
-                          run_subject(*target.device, load_subject(*target.device, own),
-                                      problem_of(specification), operands);
+                      const auto got = results_on(*load_subject(*target.device, own), operands);
                       Result answers = label;
                       for (std::size_t k = 0; k < got.size(); ++k)
                         add_answer(answers, values_of(specification, operands[k]),
@@ -100,16 +97,14 @@ void add_probe_jobs(std::vector<Job>& jobs, Target& target, const std::vector<Pr
 
 void add_formula_jobs(std::vector<Job>& jobs, Target& target, const std::vector<Formula>& formulas,
                       const Strings& flags, std::uint64_t seed, Heartbeat& heartbeat) {
-  if (formulas.empty()) return;
-  const std::shared_ptr<Module> module =
-      target.device->load(compile_formulas(*target.compiler, formulas, flags));
+  const std::vector<CompiledSubject> compiled = compile_formulas(*target.compiler, formulas, flags);
   for (std::size_t i = 0; i < formulas.size(); ++i) {
     const Result label{.id = formulas[i].id, .subject = formulas[i].subject};
-    jobs.push_back({label, [=, &target, &heartbeat, formula = formulas[i]] {
+    jobs.push_back({label, [=, &target, &heartbeat, formula = formulas[i], own = compiled[i]] {
                       const TimeoutScope timed(heartbeat);
-                      const FormulaSubject subject(*target.device, *module, i);
-                      const Rows inputs = make_rows(formula, subject.input_formats(), seed);
-                      const Rows outputs = subject.run(inputs);
+                      const std::unique_ptr<Subject> subject = load_subject(*target.device, own);
+                      const Rows inputs = make_rows(formula, subject->signature().inputs, seed);
+                      const Rows outputs = subject->run(inputs);
                       Result answers = label;
                       for (std::size_t row = 0; row < inputs.count;
                            row += row < deciding_rows ? 1 : inputs.count / spread_rows) {
@@ -118,6 +113,29 @@ void add_formula_jobs(std::vector<Job>& jobs, Target& target, const std::vector<
                       return Report{.results = {answers}};
                     }});
   }
+}
+
+std::vector<Job> answer_jobs(const ProbeSet& swept, const std::map<Key, Inputs>& subjects,
+                             const SweepOptions& options, Target& target, Heartbeat& heartbeat) {
+  const Strings flags = flags_in_force(options, target.compiler->family());
+  const Features features = target.compiler->features(flags);
+  std::set<Key> taken;
+  const auto takes = [&](const Key& key, const Strings& needs) {
+    return subjects.contains(key) && has_all(features, needs) && taken.insert(key).second;
+  };
+  std::vector<Probe> probes;
+  for (const Selection& selection : swept.selections)
+    std::ranges::copy_if(selection.probes, std::back_inserter(probes), [&](const Probe& probe) {
+      return takes({id_of(probe.specification), probe.subject}, probe.needs);
+    });
+  std::vector<Formula> own;
+  std::ranges::copy_if(swept.formulas, std::back_inserter(own), [&](const Formula& formula) {
+    return takes({formula.id, formula.subject}, formula.needs);
+  });
+  std::vector<Job> jobs;
+  add_probe_jobs(jobs, target, probes, subjects, flags, heartbeat);
+  add_formula_jobs(jobs, target, own, flags, options.seed, heartbeat);
+  return jobs;
 }
 
 // Each answer's target is the name of its column.
@@ -175,36 +193,15 @@ void compare_digests(const std::string& flag_set, Report& report) {
   }
 }
 
-void compare_under(const std::vector<TargetChoice>& choices, const std::vector<Selection>& selections,
-                   const std::vector<Formula>& formulas, const SweepOptions& options, Report& report) {
+void compare_under(const std::vector<TargetChoice>& choices, const ProbeSet& swept,
+                   const SweepOptions& options, Report& report) {
   const std::string flag_set = unless_default(join(options.flag_sets.names, ""));
   const std::map<Key, Inputs> subjects = shared_subjects(report, flag_set);
   if (subjects.empty()) return;
-  const auto plan = [&](Target& target, Heartbeat& heartbeat) {
-    const Strings flags = flags_in_force(options, target.compiler->family());
-    const Features features = target.compiler->features(flags);
-    std::set<Key> taken;
-    const auto takes = [&](const Key& key, const Strings& needs) {
-      return subjects.contains(key) && has_all(features, needs) && taken.insert(key).second;
-    };
-    std::vector<Probe> probes;
-    for (const Selection& selection : selections)
-      std::ranges::copy_if(selection.probes, std::back_inserter(probes), [&](const Probe& probe) {
-        return takes({id_of(probe.specification), probe.subject}, probe.needs);
-      });
-    std::vector<Formula> own;
-    std::ranges::copy_if(formulas, std::back_inserter(own), [&](const Formula& formula) {
-      return takes({formula.id, formula.subject}, formula.needs);
-    });
-    std::vector<Job> jobs;
-    add_probe_jobs(jobs, target, probes, subjects, flags, heartbeat);
-    add_formula_jobs(jobs, target, own, flags, options.seed, heartbeat);
-    return jobs;
-  };
   std::map<Key, std::vector<Result>> answers;
   for (const TargetChoice& choice : choices) {
     Report own;
-    run_jobs(choice, {plan}, options.supervision, {}, own);
+    run_jobs(choice, {{named<answer_jobs>, swept, subjects, options}}, options.supervision, {}, own);
     for (Result& result : own.results) {
       result.target = column_of(choice.name, choice.compiler);
       if (!result.witnesses.empty()) answers[{result.id, result.subject}].push_back(std::move(result));
@@ -219,10 +216,9 @@ void compare_under(const std::vector<TargetChoice>& choices, const std::vector<S
 
 }  // namespace
 
-void find_disagreements(const std::vector<TargetChoice>& choices, const std::vector<Selection>& selections,
-                        const std::vector<Formula>& formulas, const SweepOptions& options, Report& report) {
-  for (const SweepOptions& run : one_for_each_flag_set(options))
-    compare_under(choices, selections, formulas, run, report);
+void find_disagreements(const std::vector<TargetChoice>& choices, const ProbeSet& swept,
+                        const SweepOptions& options, Report& report) {
+  for (const SweepOptions& run : one_for_each_flag_set(options)) compare_under(choices, swept, run, report);
 }
 
 }  // namespace lastbit

@@ -3,14 +3,13 @@
 
 #include <vector>
 
-#include "probes/contraction/formula.h"
 #include "probes/engine/sweep.h"
 
 namespace lastbit {
 
 // Follows the runs that filled the report. Each subject that two targets ran is run again on all of them, on
 // special values and on every witness that any found. It adds nothing for a single target.
-void find_disagreements(const std::vector<TargetChoice>& choices, const std::vector<Selection>& selections,
-                        const std::vector<Formula>& formulas, const SweepOptions& options, Report& report);
+void find_disagreements(const std::vector<TargetChoice>& choices, const ProbeSet& swept,
+                        const SweepOptions& options, Report& report);
 
 }  // namespace lastbit

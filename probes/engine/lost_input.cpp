@@ -2,15 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <bit>
-#include <deque>
+#include <cereal/types/deque.hpp>
 
+#include "probes/engine/family.h"
 #include "probes/engine/host_digest.h"
-#include "probes/engine/problem.h"
-#include "probes/engine/sweeper.h"
-#include "probes/functions/function_sweep.h"
-#include "reports/json/json.h"
 
 namespace lastbit {
 namespace {
@@ -25,114 +21,65 @@ struct Budget {
 constexpr Budget where_workers_are_cheap{16, 1024};
 constexpr Budget where_workers_are_dear{256, 16};
 
-// The inputs of either kind of sweep.
-struct EitherInputs {
-  EitherInputs(const Specification& swept, const std::string& name, std::uint64_t seed)
-      : specification(swept) {
-    if (const auto* rule = std::get_if<FunctionRule>(&specification)) {
-      of_function.emplace(*rule, name, seed);
-    } else {
-      set = make_input_set(specification, name, seed);
-    }
-  }
-
-  [[nodiscard]] std::uint64_t size() const { return of_function ? of_function->size() : set.size(); }
-
-  [[nodiscard]] kernels::Operands operator[](std::uint64_t index) const {
-    const kernels::Inputs view = set.view();
-    return of_function ? (*of_function)[index] : kernels::InputReader(view, problem.in)(index);
-  }
-
-  Specification specification;
-  kernels::Problem problem = problem_of(specification);
-  InputSet set;
-  std::optional<FunctionInputs> of_function;
+struct Rerun {
+  TargetChoice choice;
+  Probe probe;
+  SweepOptions options;
+  std::string inputs;
+  CompiledSubject compiled;
+  std::deque<IndexRange> left;  // In rising order.
 };
+LASTBIT_SENDABLE(Rerun, choice, probe, options, inputs, compiled, left)
 
-// The subject, compiled for its target.
-struct BuiltSubject {
-  BuiltSubject(const TargetChoice& choice, const Probe& probe, const SweepOptions& options,
-               Heartbeat& heartbeat)
-      : target(open_target(choice)),
-        compiled(compile_probes(*target.compiler, {probe}, flags_in_force(options, target.compiler->family()),
-                                1, heartbeat)
-                     .front()) {
-    const TimeoutScope timed(heartbeat);
-    load_subject(*target.device, compiled);
+// Sends the binary and then the number of inputs, if the rerun lacks them. For each range that is left, it
+// sends the first input and, having run them all, their digest.
+void run_ranges(const Rerun& rerun, WorkerLink& link) {
+  Target target = open_target(rerun.choice);
+  CompiledSubject compiled = rerun.compiled;
+  if (!compiled.binary) {
+    const Strings flags = flags_in_force(rerun.options, target.compiler->family());
+    compiled = compile_probes(*target.compiler, {rerun.probe}, flags, 1, link.heartbeat).front();
   }
-
-  Target target;
-  CompiledProbe compiled;
-};
-
-// Runs it on any range of inputs, for the digest alone.
-class Rerun {
- public:
-  Rerun(BuiltSubject& built, const EitherInputs& inputs, Heartbeat& heartbeat)
-      : target_(built.target),
-        subject_(load_subject(*target_.device, built.compiled)),
-        inputs_(inputs),
-        heartbeat_(heartbeat) {}
-
-  std::uint64_t digest_of(IndexRange range) {
-    std::uint64_t digest = 0;
-    for (subject_.lane = 0; subject_.lane < subject_.lane_count; ++subject_.lane, ++heartbeat_.beats)
-      digest += ((2 * subject_.lane) + 1) * digest_of_lane(range);
-    return digest;
+  Instruments instruments{target, rerun.options, link.heartbeat};
+  const std::unique_ptr<Counter> counter =
+      family_of(rerun.probe.specification).make_counter(instruments, rerun.probe, compiled, rerun.inputs);
+  if (!rerun.compiled.binary) {
+    link.send(compiled.binary->bytes);
+    link.send(std::to_string(counter->size()));
   }
-
- private:
-  std::uint64_t digest_of_lane(IndexRange range) {
-    const auto* rule = std::get_if<FunctionRule>(&inputs_.specification);
-    const bool is_long = range.size() > kernels::filter_tile;
-    if (is_long && rule == nullptr) {
-      if (!sweeper_) sweeper_ = make_sweeper(target_);
-      return sweeper_->sweep(subject_, inputs_.problem, inputs_.set, range, heartbeat_).digest;
-    }
-    if (is_long && inputs_.of_function->is_exhaustive() && has_filter(*rule)) {
-      if (!filter_) filter_ = make_filter(target_);
-      const FilterJob job{*rule, no_promise().bound, range.begin, range.end, [](const auto&) {}};
-      return filter_->run(subject_, job, heartbeat_).digest;
-    }
-    std::vector<kernels::Operands> operands;
-    for (std::uint64_t index = range.begin; index < range.end; ++index) operands.push_back(inputs_[index]);
-    const std::vector<std::uint64_t> got = run_subject(*target_.device, subject_, inputs_.problem, operands);
-    return digest_of_results(range.begin, got.data(), sizeof got[0], got.size());
+  for (const IndexRange range : rerun.left) {
+    const kernels::Operands first = counter->input(range.begin);
+    link.send(fmt::format("{} {} {}", first.a, first.b, first.c));
+    link.send(std::to_string(counter->digest_of(range)));
   }
-
-  Target& target_;
-  Subject subject_;
-  const EitherInputs& inputs_;
-  Heartbeat& heartbeat_;
-  std::unique_ptr<Sweeper> sweeper_;
-  std::unique_ptr<Filter> filter_;
-};
+}
 
 // Runs every input in workers. A range on which one is lost is cut up, until single inputs are left.
 class LostInputSearch {
  public:
-  LostInputSearch(WorkerEnd::Kind kind, const TargetChoice& choice, const Probe& probe,
-                  const SweepOptions& options, const std::string& inputs)
-      : kind_(kind),
-        choice_(choice),
-        probe_(probe),
-        options_(options),
-        inputs_(probe.specification, inputs, options.seed) {}
+  LostInputSearch(WorkerEnd::Kind kind, Rerun rerun) : kind_(kind), rerun_(std::move(rerun)) {}
 
-  // Call it in a worker, whose own workers inherit the subject if it is on the host. A GPU does not survive a
-  // fork, so there each opens its own.
-  void run(Result& result, bool is_on_host, Heartbeat& heartbeat) {
-    if (is_on_host) built_.emplace(choice_, probe_, options_, heartbeat);
+  void run(Result& result) {
+    Strings opening;
+    run_in_worker({named<run_ranges>, rerun_}, {rerun_.options.supervision.timeout,
+                                                [&](std::string_view text) { opening.emplace_back(text); }});
+    if (opening.size() < 2) return;
+    rerun_.compiled = {std::make_shared<SharedBinary>(opening[0]), 0, rerun_.probe.specification};
+    size_ = std::stoull(opening[1]);
+
+    const bool is_on_gpu = rerun_.choice.backend->count_gpus != nullptr;
     const Budget budget =
-        is_on_host && kind_ == WorkerEnd::Kind::crashed ? where_workers_are_cheap : where_workers_are_dear;
-    left_ = {{0, inputs_.size()}};
+        is_on_gpu || kind_ == WorkerEnd::Kind::hung ? where_workers_are_dear : where_workers_are_cheap;
+    left_ = {{0, size_}};
     cut_up_the_first(budget.parts);
-    for (unsigned losses = 0;
-         losses < budget.losses && run_what_is_left(heartbeat) == kind_ && !left_.empty(); ++losses) {
+    for (unsigned losses = 0; losses < budget.losses && run_what_is_left() == kind_ && !left_.empty();
+         ++losses) {
       if (left_.front().size() > 1) {
         cut_up_the_first(budget.parts);
         continue;
       }
+      if (!running_) break;
+      if (lost_.empty()) least_lost_ = *running_;
       lost_.push_back(left_.front().begin);
       left_.pop_front();
       if (kind_ == WorkerEnd::Kind::hung) break;
@@ -151,21 +98,20 @@ class LostInputSearch {
     }
   }
 
-  WorkerEnd::Kind run_what_is_left(Heartbeat& heartbeat) {
-    const auto work = [&](WorkerLink& link) {
-      if (!built_) built_.emplace(choice_, probe_, options_, link.heartbeat);
-      Rerun rerun(*built_, inputs_, link.heartbeat);
-      const TimeoutScope timed(link.heartbeat);
-      for (const IndexRange range : left_) link.send(std::to_string(rerun.digest_of(range)));
-    };
-    const auto receive = [&](std::string_view digest) {
-      digest_ += std::stoull(std::string(digest));
-      left_.pop_front();
+  WorkerEnd::Kind run_what_is_left() {
+    running_.reset();
+    const auto receive = [&](std::string_view text) {
+      const Strings numbers = split(text, ' ');
+      if (std::exchange(running_, std::nullopt)) {
+        digest_ += std::stoull(numbers.at(0));
+        left_.pop_front();
+      } else {
+        running_ = {std::stoull(numbers.at(0)), std::stoull(numbers.at(1)), std::stoull(numbers.at(2))};
+      }
     };
     const Seconds patience =
-        kind_ == WorkerEnd::Kind::hung ? patience_for_a_hang : options_.supervision.timeout;
-    ++heartbeat.beats;
-    return run_in_worker(work, {patience, receive, [&](const Heartbeat&) { ++heartbeat.beats; }}).kind;
+        kind_ == WorkerEnd::Kind::hung ? patience_for_a_hang : rerun_.options.supervision.timeout;
+    return run_in_worker({named<run_ranges>, rerun_}, {patience, receive}).kind;
   }
 
   void describe(Result& result) const {
@@ -176,7 +122,7 @@ class LostInputSearch {
       result.digest = digest_text(digest);
     }
     if (lost_.empty()) return;
-    const std::vector<Value> values = values_of(probe_.specification, inputs_[lost_.front()]);
+    const std::vector<Value> values = values_of(rerun_.probe.specification, least_lost_);
     const char* what = kind_ == WorkerEnd::Kind::hung ? "does not return" : "crashes";
     Witness witness{.text = fmt::format("it {} on {}", what, inputs_text(values))};
     for (const Value value : values) witness.inputs.push_back(bits_text(value));
@@ -186,20 +132,19 @@ class LostInputSearch {
       cause.count = lost_.size();
       cause.detail = fmt::format(
           "it crashes on {} of {}; the results of the others are in the digest, and were not judged",
-          with_commas(lost_.size()), plural(inputs_.size(), "input"));
+          with_commas(lost_.size()), plural(size_, "input"));
     }
     result.causes.push_back(cause);
     result.witnesses.push_back(witness);
   }
 
   WorkerEnd::Kind kind_;
-  const TargetChoice& choice_;
-  const Probe& probe_;
-  const SweepOptions& options_;
-  EitherInputs inputs_;
-  std::optional<BuiltSubject> built_;
-  std::deque<IndexRange> left_;  // In rising order.
+  Rerun rerun_;
+  std::deque<IndexRange>& left_ = rerun_.left;
+  std::uint64_t size_ = 0;
+  std::optional<kernels::Operands> running_;  // The first input of the range that a worker is in.
   std::vector<std::uint64_t> lost_;
+  kernels::Operands least_lost_{};
   std::uint64_t digest_ = 0;
 };
 
@@ -207,16 +152,10 @@ class LostInputSearch {
 
 void find_lost_inputs(Result& result, const WorkerEnd& end, const TargetChoice& choice, const Probe& probe,
                       const SweepOptions& options) {
-  const auto search = [&](WorkerLink& link) {
-    const TargetKind kind = parse_target(result.target).kind;
-    LostInputSearch(end.kind, choice, probe, options, result.inputs)
-        .run(result, kind == TargetKind::cpu || kind == TargetKind::amdgpu, link.heartbeat);
-    link.send(to_json({.results = {result}}));
-  };
-  const auto receive = [&](std::string_view text) {
-    result = report_from_json(text, "the worker's message").results.at(0);
-  };
-  run_in_worker(search, {options.supervision.timeout, receive});
+  // An automatic choice would look for a GPU in each worker.
+  TargetChoice exact = choice;
+  exact.backend = parse_target(result.target).backend;
+  LostInputSearch(end.kind, {exact, probe, options, result.inputs}).run(result);
 }
 
 }  // namespace lastbit

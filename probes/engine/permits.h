@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/sendable.h"
 #include "support/text.h"
 
 namespace lastbit {
@@ -25,6 +26,7 @@ struct Permit {
   Situation situation;
   std::string reason;
 };
+LASTBIT_SENDABLE(Permit, situation, reason)
 
 // What the flags permit, as their compilers' manuals have it. A later flag can undo an earlier one.
 std::vector<Permit> permits_of(const Strings& flags);

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "probes/engine/permits.h"
-#include "semantics/specification.h"
-#include "support/files.h"
-#include "support/text.h"
+#include "probes/kernels/inputs.h"
+#include "subjects/compile.h"
 
 namespace lastbit {
 
@@ -15,9 +14,6 @@ namespace lastbit {
 inline constexpr const char* c_math = "targets/shims/c_math.h";
 
 inline constexpr const char* arithmetic_header = "lastbit/lastbit.h";
-
-// "a", "a, b" or "a, b, c".
-inline std::string operands_text(int count) { return std::string("a, b, c").substr(0, (3 * count) - 2); }
 
 struct Probe {
   Specification specification;
@@ -40,5 +36,19 @@ struct Probe {
 
   [[nodiscard]] bool is_built_in() const { return file.empty(); }
 };
+LASTBIT_SENDABLE(Probe, specification, subject, type, expression, headers, needs, file, function, permits,
+                 only_inputs, in_survey, rounds_correctly)
+
+// As compile_subjects.
+std::vector<CompiledSubject> compile_probes(Compiler& compiler, const std::vector<Probe>& probes,
+                                            const Strings& flags, unsigned threads, Heartbeat& heartbeat);
+
+// The folders that the engine's kernels need. The first is their own.
+std::vector<Path> probe_include_folders();
+
+// The result on each of a few inputs.
+std::vector<kernels::U64> results_on(const Subject& subject, const std::vector<kernels::Operands>& inputs);
+
+std::vector<Value> values_of(const Specification& specification, kernels::Operands operands);
 
 }  // namespace lastbit

@@ -6,7 +6,8 @@
 #include <set>
 
 #include "probes/catalogue/catalogue.h"
-#include "probes/engine/counter.h"
+#include "probes/contraction/contraction.h"
+#include "probes/engine/family.h"
 #include "probes/engine/lost_input.h"
 #include "probes/spread/ledger.h"
 #include "support/parallel.h"
@@ -15,23 +16,17 @@ namespace lastbit {
 namespace {
 
 Strings input_sets_for(const Probe& probe, const Strings& wanted) {
-  if (!probe.only_inputs.empty()) {
-    return wanted.empty() || contains(wanted, probe.only_inputs) ? Strings{probe.only_inputs} : Strings{};
-  }
-  if (wanted.empty()) return default_input_sets(probe.specification);
-  Strings names = all_input_sets(probe.specification);
-  std::erase_if(names, [&](const std::string& name) { return !contains(wanted, name); });
+  if (wanted.empty() && probe.only_inputs.empty())
+    return family_of(probe.specification).usual_input_sets(probe.specification);
+  Strings names = input_sets_of(probe);
+  std::erase_if(names, [&](const std::string& name) { return !wanted.empty() && !contains(wanted, name); });
   return names;
 }
 
 void require_input_sets(const std::vector<Selection>& selections, const Strings& wanted) {
   Strings known;
   for (const Selection& selection : selections) {
-    for (const Probe& probe : selection.probes) {
-      const Strings own =
-          probe.only_inputs.empty() ? all_input_sets(probe.specification) : Strings{probe.only_inputs};
-      for (const std::string& name : own) append_once(known, name);
-    }
+    for (const Probe& probe : selection.probes) append_each_once(known, input_sets_of(probe));
   }
   for (const std::string& name : wanted) {
     if (!known.empty() && !contains(known, name)) {
@@ -64,24 +59,25 @@ std::string why_not_offered(const Selection& selection, const Features& features
       needs.empty() ? "" : " (they need " + join(needs, ", ") + ")");
 }
 
-// Puts them in the cache together, rather than one by one as each is needed.
-void compile_filters(Target& target, const std::vector<Probe>& probes, const Strings& wanted,
-                     Heartbeat& heartbeat) {
-  std::vector<FunctionRule> rules;
+// Puts it in the cache together, rather than piece by piece as each is needed.
+void compile_device_code(Target& target, const std::vector<Probe>& probes, const Strings& wanted,
+                         Heartbeat& heartbeat) {
+  std::vector<Source> sources;
   for (const Probe& probe : probes) {
-    const auto* rule = std::get_if<FunctionRule>(&probe.specification);
-    if (rule != nullptr && has_filter(*rule) && contains(input_sets_for(probe, wanted), "all") &&
-        (rules.empty() || rules.back() != *rule))
-      rules.push_back(*rule);
+    for (const std::string& inputs : input_sets_for(probe, wanted)) {
+      const std::optional<Source> code =
+          family_of(probe.specification).device_code(probe.specification, inputs);
+      if (code && (sources.empty() || sources.back().text != code->text)) sources.push_back(*code);
+    }
   }
-  parallel_for(rules.size(), target.threads, [&](std::uint64_t i, unsigned) {
-    target.compiler->compile(filter_source(rules[i]));
+  parallel_for(sources.size(), target.threads, [&](std::uint64_t i, unsigned) {
+    target.compiler->compile(sources[i]);
     ++heartbeat.beats;
   });
 }
 
-std::vector<SweepJob> plan_sweep(Target& target, const std::vector<Selection>& selections,
-                                 const SweepOptions& options, Heartbeat& heartbeat) {
+std::vector<SweepJob> plan_sweep(const std::vector<Selection>& selections, const SweepOptions& options,
+                                 Target& target, Heartbeat& heartbeat) {
   const Strings flags = flags_in_force(options, target.compiler->family());
   const Features features = target.compiler->features(flags);
   std::vector<Probe> probes;
@@ -105,27 +101,25 @@ std::vector<SweepJob> plan_sweep(Target& target, const std::vector<Selection>& s
                                       "Not run: no subject on this target has those inputs."));
   }
 
-  const std::vector<CompiledProbe> compiled =
+  const std::vector<CompiledSubject> compiled =
       compile_probes(*target.compiler, probes, flags, target.threads, heartbeat);
-  if (!target.device->info().is_host) compile_filters(target, probes, options.inputs, heartbeat);
+  if (!target.device->info().is_host) compile_device_code(target, probes, options.inputs, heartbeat);
   const auto instruments = std::make_shared<Instruments>(target, options, heartbeat);
   std::vector<SweepJob> jobs;
   for (std::size_t i = 0; i < probes.size(); ++i) {
+    const Family& family = family_of(probes[i].specification);
     for (std::string inputs : input_sets_for(probes[i], options.inputs)) {
-      const bool is_hurried = options.brief && options.inputs.empty() && target.device->info().is_host;
-      const auto* rule = std::get_if<FunctionRule>(&probes[i].specification);
-      if (is_hurried && rule != nullptr && has_filter(*rule)) inputs = "random";
-      const bool is_slow = inputs == "all" && (operand_count(probes[i].specification) == 2 ||
-                                               id_of(probes[i].specification).ends_with(".sat"));
-      if (is_hurried && is_slow && rule == nullptr) continue;
+      if (options.brief && options.inputs.empty() && target.device->info().is_host)
+        inputs = family.quick_input_set(probes[i].specification, inputs);
+      if (inputs.empty()) continue;
       Result label = unswept(id_of(probes[i].specification), probes[i].subject, target.name);
       label.inputs = inputs;
       mark_as_run(label, target, options);
       if (compiled[i].binary) {
         jobs.push_back({.label = label,
                         .binary = compiled[i].binary,
-                        .make_counter = [instruments, probe = probes[i], own = compiled[i], inputs] {
-                          return std::make_unique<Counter>(*instruments, probe, own, inputs);
+                        .make_counter = [&family, instruments, probe = probes[i], own = compiled[i], inputs] {
+                          return family.make_counter(*instruments, probe, own, inputs);
                         }});
       } else {
         jobs.push_back(unavailable_job(label, "Not run: it does not compile here: " + compiled[i].failure));
@@ -134,6 +128,33 @@ std::vector<SweepJob> plan_sweep(Target& target, const std::vector<Selection>& s
   }
   std::ranges::move(missing, std::back_inserter(jobs));
   return jobs;
+}
+
+void sweep_selections(const TargetChoice& choice, const std::vector<Selection>& selections,
+                      const SweepOptions& options, Report& report) {
+  if (selections.empty()) return;
+  require_input_sets(selections, options.inputs);
+  const auto has_function = [](const Selection& selection) {
+    return selection.probes.empty() || family_of(selection.probes.back().specification).measures_error();
+  };
+  if (options.max_ulp && std::ranges::none_of(selections, has_function))
+    throw InputError(
+        "--max-ulp is for arithmetic and math functions, such as exp.f32; a cast or a min has one right "
+        "result");
+  std::vector<Result> if_unavailable;
+  for (const Selection& selection : selections) {
+    const bool single = selection.probes.size() == 1;
+    if_unavailable.push_back(unswept(selection.name, single ? selection.probes[0].subject : "", ""));
+  }
+  const auto investigate = [&](Result& result, const WorkerEnd& end) {
+    for (const Selection& selection : selections) {
+      // Only the user's code is expected to crash, and only there is the input worth the reruns.
+      if (selection.probes.size() == 1 && !selection.probes[0].is_built_in()) {
+        find_lost_inputs(result, end, choice, selection.probes[0], options);
+      }
+    }
+  };
+  run_stage(choice, {{named<plan_sweep>, selections, options}, investigate}, options, if_unavailable, report);
 }
 
 }  // namespace
@@ -166,35 +187,9 @@ void for_each_run(const std::vector<TargetChoice>& targets, const SweepOptions& 
   }
 }
 
-void sweep(const TargetChoice& choice, const std::vector<Selection>& selections, const SweepOptions& options,
-           Report& report) {
-  if (selections.empty()) return;
-  require_input_sets(selections, options.inputs);
-  const auto has_function = [](const Selection& selection) {
-    return selection.probes.empty() ||
-           std::holds_alternative<FunctionRule>(selection.probes.back().specification);
-  };
-  if (options.max_ulp && std::ranges::none_of(selections, has_function))
-    throw InputError(
-        "--max-ulp is for arithmetic and math functions, such as exp.f32; a cast or a min has one right "
-        "result");
-  std::vector<Result> if_unavailable;
-  for (const Selection& selection : selections) {
-    const bool single = selection.probes.size() == 1;
-    if_unavailable.push_back(unswept(selection.name, single ? selection.probes[0].subject : "", ""));
-  }
-  const auto investigate = [&](Result& result, const WorkerEnd& end) {
-    for (const Selection& selection : selections) {
-      // Only the user's code is expected to crash, and only there is the input worth the reruns.
-      if (selection.probes.size() == 1 && !selection.probes[0].is_built_in()) {
-        find_lost_inputs(result, end, choice, selection.probes[0], options);
-      }
-    }
-  };
-  const auto plan = [&](Target& target, Heartbeat& heartbeat) {
-    return plan_sweep(target, selections, options, heartbeat);
-  };
-  run_stage(choice, {plan, investigate}, options, if_unavailable, report);
+void sweep(const TargetChoice& choice, const ProbeSet& probes, const SweepOptions& options, Report& report) {
+  sweep_selections(choice, probes.selections, options, report);
+  sweep_contractions(choice, probes.formulas, options, report);
 }
 
 }  // namespace lastbit

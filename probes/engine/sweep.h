@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "probes/contraction/formula.h"
 #include "probes/engine/probe.h"
 #include "reports/model/result.h"
 #include "targets/flag_sets.h"
@@ -14,6 +15,8 @@
 namespace lastbit {
 
 class Ledger;
+// It stays with the caller.
+LASTBIT_SENT_AS_TEXT(Ledger*, "", nullptr)
 
 struct SweepOptions {
   Strings inputs;  // The input sets to run; empty for each probe's usual ones.
@@ -28,6 +31,8 @@ struct SweepOptions {
   bool only_measures = false;  // No function is held to a bound.
   Ledger* ledger = nullptr;    // For a sweep that is divided, or has a checkpoint.
 };
+LASTBIT_SENDABLE(SweepOptions, inputs, flags, flag_sets, seed, supervision, max_ulp, brief, only_measures,
+                 ledger)
 
 // The flags of one run of a sweep, which is under at most one named set.
 Strings flags_in_force(const SweepOptions& options, CompilerFamily family);
@@ -45,15 +50,22 @@ struct Selection {
   std::string name;
   std::vector<Probe> probes;
 };
+LASTBIT_SENDABLE(Selection, name, probes)
+
+// All that one command sweeps.
+struct ProbeSet {
+  std::vector<Selection> selections;
+  std::vector<Formula> formulas;
+};
+LASTBIT_SENDABLE(ProbeSet, selections, formulas)
 
 // One selection a pattern. Throws InputError for a pattern or a subject that matches nothing anywhere.
-std::vector<Selection> select_probes(const Strings& patterns, const std::string& subject_pattern);
+ProbeSet select_probes(const Strings& patterns, const std::string& subject_pattern);
 Selection survey_probes();
 // `function` is FILE:FUNCTION. Throws InputError.
 Selection user_probe(const std::string& function, const std::string& id);
 
 // Throws InputError for an input set that none of the probes has.
-void sweep(const TargetChoice& choice, const std::vector<Selection>& selections, const SweepOptions& options,
-           Report& report);
+void sweep(const TargetChoice& choice, const ProbeSet& probes, const SweepOptions& options, Report& report);
 
 }  // namespace lastbit

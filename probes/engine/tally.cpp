@@ -4,58 +4,15 @@
 
 #include <algorithm>
 
-#include "probes/engine/amd_causes.h"
 #include "probes/engine/host_digest.h"
-#include "probes/engine/judge.h"
-#include "probes/engine/problem.h"
-#include "probes/engine/regions.h"
-#include "probes/functions/function_verdict.h"
-#include "support/errors.h"
+#include "probes/engine/stored_counts.h"
+#include "support/hash.h"
 
 namespace lastbit {
 namespace {
 
-void add_cells(CellTally& tally, const CellTally& later, const Specification& specification,
-               const InputSet& inputs) {
-  const kernels::Problem problem = problem_of(specification);
-  const kernels::Inputs view = inputs.view();
-  kernels::InputReader reader(view, problem.in);
-  std::vector<Member> all = std::exchange(tally.members, {});
-  all.insert(all.end(), later.members.begin(), later.members.end());
-  std::map<kernels::Cell, std::size_t> places;
-  for (const Member& member : all) {
-    const auto [place, is_new] =
-        places.emplace(cell_of(problem, reader(member.index), member.got), places.size());
-    if (is_new) {
-      tally.members.push_back(member);
-    } else {
-      tally.members[place->second].count += member.count;
-    }
-  }
-  for (const auto& [strip, count] : later.wrong) tally.wrong[strip] += count;
-  tally.digest = sum_of_digests(tally.digest, later.digest);
-  if (tally.edges.empty()) tally.edges = later.edges;
-  if (tally.instruction.empty()) tally.instruction = later.instruction;
-  if (tally.doubt.empty()) tally.doubt = later.doubt;
-}
-
-Result cell_result(Result result, const Specification& specification, const InputSet& inputs,
-                   IndexRange range, const CellTally& lane, const std::vector<Permit>& permits) {
-  if (!lane.doubt.empty()) {
-    result.exhaustive = false;
-    result.verdict = Verdict::inconclusive;
-    result.summary = lane.doubt;
-    return result;
-  }
-  const Samples samples = samples_of(specification, inputs, lane.members);
-  const Samples edges =
-      lane.edges.empty() ? Samples{}
-                         : samples_of(specification, make_input_set(specification, "edges", 0), lane.edges);
-  judge(result, specification, samples, edges, permits);
-  blame_ieee_mode(result, specification, samples, lane.instruction);
-  if (std::vector<Region> regions = regions_of(specification, inputs, range, lane.wrong); !regions.empty())
-    result.details = SweepDetails{std::move(regions)};
-  return result;
+SweptInputs inputs_of(const Task& task, const Tally& tally) {
+  return {parse_id(task.label.id), task.label.inputs, tally.seed, {task.begin, task.end}, task.size};
 }
 
 // Lanes whose findings are alike become one result, whose digest covers them all.
@@ -79,60 +36,72 @@ std::vector<Result> with_lanes(std::vector<Result> results,
   return {results.front()};
 }
 
+Tally read_tally(const Task& task) {
+  require_sound(task.seal == hash_of(task.tally) && json_depth(task.tally) <= 8 && task.begin < task.end &&
+                task.end <= task.size);
+  const Json json = Json::parse(task.tally);
+  Tally tally{whole(json.at("seed")), json.at("exhaustive").get<bool>()};
+  for (const Json& permit : json.at("permits")) {
+    tally.permits.push_back(
+        {static_cast<Situation>(whole(permit.at(0), static_cast<unsigned>(Situation::approximate_function))),
+         permit.at(1).get<std::string>()});
+  }
+  json.at("bound").get_to(tally.bound);
+  json.at("unbounded").get_to(tally.unbounded);
+  const SweptInputs inputs = inputs_of(task, tally);
+  const Json& lanes = json.at("lanes");
+  require_sound(lanes.is_array() && !lanes.empty() && lanes.size() <= 16);
+  for (const Json& lane : lanes)
+    tally.lanes.push_back(family_of(inputs.specification).restored(lane, inputs));
+  return tally;
+}
+
 }  // namespace
 
-Samples samples_of(const Specification& specification, const InputSet& inputs,
-                   const std::vector<Member>& members) {
-  const kernels::Problem problem = problem_of(specification);
-  const kernels::Inputs view = inputs.view();
-  kernels::InputReader reader(view, problem.in);
-  Samples samples;
-  for (const Member& member : members) {
-    const kernels::Operands operands = reader(member.index);
-    samples.push_back(judged(specification, {cell_of(problem, operands, member.got),
-                                             member.count,
-                                             values_of(specification, operands),
-                                             {&output_format(specification), member.got}}));
-    samples.back().without_ieee_mode = member.without_ieee_mode;
-  }
-  return samples;
+const Family& family_of(const Specification& specification) {
+  return (
+      *std::ranges::find_if(families, [&](const auto family) { return family().judges(specification); }))();
 }
 
 void add_later(Tally& tally, const Tally& later, const Result& label) {
-  if (tally.cells.size() != later.cells.size() || tally.errors.size() != later.errors.size())
+  if (tally.lanes.size() != later.lanes.size())
     throw InputError(
         fmt::format("the tallies of {} {} have different numbers of lanes", label.id, label.subject));
-  const Specification specification = parse_id(label.id);
-  for (std::size_t lane = 0; lane < tally.errors.size(); ++lane)
-    tally.errors[lane].add(input_format(specification), later.errors[lane]);
-  if (tally.cells.empty()) return;
-  const InputSet inputs = make_input_set(specification, label.inputs, tally.seed);
-  for (std::size_t lane = 0; lane < tally.cells.size(); ++lane)
-    add_cells(tally.cells[lane], later.cells[lane], specification, inputs);
+  const SweptInputs inputs = inputs_of({.label = label}, tally);
+  for (std::size_t lane = 0; lane < tally.lanes.size(); ++lane)
+    family_of(inputs.specification).add_later(tally.lanes[lane], later.lanes[lane], inputs);
 }
 
 std::vector<Result> results_of(const Task& task, const Tally& tally) {
-  const Result& label = task.label;
-  const IndexRange range{task.begin, task.end};
-  const Specification specification = parse_id(label.id);
-  Result blank = label;
-  blank.exhaustive = range.size() == task.size && tally.is_whole_set_exhaustive;
+  const SweptInputs inputs = inputs_of(task, tally);
   std::vector<Result> results;
   std::vector<std::optional<std::uint64_t>> digests;
-  if (const auto* rule = std::get_if<FunctionRule>(&specification)) {
-    for (const ErrorTally& lane : tally.errors) {
-      judge(results.emplace_back(blank), *rule, {{}, tally.bound, tally.unbounded}, lane.findings(*rule),
-            tally.permits);
-      digests.push_back(lane.digest);
-    }
-  } else {
-    const InputSet inputs = make_input_set(specification, label.inputs, tally.seed);
-    for (const CellTally& lane : tally.cells) {
-      results.push_back(cell_result(blank, specification, inputs, range, lane, tally.permits));
-      digests.push_back(lane.digest);
-    }
+  for (const std::any& lane : tally.lanes) {
+    Result& result = results.emplace_back(task.label);
+    result.exhaustive = inputs.range.size() == task.size && tally.is_whole_set_exhaustive;
+    digests.push_back(family_of(inputs.specification).judge(result, lane, tally, inputs));
   }
   return with_lanes(std::move(results), digests);
+}
+
+void store_tally(Task& task, const Tally& tally) {
+  Json json{{"seed", tally.seed},           {"exhaustive", tally.is_whole_set_exhaustive},
+            {"permits", Json::array()},     {"bound", tally.bound},
+            {"unbounded", tally.unbounded}, {"lanes", Json::array()}};
+  for (const Permit& permit : tally.permits) json["permits"].push_back({permit.situation, permit.reason});
+  for (const std::any& lane : tally.lanes)
+    json["lanes"].push_back(family_of(parse_id(task.label.id)).stored(lane));
+  task.tally = json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  task.seal = hash_of(task.tally);
+}
+
+Tally tally_of(const Task& task) {
+  try {
+    return read_tally(task);
+  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): every fault gets the message below.
+  } catch (const InputError&) {       // NOLINT(bugprone-empty-catch)
+  }
+  throw InputError(fmt::format("the tally of {} {} is damaged", task.label.id, task.label.subject));
 }
 
 }  // namespace lastbit

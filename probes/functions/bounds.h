@@ -10,15 +10,9 @@
 
 namespace lastbit {
 
-struct Promise {
-  kernels::Bound bound;
-  std::string text;       // "2 steps (CUDA C++ Programming Guide, ...)"
-  std::string open_text;  // Why an error outside any bound is allowed.
-};
-
 // `max_ulp` is the user's own bound, and overrules any other. Without one, the user's function must round
 // correctly.
-Promise promise_of(const Probe& probe, TargetKind target, std::optional<double> max_ulp);
+Promise promise_of(const Probe& probe, const Backend& backend, std::optional<double> max_ulp);
 
 // For a sweep that only measures.
 Promise no_promise();

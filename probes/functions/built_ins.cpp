@@ -1,7 +1,6 @@
 // The built-in subjects of arithmetic and of math functions.
 #include <fmt/core.h>
-
-#include "probes/catalogue/catalogue.h"
+#include "probes/functions/function_sweep.h"
 
 namespace lastbit {
 namespace {
@@ -11,7 +10,7 @@ using fmt::format;
 const std::vector<std::pair<std::string, std::string>> operators{
     {"add", "a + b"}, {"sub", "a - b"}, {"mul", "a * b"}, {"div", "a / b"}, {"neg", "-a"}};
 
-class Rows {
+class FunctionRows {
  public:
   // Applies to the rows that follow.
   void section(const std::string& format_name, const std::string& type, const std::string& headers,
@@ -65,7 +64,7 @@ class Rows {
   Probe base_;
 };
 
-void add_c(Rows& rows, const std::string& name, const std::string& type, const std::string& suffix) {
+void add_c(FunctionRows& rows, const std::string& name, const std::string& type, const std::string& suffix) {
   const auto add_all = [&](const char* needs, const char* functions) {
     rows.section(name, type, c_math, needs);
     for (const std::string& function : split_words(functions)) rows.add(function, function + suffix);
@@ -83,7 +82,7 @@ void add_c(Rows& rows, const std::string& name, const std::string& type, const s
   add_all("cuda", "rsqrt rcbrt sinpi cospi");
   add_all("c23-math", "rsqrt sinpi cospi tanpi asinpi acospi atanpi exp2m1 exp10m1 log2p1 log10p1");
 
-  rows.section(name, type, std::string(c_math) + " probes/subjects/x86_rounding.h", "sse2");
+  rows.section(name, type, std::string(c_math) + " subjects/built_in/x86_rounding.h", "sse2");
   for (const auto& [mode, control] : {std::pair{"rz", "TOWARD_ZERO"}, {"ru", "UP"}, {"rd", "DOWN"}}) {
     for (const auto& [function, expression] : {std::pair{"add", "a + b"},
                                                {"sub", "a - b"},
@@ -98,7 +97,7 @@ void add_c(Rows& rows, const std::string& name, const std::string& type, const s
   }
 }
 
-void add_cuda_intrinsics(Rows& rows) {
+void add_cuda_intrinsics(FunctionRows& rows) {
   for (const auto& [name, type, letter, fma] :
        {std::tuple{"f32", "float", "f", "__fmaf"}, {"f64", "double", "d", "__fma"}}) {
     rows.section(name, type, "", "cuda");
@@ -115,7 +114,7 @@ void add_cuda_intrinsics(Rows& rows) {
     rows.add(function, format("__{}f", function));
 }
 
-void add_cuda_halves(Rows& rows, const std::string& name, const std::string& type,
+void add_cuda_halves(FunctionRows& rows, const std::string& name, const std::string& type,
                      const std::string& header) {
   rows.section(name, type, header, header);
   for (const std::string& function : split_words("add sub mul div abs neg"))
@@ -132,14 +131,14 @@ void add_cuda_halves(Rows& rows, const std::string& name, const std::string& typ
 }
 
 // What a host has for 16 bits: the f32 function, rounded again.
-void add_narrowed_functions(Rows& rows, const std::string& name) {
+void add_narrowed_functions(FunctionRows& rows, const std::string& name) {
   rows.section(name, "lastbit::" + name, format("{} {}", c_math, arithmetic_header), "cpu");
   for (const std::string& function : split_words("exp exp2 exp10 log log2 log10 sin cos tan tanh erf"))
     rows.add(function, function + "f",
              format("lastbit::cast<lastbit::{}>({}f(lastbit::cast<float>(a)))", name, function));
 }
 
-void add_narrow_formats(Rows& rows) {
+void add_narrow_formats(FunctionRows& rows) {
   for (const auto& [name, type, need] :
        {std::tuple{"f16", "_Float16", "float16"}, {"bf16", "__bf16", "bfloat16"}}) {
     rows.section(name, type, c_math, need);
@@ -160,7 +159,7 @@ void add_narrow_formats(Rows& rows) {
 }  // namespace
 
 std::vector<Probe> function_probes() {
-  Rows rows;
+  FunctionRows rows;
   add_c(rows, "f32", "float", "f");
   add_c(rows, "f64", "double", "");
   add_cuda_intrinsics(rows);

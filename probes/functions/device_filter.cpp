@@ -37,7 +37,7 @@ class DeviceFilter final : public Filter {
       p.start = static_cast<std::uint32_t>(start);
       p.count = static_cast<std::uint32_t>(std::min<std::uint64_t>(chunk, job.end - start));
       make_operands.launch(grid, p);
-      subject.map.launch(grid, kernels::MapParameters{p.a, p.b, results_.get(), p.count, subject.lane});
+      subject.launch(grid, {{p.a, p.b}, results_.get(), p.count});
       filter.launch({p.count / kernels::filter_tile, threads_per_block}, p);
       if (const kernels::U64 count = device_.download<kernels::U64>(&totals->doubts, 1).front()) {
         doubts.resize(doubts.size() + count);

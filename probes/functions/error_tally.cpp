@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "probes/cells/problem.h"
 #include "probes/engine/host_digest.h"
-#include "probes/engine/problem.h"
 #include "reports/model/result.h"
 
 namespace lastbit {

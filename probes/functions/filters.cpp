@@ -32,7 +32,7 @@ Source filter_source(const FunctionRule& rule) {
               "#include <probes/kernels/filter.cu>\n",
               rule.function->name, p.width, p.fraction_bits, p.bias, p.is_pair, p.is_nearest,
               p.rounds_away[0], p.rounds_away[1]),
-          .include_folders = {probe_sources_root()}};
+          .include_folders = probe_include_folders()};
 }
 
 std::vector<kernels::Turns> turns_of(const Format& format) {

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
+#include "probes/engine/probe.h"
 #include "probes/kernels/filter.h"
 #include "probes/kernels/parameters.h"
-#include "probes/subject.h"
 #include "targets/target.h"
 
 namespace lastbit {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "causes/liberties.h"
-#include "probes/engine/problem.h"
+#include "probes/cells/problem.h"
 #include "semantics/cast_rule.h"
 
 namespace lastbit {

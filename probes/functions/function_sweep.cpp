@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "probes/engine/problem.h"
 #include "probes/kernels/digest.h"
 #include "support/parallel.h"
 
@@ -25,7 +24,7 @@ struct ThreadCache {
 std::vector<Measurement> FunctionSweeper::measured(const Subject& subject, const FunctionRule& rule,
                                                    const kernels::Bound& bound,
                                                    const std::vector<kernels::Operands>& operands) {
-  const std::vector<std::uint64_t> got = run_subject(*target_.device, subject, problem_of(rule), operands);
+  const auto got = results_on(subject, operands);
   std::vector<Measurement> all(operands.size());
   const std::size_t shares = (all.size() + share - 1) / share;
   parallel_for(shares, std::clamp<std::size_t>(shares / 4, 1, target_.threads),
@@ -55,7 +54,6 @@ ErrorTally FunctionSweeper::unfiltered(const Subject& subject, const FunctionRul
 }
 
 ErrorTally FunctionSweeper::filtered(const Subject& subject, FilterJob job) {
-  if (!filter_) filter_ = make_filter(target_);
   const FunctionInputs all(job.rule, "all", 0);
   ErrorTally tally{job.end - job.begin};
   job.on_doubts = [&](const std::vector<std::uint32_t>& doubts) {
@@ -66,7 +64,7 @@ ErrorTally FunctionSweeper::filtered(const Subject& subject, FilterJob job) {
         tally.judged.add(*job.rule.format, one);
     }
   };
-  const std::vector<Claim> claims = claims_of(tally.totals.emplace(filter_->run(subject, job, heartbeat_)));
+  const std::vector<Claim> claims = claims_of(tally.totals.emplace(filter().run(subject, job, heartbeat_)));
   tally.digest = tally.totals->digest;
   std::vector<kernels::Operands> operands;
   operands.reserve(claims.size());

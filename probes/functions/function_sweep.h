@@ -6,9 +6,11 @@
 #include "probes/functions/error_tally.h"
 #include "probes/functions/filters.h"
 #include "probes/functions/function_inputs.h"
-#include "probes/inputs/input_sets.h"
+#include "probes/inputs/input_set.h"
 
 namespace lastbit {
+
+std::vector<Probe> function_probes();
 
 class FunctionSweeper {
  public:
@@ -19,6 +21,7 @@ class FunctionSweeper {
   std::vector<Measurement> edges(const Subject& subject, const FunctionRule& rule,
                                  const kernels::Bound& bound);
 
+  Filter& filter() { return filter_ ? *filter_ : *(filter_ = make_filter(target_)); }
   // Part of the 2^32 inputs, with the filter or with MPFR alone. The two must agree.
   ErrorTally filtered(const Subject& subject, FilterJob job);
   ErrorTally unfiltered(const Subject& subject, const FunctionRule& rule, const kernels::Bound& bound,

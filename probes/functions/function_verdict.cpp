@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "probes/engine/problem.h"
+#include "probes/cells/problem.h"
 #include "probes/functions/function_causes.h"
 #include "probes/functions/nan_rule.h"
 

@@ -179,8 +179,7 @@ void filter_piece(Workspace& w, const Subject& subject, const FilterProblem& p, 
                   const Turns& turns, const float* halves, U32 start) {
   make_operands(w, p, halves, start);
   void* const results = p.is_pair ? static_cast<void*>(w.halves.data()) : w.got.data();
-  subject.map.launch(
-      {}, kernels::MapParameters{w.operands.data(), &w.operands[piece / 2], results, piece, subject.lane});
+  subject.launch({}, {{w.operands.data(), &w.operands[piece / 2]}, results, piece});
   for (U32 i = 0; p.is_pair && i < piece; ++i)
     w.widened[i] = __builtin_bit_cast(U32, halves[w.got[i] = w.halves[i]]);
   w.totals.digest += digest_of_results(start, w.got.data(), sizeof(U32), piece);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "probes/engine/problem.h"
+#include "probes/cells/problem.h"
 #include "reports/model/result.h"
 
 namespace lastbit {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "probes/engine/problem.h"
+#include "probes/cells/problem.h"
 
 namespace lastbit {
 

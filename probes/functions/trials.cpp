@@ -4,7 +4,6 @@
 #include <cfenv>
 #include <cmath>
 
-#include "probes/engine/problem.h"
 #include "semantics/cast_rule.h"
 #include "targets/cpu/cpu.h"
 
@@ -14,7 +13,7 @@ namespace {
 constexpr Seconds patience_for_a_trial{2};
 
 // One input's results in each mode, with the flags that rounding to nearest raised.
-struct Trial {
+struct RoundingTrial {
   RaisedFlags raised;
   Value nearest;
   Value toward_zero;
@@ -22,14 +21,11 @@ struct Trial {
   Value downward;
 };
 
-Trial run_trial(Device& device, const Subject& subject, const FunctionRule& rule,
-                kernels::Operands operands) {
-  const kernels::Problem problem = problem_of(rule);
+RoundingTrial run_trial(const Subject& subject, const FunctionRule& rule, kernels::Operands operands) {
   const auto run_in = [&](int mode, Value& got) {
-    return run_in_rounding_mode(
-        mode, [&] { got = {rule.format, run_subject(device, subject, problem, {operands}).front()}; });
+    return run_in_rounding_mode(mode, [&] { got = {rule.format, results_on(subject, {operands}).front()}; });
   };
-  Trial trial;
+  RoundingTrial trial;
   trial.raised = run_in(FE_TONEAREST, trial.nearest);
   run_in(FE_TOWARDZERO, trial.toward_zero);
   run_in(FE_UPWARD, trial.upward);
@@ -38,7 +34,7 @@ Trial run_trial(Device& device, const Subject& subject, const FunctionRule& rule
 }
 
 // Rounding toward zero makes no infinity, so what an overflow led to goes with it.
-bool goes_without_infinity(const Trial& trial) {
+bool goes_without_infinity(const RoundingTrial& trial) {
   const auto is_gone = [&](bool (Value::*is)() const) {
     return (trial.nearest.*is)() && !(trial.toward_zero.*is)();
   };
@@ -48,7 +44,7 @@ bool goes_without_infinity(const Trial& trial) {
 
 // If the rounding errors of intermediate values are why it is wrong, turning them another way moves the
 // result about as far as it is wrong.
-Mechanism rounding_mechanism(const FunctionRule& rule, const Measurement& one, const Trial& trial) {
+Mechanism rounding_mechanism(const FunctionRule& rule, const Measurement& one, const RoundingTrial& trial) {
   const double got = number_of(trial.nearest);
   const double expected = number_of({rule.format, one.expected});
   // A step function jumps when a rounding goes the other way, with nothing cancelled.
@@ -70,7 +66,7 @@ Mechanism rounding_mechanism(const FunctionRule& rule, const Measurement& one, c
   return trial.raised.underflow ? Mechanism::underflow : Mechanism::cancellation;
 }
 
-Mechanism mechanism_of(const FunctionRule& rule, const Measurement& one, const Trial& trial) {
+Mechanism mechanism_of(const FunctionRule& rule, const Measurement& one, const RoundingTrial& trial) {
   const bool has_nan_operand = std::ranges::any_of(values_of(rule, one.operands), &Value::is_nan);
   if (!acceptable(trial.nearest, {rule.format, one.got}) || has_nan_operand ||
       Value{rule.format, one.expected}.is_nan())
@@ -104,40 +100,45 @@ Strings preprocessor_flags(const Strings& flags) {
   return kept;
 }
 
+// Three operands, the result and the right one.
+using Attempt = std::array<std::uint64_t, 5>;
+
+// Builds the function for the cpu, unless it is given such a build.
+void try_each(const Probe& probe, CompiledSubject compiled, const Strings& flags, unsigned lane,
+              const std::vector<Attempt>& attempts, WorkerLink& link) try {
+  const std::unique_ptr<Device> host = open_cpu(1);
+  if (!compiled.binary)
+    compiled = compile_probes(*open_host_compiler(""), {probe}, flags, 1, link.heartbeat).front();
+  const TimeoutScope timed(link.heartbeat);
+  const std::unique_ptr<Subject> subject = load_subject(*host, compiled);
+  subject->lane = lane;
+  const auto& rule = std::get<FunctionRule>(probe.specification);
+  for (const auto& [a, b, c, got, expected] : attempts) {
+    const Mechanism found =
+        mechanism_of(rule, {{a, b, c}, got, expected}, run_trial(*subject, rule, {a, b, c}));
+    link.send(std::string(1, static_cast<char>(found)));
+    ++link.heartbeat.beats;
+  }
+} catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it does not build for the cpu.
+}
+
 }  // namespace
 
-void try_mechanisms(ErrorTally& tally, const SweptFunction& swept) {
+void try_mechanisms(ErrorTally& tally, const Instruments& with, const Probe& probe,
+                    const CompiledSubject& compiled, unsigned lane) {
   const std::vector<Measurement*> wrong = wrong_inputs_in(tally);
   if (wrong.empty()) return;
-  const auto& rule = std::get<FunctionRule>(swept.probe.specification);
-  const auto try_each = [&](Device& device, const Subject& subject, WorkerLink& link) {
-    const TimeoutScope timed(link.heartbeat);
-    for (const Measurement* one : wrong) {
-      const Mechanism found = mechanism_of(rule, *one, run_trial(device, subject, rule, one->operands));
-      link.send(std::string(1, static_cast<char>(found)));
-      ++link.heartbeat.beats;
-    }
-  };
-  const auto work = [&](WorkerLink& link) {
-    if (swept.target.kind == TargetKind::cpu) return try_each(*swept.target.device, swept.subject, link);
-    try {
-      const Target host = open_target(parse_target("cpu"));
-      const CompiledProbe compiled =
-          compile_probes(*host.compiler, {swept.probe}, preprocessor_flags(swept.options.flags), 1,
-                         link.heartbeat)
-              .front();
-      Subject subject = load_subject(*host.device, compiled);
-      subject.lane = swept.subject.lane;
-      try_each(*host.device, subject, link);
-    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it does not build for the cpu.
-    }
-  };
+  std::vector<Attempt> attempts;
+  attempts.reserve(wrong.size());
+  for (const Measurement* one : wrong)
+    attempts.push_back({one->operands.a, one->operands.b, one->operands.c, one->got, one->expected});
   std::size_t next = 0;
-  run_in_worker(work, {patience_for_a_trial,
-                       [&](std::string_view found) {
-                         wrong.at(next++)->mechanism = static_cast<Mechanism>(found.at(0));
-                       },
-                       [&](const Heartbeat&) { ++swept.heartbeat.beats; }});
+  run_in_worker(
+      {named<try_each>, probe, with.target.is_processor() ? compiled : CompiledSubject(),
+       preprocessor_flags(with.options.flags), lane, attempts},
+      {patience_for_a_trial,
+       [&](std::string_view found) { wrong.at(next++)->mechanism = static_cast<Mechanism>(found.at(0)); },
+       [&](const Heartbeat&) { ++with.heartbeat.beats; }});
 }
 
 }  // namespace lastbit

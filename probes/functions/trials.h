@@ -3,22 +3,14 @@
 // counts only on inputs for which both give the same result.
 #pragma once
 
-#include "probes/engine/sweep.h"
+#include "probes/engine/counter.h"
 #include "probes/functions/error_tally.h"
-#include "probes/subject.h"
 
 namespace lastbit {
 
-struct SweptFunction {
-  Target& target;
-  const Probe& probe;
-  const SweepOptions& options;
-  const Subject& subject;
-  Heartbeat& heartbeat;
-};
-
 // Sets the mechanism of each wrong input that the tally keeps. A function may crash or hang in a mode that it
 // was not written for, so that happens in a worker; the inputs that were not reached stay as they are.
-void try_mechanisms(ErrorTally& tally, const SweptFunction& swept);
+void try_mechanisms(ErrorTally& tally, const Instruments& with, const Probe& probe,
+                    const CompiledSubject& compiled, unsigned lane);
 
 }  // namespace lastbit

@@ -5,7 +5,7 @@
 // flush and intermediate format at once, so MPFR has only to judge one member of each cell.
 #pragma once
 
-#include "probes/kernels/words.h"
+#include "probes/kernels/problem.h"
 
 namespace lastbit::kernels {
 

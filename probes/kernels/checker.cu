@@ -43,7 +43,7 @@ struct BlockTally {
   }
 
   // The whole warp calls this together, with indices that rise with the lane.
-  __device__ void add(Tally& total, U32 own, U64 index) {
+  __device__ void add(CellCounts& total, U32 own, U64 index) {
     const U64 alike = lanes_alike(own);
     const U64 earlier_lanes = (U64{1} << (threadIdx.x % warpSize)) - 1;
     if (own == no_cell || (alike & earlier_lanes) != 0) return;
@@ -60,7 +60,7 @@ struct BlockTally {
     }
   }
 
-  __device__ void flush(Tally& total) const {
+  __device__ void flush(CellCounts& total) const {
     __syncthreads();
     for (U32 slot = threadIdx.x; slot < slots; slot += blockDim.x) {
       if (cell[slot] == no_cell) continue;
@@ -80,7 +80,7 @@ __device__ U64 index_of(const CheckParameters& p, U32 item) {
 }
 
 // The whole block calls this once, so that the total gets one atomic from each.
-__device__ void add_to_digest(Tally& total, U64 own) {
+__device__ void add_to_digest(CellCounts& total, U64 own) {
   __shared__ U64 sum;
   if (threadIdx.x == 0) sum = 0;
   __syncthreads();

@@ -2,7 +2,8 @@
 // and this alone turns facts into a verdict.
 #pragma once
 
-#include "probes/kernels/words.h"
+#include "subjects/kernels/words.h"
+#include "targets/shims/error_bound.h"
 
 namespace lastbit::kernels {
 
@@ -18,31 +19,10 @@ enum class Miss : U8 {
 };
 constexpr U32 miss_count = 8;
 
-// A result may meet any of those that are not negative.
-struct Limit {
-  enum class Promise : U8 { bound, special_values, nothing };
-  Promise promise = Promise::bound;
-  double steps = 0;
-  double steps_per_unit = 0;  // Of the first operand's magnitude.
-  double ulps = -1;
-  double absolute = -1;
-  double relative = -1;
-};
-
-struct Bound {
-  Limit usual;
-  // This one holds instead from `low` to `high` of the first operand, or of the second's magnitude.
-  Limit in_zone;
-  double low = 1;
-  double high = 0;
-  bool is_by_second = false;
-  bool may_flush = false;  // Flags let anything happen to a subnormal.
-
-  [[nodiscard]] LASTBIT_INLINE const Limit& limit_at(double a, double b) const {
-    const double where = is_by_second ? greater(b, -b) : a;
-    return low <= where && where <= high ? in_zone : usual;
-  }
-};
+LASTBIT_INLINE const Limit& limit_at(const Bound& bound, double a, double b) {
+  const double where = bound.is_by_second ? greater(b, -b) : a;
+  return bound.low <= where && where <= bound.high ? bound.in_zone : bound.usual;
+}
 
 struct Facts {
   bool is_right;
@@ -73,7 +53,7 @@ template <class IsFlushed>
 LASTBIT_INLINE Miss miss_of(const Bound& bound, const Facts& facts, double a, double b,
                             IsFlushed is_flushed) {
   if (facts.is_right) return Miss::none;
-  const Limit& limit = bound.limit_at(a, b);
+  const Limit& limit = limit_at(bound, a, b);
   const bool is_number = !facts.has_nan && !facts.are_zeros;
   if (is_number && meets(limit, facts, a)) return Miss::within;
   if (limit.promise == Limit::Promise::nothing) return Miss::unbounded;

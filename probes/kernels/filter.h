@@ -145,7 +145,7 @@ LASTBIT_INLINE Judged judged(const FilterProblem& p, double a, double b, Estimat
   const double margin = estimate.margin;
   bool is_doubtful = !facts.overflows && ((bits_of(size - margin) ^ bits_of(size + margin)) >> 52U) != 0;
   if (!facts.overflows && (miss == Miss::within || miss == Miss::beyond)) {
-    const Limit& limit = p.bound.limit_at(a, b);
+    const Limit& limit = limit_at(p.bound, a, b);
     if (limit.ulps >= 0 || limit.absolute >= 0 || limit.relative >= 0) {
       facts.ulps += (miss == Miss::within ? margin : -margin) * from_bits((2046ULL << 52U) - bits_of(at.ulp));
       is_doubtful = is_doubtful || meets(limit, facts, a) != (miss == Miss::within);

@@ -1,33 +1,9 @@
-// The parameters of the kernels that run and check formulas: functions of several numbers.
+// The parameters of the kernels that check a formula.
 #pragma once
 
-#include "probes/kernels/words.h"
+#include "subjects/kernels/parameters.h"
 
 namespace lastbit::kernels {
-
-// Rows come in whole blocks of this many. Number k of row i is at [k * count + i].
-constexpr U32 formula_block = 1024;
-constexpr U32 most_numbers = 24;
-// Stands for each result of a row on which the function threw. As an f64 it is a signalling NaN, which no
-// arithmetic gives.
-constexpr U64 thrown_mark = 0xfff4'7468'7265'7721;
-
-enum class NumberKind : U8 { f64, f32, f16, bf16, i32, u32, i64, u64, truth };
-
-struct FormulaShape {
-  U32 inputs;
-  U32 outputs;
-  NumberKind input_kinds[most_numbers];
-  NumberKind output_kinds[most_numbers];
-};
-
-struct FormulaParameters {
-  const U64* inputs;
-  U64* outputs;
-  U32 count;
-  FormulaShape* shape;  // If not null, the kernel only fills this in.
-  bool rethrows;        // An exception leaves the kernel, instead of a mark in its row.
-};
 
 struct Precision {
   int fraction_bits;

@@ -2,7 +2,7 @@
 // also its least bit pattern.
 #pragma once
 
-#include "probes/kernels/words.h"
+#include "probes/kernels/problem.h"
 
 namespace lastbit::kernels {
 

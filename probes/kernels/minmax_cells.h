@@ -2,7 +2,7 @@
 // operand is, their order, and which of them (or which NaN) came back.
 #pragma once
 
-#include "probes/kernels/words.h"
+#include "probes/kernels/problem.h"
 
 namespace lastbit::kernels {
 

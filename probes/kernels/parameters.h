@@ -2,33 +2,11 @@
 #pragma once
 
 #include "probes/kernels/inputs.h"
+#include "subjects/kernels/parameters.h"
 
 namespace lastbit::kernels {
 
-// A subject's map works through whole blocks of this many inputs, so that the host runs one loop body only.
-constexpr U32 map_block = 64;
-constexpr U32 threads_per_block = 256;
-
-struct MapParameters {
-  const void* a;
-  const void* b;
-  void* results;
-  U32 count;
-  U32 lane;         // Of a packed subject.
-  U32* lane_count;  // If not null, receives how many there are.
-  const void* c;
-};
-
-struct SummariseParameters {
-  const void* a;  // Each tile's first operands.
-  const void* b;
-  TileSummary* summaries;
-  U32 count;
-  U32 length;
-  U32 lane;
-};
-
-struct Tally {
+struct CellCounts {
   U64 count[cell_count];
   U64 least_inverted[cell_count];  // The complement of the least index, so that zero means none.
   U64 digest;                      // See digest.h.
@@ -52,7 +30,7 @@ struct CheckParameters {
   void* b;
   const void* results;
   const TileSummary* summaries;
-  Tally* tally;
+  CellCounts* tally;
 };
 
 }  // namespace lastbit::kernels

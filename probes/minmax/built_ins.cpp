@@ -1,8 +1,6 @@
 // The built-in min and max subjects. Each row is written for min, and gives its mirror image for max.
 #include <fmt/core.h>
-
-#include "probes/catalogue/catalogue.h"
-#include "probes/inputs/input_sets.h"
+#include "probes/minmax/minmax.h"
 
 namespace lastbit {
 namespace {
@@ -26,8 +24,8 @@ std::vector<MinMaxRow> rows() {
   const std::string by_manual = "Intel's manual has it return the second operand";
   const std::vector<Permit> x86{{Situation::nan, by_manual}, {Situation::zero_sign, by_manual}};
   const char* compare = "a {0} b ? a : b";
-  const char* amdgcn = "probes/subjects/amdgcn.h";
-  const char* ptx = "probes/subjects/ptx.h";
+  const char* amdgcn = "subjects/built_in/amdgcn.h";
+  const char* ptx = "subjects/built_in/ptx.h";
   return {
       {"fmin.f32", "fminf", "float", "fminf(a, b)", c_math, "", c, true, true},
       {"fmin.f64", "fmin", "double", "fmin(a, b)", c_math, "", c, true, true},

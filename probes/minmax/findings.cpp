@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "probes/engine/findings.h"
 #include "probes/kernels/minmax_cells.h"
+#include "probes/minmax/minmax.h"
 
 namespace lastbit {
 namespace {

@@ -6,6 +6,7 @@
 #include "probes/contraction/formula.h"
 #include "probes/engine/probe.h"
 #include "reports/model/result.h"
+#include "targets/target.h"
 
 namespace lastbit::reproducer {
 
@@ -36,8 +37,8 @@ struct Finding {
   // nvcc cannot call a function that has no __device__, so the user's goes through NVRTC as it did in the
   // sweep.
   [[nodiscard]] Platform platform() const {
-    if (result.target == "cpu") return Platform::host;
-    if (!result.target.starts_with("cuda")) return Platform::hip;
+    const Language language = parse_target(result.target).backend->language;
+    if (language != Language::cuda) return language == Language::cpp ? Platform::host : Platform::hip;
     return is_users() && machine.compiler.starts_with("NVRTC") ? Platform::nvrtc : Platform::cuda;
   }
 };

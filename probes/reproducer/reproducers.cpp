@@ -50,7 +50,7 @@ bool is_finding(const Result& result) {
 
 // Several rows of a catalogue may share a name. The sweep ran the first that the compiler has the features
 // for.
-std::optional<reproducer::Source> source_for(const Result& result, Target& target, const Subjects& subjects,
+std::optional<reproducer::Source> source_for(const Result& result, Target& target, const ProbeSet& subjects,
                                              Strings& taken) {
   const Features features = target.compiler->features(split_words(result.flags.value_or("")));
   const auto was_run = [&](const auto& row, const std::string& id) {
@@ -84,8 +84,10 @@ Strings names_of_users_files(const Path& folder) {
   return names;
 }
 
-// Returns a report of only reproducers and warnings.
-Report write_for(Target& target, const Path& folder, const Subjects& subjects, const Report& report) {
+// Returns a report of only reproducers and warnings, as JSON.
+std::string write_for(const TargetChoice& choice, const Path& folder, const ProbeSet& subjects,
+                      const Report& report) {
+  Target target = open_target(choice);
   Strings taken = names_of_users_files(folder);
   for (const Reproducer& earlier : report.reproducers) taken.push_back(Path(earlier.file).stem());
   Report written;
@@ -111,12 +113,13 @@ Report write_for(Target& target, const Path& folder, const Subjects& subjects, c
           fmt::format("{} does not show its finding here; {}", written.reproducers[i].file, fault);
   });
   std::erase(written.warnings, "");
-  return written;
+  return to_json(written);
 }
 
 }  // namespace
 
 void prepare_reproducer_folder(const Path& folder) {
+  if (folder.empty()) return;
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error)
@@ -124,20 +127,15 @@ void prepare_reproducer_folder(const Path& folder) {
   require_writable(folder / "reproducer.cpp");
 }
 
-void write_reproducers(const Path& folder, const std::vector<TargetChoice>& targets, const Subjects& subjects,
+void write_reproducers(const Path& folder, const std::vector<TargetChoice>& targets, const ProbeSet& subjects,
                        Report& report) {
-  if (std::ranges::none_of(report.results, is_finding)) return;
+  if (folder.empty() || std::ranges::none_of(report.results, is_finding)) return;
   for (const TargetChoice& choice : targets) {
     Report written;
     try {
-      const WorkerEnd end = run_in_worker(
-          [&](WorkerLink& link) {
-            Target target = open_target(choice);
-            link.send(to_json(write_for(target, folder, subjects, report)));
-          },
-          {Seconds::max(),
-           [&](std::string_view text) { written = report_from_json(text, "the worker's message"); }});
-      if (end.kind != WorkerEnd::Kind::finished) throw Unavailable("the worker process " + end.detail);
+      written = report_from_json(
+          answer_of_worker({named<write_for>, choice, folder, subjects, report}, Seconds::max()),
+          "the worker's message");
     } catch (const std::runtime_error& error) {
       // The sweep's results must not be lost over this.
       written.warnings = {fmt::format("Reproducers were not written: {}.", error.what())};

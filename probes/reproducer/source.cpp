@@ -1,11 +1,10 @@
 // A reproducer's whole file: what it shows, the command that builds it, and the host's part.
 #include <fmt/core.h>
 
+#include "probes/engine/probe.h"
 #include "probes/reproducer/finding.h"
-#include "probes/subject.h"
 #include "reports/text/layout.h"
 #include "targets/cuda/toolkit.h"
-#include "targets/hip/rocm.h"
 
 namespace lastbit::reproducer {
 namespace {
@@ -64,7 +63,7 @@ std::string nvrtc_options(const Finding& finding) {
 }
 
 std::string host_code(const Finding& finding) {
-  const std::string pattern = read_file(probe_sources_root() / "probes/reproducer/program.h");
+  const std::string pattern = read_file(probe_include_folders().front() / "probes/reproducer/program.h");
   const std::string wanted =
       std::array{"LASTBIT_ON_HOST", "LASTBIT_ON_GPU_WITH", "LASTBIT_WITH_NVRTC", "LASTBIT_ON_GPU_WITH"}.at(
           static_cast<unsigned>(finding.platform()));
@@ -83,37 +82,11 @@ std::string host_code(const Finding& finding) {
                                                : text;
 }
 
-// The source comes first, so that libraries among the flags are linked after it.
 Strings compiler_for(const Finding& finding, const std::string& code, const std::string& file) {
   if (finding.platform() == Platform::nvrtc) return {"nvcc", "-std=c++20", file, "-lnvrtc", "-lcuda"};
-  if (finding.platform() == Platform::hip) {
-    const Strings architecture{"--offload-arch=" +
-                               finding.result.target.substr(finding.result.target.find(':') + 1)};
-    return joined(joined({"hipcc", "-std=c++20", file},
-                         finding.result.target.starts_with("amdgpu") ? architecture : Strings{}),
-                  finding.flags());
-  }
-  if (finding.platform() == Platform::host) {
-    Strings words =
-        joined({finding.result.compiler.empty() ? "c++" : finding.result.compiler, "-std=gnu++20", file},
-               finding.flags());
-    for (const Path& folder :
-         mentions(code, "cuda_ vector_types.h") ? toolkit_include_folders() : std::vector<Path>{})
-      append(words, {"-idirafter", folder});
-    if (const std::optional<Path> hip = hip_include_folder(); hip && contains(code, "hip/"))
-      append(words, {"-idirafter", *hip, "-D__HIP_PLATFORM_AMD__"});
-    return words;
-  }
-  if (!finding.is_by_clang()) {
-    const Strings words{finding.machine.compiler.starts_with("nvcc") ? finding.result.compiler : "nvcc",
-                        "-std=c++20", "--expt-relaxed-constexpr", file};
-    return joined(joined(words, finding.has_flag("-arch") ? Strings{} : Strings{"-arch=native"}),
-                  finding.flags());
-  }
-  Strings words =
-      joined({finding.result.compiler, "-std=c++20", "--offload-arch=native", file}, clang_toolkit_flags());
-  for (const Path& root : toolkit_roots()) words.push_back("-L" + (root / "lib64").string());
-  return joined(joined(words, finding.flags()), {"-lcudart"});
+  const TargetChoice choice = parse_target(finding.result.target);
+  return choice.backend->build_command(
+      {file, code, finding.flags(), choice.architecture, finding.result.compiler, finding.machine.compiler});
 }
 
 }  // namespace

@@ -6,18 +6,20 @@
 #include <map>
 #include <set>
 
+#include "probes/engine/probe.h"
 #include "probes/reproducer/finding.h"
-#include "probes/subject.h"
 #include "support/hash.h"
+#include "support/unicode.h"
 #include "targets/include_scan.h"
 
 namespace lastbit {
 namespace {
 
 // What a subject needs of the headers that serve the whole sweep.
-const std::map<std::string, std::string> abridged{{c_math, "#include <math.h>\n"},
-                                                  {"targets/shims/prelude.h", ""},
-                                                  {"probes/kernels/adapter.h", R"(namespace lastbit::kernels {
+const std::map<std::string, std::string> abridged{
+    {c_math, "#include <math.h>\n"},
+    {"targets/shims/prelude.h", ""},
+    {"subjects/kernels/adapter.h", R"(namespace lastbit::kernels {
 using U16 = unsigned short;
 using U32 = unsigned;
 using U64 = unsigned long long;
@@ -114,7 +116,7 @@ class Inliner {
   std::vector<bool> conditions_;  // The open ones; false for a guard.
   std::map<std::string, std::string> macros_;
   std::map<Path, int> copies_;
-  std::vector<Path> folders_ = probe_include_folders();
+  std::vector<Path> folders_ = subject_include_folders();
   std::set<Path> seen_;
   std::set<Path> open_;
 };

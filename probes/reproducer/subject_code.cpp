@@ -13,8 +13,9 @@ using fmt::format;
 std::string built_in_text(const Probe& probe, int arguments) {
   std::string text;
   for (const std::string& header : probe.headers) text += format("#include <{}>\n", header);
-  if (mentions(probe.expression, "shift_and_round Folded<")) text += "#include <probes/subjects/common.h>\n";
-  if (contains(text, "probes/subjects/"))
+  if (mentions(probe.expression, "shift_and_round Folded<"))
+    text += "#include <subjects/built_in/common.h>\n";
+  if (contains(text, "subjects/built_in/"))
     text += "namespace lastbit::subjects {}\nusing namespace lastbit::subjects;\n";
   return text + format("using In = {};\nLASTBIT_INLINE auto subject(In {}) {{ return {}; }}\n", probe.type,
                        replaced(operands_text(arguments), " ", " In "), probe.expression);

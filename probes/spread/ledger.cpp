@@ -25,6 +25,69 @@ Job plain_job(const SweepJob& job, Heartbeat& heartbeat) {
           }};
 }
 
+// What a worker needs of the ledger.
+struct Stage {
+  std::uint64_t number = 0;
+  Portion portion;
+  Path checkpoint;
+  Report kept;  // With the checkpoint's tasks of this stage.
+};
+LASTBIT_SENDABLE(Stage, number, portion, checkpoint, kept)
+
+Job job_for(const Stage& stage, const SweepJob& job, Task task, Heartbeat& heartbeat) {
+  const std::vector<Task>& earlier = stage.kept.partial->tasks;
+  if (const auto old = std::ranges::find(earlier, task.job, &Task::job); old != earlier.end()) {
+    Task kept = *old;
+    // A checkpoint of release 0.1 does not name the compilers' run-time libraries.
+    if (task.build.starts_with(kept.build + "+")) kept.build = task.build;
+    if (const std::string change = difference_in(kept, task); !change.empty()) {
+      throw InputError(fmt::format("'{}' is the checkpoint of another build: {}; delete it to start afresh",
+                                   stage.checkpoint.string(), change));
+    }
+    const Task fresh = std::exchange(task, kept);
+    task.label = fresh.label;
+    task.machine = fresh.machine;
+    for (Result& result : task.results) result.target = task.label.target;
+  }
+  if (job.run_whole) {
+    return {job.label, [task, run = job.run_whole, is_ours = stage.portion.takes(task.job)]() mutable {
+              task.size = 1;
+              if (is_ours && std::exchange(task.end, 1) == 0) task.results = run().results;
+              return message_of(task, task.results, true);
+            }};
+  }
+  return {job.label, [&stage, task, &heartbeat, make = job.make_counter,
+                      progress = std::shared_ptr<Progress>(), is_announced = false]() mutable {
+            // Should the subject crash, its build is then on record.
+            if (!std::exchange(is_announced, true)) return message_of(task, {}, false);
+            try {
+              if (!progress) progress = std::make_shared<Progress>(make(), task, stage.portion, heartbeat);
+            } catch (const InputError& error) {
+              throw InputError(
+                  fmt::format("cannot resume from '{}': {}", stage.checkpoint.string(), error.what()));
+            }
+            const bool is_finished =
+                progress->advance(stage.checkpoint.empty() ? Seconds::max() : Seconds(0.1));
+            Report message = message_of(
+                progress->task(), is_finished ? progress->results() : std::vector<Result>{}, is_finished);
+            if (is_finished) progress.reset();
+            return message;
+          }};
+}
+
+std::vector<Job> stage_jobs(const Stage& stage, const decltype(SweepPlan::jobs)& plan, Target& target,
+                            Heartbeat& heartbeat) {
+  std::vector<Job> all;
+  std::map<const SharedBinary*, std::string> builds;
+  for (const SweepJob& job : plan(target, heartbeat)) {
+    std::string& build = builds[job.binary.get()];
+    if (job.binary && build.empty()) build = identity_of_build(*target.device, job.binary->bytes);
+    all.push_back(
+        job_for(stage, job, {stage.number, all.size(), job.label, target.record(), build}, heartbeat));
+  }
+  return all;
+}
+
 }  // namespace
 
 Ledger::Ledger(Report heading, Portion portion, Path checkpoint)
@@ -52,45 +115,6 @@ Ledger::Ledger(Report heading, Portion portion, Path checkpoint)
   }
 }
 
-Job Ledger::job_for(const SweepJob& job, Task task, Heartbeat& heartbeat) const {
-  if (const auto old = kept_.find({task.stage, task.job}); old != kept_.end()) {
-    Task kept = old->second;
-    // A checkpoint of release 0.1 does not name the compilers' run-time libraries.
-    if (task.build.starts_with(kept.build + "+")) kept.build = task.build;
-    if (const std::string change = difference_in(kept, task); !change.empty()) {
-      throw InputError(fmt::format("'{}' is the checkpoint of another build: {}; delete it to start afresh",
-                                   checkpoint_.string(), change));
-    }
-    const Task fresh = std::exchange(task, kept);
-    task.label = fresh.label;
-    task.machine = fresh.machine;
-    for (Result& result : task.results) result.target = task.label.target;
-  }
-  if (job.run_whole) {
-    return {job.label, [task, run = job.run_whole, is_ours = portion_.takes(task.job)]() mutable {
-              task.size = 1;
-              if (is_ours && std::exchange(task.end, 1) == 0) task.results = run().results;
-              return message_of(task, task.results, true);
-            }};
-  }
-  return {
-      job.label, [this, task, &heartbeat, make = job.make_counter, progress = std::shared_ptr<Progress>(),
-                  is_announced = false]() mutable {
-        // Should the subject crash, its build is then on record.
-        if (!std::exchange(is_announced, true)) return message_of(task, {}, false);
-        try {
-          if (!progress) progress = std::make_shared<Progress>(make(), task, portion_, heartbeat);
-        } catch (const InputError& error) {
-          throw InputError(fmt::format("cannot resume from '{}': {}", checkpoint_.string(), error.what()));
-        }
-        const bool is_finished = progress->advance(checkpoint_.empty() ? Seconds::max() : Seconds(0.1));
-        Report message = message_of(progress->task(),
-                                    is_finished ? progress->results() : std::vector<Result>{}, is_finished);
-        if (is_finished) progress.reset();
-        return message;
-      }};
-}
-
 void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Supervision& supervision,
                  const std::vector<Result>& if_unavailable, Report& report) {
   const std::size_t first_task = finished_.size();
@@ -108,23 +132,18 @@ void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Superv
       finished_.push_back(lost);
     }
   };
-  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
-    std::vector<Job> all;
-    std::map<const SharedBinary*, std::string> builds;
-    for (const SweepJob& job : plan.jobs(target, heartbeat)) {
-      std::string& build = builds[job.binary.get()];
-      if (job.binary && build.empty()) build = identity_of_build(*target.device, job.binary->bytes);
-      all.push_back(job_for(job, {stage_, all.size(), job.label, target.record(), build}, heartbeat));
-    }
-    return all;
-  };
+  Stage stage{stage_, portion_, checkpoint_, {.partial = Partial()}};
+  for (const auto& [key, task] : kept_) {
+    if (task.stage == stage_) stage.kept.partial->tasks.push_back(task);
+  }
   const auto on_partial = [&](const Partial& partial, std::size_t its_results) {
     account_up_to(report.results.size() - its_results);
     accounted += its_results;
     latest = partial.tasks.at(0);
     note(latest, partial.is_finished);
   };
-  run_jobs(choice, {jobs, plan.investigate, on_partial}, supervision, if_unavailable, report);
+  run_jobs(choice, {{named<stage_jobs>, stage, plan.jobs}, plan.investigate, on_partial}, supervision,
+           if_unavailable, report);
   account_up_to(report.results.size());
   ++stage_;
 }
@@ -163,12 +182,12 @@ void run_stage(const TargetChoice& choice, const SweepPlan& plan, const SweepOpt
                const std::vector<Result>& if_unavailable, Report& report) {
   if (options.ledger != nullptr)
     return options.ledger->run(choice, plan, options.supervision, if_unavailable, report);
-  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
+  const auto jobs = [](const decltype(SweepPlan::jobs)& planned, Target& target, Heartbeat& heartbeat) {
     std::vector<Job> all;
-    for (const SweepJob& job : plan.jobs(target, heartbeat)) all.push_back(plain_job(job, heartbeat));
+    for (const SweepJob& job : planned(target, heartbeat)) all.push_back(plain_job(job, heartbeat));
     return all;
   };
-  run_jobs(choice, {jobs, plan.investigate}, options.supervision, if_unavailable, report);
+  run_jobs(choice, {{jobs, plan.jobs}, plan.investigate}, options.supervision, if_unavailable, report);
 }
 
 }  // namespace lastbit

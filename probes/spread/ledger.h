@@ -25,7 +25,7 @@ struct SweepJob {
 };
 
 struct SweepPlan {
-  std::function<std::vector<SweepJob>(Target&, Heartbeat&)> jobs;
+  Portable<std::vector<SweepJob>(Target&, Heartbeat&)> jobs;
   std::function<void(Result&, const WorkerEnd&)> investigate;
 };
 
@@ -45,7 +45,6 @@ class Ledger {
  private:
   using Key = std::pair<std::uint64_t, std::uint64_t>;  // A stage and a job.
 
-  [[nodiscard]] Job job_for(const SweepJob& job, Task task, Heartbeat& heartbeat) const;
   void note(const Task& task, bool is_finished);
   void save(bool is_finished);
 

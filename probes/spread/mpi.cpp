@@ -26,6 +26,23 @@ struct OpenMpi {
   int (*finalize)() = library["MPI_Finalize"];
 };
 
+void meet(unsigned rank, unsigned ranks, const std::string& text, WorkerLink& link) {
+  const OpenMpi mpi;
+  mpi.init(nullptr, nullptr);
+  auto size = static_cast<int>(text.size());
+  if (rank != 0) {
+    mpi.send(&size, sizeof size, mpi.byte, 0, 0, mpi.world);
+    mpi.send(text.data(), size, mpi.byte, 0, 0, mpi.world);
+  }
+  for (int other = 1; rank == 0 && other < static_cast<int>(ranks); ++other) {
+    mpi.receive(&size, sizeof size, mpi.byte, other, 0, mpi.world, nullptr);
+    std::string received(size, '\0');
+    mpi.receive(received.data(), size, mpi.byte, other, 0, mpi.world, nullptr);
+    link.send(received);
+  }
+  mpi.finalize();
+}
+
 unsigned number_in(const char* variable, unsigned otherwise) {
   const std::string text = environment_variable(variable);
   std::from_chars(text.data(), text.data() + text.size(), otherwise);
@@ -39,30 +56,15 @@ Rank own_rank() {
                   number_in("OMPI_COMM_WORLD_LOCAL_RANK", 0),
                   std::max(number_in("OMPI_COMM_WORLD_LOCAL_SIZE", 1), 1U)};
   if (rank.count <= 1 || rank.number >= rank.count) return {};
-  run_in_worker([](WorkerLink&) { const OpenMpi loaded; }, {});
+  run_in_worker({[](WorkerLink&) { const OpenMpi loaded; }}, {});
   return rank;
 }
 
 Strings gather(const Rank& rank, const std::string& text) {
   Strings texts{text};
-  const WorkerEnd end = run_in_worker(
-      [&](WorkerLink& link) {
-        const OpenMpi mpi;
-        mpi.init(nullptr, nullptr);
-        auto size = static_cast<int>(text.size());
-        if (rank.number != 0) {
-          mpi.send(&size, sizeof size, mpi.byte, 0, 0, mpi.world);
-          mpi.send(text.data(), size, mpi.byte, 0, 0, mpi.world);
-        }
-        for (int other = 1; rank.number == 0 && other < static_cast<int>(rank.count); ++other) {
-          mpi.receive(&size, sizeof size, mpi.byte, other, 0, mpi.world, nullptr);
-          std::string received(size, '\0');
-          mpi.receive(received.data(), size, mpi.byte, other, 0, mpi.world, nullptr);
-          link.send(received);
-        }
-        mpi.finalize();
-      },
-      {Seconds::max(), [&](std::string_view received) { texts.emplace_back(received); }});
+  const WorkerEnd end =
+      run_in_worker({named<meet>, rank.number, rank.count, text},
+                    {Seconds::max(), [&](std::string_view received) { texts.emplace_back(received); }});
   if (end.kind != WorkerEnd::Kind::finished) throw Unavailable("the ranks could not meet: MPI " + end.detail);
   return rank.number == 0 ? texts : Strings{};
 }

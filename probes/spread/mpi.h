@@ -1,5 +1,5 @@
 // The ranks that Open MPI's mpirun starts. They work apart and meet once, at the end. The library is loaded
-// at run time and only in a worker, since its threads would not survive the forks that a sweep makes.
+// at run time and only in a worker, since it ends its process on any error.
 #pragma once
 
 #include <string>

@@ -23,9 +23,7 @@ Progress::Progress(std::unique_ptr<Counter> counter, Task task, const Portion& p
 }
 
 bool Progress::advance(Seconds time) {
-  // A GPU finds where mismatches lie by sweeping parts again, so a vast set goes a strip at a time.
-  const bool is_vast = task_.size > std::uint64_t{1} << 32U;
-  const std::uint64_t strip = is_vast ? counter_->strip_width() : task_.size;
+  const std::uint64_t strip = counter_->longest_range();
   const auto started = std::chrono::steady_clock::now();
   for (auto now = started; task_.end < end_ && now - started < time;) {
     const std::uint64_t step = time == Seconds::max() ? task_.size : step_;

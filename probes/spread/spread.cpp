@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <future>
 #include "probes/spread/ledger.h"
 #include "probes/spread/merge.h"
 #include "probes/spread/mpi.h"
@@ -15,7 +16,8 @@ namespace {
 
 // The GPUs of the choice that this rank should use. The ranks of one machine take them in turn.
 std::vector<int> devices_for(const TargetChoice& choice, const Rank& rank) {
-  const bool is_any_gpu = choice.kind != TargetKind::cpu && !contains(choice.name, ":");
+  const bool is_any_gpu =
+      (choice.is_automatic() || choice.backend->count_gpus != nullptr) && !contains(choice.name, ":");
   if (!choice.pool && (rank.local_count == 1 || !is_any_gpu)) return {choice.device};
   const int present = gpu_count(choice);
   std::vector<int> all = choice.pool.value_or(std::vector<int>{});
@@ -36,17 +38,18 @@ std::vector<int> devices_for(const TargetChoice& choice, const Rank& rank) {
 }
 
 void run_each(const std::vector<TargetChoice>& targets, SweepOptions options, Ledger* ledger,
-              const SweepBody& body, Report& report) {
+              const ProbeSet& probes, Report& report) {
   options.ledger = ledger;
-  for_each_run(targets, options,
-               [&](const TargetChoice& target, const SweepOptions& own) { body(target, own, report); });
+  for_each_run(targets, options, [&](const TargetChoice& target, const SweepOptions& own) {
+    sweep(target, probes, own, report);
+  });
 }
 
 class Spreader {
  public:
-  Spreader(const Spread& spread, const std::vector<TargetChoice>& targets, const SweepBody& body,
+  Spreader(const Spread& spread, const std::vector<TargetChoice>& targets, const ProbeSet& probes,
            Report heading)
-      : spread_(spread), targets_(targets), body_(body), heading_(std::move(heading)) {
+      : spread_(spread), targets_(targets), probes_(probes), heading_(std::move(heading)) {
     for (const TargetChoice& target : targets) {
       devices_.push_back(devices_for(target, rank_));
       processes_ = std::max(processes_, devices_.back().size());
@@ -70,28 +73,18 @@ class Spreader {
 
   [[nodiscard]] Report run_rank(const SweepOptions& options) const {
     if (processes_ == 1) return run_process(0, options);
-    constexpr std::uint64_t whole = 1U << 20U;
+    // Each GPU's workers are watched by a thread of their own, and the first shows the progress.
+    SweepOptions quiet = options;
+    quiet.supervision.on_progress = nullptr;
+    std::vector<std::future<Report>> running;
+    running.reserve(processes_);
+    for (std::size_t process = 0; process < processes_; ++process)
+      running.push_back(std::async(
+          std::launch::async, [&, process] { return run_process(process, process == 0 ? options : quiet); }));
     std::vector<NamedReport> parts;
-    const auto work = [&](WorkerLink& link, std::size_t process) {
-      SweepOptions own = options;
-      link.heartbeat.start(whole);
-      own.supervision.on_progress = [&](const std::string&, double fraction) {
-        link.heartbeat.done = static_cast<std::uint64_t>(fraction * whole);
-      };
-      link.send(to_json(run_process(process, own)));
-    };
-    const auto receive = [&](std::string_view text) {
-      const std::string name = fmt::format("GPU {} of {}", parts.size() + 1, processes_);
-      parts.push_back({name, report_from_json(text, name)});
-    };
-    const auto show = [&](const Heartbeat& heartbeat) {
-      if (options.supervision.on_progress)
-        options.supervision.on_progress(plural(processes_, "GPU"),
-                                        static_cast<double>(heartbeat.done) / whole);
-    };
-    for (const WorkerEnd& end : run_in_workers(processes_, work, {Seconds::max(), receive, show})) {
-      if (end.kind != WorkerEnd::Kind::finished) throw Unavailable("the process for one GPU " + end.detail);
-    }
+    parts.reserve(processes_);
+    for (std::future<Report>& part : running)
+      parts.push_back({fmt::format("GPU {} of {}", parts.size() + 1, processes_), part.get()});
     return joined_parts(parts);
   }
 
@@ -110,7 +103,7 @@ class Spreader {
                                                    plural(processes_, "device")));
     Ledger ledger(heading, portion, checkpoint);
     Report report = heading_;
-    run_each(targets_of(process), options, &ledger, body_, report);
+    run_each(targets_of(process), options, &ledger, probes_, report);
     report.partial = ledger.finish();
     report.partial->request = spread_.request;
     return report;
@@ -118,7 +111,7 @@ class Spreader {
 
   const Spread& spread_;
   std::vector<TargetChoice> targets_;
-  const SweepBody& body_;
+  const ProbeSet& probes_;
   Report heading_;
   Rank rank_ = own_rank();
   std::vector<std::vector<int>> devices_;  // For each target.
@@ -127,12 +120,12 @@ class Spreader {
 
 }  // namespace
 
-bool run_spread(const Spread& spread, std::vector<TargetChoice>& targets, const SweepOptions& options,
-                const SweepBody& body, Report& report) {
-  const Spreader spreader(spread, targets, body, report);
+bool run_spread(const Spread& spread, std::vector<TargetChoice>& targets, const ProbeSet& probes,
+                const SweepOptions& options, Report& report) {
+  const Spreader spreader(spread, targets, probes, report);
   targets = spreader.targets_of(0);
   if (spreader.is_plain()) {
-    run_each(targets, options, nullptr, body, report);
+    run_each(targets, options, nullptr, probes, report);
     return true;
   }
   report = spreader.run_rank(options);

@@ -15,11 +15,9 @@ struct Spread {
   Path checkpoint;  // Empty for none. Each further rank or GPU adds its number to the name.
 };
 
-using SweepBody = std::function<void(const TargetChoice&, const SweepOptions&, Report&)>;
-
-// Calls the body for each target and flag set, in each process that takes part, and fills in the report.
+// Sweeps the probes on each target and flag set, in each process that takes part, and fills in the report.
 // Afterwards each target names one device. False in a rank other than the first, which has nothing to report.
-bool run_spread(const Spread& spread, std::vector<TargetChoice>& targets, const SweepOptions& options,
-                const SweepBody& body, Report& report);
+bool run_spread(const Spread& spread, std::vector<TargetChoice>& targets, const ProbeSet& probes,
+                const SweepOptions& options, Report& report);
 
 }  // namespace lastbit

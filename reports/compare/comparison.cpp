@@ -8,7 +8,7 @@
 #include <set>
 
 #include "reports/compare/result_difference.h"
-#include "reports/text/results.h"
+#include "reports/text/views.h"
 
 namespace lastbit {
 namespace {

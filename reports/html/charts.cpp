@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "reports/html/sections.h"
-#include "reports/text/results.h"
+#include "reports/text/views.h"
 
 namespace lastbit::html {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "reports/html/sections.h"
-#include "reports/text/results.h"
+#include "reports/text/views.h"
 
 namespace lastbit::html {
 namespace {

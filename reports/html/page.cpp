@@ -80,12 +80,11 @@ std::string to_html(const Report& report) {
     sections +=
         element("section", {{"id", section.id}}, element("h2", section.title) + section.contents) + "\n";
   }
-  const Markup head = Markup::trusted(html::metadata) + element("title", report.command) +
-                      element("style", Markup::trusted(page_style_text().front().text));
   const Markup body =
       element("header", html::heading(report) + element("nav", links)) + "\n" + element("main", sections);
-  return "<!DOCTYPE html>\n" +
-         element("html", {{"lang", "en"}}, element("head", head) + "\n" + element("body", body)).str() + "\n";
+  return fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><head>{}{}<style>{}</style></head>\n{}</html>\n",
+                     html::metadata, element("title", report.command).str(), page_style_text().front().text,
+                     element("body", body).str());
 }
 
 }  // namespace lastbit

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "reports/markup.h"
+#include "reports/html/markup.h"
 #include "reports/model/result.h"
 
 namespace lastbit::html {

@@ -209,7 +209,7 @@ std::string to_json(const Report& report) {
 Report report_from_json(std::string_view text, std::string_view source) {
   Report report;
   try {
-    const Json json = parse(as_utf8(text));
+    const Json json = parse(text);
     if (json.contains("schema")) require_version("its schema", json["schema"]);
     if (!json.contains("schema") || !json.contains("results")) {
       throw InputError(R"(it lacks "schema" or "results"; write one with --json FILE)");

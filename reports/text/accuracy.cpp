@@ -1,11 +1,9 @@
-#include "reports/text/accuracy.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "reports/text/results.h"
+#include "reports/text/views.h"
 
 namespace lastbit {
 

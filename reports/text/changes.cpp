@@ -1,10 +1,8 @@
-#include "reports/text/changes.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "reports/text/results.h"
+#include "reports/text/views.h"
 
 namespace lastbit {
 namespace {

@@ -5,14 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/model/result.h"
+#include "reports/text/text.h"
 
 namespace lastbit {
-
-struct TextStyle {
-  bool colour = false;
-  std::size_t width = 110;
-};
 
 // The column at which text after a verdict starts.
 inline constexpr std::size_t verdict_column = 9;

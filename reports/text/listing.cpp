@@ -1,12 +1,10 @@
-#include "reports/text/listing.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <utility>
 
-#include "reports/text/results.h"
+#include "reports/text/views.h"
 
 namespace lastbit {
 namespace {

@@ -1,12 +1,8 @@
-#include "reports/text/matrix.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "reports/text/accuracy.h"
-#include "reports/text/results.h"
-#include "reports/text/targets.h"
+#include "reports/text/views.h"
 
 namespace lastbit {
 namespace {
@@ -89,7 +85,7 @@ std::string costs_text(const Report& report) {
 
 std::string matrix_text(const Report& report, const TextStyle& style) {
   if (std::ranges::any_of(report.results, [](const Result& result) { return result.flag_set.empty(); }))
-    return to_text(report, style);
+    return results_text(report, style);
   Strings rows;
   Strings names;
   std::vector<std::vector<const Result*>> columns;

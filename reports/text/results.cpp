@@ -1,8 +1,8 @@
-#include "reports/text/results.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "reports/text/views.h"
 
 namespace lastbit {
 namespace {
@@ -93,7 +93,7 @@ std::string usability_text(const Report& report, const TextStyle& style) {
   return text;
 }
 
-std::string to_text(const Report& report, const TextStyle& style) {
+std::string results_text(const Report& report, const TextStyle& style) {
   std::string text = target_headings(report, style);
   for (const Result& result : report.results) text += result_text(result, style);
   return text + closing_line(report, style);

@@ -1,11 +1,8 @@
-#include "reports/text/survey.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "reports/text/results.h"
-#include "reports/text/targets.h"
+#include "reports/text/views.h"
 
 namespace lastbit {
 namespace {

@@ -1,11 +1,8 @@
-#include "reports/text/targets.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "reports/text/accuracy.h"
-#include "reports/text/results.h"
+#include "reports/text/views.h"
 
 namespace lastbit {
 namespace {
@@ -84,7 +81,8 @@ std::string sweep_text(const Report& report, const TextStyle& style) {
   const bool are_many = std::ranges::count_if(report.results, [](const Result& result) {
                           return result.is<FunctionDetails>();
                         }) > most_in_full;
-  if (!has_several_targets(report)) return are_many ? accuracy_text(report, style) : to_text(report, style);
+  if (!has_several_targets(report))
+    return are_many ? accuracy_text(report, style) : results_text(report, style);
   std::string text =
       target_headings(report, style) + side_by_side(report, false) + accuracy_table(report.results);
   for (const Result& result : report.results) {

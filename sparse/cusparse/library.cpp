@@ -51,7 +51,7 @@ std::string version() {
 }
 
 void start_on(Target& target) {
-  if (target.kind != TargetKind::cuda || !target.library.empty()) return;
+  if (!runs_on(target) || !target.library.empty()) return;
   start_launch_spy();
   target.library = version();
 }

@@ -26,6 +26,8 @@ void* function_named(const std::string& name);
 void check(int status, const std::string& name);
 // "cuSPARSE 12.6.3"; empty if it is not installed.
 std::string version();
+inline bool runs_on(const Target& target) { return target.backend->sparse_library == "cuSPARSE"; }
+
 // Notes the version in the target, and watches for the library's code. It must come before any other use.
 void start_on(Target& target);
 void* handle();

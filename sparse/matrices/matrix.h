@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/sendable.h"
 
 namespace lastbit::sparse {
 
@@ -33,6 +34,7 @@ struct Matrix {
 
   bool operator==(const Matrix&) const = default;
 };
+LASTBIT_SENDABLE(Matrix, rows, columns, offsets, indices, values)
 
 // If `sources` is given, it gets the position in `a` of each entry of the result.
 Matrix transposed(const Matrix& a, std::vector<int>* sources = nullptr);
@@ -53,6 +55,7 @@ struct NamedMatrix {
   std::optional<int> first_unsorted_row;
   std::uint64_t repeats = 0;
 };
+LASTBIT_SENDABLE(NamedMatrix, name, matrix, first_unsorted_row, repeats)
 
 // A generator such as "poisson2d:3", or else a Matrix Market file. Each throws InputError.
 NamedMatrix load_matrix(const std::string& name);

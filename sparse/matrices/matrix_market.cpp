@@ -29,7 +29,7 @@ struct Entry {
 
 class Reader {
  public:
-  explicit Reader(const Path& path) : input_(path), name_(path.string()) {}
+  explicit Reader(const Path& path) : input_(path, ".mtx"), name_(path.string()) {}
 
   NamedMatrix read() {
     read_banner();

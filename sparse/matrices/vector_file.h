@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/sendable.h"
 
 namespace lastbit::sparse {
 
@@ -14,6 +15,7 @@ struct SavedVector {
   std::string precision;      // "3 decimals", "6 digits", "f32"
   bool could_be_f32 = false;
 };
+LASTBIT_SENDABLE(SavedVector, values, slack, precision, could_be_f32)
 
 // Text, .npy or Matrix Market, gzipped or not. Throws InputError unless it holds `length` values. They may be
 // infinite or NaN.

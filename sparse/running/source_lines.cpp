@@ -21,10 +21,10 @@ std::string read_instructions(const Target& target, const std::string& file, con
   const ScratchFolder scratch;
   const Path source = scratch.path() / "kernels.cpp";
   write_file(source, fmt::format("#include <{}>\n", file));
-  const TargetChoice choice{.kind = target.kind,
+  const TargetChoice choice{.backend = target.backend,
                             .architecture = target.device->info().architecture,
-                            .compiler = target.kind == TargetKind::cuda && target.chosen_compiler.empty()
-                                            ? "nvrtc"
+                            .compiler = target.chosen_compiler.empty()
+                                            ? std::string(target.backend->usual_compiler)
                                             : target.chosen_compiler};
   const Strings folders{"-I" + shims_root().string(), "-I" + kernels_root().string()};
   const std::string name = Path(file).filename().string() + ":";

@@ -50,8 +50,7 @@ class Solver {
     for (int stage = 0; stage < stage_count; ++stage) {
       const Routine& routine = routine_of(request.stages, static_cast<Stage>(stage));
       routine.is_ours() ? append_once(files, routine.file) : cusparse::start_on(target);
-      if (!routine.is_ours() && target.kind != TargetKind::cuda)
-        throw Unavailable("cuSPARSE needs --target cuda");
+      if (!routine.is_ours() && !cusparse::runs_on(target)) throw Unavailable("cuSPARSE needs --target cuda");
     }
 
     rig_.modules.prepare(files, {flags_});
@@ -321,8 +320,8 @@ Stages cusparse_stages() {
 }
 
 void solve(const TargetChoice& choice, const SolveRequest& request, Report& report) {
-  const auto jobs = [&](Target& target, Heartbeat& heartbeat) {
-    const auto solver = std::make_shared<Solver>(target, heartbeat, request);
+  const auto jobs = [](const SolveRequest& asked, Target& target, Heartbeat& heartbeat) {
+    const auto solver = std::make_shared<Solver>(target, heartbeat, asked);
     const auto run = [solver] {
       try {
         return Report{.results = solver->run()};
@@ -332,7 +331,7 @@ void solve(const TargetChoice& choice, const SolveRequest& request, Report& repo
     };
     return std::vector<Job>{{solver->label("solve.cg", "IC(0) and conjugate gradients"), run}};
   };
-  run_jobs(choice, {jobs}, request.options.supervision, {{.id = "solve.cg"}}, report);
+  run_jobs(choice, {{jobs, request}}, request.options.supervision, {{.id = "solve.cg"}}, report);
 }
 
 }  // namespace lastbit::sparse

@@ -10,6 +10,8 @@
 
 namespace lastbit::sparse {
 
+LASTBIT_SENT_AS_TEXT(const Routine*, item->id, &routine_named(text))
+
 // The routine of each stage.
 struct Stages {
   const Routine* factor;
@@ -18,6 +20,7 @@ struct Stages {
   const Routine* product;
   const Routine* dot;
 };
+LASTBIT_SENDABLE(Stages, factor, lower, upper, product, dot)
 
 Stages our_stages();
 // cuSPARSE has no dot product of dense vectors, so that stage stays ours.
@@ -34,6 +37,8 @@ struct SolveRequest {
   unsigned runs = 5;
   SweepOptions options;
 };
+LASTBIT_SENDABLE(SolveRequest, matrix, right_side, answer, answer_name, stages, format, tolerance, runs,
+                 options)
 
 void solve(const TargetChoice& choice, const SolveRequest& request, Report& report);
 

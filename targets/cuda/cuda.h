@@ -4,8 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "targets/compiler.h"
-#include "targets/device.h"
+#include "targets/backend.h"
 
 namespace lastbit {
 
@@ -18,6 +17,9 @@ std::unique_ptr<Device> open_cuda(int index);
 
 // `library` is empty or "nvrtc" for the installed one, else the path of a libnvrtc.so.
 std::unique_ptr<Compiler> open_nvrtc(const std::string& library, const std::string& architecture);
+std::optional<Promise> cuda_error_bound(const FunctionRule& rule, const std::string& subject,
+                                        bool rounds_correctly);
+
 // nvcc or Clang.
 std::unique_ptr<Compiler> open_offline_compiler(const std::string& program, const std::string& architecture);
 

@@ -5,6 +5,7 @@
 #include "support/cache.h"
 #include "support/hash.h"
 #include "support/shared_library.h"
+#include "support/unicode.h"
 #include "targets/build_inputs.h"
 #include "targets/cuda/cuda.h"
 #include "targets/cuda/toolkit.h"
@@ -94,7 +95,7 @@ class NvrtcCompiler final : public Compiler {
     const IncludeScan scan = scan_includes(text, joined(options, appended));
     std::map<std::string, std::string> headers;
     for (const auto& [name, path] : scan.marked) {
-      headers[name] = read_file(path).substr(byte_order_mark.size());
+      headers[name] = as_utf8(read_file(path));
       options.push_back("-I" + path.parent_path().string());
     }
     headers.merge(stand_ins());

@@ -31,8 +31,8 @@ TEST_F(Limits, EachKindOfInputIsRefusedPastItsOwn) {
   expect_refused({"explain", std::string(5000, '(') + "a" + std::string(5000, ')'), "a=1", "--got", "1"},
                  "expression");
   const std::string log = file("a.log", "1\n");
-  expect_refused({"diff", log, log, "--ignore", "((a{99}){99}){99}"}, "too large");
-  expect_refused({"diff", log, log, "--ignore", R"((a*)*\1)"}, "back reference");
+  expect_refused({"diff", log, log, "--ignore", "((a{99}){99}){99}"}, "repetition");
+  expect_refused({"diff", log, log, "--ignore", R"((a*)*\1)"}, "invalid escape");
 }
 
 TEST_F(Limits, AReportIsReadAsPeopleSaveIt) {

@@ -1,6 +1,6 @@
 add_library(lastbit_fuzz_targets STATIC
   code_targets.cpp data_targets.cpp report_target.cpp targets.cpp text_targets.cpp)
-target_link_libraries(lastbit_fuzz_targets PUBLIC lastbit_sparse lastbit_drift)
+target_link_libraries(lastbit_fuzz_targets PUBLIC lastbit_api)
 
 if(LASTBIT_FUZZ)
   add_executable(lastbit_fuzz main.cpp)

@@ -4,7 +4,7 @@
 #include "reports/html/page.h"
 #include "reports/json/json.h"
 #include "reports/junit.h"
-#include "reports/text/stored.h"
+#include "reports/text/text.h"
 #include "support/hash.h"
 #include "tests/fuzz/targets.h"
 
@@ -19,7 +19,7 @@ void report(std::string_view text) {
   }
   const Report whole = merged({{"report.json", read}});
   compare_reports(whole, whole);
-  stored_text(whole, {});
+  to_text(whole, {});
   require(!contains(to_html(whole), "<script") && !contains(to_junit(whole), "<script"), "text stays text");
 }
 

@@ -219,7 +219,7 @@ lastbit_add_baseline_check(NAME f BASELINE f.json TARGET k COMMAND check k.cu:f 
   ASSERT_NE(flags, words.end());
   const Strings given = split_words(flags->substr(flags->find('=') + 1));
   EXPECT_THAT(given, ::testing::IsSupersetOf(Strings{"--use_fast_math", path("my include")}));
-  const auto nvcc = open_compiler({.kind = TargetKind::cuda, .architecture = "sm_90", .compiler = "nvcc"});
+  const auto nvcc = open_compiler({.backend = &cuda_backend, .architecture = "sm_90", .compiler = "nvcc"});
   EXPECT_THAT(nvcc->compile({read_file(path("k.cu")), given}), StartsWith("\177ELF"));
 }
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "probes/catalogue/catalogue.h"
-#include "probes/engine/problem.h"
+#include "probes/cells/problem.h"
 #include "probes/engine/sweep.h"
 #include "probes/functions/function_sweep.h"
 #include "tests/harness.h"
@@ -61,40 +61,35 @@ TEST(Estimates, HoldTheExactValueInEveryBinadeAndAtEveryEdge) {
 
 class Filters : public OnEachTarget {
  protected:
-  // In a worker, as a GPU must be. Each tile of inputs is judged both ways.
+  // Each tile of inputs is judged both ways.
   void expect_agreement(const std::vector<Probe>& probes, const std::vector<std::uint32_t>& starts,
                         const std::vector<kernels::Bound>& bounds) {
-    Strings faults;
-    const WorkerEnd end = run_in_worker(
-        [&](WorkerLink& link) {
-          TargetChoice choice = parse_target(GetParam());
-          choice.threads = GetParam() == "cpu" ? 2 : 16;
-          Target target = open_target(choice);
-          const std::vector<CompiledProbe> compiled =
-              compile_probes(*target.compiler, probes, {}, choice.threads, link.heartbeat);
-          FunctionSweeper sweeper(target, link.heartbeat);
-          for (std::size_t i = 0; i < probes.size(); ++i) {
-            const auto& rule = std::get<FunctionRule>(probes[i].specification);
-            const Subject subject = load_subject(*target.device, compiled[i]);
-            for (std::size_t k = 0; k < starts.size(); ++k) {
-              const FilterJob job{rule, bounds[k % bounds.size()], starts[k],
-                                  std::uint64_t{starts[k]} + kernels::filter_tile};
-              const ErrorTally by_filter = sweeper.filtered(subject, job);
-              const ErrorTally by_mpfr =
-                  sweeper.unfiltered(subject, rule, job.bound, {rule, "all", 0}, job.begin, job.end);
-              const FunctionFindings filtered = by_filter.findings(rule);
-              const Errors& plain = by_mpfr.judged;
-              if (!filtered.doubt.empty() || by_filter.digest != by_mpfr.digest ||
-                  !are_alike(filtered.errors, plain))
-                link.send(describe(rule) + " " + probes[i].subject + " from " +
-                          bits_text({&formats::u32, starts[k]}) + " " + filtered.doubt +
-                          counts_of(filtered.errors) + " against" + counts_of(plain));
-            }
-          }
-        },
-        {.on_message = [&](std::string_view fault) { faults.emplace_back(fault); }});
-    EXPECT_EQ(end.kind, WorkerEnd::Kind::finished) << end.detail;
-    EXPECT_THAT(faults, ElementsAre());
+    Heartbeat heartbeat;
+    TargetChoice choice = parse_target(GetParam());
+    choice.threads = GetParam() == "cpu" ? 2 : 16;
+    Target target = open_target(choice);
+    const std::vector<CompiledSubject> compiled =
+        compile_probes(*target.compiler, probes, {}, choice.threads, heartbeat);
+    FunctionSweeper sweeper(target, heartbeat);
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+      const auto& rule = std::get<FunctionRule>(probes[i].specification);
+      const std::unique_ptr<Subject> loaded = load_subject(*target.device, compiled[i]);
+      const Subject& subject = *loaded;
+      for (std::size_t k = 0; k < starts.size(); ++k) {
+        const FilterJob job{rule, bounds[k % bounds.size()], starts[k],
+                            std::uint64_t{starts[k]} + kernels::filter_tile};
+        const ErrorTally by_filter = sweeper.filtered(subject, job);
+        const ErrorTally by_mpfr =
+            sweeper.unfiltered(subject, rule, job.bound, {rule, "all", 0}, job.begin, job.end);
+        const FunctionFindings filtered = by_filter.findings(rule);
+        const Errors& plain = by_mpfr.judged;
+        if (!filtered.doubt.empty() || by_filter.digest != by_mpfr.digest ||
+            !are_alike(filtered.errors, plain))
+          ADD_FAILURE() << (describe(rule) + " " + probes[i].subject + " from " +
+                            bits_text({&formats::u32, starts[k]}) + " " + filtered.doubt +
+                            counts_of(filtered.errors) + " against" + counts_of(plain));
+      }
+    }
   }
 
   static std::string counts_of(const Errors& errors) {

@@ -1,5 +1,5 @@
 // Finding the strips that mismatches lie in, when only the counts of whole parts can be had.
-#include "probes/engine/regions.h"
+#include "probes/cells/regions.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // HTML and JUnit as text. browser_test.py has Chromium and an XML parser read them.
+#include "reports/html/markup.h"
 #include "reports/html/page.h"
 #include "reports/junit.h"
-#include "reports/markup.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {

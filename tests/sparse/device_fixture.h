@@ -1,4 +1,4 @@
-// Runs a test's own use of a device in a worker, as the program does, and brings back what it has to say.
+// A test's own use of a device.
 #pragma once
 
 #include "sparse/running/rig.h"
@@ -14,16 +14,10 @@ inline TargetChoice choice_of(const std::string& target) {
 }
 
 inline Strings with_rig(const std::string& target_name, const std::function<Strings(sparse::Rig&)>& body) {
-  Strings lines;
-  const auto work = [&](WorkerLink& link) {
-    Target target = open_target(choice_of(target_name));
-    sparse::Rig rig(target, link.heartbeat);
-    for (const std::string& line : body(rig)) link.send(line);
-  };
-  const WorkerEnd end =
-      run_in_worker(work, {Seconds(120), [&](std::string_view line) { lines.emplace_back(line); }});
-  EXPECT_EQ(end.kind, WorkerEnd::Kind::finished) << end.detail;
-  return lines;
+  Target target = open_target(choice_of(target_name));
+  Heartbeat heartbeat;
+  sparse::Rig rig(target, heartbeat);
+  return body(rig);
 }
 
 }  // namespace lastbit::test

@@ -79,7 +79,7 @@ TEST_F(MatrixMarket, ABadFileNamesItsLineAndItsFault) {
            {banner + "coordinate real symmetric\n2 3 1\n", "m.mtx:2: a symmetric"},
            {banner + "coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", "both (2, 1) and (1, 2)"},
            {banner + "coordinate real skew-symmetric\n2 2 1\n1 1 1\n", "m.mtx:3: a skew-symmetric"},
-           {gzipped(example_text).substr(0, 40), "gzip data is damaged or cut short"},
+           {gzipped(example_text).substr(0, 40), "truncated or damaged"},
            {general + std::string(3 << 20, '7'), "m.mtx:2: this line is longer"}}) {
     EXPECT_THAT(refusal(text), HasSubstr(message));
   }

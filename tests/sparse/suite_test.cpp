@@ -174,10 +174,9 @@ class SparseTable : public WithFiles {
     };
     TableRequest request{{std::make_shared<NamedMatrix>(load_matrix("poisson2d:9"))}, {}, {&formats::f32}};
     request.options.flag_sets = {{"default"}};
-    request.catalogue = &catalogue;
-    Report report;
-    run_table(choice_of("cpu"), request, report);
-    return report.results.at(0);
+    Target target = open_target(choice_of("cpu"));
+    Heartbeat heartbeat;
+    return table_jobs(request, catalogue, target, heartbeat).at(0).run().results.at(0);
   }
 };
 

@@ -60,19 +60,30 @@ TEST_F(Support, AParallelLoopVisitsEachItemOnceAndPassesOnAnException) {
 
 TEST_F(Support, AWorkersMessagesArriveBeforeItsCrash) {
   Strings messages;
-  const WorkerEnd end = run_in_worker(
-      [](WorkerLink& link) {
-        link.send(std::string(200000, 'x'));
-        static_cast<void>(std::raise(SIGBUS));
-      },
-      {.on_message = [&](std::string_view text) { messages.emplace_back(text); }});
+  const WorkerEnd end =
+      run_in_worker({[](WorkerLink& link) {
+                      link.send(std::string(200000, 'x'));
+                      static_cast<void>(std::raise(SIGBUS));
+                    }},
+                    {.on_message = [&](std::string_view text) { messages.emplace_back(text); }});
   EXPECT_THAT(messages, ElementsAre(std::string(200000, 'x')));
   EXPECT_EQ(end.kind, WorkerEnd::Kind::crashed);
   EXPECT_THAT(end.detail, HasSubstr("SIGBUS"));
 }
 
+int changed_by_the_test = 0;
+
+TEST_F(Support, AWorkerStartsAfreshWithOnlyItsArguments) {
+  changed_by_the_test = 1;
+  const auto ask = [](const Strings& words, const std::optional<Path>& path) {
+    return join(words, ",") + path.value().string() + std::to_string(changed_by_the_test);
+  };
+  EXPECT_EQ(answer_of_worker({ask, Strings{"a", {"\0", 1}}, std::optional<Path>("/b")}),
+            std::string("a,\0/b0", 6));
+}
+
 TEST_F(Support, AWorkerThatExitsWithZeroHasNotFinished) {
-  EXPECT_EQ(run_in_worker([](WorkerLink&) { std::exit(0); }, {}).kind, WorkerEnd::Kind::crashed);
+  EXPECT_EQ(run_in_worker({[](WorkerLink&) { std::exit(0); }}, {}).kind, WorkerEnd::Kind::crashed);
 }
 
 }  // namespace

@@ -135,7 +135,7 @@ TEST_F(BuildInputs, TheCacheNoticesTheVariablesThatAddFlagsForAGpu) {
     const Variable variable(name, value);
     EXPECT_TRUE(open_compiler(choice)->compile(source) != usual) << name;
   };
-  expect_other_code({.kind = TargetKind::cuda, .architecture = "sm_90", .compiler = "nvcc"},
+  expect_other_code({.backend = &cuda_backend, .architecture = "sm_90", .compiler = "nvcc"},
                     "NVCC_APPEND_FLAGS", "-fmad=false");
   expect_other_code(parse_target("amdgpu:gfx90a"), "CCC_OVERRIDE_OPTIONS", "# +-ffp-contract=off");
 }

@@ -1,7 +1,7 @@
 #include "probes/catalogue/catalogue.h"
-#include "probes/contraction/formula_subject.h"
+#include "probes/cells/sweeper.h"
+#include "probes/contraction/formula.h"
 #include "probes/engine/sweep.h"
-#include "probes/engine/sweeper.h"
 
 #include "targets/include_scan.h"
 #include "tests/harness.h"
@@ -80,10 +80,10 @@ __device__ float closed(Closed) { return 0; })");
   for (const TargetChoice& choice :
        {parse_target("cuda:sm_90"),
         parse_target("amdgpu:gfx90a"),
-        {.kind = TargetKind::cuda, .architecture = "sm_90", .compiler = "nvcc"}}) {
+        {.backend = &cuda_backend, .architecture = "sm_90", .compiler = "nvcc"}}) {
     const std::unique_ptr<Compiler> compiler = open_compiler(choice);
     const auto compile = [&](const char* name) {
-      return compile_formulas(*compiler, {user_formula(header + name)}, {});
+      return compile_formulas(*compiler, {user_formula(header + name)}, {}).at(0).binary->bytes;
     };
     EXPECT_THAT(compile(":plain"), HasSubstr("lastbit_formula_0"));
     EXPECT_THAT(message_of<InputError>([&] { compile(":closed"); }), HasSubstr("wrong signature"));

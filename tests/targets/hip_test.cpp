@@ -3,16 +3,16 @@
 #include <cstdlib>
 
 #include "probes/catalogue/catalogue.h"
-#include "probes/contraction/formula_subject.h"
-#include "probes/engine/problem.h"
-#include "probes/engine/sweeper.h"
+#include "probes/cells/cell_family.h"
+#include "probes/cells/problem.h"
+#include "probes/cells/sweeper.h"
+#include "probes/contraction/formula.h"
 #include "probes/functions/filters.h"
 #include "probes/spread/spread.h"
 #include "reports/json/json.h"
 #include "sparse/running/modules.h"
 #include "sparse/table.h"
 #include "support/shared_library.h"
-#include "targets/amdgpu/evaluator.h"
 #include "targets/hip/hip.h"
 #include "targets/hip/rocm.h"
 #include "tests/harness.h"
@@ -31,7 +31,8 @@ TEST_F(Hiprtc, CompilesEveryProbeFormulaAndSparseKernelForGfx90a) {
   const std::unique_ptr<Compiler> compiler = open_hiprtc("", "gfx90a");
   expect_catalogue_compiles(*compiler, 70, false);
   const std::vector<Formula> formulas = offered(formula_catalogue(), compiler->features({}));
-  EXPECT_THAT(compile_formulas(*compiler, formulas, {}), HasSubstr("lastbit_formula_100"));
+  EXPECT_THAT(compile_formulas(*compiler, formulas, {}).at(0).binary->bytes,
+              HasSubstr("lastbit_formula_100"));
   EXPECT_THAT(compiler->compile(checker_source()), HasSubstr("check_tiles_64"));
   EXPECT_THAT(compiler->compile(filter_source({find_swept_function("exp")})), HasSubstr("make_operands"));
   Strings files{sparse::index_kernels, sparse::observation_kernels};
@@ -89,20 +90,19 @@ class MockedHip : public WithFiles, public ::testing::WithParamInterface<std::st
     const Path mock = helper_path("libmock_hip.so");
     SKIP_UNLESS(std::filesystem::exists(mock) && has_hiprtc() && can_model("gfx90a"), "HIP and LLVM");
 
-    device_ = amdgpu::open_evaluator(*amdgpu::find_architecture(GetParam()), 1);
     setenv("LASTBIT_LIBHIP", mock.c_str(), 1);
-    void (*use)(Device*) = SharedLibrary(mock)["lastbit_mock_hip_use"];
-    use(device_.get());
+    setenv("LASTBIT_MOCK_HIP", GetParam().c_str(), 1);
+    connect_mock_hip();
     options.supervision.timeout = Seconds(120);
   }
-  void TearDown() override { unsetenv("LASTBIT_LIBHIP"); }
+  void TearDown() override {
+    unsetenv("LASTBIT_LIBHIP");
+    unsetenv("LASTBIT_MOCK_HIP");
+  }
 
-  TargetChoice choice{.kind = TargetKind::hip, .name = "hip", .threads = 2};
+  TargetChoice choice{.backend = &hip_backend, .name = "hip", .threads = 2};
   SweepOptions options;
   Report report;
-
- private:
-  std::unique_ptr<Device> device_;
 };
 
 INSTANTIATE_TEST_SUITE_P(Amd, MockedHip, ::testing::Values("gfx90a", "gfx1030"),
@@ -114,9 +114,9 @@ TEST_P(MockedHip, TheDevicesCheckerCountsAsTheHostsDoes) {
   const Probe probe = user_probe(faulty + ":f", "cast.f32.bf16").probes.at(0);
   const auto counts = [&](Target target) {
     Heartbeat heartbeat;
-    const CompiledProbe compiled = compile_probes(*target.compiler, {probe}, {}, 1, heartbeat).at(0);
+    const CompiledSubject compiled = compile_probes(*target.compiler, {probe}, {}, 1, heartbeat).at(0);
     return make_sweeper(target)
-        ->sweep(load_subject(*target.device, compiled), problem_of(probe.specification),
+        ->sweep(*load_subject(*target.device, compiled), problem_of(probe.specification),
                 make_input_set(probe.specification, "all", 1), {0x7f7e0000, 0x7f820000}, heartbeat)
         .cells;
   };
@@ -131,8 +131,8 @@ TEST_P(MockedHip, MismatchesLieWhereTheHostFindsThem) {
                                   "unsigned f(unsigned short u) { return u << 16U ^ (u == 0x1234 || u >> 10 "
                                   "== 9 || (u >> 10 == 40 && u % 3 == 0)); }");
   const Selection selection = user_probe(faulty + ":f", "cast.bf16.f32");
-  sweep(choice, {selection}, options, report);
-  sweep(parse_target("cpu"), {selection}, options, report);
+  sweep(choice, {{selection}}, options, report);
+  sweep(parse_target("cpu"), {{selection}}, options, report);
   ASSERT_EQ(report.results.size(), 2U);
   EXPECT_EQ(report.results[0].mismatches, 1 + 1024 + 341);
   EXPECT_GT(report.results[0].as<SweepDetails>().regions.size(), 6U);
@@ -143,8 +143,8 @@ TEST_P(MockedHip, ASweepFindsTheIeeeModeByClearingItsBit) {
   options.inputs = {"edges"};
   options.flags = {"-fno-honor-nans"};
   sweep(choice,
-        {user_probe(file("f.h", "float f(float a, float b) { return __builtin_fminf(a, b); }") + ":f",
-                    "fmin.f32")},
+        {{user_probe(file("f.h", "float f(float a, float b) { return __builtin_fminf(a, b); }") + ":f",
+                     "fmin.f32")}},
         options, report);
   const Result& result = report.results.at(0);
   ASSERT_EQ(result.causes.size(), 1U) << result.summary;
@@ -153,15 +153,12 @@ TEST_P(MockedHip, ASweepFindsTheIeeeModeByClearingItsBit) {
 }
 
 TEST_P(MockedHip, TwoGpusShareASweep) {
-  const Selection selection = select_probes({"fmin.f32"}, "compare-select").at(0);
+  const Selection selection = select_probes({"fmin.f32"}, "compare-select").selections.at(0);
   options.inputs = {"edges"};
-  const auto body = [&](const TargetChoice& target, const SweepOptions& own, Report& into) {
-    sweep(target, {selection}, own, into);
-  };
-  body(choice, options, report);
+  sweep(choice, {{selection}}, options, report);
   std::vector targets{parse_target("hip:all")};
   Report shared;
-  ASSERT_TRUE(run_spread({.checkpoint = path("checkpoint")}, targets, options, body, shared));
+  ASSERT_TRUE(run_spread({.checkpoint = path("checkpoint")}, targets, {{selection}}, options, shared));
   EXPECT_EQ(shared.results, report.results);
   EXPECT_GT(read_report(path("checkpoint.gpu1")).partial.value().tasks.at(0).begin, 0U);
 }

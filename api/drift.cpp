@@ -1,0 +1,73 @@
+// `record`, `repeat`, `diff` and `bisect`: the user's programs and data.
+#include <fmt/core.h>
+#include "api/session.h"
+#include "drift/bisect/bisect.h"
+#include "drift/programs/record.h"
+#include "drift/programs/repeat.h"
+#include "drift/recording/diagnosis.h"
+#include "reports/compare/comparison.h"
+#include "reports/json/json.h"
+
+namespace lastbit::api {
+namespace {
+
+using drift::DataFile;
+using drift::FileKind;
+
+Report finished_report(const DataFile& file) {
+  Report report = read_report(file.path, file.name);
+  if (report.partial && report.partial->is_checkpoint)
+    throw InputError(fmt::format("'{}' is a checkpoint; 'lastbit report' makes a report of it", file.name));
+  return report;
+}
+
+const Strings& named_program(const Strings& words) {
+  if (words.empty()) throw InputError("name a program to run");
+  return words;
+}
+
+}  // namespace
+
+void carry_out(const Record& request, Session& session) {
+  drift::record(
+      {.words = named_program(request.program), .limit = session.timeout_or(1e9), .streams = request.streams},
+      request.file, session.report);
+}
+
+void carry_out(const Repeat& request, Session& session) {
+  const Command command{
+      .words = named_program(request.program), .input = request.input, .limit = session.timeout_or(600)};
+  drift::repeat({{command, request.outputs, drift::data_options(request.data)},
+                 static_cast<unsigned>(runs_range.checked(request.runs)),
+                 request.is_input_partial,
+                 session.options.supervision.on_progress},
+                session.report);
+}
+
+void carry_out(const Diff& request, Session& session) {
+  const drift::DataOptions options = drift::data_options(request.data);
+  const DataFile a(request.before, options.type.has_value());
+  const DataFile b(request.after, options.type.has_value());
+  require_options_apply(a, b, options);
+  if (a.kind == FileKind::report || b.kind == FileKind::report) {
+    const Report before = finished_report(a);
+    diff_reports(before, finished_report(b), session.report);
+  } else if (a.kind == FileKind::recording || b.kind == FileKind::recording) {
+    const drift::Recording before = drift::read_recording(a.path, a.name);
+    drift::diff_recordings(before, drift::read_recording(b.path, b.name), session.report);
+  } else {
+    for (const drift::Comparison& comparison : compare_data(a, b, options))
+      session.report.results.push_back(diff_result(comparison));
+  }
+}
+
+void carry_out(const Bisect& request, Session& session) {
+  if (session.targets.size() > 1) throw InputError("bisect takes one --target and one --compiler");
+  drift::bisect(
+      {request.good, request.bad, request.build, request.run, session.options.flags, request.outputs,
+       drift::data_options(request.data), static_cast<unsigned>(runs_range.checked(request.runs)),
+       session.timeout_or(600), session.targets.front(), session.options.supervision.on_progress},
+      session.report);
+}
+
+}  // namespace lastbit::api

@@ -1,0 +1,95 @@
+// `flags`: of the built-in probes, a function, a function's error or a whole program.
+#include <fmt/core.h>
+#include <algorithm>
+#include "api/session.h"
+#include "compiler_checks/flag_costs.h"
+#include "compiler_checks/flag_matrix.h"
+#include "compiler_checks/program_matrix.h"
+#include "probes/engine/disagreements.h"
+
+namespace lastbit::api {
+namespace {
+
+// Refuses each option that this way of running `flags` would not use.
+void require_usable_options(const Session& session, const Flags& given) {
+  const bool is_program = !given.build.empty();
+  if (is_program == given.run.empty() || (is_program && !given.function.empty()))
+    throw InputError("give FILE:FUNCTION, or both --build and --run, or neither");
+  if (is_program && !given.id.empty()) throw InputError("--as is for a function, not for --build and --run");
+  if (given.id.empty() && session.given.max_ulp) throw InputError("--max-ulp needs --as");
+  if (!given.subject.empty() && (given.id.empty() || !given.function.empty()))
+    throw InputError(
+        "--subject chooses among the built-in subjects of --as ID; give --as, and no FILE:FUNCTION");
+  if (given.id.empty() && !session.options.inputs.empty()) {
+    throw InputError(
+        is_program
+            ? "--inputs does not apply to --build and --run: the program has its own"
+            : "--inputs needs --as: without it, flags always runs a seeded sample. To hold a function "
+              "to its bits on every input, use 'lastbit check --as ID' with --flag-set and --baseline");
+  }
+  if (is_program && session.given.baseline.empty() && session.options.seed != SweepOptions{}.seed)
+    throw InputError("--seed does not apply to --build and --run: the program makes its own inputs");
+  if (is_program && session.targets.size() > 1) {
+    throw InputError(
+        "with --build, give at most one --target and one --compiler: they only say whose flag sets to "
+        "use, and the build command chooses the compiler");
+  }
+}
+
+// A flag set may be for only one of several compilers, but it must be for one.
+void require_each_flag_set_ran(const Session& session) {
+  const std::vector<Result>& results = session.report.results;
+  if (std::ranges::any_of(results, [](const Result& result) { return result.flag_set.empty(); })) return;
+  for (const std::string& name : session.options.flag_sets.names) {
+    if (std::ranges::count(results, name, &Result::flag_set) == 0)
+      throw InputError(
+          fmt::format("the flag set {} is for another compiler; see 'lastbit list flags'", name));
+  }
+}
+
+void run_formulas(Session& session, const Flags& given) {
+  MatrixRequest request{formula_catalogue(), {}, session.options, session.preprocessing};
+  std::erase_if(request.formulas, [](const Formula& formula) { return !formula.in_matrix; });
+  if (!given.function.empty()) request.formulas = {user_formula(given.function)};
+  // A target's compilers share one matrix.
+  const std::vector<TargetChoice>& choices = session.targets;
+  for (auto first = choices.begin(); first != choices.end();) {
+    request.more_compilers.clear();
+    auto next = first + 1;
+    for (; next != choices.end() && next->name == first->name; ++next)
+      request.more_compilers.push_back(next->compiler);
+    run_flag_matrix(*first, request, session.report);
+    first = next;
+  }
+  request.options.flag_sets = {};
+  append(request.options.flags, request.preprocessing);
+  find_disagreements(choices, {.formulas = request.formulas}, request.options, session.report);
+}
+
+}  // namespace
+
+void carry_out(const Flags& request, Session& session) {
+  require_usable_options(session, request);
+  if (!request.id.empty()) {
+    const Selection selection =
+        request.function.empty()
+            ? select_probes({id_of(parse_id(request.id))}, request.subject.empty() ? "*" : request.subject)
+                  .selections.at(0)
+            : user_probe(request.function, request.id);
+    for (const TargetChoice& target : session.targets)
+      run_flag_costs(target, selection, session.with_preprocessing(), session.report);
+    return require_each_flag_set_ran(session);
+  }
+  if (request.build.empty()) {
+    run_formulas(session, request);
+  } else {
+    run_program_matrix(session.targets.front(),
+                       {request.build, request.run, session.timeout_or(600), session.with_preprocessing()},
+                       session.report);
+  }
+  require_each_flag_set_ran(session);
+  warn_of_idle_flag_sets(session.report);
+  if (request.function.empty()) session.excuse_unless(unless_beyond_model);
+}
+
+}  // namespace lastbit::api

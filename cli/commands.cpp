@@ -1,0 +1,279 @@
+// Each command's arguments, and the part of its request that each fills in.
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "cli/command.h"
+#include "reports/json/json.h"
+#include "support/errors.h"
+
+namespace lastbit::cli {
+namespace {
+
+using namespace api;
+
+template <class Number>
+Place whole(Number& place, const WholeRange& range) {
+  return {[&](const std::string& text) { place = range.parse(text); }, false};
+}
+
+Argument real(const char* option, const char* value_name, const char* help, std::optional<double>& place) {
+  const auto take = [option, &place](const std::string& text) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), place.emplace());
+    if (error != std::errc() || *end != '\0')
+      throw InputError(fmt::format("{} takes a number, not '{}'", option, text));
+  };
+  return {option, value_name, help, {take, false}};
+}
+
+Place flags_in(Strings& flags, bool may_repeat) {
+  return {[&](const std::string& text) { append(flags, split_words(text)); }, may_repeat};
+}
+
+Arguments operator+(Arguments first, const Arguments& more) {
+  first.insert(first.end(), more.begin(), more.end());
+  return first;
+}
+
+Arguments preprocessing(Options& options) {
+  return {{"-I", "DIR", "Search this folder for headers", &options.include_folders},
+          {"-D", "NAME[=VALUE]", "Define a macro", &options.macros}};
+}
+
+Argument max_ulp(Options& options) {
+  return real("--max-ulp", "ULPS", "For arithmetic and math functions: the largest error that passes",
+              options.max_ulp);
+}
+
+Argument reproducer(Options& options) {
+  return {"--reproducer", "DIR", "Write a standalone source file for each finding into this folder",
+          &options.reproducer_folder};
+}
+
+Arguments of_sweeps(Division& division, Options& options) {
+  const auto shard = [&](const std::string& text) {
+    const Strings numbers = split(text, '/');
+    if (numbers.size() != 2) throw InputError(fmt::format("--shard takes I/N, such as 3/7, not '{}'", text));
+    const std::uint64_t count = shards_range.parse(numbers[1]);
+    division.shard = {WholeRange{"the I of --shard I/N", 1, count}.parse(numbers[0]), count};
+  };
+  return {max_ulp(options),
+          reproducer(options),
+          {"--shard",
+           "I/N",
+           "Run part I of N, from 1; 'lastbit report' merges the parts' --json files",
+           {shard, false}},
+          {"--resume", "FILE", "Keep a checkpoint in this file, and carry on from it if it exists",
+           &division.checkpoint}};
+}
+
+Arguments of_data(drift::GivenDataOptions& data) {
+  return {
+      {"--type", "TYPE",
+       "Of a raw array, such as f32, bf16 or e4m3fn; for a log, the format whose steps count", &data.type},
+      {"--ignore", "REGEX", "Drop the lines that match; may be repeated", &data.ignored},
+      {"--mask", "REGEX",
+       "Hide the text that matches, such as a time stamp, and keep the rest of its line; may be repeated",
+       &data.masks},
+      {"--decimal-mark", "MARK", "point or comma, for a log that does not show which it uses",
+       &data.decimal_mark}};
+}
+
+Arguments of_programs(auto& request, const char* runs_help) {
+  return Arguments{
+             {"--output", "FILE",
+              "A file or folder that holds the program's results, or - for standard output; may be repeated",
+              &request.outputs},
+             {"--runs", "N", runs_help, whole(request.runs, runs_range)}} +
+         of_data(request.data);
+}
+
+Arguments arguments_of(Survey& /*request*/, Options& options) { return {reproducer(options)}; }
+
+Arguments arguments_of(Targets& /*request*/, Options& /*options*/) { return {}; }
+
+Arguments arguments_of(List& request, Options& /*options*/) {
+  return {{"PATTERN", "", "A glob over ids, or a part of an id or a subject", &request.pattern}};
+}
+
+Arguments arguments_of(Sweep& request, Options& options) {
+  return Arguments{
+             {"PATTERN", "", "An id such as fmin.f32, or a glob such as 'cast.f32.*'", &request.patterns,
+              true},
+             {"--subject", "GLOB", "Only the subjects with this name, such as fminf", &request.subject}} +
+         of_sweeps(request.division, options);
+}
+
+Arguments arguments_of(Check& request, Options& options) {
+  return Arguments{
+             {"FUNCTION", "FILE:FUNCTION", "The function to check, such as convert.h:to_bf16",
+              &request.function, true},
+             {"--as", "ID", "What it should compute, such as cast.f32.bf16 or exp.f32", &request.id, true}} +
+         preprocessing(options) + of_sweeps(request.division, options);
+}
+
+Arguments arguments_of(Explain& request, Options& /*options*/) {
+  return {
+      {"EXPR", "", "A C expression, such as 'a*b + c*d'", &request.expression, true},
+      {"VALUES", "NAME=VALUE", "Each variable: a decimal, a hex float, bits such as 0x3f800000, nan or inf",
+       &request.assignments},
+      {"--got", "VALUE...", "The results that were observed", &request.observed, true},
+      {"--type", "FORMAT",
+       "Of the variables: f16, bf16, f32 or f64. Default: f32, or f64 for 64-bit patterns", &request.type}};
+}
+
+Arguments arguments_of(Flags& request, Options& options) {
+  return Arguments{
+             {"FUNCTION", "FILE:FUNCTION", "Your own function, instead of the built-in probes",
+              &request.function},
+             {"--build", "CMD", "A shell command that builds a program; it holds {flags}", &request.build},
+             {"--run", "CMD", "A shell command that runs it; its output is compared", &request.run},
+             {"--as", "ID", "Measure the error of this math function under each flag set, such as exp.f32",
+              &request.id},
+             {"--subject", "GLOB", "With --as, only the built-in subjects with this name", &request.subject},
+             max_ulp(options)} +
+         preprocessing(options);
+}
+
+Arguments arguments_of(Inspect& request, Options& options) {
+  return Arguments{
+             {"FILE", "FILE",
+              "Source, PTX, LLVM IR, a cubin, an AMD code object, an object, an executable or a library",
+              &request.file, true},
+             {"OTHER", "FILE", "A second build to compare with the first", &request.other},
+             {"--other-flags", "'FLAGS'",
+              "More flags for the second build of a source; OTHER defaults to FILE",
+              flags_in(request.other_flags, false)},
+             {"--kernel", "GLOB", "Only the kernels or functions with this in their name", &request.kernel}} +
+         preprocessing(options);
+}
+
+Arguments arguments_of(Sparse& request, Options& /*options*/) {
+  return {
+      {"MATRIX", "FILE", "Matrix Market files, or poisson2d:N, poisson3d:N or powerlaw:N", &request.matrices},
+      {"--kernel", "GLOB", "Only these routines, such as 'spmv.*'; may be repeated", &request.kernels},
+      {"--type", "FORMAT", "f32 or f64. Default: both", &request.type},
+      {"--runs", "N", "Runs under each flag set. Default: 20", whole(request.runs, runs_range)}};
+}
+
+Arguments arguments_of(Solve& request, Options& /*options*/) {
+  return {
+      {"MATRIX", "FILE", "A Matrix Market file, or poisson2d:N or poisson3d:N", &request.matrix, true},
+      {"--rhs", "FILE", "The right-hand side, as text or .npy. Default: ones", &request.rhs},
+      {"--solution", "FILE", "An answer to check, as text or .npy", &request.solution},
+      {"--library", "NAME", "Whose kernels: lastbit or cusparse. Default: lastbit", &request.library},
+      {"--spmv", "ID", "Use this SpMV instead of the library's", &request.spmv},
+      {"--type", "FORMAT", "f32 or f64. Default: f64", &request.type},
+      real("--tolerance", "X", "The relative residual to reach, and to allow an answer", request.tolerance),
+      {"--runs", "N", "Runs of the whole solve. Default: 5", whole(request.runs, runs_range)}};
+}
+
+Arguments arguments_of(Record& request, Options& /*options*/) {
+  return {{"-o", "FILE", "The recording to write", &request.file, true},
+          {"PROGRAM", "", "After --, the program and its arguments", &request.program, true}};
+}
+
+Arguments arguments_of(Repeat& request, Options& /*options*/) {
+  return Arguments{{"PROGRAM", "", "After --, the program and its arguments", &request.program, true}} +
+         of_programs(request, "How many plain runs to compare. Default: 5");
+}
+
+Arguments arguments_of(Diff& request, Options& /*options*/) {
+  return Arguments{{"A", "FILE", "The earlier file", &request.before, true},
+                   {"B", "FILE", "The later file", &request.after, true}} +
+         of_data(request.data);
+}
+
+Arguments arguments_of(Bisect& request, Options& /*options*/) {
+  return Arguments{
+             {"GOOD", "", "A commit with the old output", &request.good, true},
+             {"BAD", "", "A later commit with the new output", &request.bad, true},
+             {"--build", "CMD", "A shell command that builds it; with {flags}, the cause is confirmed",
+              &request.build, true},
+             {"--run", "CMD", "A shell command that runs it; its output is compared", &request.run, true}} +
+         of_programs(request, "How many runs must agree at each end. Default: 3");
+}
+
+Arguments arguments_of(Merge& request, Options& /*options*/) {
+  const auto take = [&](const std::string& file) { request.reports.push_back({file, read_report(file)}); };
+  return {{"REPORT", "FILE", "Files that --json wrote", {take, true}, true}};
+}
+
+template <class Kind>
+Command command(const char* name, const char* help, const std::string& uses = "") {
+  return {name, help, uses, [](Invocation& invocation) {
+            return arguments_of(invocation.request.emplace<Kind>(), invocation.options);
+          }};
+}
+
+}  // namespace
+
+const std::vector<Command>& commands() {
+  const std::string all = every_shared_option;
+  const std::string all_but_inputs = replaced(all, " --inputs", "");
+  static const std::vector<Command> list{
+      command<Survey>(
+          "survey",
+          "What this machine does with NaNs, casts, contraction, the main flags and sparse products", all),
+      command<Targets>("targets", "What is usable here, and why the rest is not",
+                       "--target --compiler --timeout"),
+      command<List>("list", "The built-in probes, sparse kernels and flag sets of every target",
+                    "--flag-set --flag-sets"),
+      command<Sweep>("sweep", "Run built-in probes against MPFR", all),
+      command<Check>("check", "Run your own function against MPFR", all),
+      command<Explain>("explain", "Which evaluation of an expression gives these bits"),
+      command<Flags>("flags", "What each set of compiler flags changes", all),
+      command<Inspect>("inspect", "Floating-point instructions by source line, or how two builds differ",
+                       "--target --compiler --flags"),
+      command<Sparse>(
+          "sparse",
+          "Which sparse routines give the same bits on each run and under each flag set, and why not",
+          all_but_inputs),
+      command<Solve>(
+          "solve",
+          "Conjugate gradients with IC(0): which stage is wrong or varies, and which rows an answer fails",
+          all_but_inputs),
+      command<Record>("record", "Run a CUDA program, and keep a record of each launch and copy for diff",
+                      "--timeout"),
+      command<Repeat>("repeat", "Run a program several times, and find the kernel that makes its output vary",
+                      "--timeout"),
+      command<Diff>("diff",
+                    "How two reports, recordings, arrays (.npy, .npz, safetensors, raw) or logs differ"),
+      command<Bisect>("bisect",
+                      "Find the commit, the kernel and the line at which a program's output changed",
+                      "--target --compiler --flags --timeout"),
+      command<Merge>("report",
+                     "Show stored reports, as text, HTML or JUnit, or merge the shards of a sweep")};
+  return list;
+}
+
+Arguments shared_arguments(Invocation& invocation) {
+  Options& options = invocation.options;
+  OutputFiles& outputs = invocation.outputs;
+  return {
+      {"--target", "TARGET",
+       "cpu, cuda[:N], hip[:N] or amdgpu:ARCH; may be repeated. Default: the first GPU, else cpu",
+       &options.targets},
+      {"--compiler", "COMPILER", "GCC or Clang for cpu; nvcc, Clang or a libnvrtc.so for cuda",
+       &options.compilers},
+      {"--inputs", "SET", "Run only this input set; may be repeated", &options.inputs},
+      {"--flags", "'FLAGS'", "Compiler flags, after the target's default ones",
+       flags_in(options.flags, true)},
+      {"--flag-set", "NAME[=FLAGS]", "Run under this flag set, or define one; may be repeated",
+       &options.flag_sets},
+      {"--flag-sets", "FILE", "Define flag sets, from lines of NAME = FLAGS", &options.flag_set_files},
+      {"--seed", "N", "Seed of all sampled inputs. Default: the baseline's, else 1",
+       whole(options.seed, seed_range)},
+      {"--jobs", "N", "Host threads. Default: all cores", whole(options.jobs, jobs_range)},
+      real("--timeout", "SECONDS",
+           "How long a kernel may go without progress (default 10), or a whole program run (600)",
+           options.timeout),
+      {"--json", "FILE", "Write the report as JSON; - writes it alone to standard output", &outputs.json},
+      {"--junit", "FILE", "Write the report as JUnit XML", &outputs.junit},
+      {"--html", "FILE", "Write the report as one self-contained page", &outputs.html},
+      {"--baseline", "FILE", "Compare with this report, and exit 1 only if something changed",
+       &options.baseline},
+  };
+}
+
+}  // namespace lastbit::cli

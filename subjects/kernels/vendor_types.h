@@ -1,0 +1,80 @@
+// Tells the adapter which format each vendor type holds, so that a __half cannot pass for a bf16. It comes
+// after the subject's own includes, and names only the types that those declared.
+#pragma once
+
+#include "subjects/kernels/adapter.h"
+
+namespace lastbit::kernels {
+
+// Raw bits stand in for a 16-bit type that was not declared.
+using Undeclared = U16;
+
+#if defined(__CUDACC__) || defined(__VECTOR_TYPES_H__) || defined(__HIPCC_RTC__) || \
+    defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_VECTOR_TYPES_H)
+LASTBIT_HOLDS(float2, "f32")
+LASTBIT_HOLDS(float4, "f32")
+LASTBIT_HOLDS(double2, "f64")
+#endif
+
+#if defined(__FLT16_MANT_DIG__) && !defined(__CUDACC__)
+using CompilerHalf = _Float16;
+LASTBIT_HOLDS(CompilerHalf, "f16")
+#else
+using CompilerHalf = Undeclared;
+#endif
+
+#if !defined(__CUDACC__) && (defined(__BFLT16_MANT_DIG__) || __clang_major__ >= 17)
+LASTBIT_HOLDS(__bf16, "bf16")
+#endif
+
+#if defined(__CUDA_FP16_TYPES_EXIST__) || defined(__HIPCC_RTC__) || \
+    defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H)
+using VendorHalf = __half;
+LASTBIT_HOLDS(__half, "f16")
+LASTBIT_HOLDS(__half2, "f16")
+LASTBIT_HOLDS(__half_raw, "f16")
+LASTBIT_HOLDS(__half2_raw, "f16")
+#else
+using VendorHalf = Undeclared;
+#endif
+
+#if defined(__CUDA_BF16_TYPES_EXIST__)
+using VendorBfloat = __nv_bfloat16;
+LASTBIT_HOLDS(__nv_bfloat16, "bf16")
+LASTBIT_HOLDS(__nv_bfloat162, "bf16")
+LASTBIT_HOLDS(__nv_bfloat16_raw, "bf16")
+LASTBIT_HOLDS(__nv_bfloat162_raw, "bf16")
+#else
+using VendorBfloat = Undeclared;
+#endif
+
+#define LASTBIT_HOLDS_FAMILY(size, suffix, name) \
+  LASTBIT_HOLDS(__nv_##size##_##suffix, name)    \
+  LASTBIT_HOLDS(__nv_##size##x2_##suffix, name)  \
+  LASTBIT_HOLDS(__nv_##size##x4_##suffix, name)
+
+#if defined(LASTBIT_API)
+LASTBIT_HOLDS(lastbit::f16, "f16")
+LASTBIT_HOLDS(lastbit::bf16, "bf16")
+LASTBIT_HOLDS(lastbit::e4m3fn, "e4m3fn")
+LASTBIT_HOLDS(lastbit::e5m2, "e5m2")
+#endif
+
+#if defined(__CUDA_FP8_TYPES_EXIST__)
+LASTBIT_HOLDS_FAMILY(fp8, e4m3, "e4m3fn")
+LASTBIT_HOLDS_FAMILY(fp8, e5m2, "e5m2")
+#if __has_include(<cuda_fp6.h>)  // e8m0 came in the same release.
+LASTBIT_HOLDS_FAMILY(fp8, e8m0, "e8m0")
+#endif
+#endif
+
+#if defined(__CUDA_FP6_TYPES_EXIST__)
+LASTBIT_HOLDS_FAMILY(fp6, e2m3, "e2m3")
+LASTBIT_HOLDS_FAMILY(fp6, e3m2, "e3m2")
+#endif
+
+#if defined(__CUDA_FP4_TYPES_EXIST__)
+LASTBIT_HOLDS_FAMILY(fp4, e2m1, "e2m1")
+#endif
+
+}  // namespace lastbit::kernels
