@@ -19,7 +19,6 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(LASTBIT_TESTS "Build the tests and the benchmarks" OFF)
 option(LASTBIT_FUZZ "With the tests, build only the fuzzer; see the preset fuzz" OFF)
-option(LASTBIT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -57,8 +56,7 @@ target_compile_options(lastbit_warnings INTERFACE
   # GCC 12 reports overlaps that cannot happen inside std::string (GCC bug 105329).
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
   # GCC 13 takes any reference that a call with a temporary argument returns for a dangling one.
-  $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
-  $<$<BOOL:${LASTBIT_WERROR}>:-Werror>)
+  $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>)
 
 include(cmake/Folders.cmake)
 

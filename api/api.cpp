@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "api/session.h"
-#include "probes/spread/merge.h"
+#include "probes/spread/spread.h"
 #include "reports/compare/comparison.h"
 #include "reports/json/json.h"
 #include "support/parallel.h"
@@ -51,13 +51,12 @@ std::vector<TargetChoice> targets_of(const Options& given) {
 Report read_baseline(const std::string& file) {
   if (std::error_code ignored; !std::filesystem::exists(file, ignored))
     throw InputError(
-        fmt::format("cannot read '{}': there is no such baseline; make it with --json, or with CMake's "
-                    "NAME-accept target",
-                    file));
+        "cannot read '{}': there is no such baseline; make it with --json, or with CMake's NAME-accept "
+        "target",
+        file);
   Report baseline = read_report(file);
   if (baseline.partial)
-    throw InputError(
-        fmt::format("'{}' is a shard or a checkpoint; 'lastbit report' makes a baseline of it", file));
+    throw InputError("'{}' is a shard or a checkpoint; 'lastbit report' makes a baseline of it", file);
   return baseline;
 }
 
@@ -66,13 +65,11 @@ Session open_session(Maker command, const Options& given, std::uint64_t usual_se
   Session session{given, targets_of(given)};
   const auto shares_gpus = [](const TargetChoice& own) { return own.pool.has_value(); };
   if (command != Maker::sweep && command != Maker::check && std::ranges::any_of(session.targets, shares_gpus))
-    throw InputError(
-        fmt::format("only sweep and check share their work among GPUs; give {} one --target for each", name));
+    throw InputError("only sweep and check share their work among GPUs; give {} one --target for each", name);
   if (const double seconds = given.timeout.value_or(1); std::isnan(seconds) || seconds <= 0 || seconds > 1e6)
-    throw InputError(
-        fmt::format("--timeout takes a number of seconds above 0 and up to 1000000, not '{}'", seconds));
+    throw InputError("--timeout takes a number of seconds above 0 and up to 1000000, not '{}'", seconds);
   if (const double ulps = given.max_ulp.value_or(0); !std::isfinite(ulps) || ulps < 0)
-    throw InputError(fmt::format("--max-ulp takes a number that is 0 or more, such as 2.5, not '{}'", ulps));
+    throw InputError("--max-ulp takes a number that is 0 or more, such as 2.5, not '{}'", ulps);
 
   session.options = {
       .inputs = given.inputs,
@@ -87,13 +84,12 @@ Session open_session(Maker command, const Options& given, std::uint64_t usual_se
   const bool runs_every_flag_set =
       command == Maker::flags || command == Maker::sparse || command == Maker::list;
   if (!runs_every_flag_set && !given.flag_set_files.empty() && given.flag_sets.empty())
-    throw InputError(fmt::format(
-        "--flag-sets only defines flag sets, and {} runs none unless it is named; add --flag-set NAME",
-        name));
+    throw InputError(
+        "--flag-sets only defines flag sets, and {} runs none unless it is named; add --flag-set NAME", name);
 
   for (const std::string& folder : given.include_folders) {
     if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
-      throw InputError(fmt::format("-I '{}' is not a folder", folder));
+      throw InputError("-I '{}' is not a folder", folder);
     session.preprocessing.push_back("-I" + folder);
   }
   for (const std::string& macro : given.macros) session.preprocessing.push_back("-D" + macro);
@@ -120,7 +116,10 @@ void Session::excuse_unless(const std::function<bool(const Result&)>& matters) {
 
 void carry_out(const Explain& request, Session& session) { session.report.results = explain(request); }
 
-void carry_out(const Merge& request, Session& session) { session.report = merged(request.reports); }
+void carry_out(const Merge& request, Session& session) {
+  if (request.reports.empty()) throw InputError("name a report");
+  session.report = merged(request.reports);
+}
 
 Report run(const Request& request, const Options& options) {
   const PlainArithmetic plain;

@@ -9,9 +9,9 @@
 #include <optional>
 #include <variant>
 
-#include "causes/explain.h"
+#include "causes/explain/explain.h"
 #include "drift/data/data_options.h"
-#include "reports/compare/concatenation.h"
+#include "reports/compare/comparison.h"
 #include "support/process.h"
 
 namespace lastbit::api {

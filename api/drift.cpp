@@ -1,9 +1,7 @@
 // `record`, `repeat`, `diff` and `bisect`: the user's programs and data.
-#include <fmt/core.h>
 #include "api/session.h"
 #include "drift/bisect/bisect.h"
-#include "drift/programs/record.h"
-#include "drift/programs/repeat.h"
+#include "drift/programs/commands.h"
 #include "drift/recording/diagnosis.h"
 #include "reports/compare/comparison.h"
 #include "reports/json/json.h"
@@ -17,7 +15,7 @@ using drift::FileKind;
 Report finished_report(const DataFile& file) {
   Report report = read_report(file.path, file.name);
   if (report.partial && report.partial->is_checkpoint)
-    throw InputError(fmt::format("'{}' is a checkpoint; 'lastbit report' makes a report of it", file.name));
+    throw InputError("'{}' is a checkpoint; 'lastbit report' makes a report of it", file.name);
   return report;
 }
 

@@ -1,11 +1,8 @@
 // `flags`: of the built-in probes, a function, a function's error or a whole program.
-#include <fmt/core.h>
 #include <algorithm>
 #include "api/session.h"
-#include "compiler_checks/flag_costs.h"
 #include "compiler_checks/flag_matrix.h"
-#include "compiler_checks/program_matrix.h"
-#include "probes/engine/disagreements.h"
+#include "probes/engine/sweep.h"
 
 namespace lastbit::api {
 namespace {
@@ -31,8 +28,8 @@ void require_usable_options(const Session& session, const Flags& given) {
     throw InputError("--seed does not apply to --build and --run: the program makes its own inputs");
   if (is_program && session.targets.size() > 1) {
     throw InputError(
-        "with --build, give at most one --target and one --compiler: they only say whose flag sets to "
-        "use, and the build command chooses the compiler");
+        "with --build, give at most one --target and one --compiler: they only say whose flag sets to use, "
+        "and the build command chooses the compiler");
   }
 }
 
@@ -42,8 +39,7 @@ void require_each_flag_set_ran(const Session& session) {
   if (std::ranges::any_of(results, [](const Result& result) { return result.flag_set.empty(); })) return;
   for (const std::string& name : session.options.flag_sets.names) {
     if (std::ranges::count(results, name, &Result::flag_set) == 0)
-      throw InputError(
-          fmt::format("the flag set {} is for another compiler; see 'lastbit list flags'", name));
+      throw InputError("the flag set {} is for another compiler; see 'lastbit list flags'", name);
   }
 }
 

@@ -1,10 +1,7 @@
 // `sparse` and `solve`.
-#include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
 #include "api/session.h"
-#include "sparse/solver/answer.h"
-#include "sparse/solver/input_checks.h"
 #include "sparse/solver/solve.h"
 #include "sparse/table.h"
 
@@ -14,7 +11,7 @@ namespace {
 const Format& f32_or_f64(const std::string& name) {
   if (name == "f32" || name == "float") return formats::f32;
   if (name == "f64" || name == "double") return formats::f64;
-  throw InputError(fmt::format("--type takes f32 or f64, not '{}'", name));
+  throw InputError("--type takes f32 or f64, not '{}'", name);
 }
 
 // A routine that does not apply is no failure, so long as something that its pattern names did run.
@@ -32,12 +29,12 @@ bool was_asked_for(const Result& skipped, const Sparse& request, const std::vect
 
 sparse::Stages stages_for(const Solve& options) {
   if (!contains(Strings{"lastbit", "cusparse"}, options.library))
-    throw InputError(fmt::format("--library takes lastbit or cusparse, not '{}'", options.library));
+    throw InputError("--library takes lastbit or cusparse, not '{}'", options.library);
   sparse::Stages stages = options.library == "cusparse" ? sparse::cusparse_stages() : sparse::our_stages();
   if (options.spmv.empty()) return stages;
   stages.product = &sparse::routine_named(options.spmv);
   if (!contains(options.spmv, "spmv."))
-    throw InputError(fmt::format("--spmv takes an SpMV, such as spmv.coo.atomic, not '{}'", options.spmv));
+    throw InputError("--spmv takes an SpMV, such as spmv.coo.atomic, not '{}'", options.spmv);
   return stages;
 }
 
@@ -49,18 +46,18 @@ sparse::SolveRequest request_for(const Solve& options) {
                                .runs = static_cast<unsigned>(runs_range.checked(options.runs))};
   if (const double tolerance = options.tolerance.value_or(0.5);
       std::isnan(tolerance) || tolerance <= 0 || tolerance >= 1)
-    throw InputError(fmt::format("--tolerance takes a number between 0 and 1, not '{}'", tolerance));
+    throw InputError("--tolerance takes a number between 0 and 1, not '{}'", tolerance);
   request.matrix = std::make_shared<sparse::NamedMatrix>(sparse::load_matrix(options.matrix));
   const sparse::Matrix& a = request.matrix->matrix;
   if (a.rows != a.columns) {
-    throw InputError(fmt::format("{} is rectangular, {} by {}; a solve needs a square matrix", options.matrix,
-                                 a.rows, a.columns));
+    throw InputError("{} is rectangular, {} by {}; a solve needs a square matrix", options.matrix, a.rows,
+                     a.columns);
   }
   request.right_side = {std::vector<double>(a.rows, 1), std::vector<double>(a.rows)};
   if (!options.rhs.empty()) request.right_side = sparse::read_vector(options.rhs, a.rows);
   for (int row = 0; row < a.rows; ++row) {
     if (!std::isfinite(request.right_side.values[row]))
-      throw InputError(fmt::format("{}: the value for row {} is not finite", options.rhs, row));
+      throw InputError("{}: the value for row {} is not finite", options.rhs, row);
   }
   if (!options.solution.empty()) request.answer = sparse::read_vector(options.solution, a.rows);
   return request;

@@ -1,9 +1,8 @@
 // `survey`, `sweep` and `check`.
+#include "probes/engine/sweep.h"
 #include <fmt/core.h>
-#include <algorithm>
 #include "api/session.h"
 #include "compiler_checks/flag_matrix.h"
-#include "probes/engine/disagreements.h"
 #include "probes/reproducer/reproducers.h"
 #include "probes/spread/spread.h"
 #include "sparse/table.h"

@@ -1,7 +1,7 @@
 // Times diff beside cmp, and record beside the program alone. Run it from the root of the checkout.
 #include <fstream>
-#include <random>
 
+#include <random>
 #include "bench/timing.h"
 #include "tests/drift/simulated.h"
 

@@ -1,7 +1,7 @@
 // Times the sparse suite beside cuSPARSE, in one run. Usage: lastbit_sparse_bench [cpu] [PART...], where the
 // parts are kernels, table, scale and commands. The default is the first two. Only the last needs no GPU.
 #include "bench/timing.h"
-#include "sparse/running/trial.h"
+#include "sparse/running/routine_experiment.h"
 
 #include "support/parallel.h"
 
@@ -15,15 +15,15 @@ TargetChoice gpu() {
 }
 
 // The first routine is the baseline. Each is checked before it is timed.
-std::string compare_kernels(Rig& rig, const Problem& problem, const Strings& ids) {
-  const Reference reference = reference_for(problem, rig.target.threads);
+std::string compare_kernels(Launcher& launcher, const Problem& problem, const Strings& ids) {
+  const Reference reference = reference_for(problem, launcher.target.threads);
   std::string text;
   double baseline = 0;
   for (const std::string& id : ids) {
     try {
       // The first trial builds and loads the code, which is no part of the set-up.
-      Trial(rig, routine_named(id), problem, reference, {}, 1).observe({}, 1);
-      Trial trial(rig, routine_named(id), problem, reference, {}, 1);
+      RoutineExperiment(launcher, routine_named(id), problem, reference, {}, 1).observe({}, 1);
+      RoutineExperiment trial(launcher, routine_named(id), problem, reference, {}, 1);
       const Observation seen = trial.observe({}, 10);
       if (trial.accuracy_of(seen).outside.count > 0) throw std::logic_error(id + " is wrong");
       const double seconds = trial.seconds({});
@@ -41,15 +41,15 @@ void time_kernels() {
   Heartbeat heartbeat;
   Target target = open_target(gpu());
   fmt::print("{}", target.device->info().name + "; " + target.compiler->name() + "\n");
-  Rig rig(target, heartbeat);
+  Launcher launcher(target, heartbeat);
   for (const char* name : {"poisson2d:2000", "powerlaw:500000"}) {
     const auto a = rounded(std::make_shared<const Matrix>(load_matrix(name).matrix), formats::f32);
     fmt::print("{}", fmt::format("{}: {} rows, {} entries, f32\n", name, with_commas(a->rows),
                                  with_commas(a->entries())));
-    fmt::print("{}", compare_kernels(rig, pose({Operation::multiply}, a, formats::f32, 1),
+    fmt::print("{}", compare_kernels(launcher, pose({Operation::multiply}, a, formats::f32, 1),
                                      {"cusparse.spmv.csr.alg2", "cusparse.spmv.csr.alg1", "spmv.csr.stream",
                                       "spmv.ell", "spmv.hyb", "spmv.coo.segmented"}));
-    fmt::print("{}", compare_kernels(rig, pose({Operation::multiply, true}, a, formats::f32, 1),
+    fmt::print("{}", compare_kernels(launcher, pose({Operation::multiply, true}, a, formats::f32, 1),
                                      {"cusparse.spmv.csr.alg1.t", "cusparse.spmv.csr.alg2.t",
                                       "cusparse.spmv.coo.alg1.t", "spmv.csc.t", "spmv.csr.stream.t"}));
   }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdio>
 
 #include "bench/timing.h"
 #include "probes/cells/cell_family.h"

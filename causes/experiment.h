@@ -6,7 +6,6 @@
 #include <any>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "reports/model/result.h"

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
@@ -10,25 +8,24 @@
 namespace lastbit::cli {
 namespace {
 
-bool would_ignore(const Command& command, const std::string& option) {
+bool would_ignore(const Subcommand& command, const std::string& option) {
   return contains(split_words(every_shared_option), option) && !contains(split_words(command.uses), option);
 }
 
-void take(const Command& command, const Argument& argument, const std::string& value,
+void take(const Subcommand& command, const Argument& argument, const std::string& value,
           Invocation& invocation) {
   // No flags are no flags, as from --flags="$UNSET". But an unset $BASELINE must not turn the gate off.
   if (value.empty() && argument.name.starts_with('-')) {
     if (argument.value_name == "'FLAGS'") return;
-    throw InputError(
-        fmt::format("{} was given an empty value; it takes {}", argument.name, argument.value_name));
+    throw InputError("{} was given an empty value; it takes {}", argument.name, argument.value_name);
   }
   if (would_ignore(command, argument.name)) {
     Strings users;
-    for (const Command& other : commands()) {
+    for (const Subcommand& other : commands()) {
       if (!would_ignore(other, argument.name)) users.push_back(other.name);
     }
-    throw InputError(fmt::format("{} would have no effect on 'lastbit {}'; leave it out. It is for: {}",
-                                 argument.name, command.name, join(users, ", ")));
+    throw InputError("{} would have no effect on 'lastbit {}'; leave it out. It is for: {}", argument.name,
+                     command.name, join(users, ", "));
   }
   if (argument.value_name.starts_with("FILE"))
     invocation.files.emplace_back(argument.name,
@@ -59,15 +56,18 @@ Strings spelled_out(const Strings& words, const Arguments& arguments) {
       append(all, continues ? Strings{open_list->name, word} : Strings{word});
     }
   }
+  if (const auto last = std::ranges::find(arguments, all.empty() ? "" : all.back(), &Argument::name);
+      last != arguments.end() && last->name.starts_with('-'))
+    throw InputError("{} needs a value: {}", last->name, last->value_name);
   return all;
 }
 
 // A positional argument may look like an option ('-a*b') or a list ('[a,b]'), so CLI11 is left to pass them
 // over.
-void parse(const Command& command, const Strings& words, CLI::App& parser, Invocation& invocation) {
+void parse(const Subcommand& command, const Strings& words, CLI::App& parser, Invocation& invocation) {
   Arguments arguments = command.arguments(invocation);
   const std::size_t own = arguments.size();
-  std::ranges::move(shared_arguments(invocation), std::back_inserter(arguments));
+  append(arguments, shared_arguments(invocation));
   const auto dashes = std::ranges::find(words, "--");
   const bool wants_help = std::find(words.begin(), dashes, "--help") != dashes ||
                           std::find(words.begin(), dashes, "-h") != dashes;
@@ -114,15 +114,14 @@ std::optional<Invocation> parse_arguments(const Strings& words) {
       "or decided.");
   app.require_subcommand(1);
   Strings names;
-  for (const Command& command : commands())
+  for (const Subcommand& command : commands())
     names.push_back(app.add_subcommand(command.name, command.help)->get_name());
   if (words.empty()) throw InputError("name a command, such as 'lastbit survey'\n\n" + app.help());
   const std::string& first = words.front();
-  const auto command = std::ranges::find(commands(), first, &Command::name);
+  const auto command = std::ranges::find(commands(), first, &Subcommand::name);
   const bool is_command = command != commands().end();
   if (!is_command && !first.starts_with('-'))
-    throw InputError(
-        fmt::format("unknown command '{}'; did you mean '{}'?", first, nearest(first.substr(0, 64), names)));
+    throw InputError("unknown command '{}'; did you mean '{}'?", first, nearest(first.substr(0, 64), names));
 
   CLI::App parser(is_command ? command->help : "", "lastbit " + first);
   parser.footer(app.get_footer());
@@ -132,8 +131,7 @@ std::optional<Invocation> parse_arguments(const Strings& words) {
     parse(*command, words, parser, invocation);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0)
-      throw InputError(
-          fmt::format("{}; see 'lastbit {}--help'", error.what(), is_command ? first + " " : ""));
+      throw InputError("{}; see 'lastbit {}--help'", error.what(), is_command ? first + " " : "");
     (is_command ? parser : app).exit(error);
     return std::nullopt;
   }

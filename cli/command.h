@@ -21,12 +21,13 @@ struct Invocation {
 };
 
 // Where an argument's values go.
-struct Place {
+struct Receiver {
   // NOLINTBEGIN(google-explicit-constructor)
-  Place(std::string* one) : take([one](const std::string& value) { *one = value; }) {}
-  Place(Strings* list) : take([list](const std::string& value) { list->push_back(value); }), is_list(true) {}
+  Receiver(std::string* one) : take([one](const std::string& value) { *one = value; }) {}
+  Receiver(Strings* list)
+      : take([list](const std::string& value) { list->push_back(value); }), is_list(true) {}
   // NOLINTEND(google-explicit-constructor)
-  Place(std::function<void(const std::string&)> function, bool takes_many)
+  Receiver(std::function<void(const std::string&)> function, bool takes_many)
       : take(std::move(function)), is_list(takes_many) {}
 
   std::function<void(const std::string&)> take;
@@ -39,12 +40,12 @@ struct Argument {
   // "FILE:FUNCTION", are among the invocation's files.
   std::string value_name;
   std::string help;
-  Place place;
+  Receiver place;
   bool required = false;
 };
 using Arguments = std::vector<Argument>;
 
-struct Command {
+struct Subcommand {
   std::string name;
   std::string help;
   // The shared options that it uses, beside --jobs and those for its report. It refuses the others.
@@ -53,7 +54,7 @@ struct Command {
   std::function<Arguments(Invocation&)> arguments;
 };
 
-const std::vector<Command>& commands();
+const std::vector<Subcommand>& commands();
 Arguments shared_arguments(Invocation& invocation);
 // Those that not every command uses.
 inline constexpr const char* every_shared_option =

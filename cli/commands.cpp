@@ -1,10 +1,8 @@
 // Each command's arguments, and the part of its request that each fills in.
-#include <fmt/core.h>
 
 #include <charconv>
 
 #include "cli/command.h"
-#include "reports/json/json.h"
 #include "support/errors.h"
 
 namespace lastbit::cli {
@@ -13,20 +11,19 @@ namespace {
 using namespace api;
 
 template <class Number>
-Place whole(Number& place, const WholeRange& range) {
+Receiver whole(Number& place, const WholeRange& range) {
   return {[&](const std::string& text) { place = range.parse(text); }, false};
 }
 
 Argument real(const char* option, const char* value_name, const char* help, std::optional<double>& place) {
   const auto take = [option, &place](const std::string& text) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), place.emplace());
-    if (error != std::errc() || *end != '\0')
-      throw InputError(fmt::format("{} takes a number, not '{}'", option, text));
+    if (error != std::errc() || *end != '\0') throw InputError("{} takes a number, not '{}'", option, text);
   };
   return {option, value_name, help, {take, false}};
 }
 
-Place flags_in(Strings& flags, bool may_repeat) {
+Receiver flags_in(Strings& flags, bool may_repeat) {
   return {[&](const std::string& text) { append(flags, split_words(text)); }, may_repeat};
 }
 
@@ -53,7 +50,7 @@ Argument reproducer(Options& options) {
 Arguments of_sweeps(Division& division, Options& options) {
   const auto shard = [&](const std::string& text) {
     const Strings numbers = split(text, '/');
-    if (numbers.size() != 2) throw InputError(fmt::format("--shard takes I/N, such as 3/7, not '{}'", text));
+    if (numbers.size() != 2) throw InputError("--shard takes I/N, such as 3/7, not '{}'", text);
     const std::uint64_t count = shards_range.parse(numbers[1]);
     division.shard = {WholeRange{"the I of --shard I/N", 1, count}.parse(numbers[0]), count};
   };
@@ -195,12 +192,12 @@ Arguments arguments_of(Bisect& request, Options& /*options*/) {
 }
 
 Arguments arguments_of(Merge& request, Options& /*options*/) {
-  const auto take = [&](const std::string& file) { request.reports.push_back({file, read_report(file)}); };
+  const auto take = [&](const std::string& file) { request.reports.push_back({file}); };
   return {{"REPORT", "FILE", "Files that --json wrote", {take, true}, true}};
 }
 
 template <class Kind>
-Command command(const char* name, const char* help, const std::string& uses = "") {
+Subcommand command(const char* name, const char* help, const std::string& uses = "") {
   return {name, help, uses, [](Invocation& invocation) {
             return arguments_of(invocation.request.emplace<Kind>(), invocation.options);
           }};
@@ -208,10 +205,10 @@ Command command(const char* name, const char* help, const std::string& uses = ""
 
 }  // namespace
 
-const std::vector<Command>& commands() {
+const std::vector<Subcommand>& commands() {
   const std::string all = every_shared_option;
   const std::string all_but_inputs = replaced(all, " --inputs", "");
-  static const std::vector<Command> list{
+  static const std::vector<Subcommand> list{
       command<Survey>(
           "survey",
           "What this machine does with NaNs, casts, contraction, the main flags and sparse products", all),

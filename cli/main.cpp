@@ -5,9 +5,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "cli/output_files.h"
-#include "cli/piped_input.h"
-#include "cli/progress.h"
+#include "cli/console.h"
 #include "reports/json/json.h"
 #include "reports/text/text.h"
 #include "support/errors.h"
@@ -52,6 +50,10 @@ Status carry_out(Invocation invocation) {
   if (auto* repeat = std::get_if<api::Repeat>(&invocation.request)) take_redirected_input(*repeat);
   if (auto* record = std::get_if<api::Record>(&invocation.request); record != nullptr && prints_json)
     record->streams = Streams::ours_but_output;
+
+  if (auto* merge = std::get_if<api::Merge>(&invocation.request)) {
+    for (NamedReport& part : merge->reports) part.report = read_report(part.name);
+  }
 
   ProgressBar progress;
   invocation.options.on_progress = [&](const std::string& label, double fraction) {

@@ -1,6 +1,4 @@
-#include "cli/output_files.h"
-
-#include <fmt/core.h>
+#include "cli/console.h"
 
 #include "reports/html/page.h"
 #include "reports/json/json.h"
@@ -40,9 +38,9 @@ void require_nothing_to_lose(const Output& output) {
       std::filesystem::is_empty(output.file, absent) || output.is_own(output.file))
     return;
   throw InputError(
-      fmt::format("{} would replace '{}', which is not {} that lastbit wrote; name another file, or delete "
-                  "that one first",
-                  output.option, output.file, output.kind));
+      "{} would replace '{}', which is not {} that lastbit wrote; name another file, or delete that one "
+      "first",
+      output.option, output.file, output.kind);
 }
 
 std::vector<Output> outputs_of(const OutputFiles& options) {
@@ -67,8 +65,7 @@ void require_own_file(const OutputFiles& options, const std::string& option, con
   if (file.empty() || std::filesystem::is_character_file(file, ignored)) return;
   for (const Output& output : outputs_of(options)) {
     if (output.option != option && same_place(output.file, file))
-      throw InputError(
-          fmt::format("{} and {} both name '{}'; each needs a file of its own", option, output.option, file));
+      throw InputError("{} and {} both name '{}'; each needs a file of its own", option, output.option, file);
   }
 }
 
@@ -78,7 +75,7 @@ void check_output_files(const Invocation& invocation) {
   const OutputFiles& options = invocation.outputs;
   for (const Output& output : outputs_of(options)) {
     if (output.file == "-")
-      throw InputError(fmt::format("{} takes a file; only --json can go to standard output", output.option));
+      throw InputError("{} takes a file; only --json can go to standard output", output.option);
     require_writable(output.file);
   }
   // A baseline may be brought up to date in place. No other input may be written over.

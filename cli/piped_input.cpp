@@ -1,4 +1,4 @@
-#include "cli/piped_input.h"
+#include "cli/console.h"
 
 #include <fcntl.h>
 #include <poll.h>

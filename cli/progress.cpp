@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "cli/console.h"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>

@@ -6,7 +6,7 @@ foreach(file IN LISTS FILES)
   file(READ "${ROOT}/${file}" text)
   string(APPEND rows "      {\"${file}\", R\"embedded(${text})embedded\"},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"support/embedded.h\"
+file(WRITE "${OUTPUT}" "#include \"support/cache.h\"
 namespace lastbit {
 std::span<const EmbeddedFile> ${NAME}() {
   static constexpr EmbeddedFile files[] = {

@@ -29,8 +29,12 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # run time, hence g++.
 execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE glibc OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 string(REPLACE "glibc " "" glibc "${glibc}")
+file(REAL_PATH "${RE2_LINK_LIBRARIES}" re2)
+string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "libre2-\\1" re2 "${re2}")
+string(REGEX MATCH "^[0-9]+" icu "${ICU_VERSION}")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "g++ (>= 4:12), libc6 (>= ${glibc}), libstdc++6 (>= 12), libmpfr6 (>= 4.2), libfmt${fmt_VERSION_MAJOR}, zlib1g")
+  "g++ (>= 4:12), libc6 (>= ${glibc}), libstdc++6 (>= 12), libmpfr6 (>= 4.2), libfmt${fmt_VERSION_MAJOR}, zlib1g, \
+libarchive13, libicu${icu}, libpugixml1v5, ${re2}, libtbb12")
 if(LASTBIT_LIBLLVM AND LASTBIT_LLVM_CONFIG MATCHES "-([0-9]+)$")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-${CMAKE_MATCH_1}, libclang1-${CMAKE_MATCH_1}, libllvm${CMAKE_MATCH_1}")
 endif()

@@ -1,8 +1,6 @@
-#include "compiler_checks/amd_listing.h"
+#include "compiler_checks/inspect.h"
 
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "compiler_checks/binary_tools.h"
 #include "listings/amdgpu/bundle.h"
@@ -48,7 +46,7 @@ void choose_architectures(std::map<std::string, std::uint64_t>& sizes, std::stri
   if (present.empty())
     throw InputError("its bundles hold no machine code; link it first if it was built with -fgpu-rdc");
   if (!wanted.empty() && !sizes.contains(wanted))
-    throw InputError(fmt::format("it has no code for {}, only for {}", wanted, join(present, ", ")));
+    throw InputError("it has no code for {}, only for {}", wanted, join(present, ", "));
   if (wanted.empty() && total > large && present.size() > 1) {
     wanted = sizes.contains("gfx90a") ? "gfx90a" : present.back();
     loaded.unread = present;

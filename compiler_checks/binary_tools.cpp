@@ -17,7 +17,7 @@ std::string tool(const std::string& name, std::string_view advice) {
                             find_program(helper_path("tools") / name)}) {
     if (found) return *found;
   }
-  throw Unavailable(fmt::format("{} was not found; {}", name, advice));
+  throw Unavailable("{} was not found; {}", name, advice);
 }
 
 std::size_t symbol_index(std::string_view bytes, const std::string& name) {
@@ -44,11 +44,9 @@ std::string output_of(const Strings& words, const Path& folder) {
   if (finished.succeeded()) return std::move(finished.output);
   const std::string program = Path(words[0]).filename();
   if (contains(finished.errors, "error while loading shared libraries"))
-    throw Unavailable(
-        fmt::format("{}; install it (libllvm19 and libclang1-19, for lastbit-llvm)", trim(finished.errors)));
+    throw Unavailable("{}; install it (libllvm19 and libclang1-19, for lastbit-llvm)", trim(finished.errors));
   if (finished.overran) throw InputError(program + " ran past 600 s or printed over 256 MiB");
-  throw InputError(
-      fmt::format("{} {}: {}", program, describe_status(finished.status), first_error(finished.errors)));
+  throw InputError("{} {}: {}", program, describe_status(finished.status), first_error(finished.errors));
 }
 
 std::string kernel_sass(std::string_view cubin, const std::string& symbol) {

@@ -1,4 +1,4 @@
-#include "compiler_checks/flag_costs.h"
+#include "compiler_checks/flag_matrix.h"
 
 #include <algorithm>
 #include "probes/engine/family.h"

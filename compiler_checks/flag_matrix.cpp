@@ -9,7 +9,7 @@
 #include "causes/liberties.h"
 #include "causes/search.h"
 #include "compiler_checks/formula_builds.h"
-#include "probes/contraction/formula_finding.h"
+#include "probes/contraction/evaluation.h"
 #include "probes/functions/function_verdict.h"
 #include "support/parallel.h"
 
@@ -57,9 +57,9 @@ const Cause* cause_between(const Result& before, const Result& after) {
   return only_fuses && before.behaviour != after.behaviour ? after.causes.data() : nullptr;
 }
 
-class Matrix {
+class FlagMatrix {
  public:
-  Matrix(Target& target, const TargetChoice& choice, const MatrixRequest& request, Heartbeat& heartbeat)
+  FlagMatrix(Target& target, const TargetChoice& choice, const MatrixRequest& request, Heartbeat& heartbeat)
       : target_(target), request_(request), names_{choice.compiler} {
     std::vector<Compiler*> compilers{target.compiler.get()};
     for (const std::string& name : request.more_compilers) {
@@ -291,7 +291,7 @@ class Matrix {
 void run_flag_matrix(const TargetChoice& choice, const MatrixRequest& request, Report& report) {
   const auto jobs = [](const TargetChoice& chosen, const MatrixRequest& asked, Target& target,
                        Heartbeat& heartbeat) {
-    const auto matrix = std::make_shared<Matrix>(target, chosen, asked, heartbeat);
+    const auto matrix = std::make_shared<FlagMatrix>(target, chosen, asked, heartbeat);
     std::vector<Job> columns;
     columns.reserve(matrix->size());
     for (std::size_t column = 0; column < matrix->size(); ++column) {

@@ -6,7 +6,7 @@
 
 #include "causes/experiment.h"
 #include "compiler_checks/flag_matrix.h"
-#include "probes/contraction/formula_inputs.h"
+#include "probes/contraction/evaluation.h"
 
 namespace lastbit {
 

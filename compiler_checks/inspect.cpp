@@ -21,8 +21,7 @@ LoadedListing load(const Inspected& inspected, Report& report) {
     return routine.role != Routine::Role::start_up && inspected.wants(routine.name);
   };
   if (inspected.kernel_pattern != "*" && std::ranges::none_of(loaded.listing, is_wanted)) {
-    throw InputError(
-        fmt::format("no kernel in '{}' matches '{}'", inspected.file.string(), inspected.kernel_pattern));
+    throw InputError("no kernel in '{}' matches '{}'", inspected.file.string(), inspected.kernel_pattern);
   }
   bool has_instructions = false;
   bool has_lines = false;
@@ -59,9 +58,8 @@ Result site_result(const ContractionSite& site) {
 }
 
 void refuse_idle_options(const Inspected& inspected, const std::string& option) {
-  throw InputError(
-      fmt::format("'{}' is compiled already, so {} would have no effect; leave that out, or give the source",
-                  inspected.file.string(), option));
+  throw InputError("'{}' is compiled already, so {} would have no effect; leave that out, or give the source",
+                   inspected.file.string(), option);
 }
 
 void require_options_used(const Inspected& inspected, bool was_built) {
@@ -175,17 +173,16 @@ void send_results(const Inspected& first, const std::optional<Inspected>& second
 
 // In a worker, since LLVM may crash on a damaged file.
 void inspect(const Inspected& first, const std::optional<Inspected>& second, Report& report) {
-  const WorkerEnd end = run_in_worker(
-      {named<send_results>, first, second}, {.on_message = [&](std::string_view text) {
-        Report part = report_from_json(text, "the worker's message");
-        std::ranges::move(part.results, std::back_inserter(report.results));
-        std::ranges::move(part.environment.targets, std::back_inserter(report.environment.targets));
-        append(report.warnings, part.warnings);
-      }});
+  const WorkerEnd end =
+      run_in_worker({named<send_results>, first, second}, {.on_message = [&](std::string_view text) {
+                      Report part = report_from_json(text, "the worker's message");
+                      append(report.results, std::move(part.results));
+                      append(report.environment.targets, std::move(part.environment.targets));
+                      append(report.warnings, part.warnings);
+                    }});
   if (end.kind != WorkerEnd::Kind::finished) {
-    throw InputError(fmt::format("cannot inspect '{}': the process that read it {}; it may be damaged",
-                                 first.file.string(),
-                                 end.detail.empty() ? "ran past 10 minutes" : end.detail));
+    throw InputError("cannot inspect '{}': the process that read it {}; it may be damaged",
+                     first.file.string(), end.detail.empty() ? "ran past 10 minutes" : end.detail);
   }
 }
 

@@ -1,10 +1,9 @@
-#include "compiler_checks/listing_source.h"
+#include "compiler_checks/inspect.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "compiler_checks/amd_listing.h"
 #include "compiler_checks/binary_tools.h"
 #include "listings/amdgpu/bundle.h"
 #include "listings/elf_file.h"
@@ -183,7 +182,7 @@ LoadedListing load_listing(const Inspected& inspected) {
     if (file.bytes().size() > largest_file) throw InputError("it is over 512 MiB, and holds no AMD code");
     return Loader(inspected).load(read_file(inspected.file));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot inspect '{}': {}", inspected.file.string(), error.what()));
+    throw InputError("cannot inspect '{}': {}", inspected.file.string(), error.what());
   }
 }
 

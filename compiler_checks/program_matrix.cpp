@@ -1,4 +1,4 @@
-#include "compiler_checks/program_matrix.h"
+#include "compiler_checks/flag_matrix.h"
 
 #include <fmt/core.h>
 
@@ -139,9 +139,8 @@ void run_program_matrix(const TargetChoice& choice, const ProgramRequest& reques
   ProgramBuilds program(request);
   const ProgramOutcome& plain = program.under({});
   if (!plain.trouble.empty()) {
-    throw InputError(
-        fmt::format("with no flag set, in a copy of this folder that lacks what git ignores, {}{}",
-                    plain.trouble, plain.errors.empty() ? "" : ": " + plain.errors));
+    throw InputError("with no flag set, in a copy of this folder that lacks what git ignores, {}{}",
+                     plain.trouble, plain.errors.empty() ? "" : ": " + plain.errors);
   }
   const Result label{.id = "flags",
                      .subject = request.run,

@@ -1,6 +1,5 @@
-#include "compiler_checks/project_copy.h"
+#include "compiler_checks/program_builds.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "support/errors.h"
@@ -41,9 +40,9 @@ ProjectCopy::ProjectCopy(Path original) : original_(std::move(original)) {
     files_.push_back(path.lexically_relative(original_));
     if (files_.size() > most_files || bytes > most_bytes) {
       throw InputError(
-          fmt::format("'{}' is copied for each build, and holds more than 20,000 files or 1 GiB; run from a "
-                      "smaller folder, and name sources outside it by absolute path",
-                      original_.string()));
+          "'{}' is copied for each build, and holds more than 20,000 files or 1 GiB; run from a smaller "
+          "folder, and name sources outside it by absolute path",
+          original_.string());
     }
   };
   const auto add_tree = [&](const Path& root) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "listings/flow/difference.h"
 #include "listings/listing.h"

@@ -1,7 +1,5 @@
 #include "listings/elf_file.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "support/errors.h"
@@ -11,8 +9,8 @@ namespace lastbit {
 
 std::string_view part_of(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset) {
-    throw InputError(fmt::format("it is truncated or damaged: its headers describe more than its {}",
-                                 plural(bytes.size(), "byte")));
+    throw InputError("it is truncated or damaged: its headers describe more than its {}",
+                     plural(bytes.size(), "byte"));
   }
   return bytes.substr(offset, size);
 }

@@ -1,7 +1,6 @@
 // The ways in which a compiler may legally evaluate an expression, under one flag or another.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>

@@ -5,8 +5,8 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
-
 #include "semantics/format.h"
 #include "semantics/operations.h"
 #include "semantics/real.h"
@@ -62,5 +62,12 @@ std::string type_name(const Format& format);
 std::uint64_t steps_between(Value a, Value b);
 // The value that many places above, stopping at the infinities.
 Value stepped(Value value, int steps);
+
+// Reads a C expression. docs/explain.md gives the grammar, and docs/limits.md the limits.
+inline constexpr int deepest_expression = 64;
+inline constexpr int most_operations = 256;
+
+// Types follow C: an unsuffixed literal with a point is a double. Throws InputError naming the column.
+Expression parse_expression(std::string_view text, const Bindings& variables);
 
 }  // namespace lastbit

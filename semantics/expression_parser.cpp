@@ -1,4 +1,4 @@
-#include "semantics/expression_parser.h"
+#include "semantics/expression.h"
 
 #include <fmt/core.h>
 
@@ -82,8 +82,8 @@ class Parser {
  private:
   [[noreturn]] void refuse(std::string_view why) const {
     const std::size_t from = at_ > 40 ? at_ - 40 : 0;
-    throw InputError(fmt::format("in the expression, at column {}: {}\n  {}\n  {:>{}}", at_ + 1, why,
-                                 text_.substr(from, 80), '^', at_ - from + 1));
+    throw InputError("in the expression, at column {}: {}\n  {}\n  {:>{}}", at_ + 1, why,
+                     text_.substr(from, 80), '^', at_ - from + 1);
   }
 
   char peek() {

@@ -29,7 +29,7 @@ bool is_bits(std::string_view text) {
 }
 
 [[noreturn]] void refuse(std::string_view text, std::string_view why) {
-  throw InputError(fmt::format("'{}' {}", text.substr(0, 60), why));
+  throw InputError("'{}' {}", text.substr(0, 60), why);
 }
 
 Value parse_bits(std::string_view original, std::string_view digits, const Format& format) {

@@ -1,7 +1,5 @@
 #include "semantics/specification.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -99,10 +97,10 @@ std::optional<Specification> try_parse_id(std::string_view id) {
 
 Specification parse_id(std::string_view id) {
   if (const std::optional<Specification> parsed = try_parse_id(id)) return *parsed;
-  throw InputError(fmt::format(
+  throw InputError(
       "unknown id '{}'; did you mean '{}'? An id is OP.FORMAT, or cast.FROM.TO for two different formats of "
       "which one or both are floating point, then .rz, .ru, .rd or .rna, and .sat",
-      id, nearest(with_usual_names(id.substr(0, 64)), all_ids())));
+      id, nearest(with_usual_names(id.substr(0, 64)), all_ids()));
 }
 
 std::string id_of(const Specification& specification) {

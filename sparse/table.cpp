@@ -12,7 +12,7 @@
 namespace lastbit::sparse {
 namespace {
 
-using Source = std::shared_ptr<const NamedMatrix>;
+using SharedMatrix = std::shared_ptr<const NamedMatrix>;
 
 // A GPU needs many blocks at once before its order shows.
 Strings usual_matrices(const Target& target, bool is_short) {
@@ -43,8 +43,8 @@ void unless_it_cannot_run(std::span<Result> results, const std::function<void()>
 
 // One problem with its reference, which the routines of a task share.
 struct Workload {
-  Workload(const Task& task, const std::shared_ptr<const Matrix>& a, const Format& format, std::uint64_t seed,
-           unsigned threads)
+  Workload(const ProblemKind& task, const std::shared_ptr<const Matrix>& a, const Format& format,
+           std::uint64_t seed, unsigned threads)
       : problem(pose(task, a, format, seed)), reference(reference_for(problem, threads)) {}
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
@@ -63,7 +63,7 @@ struct Workload {
 class Table {
  public:
   Table(Target& target, Heartbeat& heartbeat, const TableRequest& request)
-      : rig_(target, heartbeat),
+      : launcher_(target, heartbeat),
         request_(request),
         base_(request.options.flags),
         sets_(request.options.flag_sets.resolve(target.compiler->family())) {}
@@ -80,18 +80,18 @@ class Table {
           std::views::reverse(chosen), [&](const Routine* other) { return other->task == routine.task; });
       chosen.insert(last == chosen.rend() ? chosen.end() : last.base(), &routine);
       if (routine.is_ours()) append_once(files, routine.file);
-      if (!routine.is_ours() && !request_.is_short) cusparse::start_on(rig_.target);
+      if (!routine.is_ours() && !request_.is_short) cusparse::start_on(launcher_.target);
     }
     std::vector<Strings> flag_lists;
     flag_lists.reserve(sets_.size());
     for (const FlagSet& set : sets_) flag_lists.push_back(joined(base_, set.flags));
-    rig_.modules.prepare(files, flag_lists);
+    launcher_.modules.prepare(files, flag_lists);
     return chosen;
   }
 
-  [[nodiscard]] Result label(const Routine& routine, const Source& matrix, const Format& format,
+  [[nodiscard]] Result label(const Routine& routine, const SharedMatrix& matrix, const Format& format,
                              const FlagSet& set) const {
-    const Target& target = rig_.target;
+    const Target& target = launcher_.target;
     Result result{.id = routine.id,
                   .subject = routine.subject,
                   .target = target.name,
@@ -105,36 +105,38 @@ class Table {
     return result;
   }
 
-  Report run(const Routine& routine, const Source& matrix, const Format& format) {
+  Report run(const Routine& routine, const SharedMatrix& matrix, const Format& format) {
     const std::vector<FlagSet> sets = routine.is_ours() ? sets_ : std::vector<FlagSet>{{"default", {}}};
     Report report;
     for (const FlagSet& set : sets) report.results.push_back(label(routine, matrix, format, set));
     unless_it_cannot_run(report.results, [&] {
-      if (!routine.is_ours() && !cusparse::runs_on(rig_.target))
+      if (!routine.is_ours() && !cusparse::runs_on(launcher_.target))
         throw Unavailable("cuSPARSE needs --target cuda");
       const Workload& work = workload(routine.task, matrix, format);
-      Trial trial(rig_, routine, work.problem, work.reference, base_, request_.options.seed);
-      std::optional<Cell> usual;
+      RoutineExperiment trial(launcher_, routine, work.problem, work.reference, base_, request_.options.seed);
+      std::optional<TableCell> usual;
       for (std::size_t i = 0; i < sets.size(); ++i) {
         unless_it_cannot_run({&report.results[i], 1}, [&] {
-          const Cell cell = usual && is_same_program(routine, sets[i])
-                                ? *usual
-                                : examine(trial, routine, rig_.target, base_, sets[i].flags, request_.runs);
+          const TableCell cell =
+              usual && is_same_program(routine, sets[i])
+                  ? *usual
+                  : examine(trial, routine, launcher_.target, base_, sets[i].flags, request_.runs);
           if (sets[i].flags.empty()) usual = cell;
-          judge(report.results[i], cell, routine, work.reference, rig_.target);
+          judge(report.results[i], cell, routine, work.reference, launcher_.target);
           add_remedies(report.results[i], cell, routine, trial, report.costs);
         });
       }
     });
-    rig_.release_spare();
+    launcher_.release_spare();
     return report;
   }
 
  private:
   // On the host the schedule is seeded, so the same binary can only do the same again.
   bool is_same_program(const Routine& routine, const FlagSet& set) {
-    return rig_.device().info().is_host && rig_.modules.binary(routine.file, base_) ==
-                                               rig_.modules.binary(routine.file, joined(base_, set.flags));
+    return launcher_.device().info().is_host &&
+           launcher_.modules.binary(routine.file, base_) ==
+               launcher_.modules.binary(routine.file, joined(base_, set.flags));
   }
 
   [[nodiscard]] bool is_chosen(const Routine& routine) const {
@@ -145,11 +147,11 @@ class Table {
     };
     if (!request_.patterns.empty() && !matched(false)) return false;
     if (routine.is_ours()) return true;
-    if (request_.is_short) return cusparse::runs_on(rig_.target) && !cusparse::version().empty();
-    return cusparse::runs_on(rig_.target) || matched(true);
+    if (request_.is_short) return cusparse::runs_on(launcher_.target) && !cusparse::version().empty();
+    return cusparse::runs_on(launcher_.target) || matched(true);
   }
 
-  Workload& workload(const Task& task, const Source& matrix, const Format& format) {
+  Workload& workload(const ProblemKind& task, const SharedMatrix& matrix, const Format& format) {
     if (matrix != source_ || &format != format_) {
       work_.reset();
       source_.reset();
@@ -158,7 +160,7 @@ class Table {
       format_ = &format;
     }
     if (!work_ || work_->problem.task != task)
-      work_.emplace(task, rounded_, format, request_.options.seed, rig_.target.threads);
+      work_.emplace(task, rounded_, format, request_.options.seed, launcher_.target.threads);
     return *work_;
   }
 
@@ -167,7 +169,8 @@ class Table {
     const auto [place, is_new] = work_->substitutes.try_emplace(id);
     if (!is_new) return place->second;
     try {
-      Trial trial(rig_, routine_named(id), work_->problem, work_->reference, base_, request_.options.seed);
+      RoutineExperiment trial(launcher_, routine_named(id), work_->problem, work_->reference, base_,
+                              request_.options.seed);
       const Observation seen = trial.observe({.flags = base_}, request_.runs);
       place->second = {!seen.varies() && trial.accuracy_of(seen).outside.count == 0,
                        trial.seconds({.flags = base_}), trial.setup_seconds()};
@@ -177,13 +180,13 @@ class Table {
     return place->second;
   }
 
-  void add_remedies(Result& result, const Cell& cell, const Routine& routine, Trial& trial,
+  void add_remedies(Result& result, const TableCell& cell, const Routine& routine, RoutineExperiment& trial,
                     std::vector<Cost>& costs) {
     for (std::size_t i = 0; i < cell.trace.findings.size(); ++i) {
       const Finding& finding = cell.trace.findings[i];
       Cost cost{result.id, result.format, result.target, result.matrix, result.flag_set, finding.cause.kind};
       if (!finding.cause.flags.empty()) {
-        cost.remedy = flags_text(*rig_.target.compiler, finding.without.flags);
+        cost.remedy = flags_text(*launcher_.target.compiler, finding.without.flags);
         cost.seconds = trial.seconds(finding.with);
         cost.remedy_seconds = trial.seconds(finding.without);
         costs.push_back(cost);
@@ -207,11 +210,11 @@ class Table {
     return id;
   }
 
-  Rig rig_;
+  Launcher launcher_;
   const TableRequest& request_;
   Strings base_;
   std::vector<FlagSet> sets_;
-  Source source_;
+  SharedMatrix source_;
   const Format* format_ = nullptr;
   std::shared_ptr<const Matrix> rounded_;
   std::optional<Workload> work_;
@@ -246,11 +249,11 @@ std::vector<Job> table_jobs(const TableRequest& request, const std::vector<Routi
                             Target& target, Heartbeat& heartbeat) {
   const auto table = std::make_shared<Table>(target, heartbeat, request);
   const std::vector<const Routine*> chosen = table->prepare(catalogue);
-  std::vector<Source> matrices = request.matrices;
+  std::vector<SharedMatrix> matrices = request.matrices;
   for (const std::string& name : matrices.empty() ? usual_matrices(target, request.is_short) : Strings{})
     matrices.push_back(std::make_shared<NamedMatrix>(load_matrix(name)));
   std::vector<Job> list;
-  for (const Source& matrix : matrices) {
+  for (const SharedMatrix& matrix : matrices) {
     for (const Format* format : request.formats) {
       for (const Routine* routine : chosen) {
         list.push_back({table->label(*routine, matrix, *format, {"default", {}}),

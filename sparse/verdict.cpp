@@ -53,7 +53,7 @@ Cause cause_of(const Finding& finding, const Reference& reference) {
   return cause;
 }
 
-Cause flushing_cause(const Cell& cell, const Reference& reference) {
+Cause flushing_cause(const TableCell& cell, const Reference& reference) {
   Cause cause = outside_cause(cell.accuracy.flushed, reference);
   cause.kind = CauseKind::flush_to_zero;
   const std::uint64_t flushed = cell.accuracy.flushed.count;
@@ -70,7 +70,7 @@ Cause flushing_cause(const Cell& cell, const Reference& reference) {
   return cause;
 }
 
-Cause narrowing_cause(const Cell& cell, const Routine& routine, const Reference& reference) {
+Cause narrowing_cause(const TableCell& cell, const Routine& routine, const Reference& reference) {
   Cause cause = outside_cause(cell.accuracy.outside, reference);
   cause.kind = CauseKind::double_rounding;
   cause.proof = cell.narrow_inputs;
@@ -81,7 +81,7 @@ Cause narrowing_cause(const Cell& cell, const Routine& routine, const Reference&
   return cause;
 }
 
-struct Spread {
+struct Variation {
   std::uint64_t varying = 0;
   std::uint64_t differing = 0;  // From the default flags.
   std::uint64_t either = 0;
@@ -89,7 +89,7 @@ struct Spread {
   double size = 0;
 };
 
-Spread spread_of(const Cell& cell, unsigned threads) {
+Variation spread_of(const TableCell& cell, unsigned threads) {
   const Words& low = *cell.trace.plain.as<Entries>().low;
   const Words& high = *cell.trace.plain.as<Entries>().high;
   const std::optional<Observation>& usual = cell.trace.without_added_flags;
@@ -100,9 +100,9 @@ Spread spread_of(const Cell& cell, unsigned threads) {
   const auto rank = [&](std::uint64_t bits) {
     return (bits & sign) != 0 ? sign - (bits ^ sign) : sign + bits;
   };
-  std::vector<Spread> parts(part_count(low.size()));
+  std::vector<Variation> parts(part_count(low.size()));
   for_each_part(low.size(), threads, [&](std::size_t part, std::size_t first, std::size_t last) {
-    Spread own;
+    Variation own;
     for (std::size_t i = first; i < last; ++i) {
       const bool varies = low.bits(i) != high.bits(i);
       const bool differs = before.bits(i) != after.bits(i);
@@ -115,15 +115,15 @@ Spread spread_of(const Cell& cell, unsigned threads) {
     }
     parts[part] = own;
   });
-  Spread all;
-  for (const Spread& part : parts) {
+  Variation all;
+  for (const Variation& part : parts) {
     all = {all.varying + part.varying, all.differing + part.differing, all.either + part.either,
            std::max(all.steps, part.steps), std::max(all.size, part.size)};
   }
   return all;
 }
 
-std::string runs_text(const Cell& cell, const Spread& spread, const Target& target) {
+std::string runs_text(const TableCell& cell, const Variation& spread, const Target& target) {
   const Observation& plain = cell.trace.plain;
   const std::string runs =
       plural(plain.runs, "run") + (target.device->info().is_host ? " in seeded, shuffled orders" : "");
@@ -165,9 +165,9 @@ bool is_a_fault(const Cause& cause) {
 
 }  // namespace
 
-Cell examine(Trial& trial, const Routine& routine, const Target& target, const Strings& base,
-             const Strings& more, unsigned runs) {
-  Cell cell{find_causes(trial, trial.observe({joined(base, more)}, runs), base, more)};
+TableCell examine(RoutineExperiment& trial, const Routine& routine, const Target& target, const Strings& base,
+                  const Strings& more, unsigned runs) {
+  TableCell cell{find_causes(trial, trial.observe({joined(base, more)}, runs), base, more)};
   const Trace& trace = cell.trace;
   cell.accuracy = trial.accuracy_of(trace.plain);
   cell.flushing_allowed_by = why_it_may_flush(routine, target, joined(base, more), trace);
@@ -178,7 +178,7 @@ Cell examine(Trial& trial, const Routine& routine, const Target& target, const S
   return cell;
 }
 
-Cause outside_cause(const Tally& outside, const Reference& reference) {
+Cause outside_cause(const CountedEntries& outside, const Reference& reference) {
   return {.count = outside.count,
           .detail = "entries lie further from the exact result than any order of rounding can take them",
           .witness = witness_at(
@@ -198,16 +198,16 @@ std::string bound_text(const Accuracy& accuracy) {
                      std::min(100 * accuracy.bound_used, 99.0));
 }
 
-void judge(Result& result, const Cell& cell, const Routine& routine, const Reference& reference,
+void judge(Result& result, const TableCell& cell, const Routine& routine, const Reference& reference,
            const Target& target) {
   const Accuracy& accuracy = cell.accuracy;
   const Trace& trace = cell.trace;
   const bool is_wrong = (accuracy.outside.count > 0 && !cell.narrows()) || accuracy.wrong_structure;
   if (accuracy.unbounded.count > 0 && !is_wrong) {
-    throw DoesNotApply(fmt::format("in {}, it {} at row {}", result.format, reference.if_unbounded,
-                                   row_of(reference, accuracy.unbounded.entry)));
+    throw DoesNotApply("in {}, it {} at row {}", result.format, reference.if_unbounded,
+                       row_of(reference, accuracy.unbounded.entry));
   }
-  const Spread spread = spread_of(cell, target.threads);
+  const Variation spread = spread_of(cell, target.threads);
   result.runs = trace.plain.runs;
   result.distinct = trace.plain.distinct;
   result.checked = reference.count;

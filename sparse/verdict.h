@@ -2,12 +2,12 @@
 #pragma once
 
 #include "causes/search.h"
-#include "sparse/running/trial.h"
+#include "sparse/running/routine_experiment.h"
 
 namespace lastbit::sparse {
 
 // A routine under one list of flags.
-struct Cell {
+struct TableCell {
   Trace trace;
   Accuracy accuracy;
   std::string flushing_allowed_by;  // Empty if nothing lets it flush subnormals.
@@ -19,15 +19,15 @@ struct Cell {
 };
 
 // Runs and traces `base` with `more` flags. The findings about flags come after the others.
-Cell examine(Trial& trial, const Routine& routine, const Target& target, const Strings& base,
-             const Strings& more, unsigned runs);
+TableCell examine(RoutineExperiment& trial, const Routine& routine, const Target& target, const Strings& base,
+                  const Strings& more, unsigned runs);
 
 // Fills in the verdict, the summary, the counts, the causes and the witnesses.
-void judge(Result& result, const Cell& cell, const Routine& routine, const Reference& reference,
+void judge(Result& result, const TableCell& cell, const Routine& routine, const Reference& reference,
            const Target& target);
 
 // The cause of entries that lie outside their bound, or within it only if subnormals are flushed.
-Cause outside_cause(const Tally& outside, const Reference& reference);
+Cause outside_cause(const CountedEntries& outside, const Reference& reference);
 
 // "the largest error is 31% of its rounding bound"
 std::string bound_text(const Accuracy& accuracy);

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "subjects/adapter.h"
-#include "support/embedded.h"
+#include "support/cache.h"
 #include "support/parallel.h"
 
 namespace lastbit {

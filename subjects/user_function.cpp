@@ -43,15 +43,14 @@ std::string file_of_function(const std::string& text) { return text.substr(0, se
 UserFunction parse_user_function(const std::string& text) {
   const std::size_t colon = separator_in(text);
   if (colon == std::string::npos || colon == 0) {
-    throw InputError(fmt::format("'{}' is not FILE:FUNCTION; write it like convert.h:to_bf16", text));
+    throw InputError("'{}' is not FILE:FUNCTION; write it like convert.h:to_bf16", text);
   }
   const std::string file = text.substr(0, colon);
   const std::string name = text.substr(colon + 1);
-  if (!is_function_name(name)) throw InputError(fmt::format("'{}' is not the name of a function", name));
+  if (!is_function_name(name)) throw InputError("'{}' is not the name of a function", name);
   if (const std::string_view encoding = marked_encoding(read_file(file, 16 * mebibyte));
       !encoding.empty() && encoding != "UTF-8")
-    throw InputError(
-        fmt::format("'{}' is saved as {}, which compilers do not read; save it as UTF-8", file, encoding));
+    throw InputError("'{}' is saved as {}, which compilers do not read; save it as UTF-8", file, encoding);
   return {std::filesystem::absolute(file), name};
 }
 
@@ -72,15 +71,15 @@ void refuse_with_log(const UserFunction& function, const std::string& subject, c
       contains(error, "<stdin>") || contains(error, "lastbit.cu") || contains(error, "/subjects/kernels/");
   if (in_our_lines && ours && undeclared) {
     throw InputError(
-        fmt::format("'{}' declares no function named '{}'; give its full name, with any namespace, and "
-                    "any -D that it needs",
-                    function.file.string(), function.name));
+        "'{}' declares no function named '{}'; give its full name, with any namespace, and any -D that it "
+        "needs",
+        function.file.string(), function.name);
   }
   if (contains(log, "calling a __host__ function")) {
     throw InputError(
-        fmt::format("{} is a host function, which nvcc cannot call on a GPU; mark it __device__, or leave "
-                    "out --compiler to use NVRTC",
-                    subject));
+        "{} is a host function, which nvcc cannot call on a GPU; mark it __device__, or leave out --compiler "
+        "to use NVRTC",
+        subject);
   }
   // Once the user's file has an error, those in the adapter only repeat it.
   Strings lines = lines_of(log);
@@ -95,7 +94,7 @@ void refuse_with_log(const UserFunction& function, const std::string& subject, c
   }
   std::erase_if(lines, [](const std::string& line) { return contains(line, "from <stdin>"); });
   if (lines.size() > 30) lines.resize(30);
-  throw InputError(fmt::format("{} does not compile:\n{}", subject, join(lines, "\n")));
+  throw InputError("{} does not compile:\n{}", subject, join(lines, "\n"));
 }
 
 }  // namespace lastbit

@@ -25,7 +25,7 @@ std::uint64_t size_limit() {
   std::uint32_t mebibytes = 512;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), mebibytes);
   if (!text.empty() && (error != std::errc() || end != text.data() + text.size()))
-    throw InputError(fmt::format("LASTBIT_CACHE_MIB takes a whole number of MiB, not '{}'", text));
+    throw InputError("LASTBIT_CACHE_MIB takes a whole number of MiB, not '{}'", text);
   return mebibytes * mebibyte;
 }
 

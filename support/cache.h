@@ -3,8 +3,9 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
-
+#include <string_view>
 #include "support/files.h"
 
 namespace lastbit {
@@ -19,5 +20,14 @@ std::string cached(const std::string& key, const std::function<std::string()>& m
 
 // What has gone longest without this is the first to be removed.
 void mark_as_used(const Path& entry);
+
+// Source files that travel inside the program (see lastbit_embed in cmake/Folders.cmake).
+struct EmbeddedFile {
+  std::string_view name;  // Relative to the project's root.
+  std::string_view text;
+};
+
+// A folder in the cache that holds the files under their names, for a compiler's include path.
+Path unpack(std::span<const EmbeddedFile> files);
 
 }  // namespace lastbit

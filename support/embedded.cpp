@@ -1,6 +1,5 @@
-#include "support/embedded.h"
-
 #include "support/cache.h"
+
 #include "support/errors.h"
 #include "support/hash.h"
 

@@ -21,8 +21,7 @@ namespace fs = std::filesystem;
 namespace {
 
 [[noreturn]] void refuse(std::string_view verb, const Path& path, int error) {
-  throw InputError(
-      fmt::format("cannot {} '{}': {}", verb, path.string(), std::generic_category().message(error)));
+  throw InputError("cannot {} '{}': {}", verb, path.string(), std::generic_category().message(error));
 }
 
 }  // namespace
@@ -59,8 +58,8 @@ std::string read_file(const Path& path, std::size_t limit) {
   std::string contents;
   do {
     if (std::max(contents.size(), static_cast<std::size_t>(status.st_size)) > limit) {
-      throw InputError(fmt::format("cannot read '{}': it is larger than the limit of {} MiB", path.string(),
-                                   limit / mebibyte));
+      throw InputError("cannot read '{}': it is larger than the limit of {} MiB", path.string(),
+                       limit / mebibyte);
     }
     errno = 0;
   } while (file.read_some(contents));
@@ -154,8 +153,8 @@ ScratchFolder::ScratchFolder() {
   const bool is_rooted = !scratch_root.empty() && (mkdir(scratch_root.c_str(), 0700) == 0 || errno == EEXIST);
   std::string name = (is_rooted ? Path(scratch_root) : parent) / "lastbit-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {
-    throw Unavailable(fmt::format("cannot make a scratch folder in '{}': {}; set TMPDIR to a writable folder",
-                                  parent.string(), std::generic_category().message(errno)));
+    throw Unavailable("cannot make a scratch folder in '{}': {}; set TMPDIR to a writable folder",
+                      parent.string(), std::generic_category().message(errno));
   }
   path_ = name;
 }

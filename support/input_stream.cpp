@@ -20,12 +20,15 @@ InputStream::InputStream(const Path& path, std::string_view ending_in_tar) : nam
   require_readable(path);
   try {
     file_.emplace(path, ending_in_tar.empty() ? Archive::Kind::stream : Archive::Kind::tar);
-    for (auto member = file_->next(); member && !member->name.empty();) {
+    std::optional<Archive::Member> member = file_->next();
+    // Zeros pass for a tar archive that is empty.
+    if (!member && std::filesystem::is_regular_file(path)) file_.emplace(path, Archive::Kind::stream).next();
+    while (member && !member->name.empty()) {
       const Path name = member->name;
       if (name.extension() == ending_in_tar && name.stem() == name.parent_path().filename()) break;
       if (member = file_->next(); !member)
-        throw InputError(fmt::format(
-            "it is a tar archive without a NAME/NAME{}; unpack it, and name the file", ending_in_tar));
+        throw InputError("it is a tar archive without a NAME/NAME{}; unpack it, and name the file",
+                         ending_in_tar);
     }
   } catch (const InputError& error) {
     refuse(error.what());

@@ -25,7 +25,7 @@ std::string field(const std::string& header, const std::string& key, char open, 
   const std::string opening = fmt::format("'{}':{}", key, open);
   const std::size_t at = header.find(opening);
   const std::size_t end = at == std::string::npos ? at : header.find(close, at + opening.size());
-  if (end == std::string::npos) throw InputError(fmt::format("the .npy header has no plain '{}'", key));
+  if (end == std::string::npos) throw InputError("the .npy header has no plain '{}'", key);
   return header.substr(at + opening.size(), end - at - opening.size());
 }
 
@@ -73,7 +73,7 @@ NpyHeader parse_npy_header(const std::function<std::string(std::size_t)>& take) 
     if (part.empty()) continue;
     std::uint64_t& length = header.shape.emplace_back();
     if (std::from_chars(part.data(), part.data() + part.size(), length).ec != std::errc())
-      throw InputError(fmt::format("the .npy header has {} in its shape", excerpt(part)));
+      throw InputError("the .npy header has {} in its shape", excerpt(part));
     header.count = static_cast<std::uint64_t>(
         std::min(static_cast<long double>(header.count) * static_cast<long double>(length), 0x1p60L));
   }

@@ -12,7 +12,6 @@
 #include <cereal/types/utility.hpp>
 #include <cereal/types/vector.hpp>
 #include <filesystem>
-#include <functional>
 #include <typeinfo>
 
 #include <cereal/types/array.hpp>

@@ -77,7 +77,7 @@ pid_t spawn(const Command& command, const std::vector<int>& descriptors) {
   const int error = posix_spawnp(&child, words.at(0).c_str(), &actions, nullptr, pointers_to(words).data(),
                                  pointers_to(environment).data());
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Unavailable(fmt::format("cannot run '{}': {}", words[0], std::strerror(error)));
+  if (error != 0) throw Unavailable("cannot run '{}': {}", words[0], std::strerror(error));
   return child;
 }
 

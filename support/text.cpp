@@ -82,8 +82,6 @@ bool contains(const Strings& list, std::string_view item) {
   return std::ranges::find(list, item) != list.end();
 }
 
-void append(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
-
 Strings joined(Strings list, const Strings& more) {
   append(list, more);
   return list;
@@ -111,7 +109,7 @@ Strings split_words(std::string_view text) {
       words.back() += c;
     }
   }
-  if (quote != 0) throw InputError(fmt::format("a {} quote is never closed in: {}", quote, text));
+  if (quote != 0) throw InputError("a {} quote is never closed in: {}", quote, text);
   return words;
 }
 
@@ -161,8 +159,7 @@ std::uint64_t WholeRange::parse(std::string_view text) const {
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end() || number < least || number > most)
-    throw InputError(
-        fmt::format("{} takes a whole number from {} to {}, not '{}'", option, least, most, text));
+    throw InputError("{} takes a whole number from {} to {}, not '{}'", option, least, most, text);
   return number;
 }
 

@@ -18,7 +18,10 @@ std::string_view trim(std::string_view text);
 std::string replaced(std::string text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
 bool contains(const Strings& list, std::string_view item);
-void append(Strings& list, const Strings& more);
+template <class T>
+void append(std::vector<T>& list, std::type_identity_t<std::vector<T>> more) {
+  list.insert(list.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
 Strings joined(Strings list, const Strings& more);
 
 template <class T>

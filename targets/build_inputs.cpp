@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "support/hash.h"
-#include "support/process.h"
 #include "targets/compiler.h"
 
 namespace lastbit {

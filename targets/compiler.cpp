@@ -4,11 +4,29 @@
 
 #include <algorithm>
 
-#include "support/embedded.h"
+#include "support/cache.h"
 
 namespace lastbit {
 
 std::span<const EmbeddedFile> target_sources_text();
+
+void Compiler::refuse(const Strings& flags, const std::string& architecture, const std::string& log) const {
+  if (flags.empty() && !architecture.empty())
+    throw Unavailable("{} cannot compile for {}: {}", name(), architecture, first_error(log));
+  throw InputError("{} rejects the flags '{}': {}", name(), join_words(flags), first_error(log));
+}
+
+void Compiler::require_sound(const Source& source, const std::string& architecture) try {
+  compile(source);
+} catch (const CompileError& error) {
+  refuse(source.flags, architecture, error.what());
+}
+
+Path found_compiler(const std::optional<Path>& found, const std::string& name) {
+  if (!found)
+    throw Unavailable("the compiler '{}' was not found; install it, or name another with --compiler", name);
+  return *found;
+}
 
 const Path& shims_root() {
   static const Path root = unpack(target_sources_text());
@@ -28,7 +46,7 @@ std::string flags_text(const Compiler& compiler, const Strings& flags) {
 std::string include_line(const Path& file) {
   const std::string path = std::filesystem::absolute(file);
   if (path.find_first_of("\r\n") != std::string::npos || (contains(path, "\"") && contains(path, ">"))) {
-    throw InputError(fmt::format("no #include line can name '{}'; rename it", path));
+    throw InputError("no #include line can name '{}'; rename it", path);
   }
   return contains(path, "\"") ? "#include <" + path + ">\n" : "#include \"" + path + "\"\n";
 }
@@ -49,7 +67,7 @@ Finished run_driver(const Strings& words, const std::string& input, const Path& 
                            .environment = {"LC_ALL=C", "TMPDIR=" + scratch.string()},
                            .limit = Seconds(300)});
   if (finished.succeeded()) return finished;
-  if (finished.overran) throw CompileError(fmt::format("{} did not finish in 300 s", words[0]));
+  if (finished.overran) throw CompileError("{} did not finish in 300 s", words[0]);
   const std::string log(trim(finished.errors));
   throw CompileError(log.empty() ? fmt::format("{} {}", words[0], describe_status(finished.status)) : log);
 }

@@ -48,6 +48,13 @@ class Compiler {
   virtual Features features(const Strings& flags) = 0;
   // Throws CompileError.
   virtual std::string compile(const Source& source) = 0;
+
+ protected:
+  // For a log of a source that is sound. With no flags to blame, the compiler lacks the architecture.
+  [[noreturn]] void refuse(const Strings& flags, const std::string& architecture,
+                           const std::string& log) const;
+  // Throws as `refuse` does unless the source compiles.
+  void require_sound(const Source& source, const std::string& architecture);
 };
 
 // The compiler's default flags and then these, as a report shows them.
@@ -81,6 +88,9 @@ Strings with_includes(const Source& source, const std::vector<Path>& more);
 Finished run_driver(const Strings& words, const std::string& input, const Path& scratch);
 // The same with a folder of its own. Returns the standard output.
 std::string run_compiler(const Strings& words, const std::string& input = "");
+
+// Throws Unavailable if the program that --compiler names was not found.
+Path found_compiler(const std::optional<Path>& found, const std::string& name);
 
 // The line of a log that best says what went wrong.
 std::string first_error(const std::string& log);

@@ -1,7 +1,5 @@
 #include "targets/flag_sets.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include "support/unicode.h"
 
@@ -105,9 +103,9 @@ FlagSet parse_definition(const std::string& text) {
   const std::string name(trim(text.substr(0, equals)));
   if (equals == std::string::npos || name.empty() || name.starts_with('-') || name == "default" ||
       name.find_first_of(" \t") != std::string::npos) {
-    throw InputError(fmt::format(
+    throw InputError(
         "'{}' is not NAME=FLAGS, such as strict='-O2 -ffp-contract=off', with a name other than default",
-        text));
+        text);
   }
   Strings flags = split_words(text.substr(equals + 1));
   // The quotes may have come along, around all the flags at once.
@@ -134,9 +132,8 @@ void FlagSetChoice::choose(const std::string& text) {
   for (const SetRow& row : set_rows) known.emplace_back(row.name);
   for (const FlagSet& set : own) known.push_back(set.name);
   if (!contains(known, text)) {
-    throw InputError(
-        fmt::format("unknown flag set '{}'; did you mean '{}'? 'lastbit list flags' shows them all", text,
-                    nearest(text.substr(0, 64), known)));
+    throw InputError("unknown flag set '{}'; did you mean '{}'? 'lastbit list flags' shows them all", text,
+                     nearest(text.substr(0, 64), known));
   }
   append_once(names, text);
 }
@@ -150,7 +147,7 @@ void FlagSetChoice::define(const std::string& file_text, const std::string& file
     try {
       if (!content.empty()) own.push_back(parse_definition(content));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", file_name, number, error.what()));
+      throw InputError("{}:{}: {}", file_name, number, error.what());
     }
   }
 }
@@ -163,8 +160,7 @@ std::vector<FlagSet> FlagSetChoice::resolve(CompilerFamily family) const {
   }
   if (!names.empty()) std::erase_if(sets, [&](const FlagSet& set) { return !contains(names, set.name); });
   if (sets.empty()) {
-    throw InputError(
-        fmt::format("the flag set {} is for another compiler; see 'lastbit list flags'", join(names, ", ")));
+    throw InputError("the flag set {} is for another compiler; see 'lastbit list flags'", join(names, ", "));
   }
   return sets;
 }

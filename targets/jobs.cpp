@@ -76,8 +76,8 @@ class Supervisor {
   void receive(std::string_view text, const JobPlan& plan) {
     Report message = report_from_json(text, "the worker's message");
     if (std::exchange(planned_, true)) {
-      std::ranges::move(message.results, std::back_inserter(report_.results));
-      std::ranges::move(message.costs, std::back_inserter(report_.costs));
+      append(report_.results, std::move(message.results));
+      append(report_.costs, std::move(message.costs));
       if (is_last(message)) ++next_;
       if (message.partial) plan.on_partial(*message.partial, message.results.size());
       return;

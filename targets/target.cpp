@@ -1,7 +1,5 @@
 #include "targets/target.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "support/worker.h"
@@ -44,9 +42,9 @@ TargetChoice parse_target(std::string_view text) {
     choice.architecture = detail;
   } else {
     throw InputError(
-        fmt::format("unknown target '{}'; use cpu, cuda, cuda:N, hip, hip:N, or amdgpu:ARCH with one of {} "
-                    "(see 'lastbit targets')",
-                    text, join(amdgpu_backend.modelled_architectures(), ", ")));
+        "unknown target '{}'; use cpu, cuda, cuda:N, hip, hip:N, or amdgpu:ARCH with one of {} (see 'lastbit "
+        "targets')",
+        text, join(amdgpu_backend.modelled_architectures(), ", "));
   }
   return choice;
 }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "drift/bisect/commit_causes.h"
 #include "drift/bisect/search.h"
 #include "drift/bisect/steady_numbers.h"
 #include "drift/data/digest.h"
@@ -29,11 +28,9 @@ class Bisection {
         good_(clone_.resolve(request.good)),
         bad_(clone_.resolve(request.bad)),
         search_(builder_, good_, report) {
-    if (good_ == bad_)
-      throw InputError(fmt::format("'{}' and '{}' are the same commit", request.good, request.bad));
+    if (good_ == bad_) throw InputError("'{}' and '{}' are the same commit", request.good, request.bad);
     if (clone_.is_ancestor(bad_, good_))
-      throw InputError(
-          fmt::format("'{}' comes before '{}'; name the earlier commit first", request.bad, request.good));
+      throw InputError("'{}' comes before '{}'; name the earlier commit first", request.bad, request.good);
   }
 
   std::vector<Result> run() {
@@ -113,7 +110,7 @@ class Bisection {
 
   Repetition repeat_end(const std::string& commit) {
     return repeat_plainly(builder_.program, request_.runs, {}, {},
-                          [&](const Outcome& run) { steady_[commit].add(run, builder_.program); });
+                          [&](const RunOutcome& run) { steady_[commit].add(run, builder_.program); });
   }
 
   // A clock may stand still while one end runs, but does not go back, so the good end is run once more.
@@ -151,10 +148,10 @@ class Bisection {
   }
 
   // Takes how the runs of each end compare.
-  [[nodiscard]] Result agreement(const Change& good, const Change& bad) {
+  [[nodiscard]] Result agreement(const OutputChange& good, const OutputChange& bad) {
     const std::string who =
         fmt::format("In {} runs of each, '{}' and '{}'", request_.runs, request_.good, request_.bad);
-    for (const Change* own : {&good, &bad}) {
+    for (const OutputChange* own : {&good, &bad}) {
       if (!own->doubts.empty()) return agreement_of(*own, who);
     }
     Result result = agreement_of(drift_, who);
@@ -190,7 +187,7 @@ class Bisection {
   }
 
   [[nodiscard]] Result noise_result(const Repetition& good, const Repetition& bad,
-                                    const Change& drift) const {
+                                    const OutputChange& drift) const {
     const Repetition& noisy = good.change ? good : bad;
     const std::uint64_t noise = std::max(good.max_steps, bad.max_steps);
     std::string sizes = "What varies is not a floating-point number; --ignore and --mask hide timings.";
@@ -218,7 +215,7 @@ class Bisection {
   std::string good_;
   std::string bad_;
   CommitSearch search_;
-  Change drift_;                                 // From one end to the other.
+  OutputChange drift_;                           // From one end to the other.
   std::map<std::string, SteadyNumbers> steady_;  // Of each end.
   std::string digest_;
   bool is_in_numbers_ = false;

@@ -1,4 +1,4 @@
-#include "drift/bisect/builder.h"
+#include "drift/bisect/bisect.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -68,9 +68,9 @@ std::string Builder::build(const std::string& commit, const Strings& more_flags)
                      tail_of(built.output + built.errors));
 }
 
-Outcome Builder::outcome(const std::string& commit, const Strings& more_flags) const {
+RunOutcome Builder::outcome(const std::string& commit, const Strings& more_flags) const {
   if (const std::string trouble = build(commit, more_flags); !trouble.empty()) return {trouble};
-  Outcome outcome = run_program(program);
+  RunOutcome outcome = run_program(program);
   if (!outcome.trouble.empty()) outcome.trouble = "builds, but the program " + outcome.trouble;
   return outcome;
 }

@@ -59,7 +59,7 @@ Clone::Clone() {
 std::string Clone::resolve(const std::string& revision) const {
   const Finished found =
       git_in(original_, {"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"});
-  if (!found.succeeded()) throw InputError(fmt::format("'{}' is no commit of this repository", revision));
+  if (!found.succeeded()) throw InputError("'{}' is no commit of this repository", revision);
   return checked(found);
 }
 

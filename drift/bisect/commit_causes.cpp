@@ -1,4 +1,4 @@
-#include "drift/bisect/commit_causes.h"
+#include "drift/bisect/bisect.h"
 
 #include <fmt/core.h>
 
@@ -21,7 +21,7 @@ constexpr std::size_t most_results = 8;
 struct Built {
   ScratchFolder folder;
   Strings products;
-  Outcome outcome;
+  RunOutcome outcome;
   Recording recording;
 };
 
@@ -36,10 +36,10 @@ class CommitPair final : public Experiment {
 
   [[nodiscard]] Interventions interventions() const override { return {.pins = pins_of(family_)}; }
   Observation observe(const Conditions& conditions, unsigned /*runs*/) override {
-    const Outcome one = builder_.outcome(commits_[0], conditions.flags);
+    const RunOutcome one = builder_.outcome(commits_[0], conditions.flags);
     if (!one.trouble.empty()) throw Undecided(one.trouble);
     has_flag_acted = has_flag_acted || builder_.code_differs_from(old_.folder.path(), old_.products);
-    const Outcome other = builder_.outcome(commits_[1], conditions.flags);
+    const RunOutcome other = builder_.outcome(commits_[1], conditions.flags);
     if (!other.trouble.empty()) throw Undecided(other.trouble);
     // The commit may reword the output as well.
     const bool differ = change_between(one, other, builder_.program).is_in_numbers() ||
@@ -134,7 +134,7 @@ class Explainer {
     std::vector<Result> old_lines;
     for (Index k = 0; k < old_.recording.kernels.size(); ++k) {
       if (readable_name(old_.recording.kernels[k].symbol) == results_.front().kernel)
-        std::ranges::move(describe_listing(old_codes.of(k).listing), std::back_inserter(old_lines));
+        append(old_lines, describe_listing(old_codes.of(k).listing));
     }
     std::ranges::copy_if(functions_.edited, std::back_inserter(functions_.rewritten),
                          [&](const Result& line) { return has_new_operations(line, old_lines); });
@@ -197,11 +197,11 @@ class Explainer {
       has_liberty = has_liberty || std::ranges::any_of(result.causes, is_liberty);
     }
     if (results_.empty() && is_all_flushed())
-      results_ = {
-          {.causes = {{.kind = CauseKind::flush_to_zero,
-                       .proof = proof::Prediction{differing_numbers(), change_.count(Look::flushed), 0},
-                       .detail = "only subnormals differ, and they become zero",
-                       .remedy = remedy_for(CauseKind::flush_to_zero)}}}};
+      results_ = {{.causes = {{.kind = CauseKind::flush_to_zero,
+                               .proof = proof::Prediction{differing_numbers(),
+                                                          change_.count(DifferenceKind::flushed), 0},
+                               .detail = "only subnormals differ, and they become zero",
+                               .remedy = remedy_for(CauseKind::flush_to_zero)}}}};
     if (has_liberty && !contains(builder_.request.build, "{flags}"))
       report_.warnings.emplace_back(
           "The cause was read from the code. With {flags} in --build, a flag would confirm it.");
@@ -210,11 +210,11 @@ class Explainer {
   [[nodiscard]] std::uint64_t differing_numbers() const {
     std::uint64_t differing = 0;
     for (const Comparison& part : change_.parts) differing += part.tally.differing();
-    return differing - change_.count(Look::words);
+    return differing - change_.count(DifferenceKind::words);
   }
 
   [[nodiscard]] bool is_all_flushed() const {
-    return differing_numbers() > 0 && change_.count(Look::flushed) == differing_numbers();
+    return differing_numbers() > 0 && change_.count(DifferenceKind::flushed) == differing_numbers();
   }
 
   // False if flags can show nothing.
@@ -315,7 +315,7 @@ class Explainer {
   Injector injector_;
   Built old_;
   Built now_;
-  Change change_;
+  OutputChange change_;
   FunctionChanges functions_;
   std::vector<Result> results_;
 };

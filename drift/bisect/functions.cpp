@@ -14,21 +14,21 @@ namespace {
 
 constexpr std::size_t most_trials = 32;
 
-// Plants a trap at the start of a function in the clone's own copy of the program, and sees whether it
-// springs.
-class CallTrials {
+// Finds out whether the program calls a function, by setting a breakpoint in it and running the program.
+class CalledFunctions {
  public:
-  CallTrials(const Builder& builder, const std::string& product)
+  CalledFunctions(const Builder& builder, const std::string& product)
       : builder_(builder), path_(builder.clone.root() / product), bytes_(read_file(path_)) {}
 
   // True also where it cannot be tried.
   bool is_called(const std::string& function) {
-    if (!known_.contains(function)) known_[function] = known_.size() >= most_trials || springs(function);
+    if (!known_.contains(function))
+      known_[function] = known_.size() >= most_trials || hits_breakpoint(function);
     return known_[function];
   }
 
  private:
-  bool springs(const std::string& function) {
+  bool hits_breakpoint(const std::string& function) {
     const ElfFile elf(bytes_);
     std::string trapped = bytes_;
     for (const ElfFile::Symbol& symbol : elf.symbols()) {
@@ -43,7 +43,7 @@ class CallTrials {
     install(trapped);
     Program without_core = builder_.program;
     without_core.command.words.back().insert(0, "ulimit -c 0; ");
-    const Outcome outcome = run_program(without_core);
+    const RunOutcome outcome = run_program(without_core);
     install(bytes_);
     return !outcome.trouble.empty() || static_cast<bool>(change_between(*plain_, outcome, builder_.program));
   }
@@ -56,7 +56,7 @@ class CallTrials {
   const Builder& builder_;
   Path path_;
   std::string bytes_;
-  std::optional<Outcome> plain_;
+  std::optional<RunOutcome> plain_;
   std::map<std::string, bool> known_;
 };
 
@@ -77,7 +77,7 @@ bool has_new_operations(const Result& line, const std::vector<Result>& old_lines
 void compare_functions(const Builder& builder, const std::string& product, const Path& old_folder,
                        const Path& new_folder, const std::function<bool(const std::string&)>& is_edited,
                        FunctionChanges& changes, Strings& warnings) {
-  CallTrials trials(builder, product);
+  CalledFunctions trials(builder, product);
   for (const Backend* backend : {&any_backend, &cpu_backend}) {
     if (backend->instructions != InstructionSet::host &&
         !amdgpu::holds_code_objects(MappedFile(new_folder / product).bytes()))

@@ -1,7 +1,7 @@
 // Compares the functions of two builds of a program, and leaves out those that the program never calls.
 #pragma once
 
-#include "drift/bisect/builder.h"
+#include "drift/bisect/bisect.h"
 
 namespace lastbit::drift {
 

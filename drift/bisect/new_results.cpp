@@ -36,7 +36,7 @@ void read_printed(const Path& log, const LogOptions& options, bool takes_integer
   }
 }
 
-std::vector<Printed> printed_in(const Outcome& outcome, const Program& program) {
+std::vector<Printed> printed_in(const RunOutcome& outcome, const Program& program) {
   LogOptions options = program.data.log;
   options.is_results_only = true;
   std::vector<Printed> all;
@@ -105,9 +105,9 @@ bool is_array(const Comparison& part) {
 
 }  // namespace
 
-NewResults::NewResults(const Outcome& before, const Outcome& after, const Program& program)
+NewResults::NewResults(const RunOutcome& before, const RunOutcome& after, const Program& program)
     : before_(&before), after_(&after), program_(&program) {
-  const Change change = change_between(before, after, program);
+  const OutputChange change = change_between(before, after, program);
   if (!change) return;
   is_in_numbers_ = change.is_in_numbers();
   for (const Comparison& part : change.parts) {
@@ -123,7 +123,7 @@ NewResults::NewResults(const Outcome& before, const Outcome& after, const Progra
     numbers_.push_back({number.key, counts[number.key]});
 }
 
-NewResults NewResults::shared_with(const Outcome& outcome) const {
+NewResults NewResults::shared_with(const RunOutcome& outcome) const {
   NewResults shared = *this;
   if (!numbers_.empty()) {
     std::unordered_map<std::size_t, std::size_t> counts = counts_of(printed_in(outcome, *program_));
@@ -138,21 +138,21 @@ NewResults NewResults::shared_with(const Outcome& outcome) const {
   return shared;
 }
 
-bool NewResults::are_all_in(const Outcome& outcome) const {
+bool NewResults::are_all_in(const RunOutcome& outcome) const {
   if (are_values()) {
     const NewResults shared = shared_with(outcome);
     return shared.numbers_.size() == numbers_.size() && shared.arrays_.size() == arrays_.size();
   }
-  const Change rest = change_between(outcome, *after_, *program_);
+  const OutputChange rest = change_between(outcome, *after_, *program_);
   if (!is_in_numbers_) return !rest;
   return !rest.is_in_numbers() && change_between(*before_, outcome, *program_).is_in_numbers();
 }
 
-std::size_t count_results(const Outcome& outcome, const Program& program) {
+std::size_t count_results(const RunOutcome& outcome, const Program& program) {
   return printed_in(outcome, program).size();
 }
 
-bool have_same_numbers(const Outcome& a, const Outcome& b, const Program& program) {
+bool have_same_numbers(const RunOutcome& a, const RunOutcome& b, const Program& program) {
   const std::vector<Printed> own = printed_in(a, program);
   return !own.empty() && own.size() < most_printed && !change_between(a, b, program).is_in_numbers() &&
          std::ranges::equal(own, printed_in(b, program), {}, &Printed::key, &Printed::key);

@@ -26,7 +26,7 @@ Strings evenly_chosen(const Strings& all, std::size_t most) {
 CommitSearch::CommitSearch(Builder& builder, std::string good, Report& report)
     : builder_(builder), clone_(builder.clone), good_(std::move(good)), report_(report) {}
 
-void CommitSearch::know(const std::string& commit, const Outcome& steady) {
+void CommitSearch::know(const std::string& commit, const RunOutcome& steady) {
   outcomes_[commit] = steady;
   repeated_.insert(commit);
 }
@@ -85,7 +85,7 @@ std::string CommitSearch::commit_before(const Strings& candidates, const std::st
 
 bool CommitSearch::is_trustworthy(const std::string& commit, const std::string& bad,
                                   const NewResults& wanted) {
-  const Outcome& first = outcomes_.at(commit);
+  const RunOutcome& first = outcomes_.at(commit);
   Program& program = builder_.program;
   const bool has_them = wanted.are_all_in(first);
   if (!has_them && wanted.are_values() && commit != good_ &&
@@ -100,7 +100,7 @@ bool CommitSearch::is_trustworthy(const std::string& commit, const std::string& 
   const bool is_built = builder_.build(commit).empty();
   bool is_steady = true;
   for (unsigned run = 0; run < 2 * builder_.request.runs; ++run) {
-    const Outcome again = is_built ? run_program(program) : Outcome{"does not build"};
+    const RunOutcome again = is_built ? run_program(program) : RunOutcome{"does not build"};
     if (!again.trouble.empty() || wanted.are_all_in(again) != has_them) {
       skip(commit, "is not repeatable");
       return false;

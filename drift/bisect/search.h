@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "drift/bisect/builder.h"
+#include "drift/bisect/bisect.h"
 #include "drift/bisect/new_results.h"
 
 namespace lastbit::drift {
@@ -20,8 +20,8 @@ class CommitSearch {
   CommitSearch(Builder& builder, std::string good, Report& report);
 
   // Of a commit that was tested, or that `know` was told of. The reference stays valid.
-  [[nodiscard]] const Outcome& outcome(const std::string& commit) const { return outcomes_.at(commit); }
-  void know(const std::string& commit, const Outcome& steady);
+  [[nodiscard]] const RunOutcome& outcome(const std::string& commit) const { return outcomes_.at(commit); }
+  void know(const std::string& commit, const RunOutcome& steady);
 
   // The last change that brings the results about, at or before `bad`, which has them.
   Boundary last_change(const NewResults& wanted, const std::string& bad);
@@ -44,7 +44,7 @@ class CommitSearch {
   const Clone& clone_;
   std::string good_;
   Report& report_;
-  std::map<std::string, Outcome> outcomes_;
+  std::map<std::string, RunOutcome> outcomes_;
   std::set<std::string> repeated_;
   Strings skipped_;
 };

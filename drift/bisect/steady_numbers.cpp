@@ -60,7 +60,7 @@ void SteadyNumbers::read(const OutputName& name, const Path& file, const DataOpt
   item.order = items.size();
 }
 
-void SteadyNumbers::add(const Outcome& run, const Program& program) {
+void SteadyNumbers::add(const RunOutcome& run, const Program& program) {
   if (!program.outputs.empty()) return;
   Items now;
   for (const auto& [name, output] : run.outputs) {

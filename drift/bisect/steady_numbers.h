@@ -12,7 +12,7 @@ namespace lastbit::drift {
 class SteadyNumbers {
  public:
   // Keeps only those that this run has too.
-  void add(const Outcome& run, const Program& program);
+  void add(const RunOutcome& run, const Program& program);
 
   // Of one that is steady in both and has two values, or that has no counterpart in the other.
   [[nodiscard]] std::optional<Witness> difference_from(const SteadyNumbers& earlier) const;

@@ -1,4 +1,4 @@
-#include "drift/data/array_diff.h"
+#include "drift/data/data_diff.h"
 
 #include <fmt/core.h>
 
@@ -20,9 +20,9 @@ constexpr std::size_t block_words = 4096;
 constexpr std::uint64_t always_transposed = std::uint64_t{64} << 20U;
 constexpr std::uint64_t largest_transposed = std::uint64_t{2} << 30U;
 
-std::uint64_t bytes_of(const Array& array) { return array.count * array.type.bytes * array.type.parts; }
+std::uint64_t bytes_of(const StoredArray& array) { return array.count * array.type.bytes * array.type.parts; }
 
-bool is_transposed(const Array& array) {
+bool is_transposed(const StoredArray& array) {
   return array.is_column_major &&
          std::ranges::count_if(array.shape.value_or(Shape{}), [](auto n) { return n > 1; }) > 1;
 }
@@ -30,14 +30,14 @@ bool is_transposed(const Array& array) {
 // An array's words in the host's byte order, and if asked, in row-major order.
 class WordStream {
  public:
-  WordStream(const Array& array, bool transposes) : array_(array), stream_(array.extent) {
+  WordStream(const StoredArray& array, bool transposes) : array_(array), stream_(array.extent) {
     std::string header(array.header_bytes, '\0');
     read_stored(header.data(), header.size());
     if (!transposes || !is_transposed(array)) return;
     if (bytes_of(array) > largest_transposed) {
       throw InputError(
-          fmt::format("'{}' is over 2 GiB and in Fortran order, and the other is not; save both in one order",
-                      array.extent.file.string()));
+          "'{}' is over 2 GiB and in Fortran order, and the other is not; save both in one order",
+          array.extent.file.string());
     }
     whole_.resize(bytes_of(array));
     read_stored(whole_.data(), whole_.size());
@@ -55,7 +55,7 @@ class WordStream {
     try {
       stream_.read(into, bytes);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("cannot read '{}': {}", array_.extent.file.string(), error.what()));
+      throw InputError("cannot read '{}': {}", array_.extent.file.string(), error.what());
     }
   }
 
@@ -73,7 +73,7 @@ class WordStream {
     }
   }
 
-  const Array& array_;
+  const StoredArray& array_;
   ByteStream stream_;
   std::string whole_;
   Shape shape_;
@@ -90,7 +90,7 @@ double magnitude_of(const Format& format, std::uint64_t bits) {
 
 class ArrayComparer {
  public:
-  ArrayComparer(const Array& a, const Array& b)
+  ArrayComparer(const StoredArray& a, const StoredArray& b)
       : type_(a.type),
         shape_(a.shape.value_or(b.shape.value_or(Shape{}))),
         in_stored_order_(is_transposed(a) && is_transposed(b) && bytes_of(a) > always_transposed),
@@ -169,20 +169,21 @@ class ArrayComparer {
       excuse_cancellation(block);
     }
     if (type_.parts > 1) keep_one_look_for_each_element(block);
-    for (std::size_t code = 1; code < look_count; ++code) {
+    for (std::size_t code = 1; code < difference_kinds; ++code) {
       const auto* first =
-          static_cast<const Look*>(std::memchr(looks_.data(), static_cast<int>(code), block.words));
+          static_cast<const DifferenceKind*>(std::memchr(looks_.data(), static_cast<int>(code), block.words));
       if (first == nullptr) continue;
-      Tally::Group& group = tally_[*first];
+      DifferenceCounts::Group& group = tally_[*first];
       if (group.count == 0) note_first(group, block, first - looks_.data());
-      group.count += count_looks(looks_.data(), block.words, *first);
+      group.count += count_of_kind(looks_.data(), block.words, *first);
     }
   }
 
   // A sum that nearly cancels keeps the absolute error of its terms, which are taken to be like the median of
   // the values around it. Once there are many gross errors, the rest are not worth the time.
   void excuse_cancellation(const Block& block) {
-    if (tally_[Look::gross].count > block_words || count_looks(looks_.data(), block.words, Look::gross) == 0)
+    if (tally_[DifferenceKind::gross].count > block_words ||
+        count_of_kind(looks_.data(), block.words, DifferenceKind::gross) == 0)
       return;
     const Format& format = *type_.format;
     std::vector<std::uint64_t> sample;
@@ -198,27 +199,28 @@ class ArrayComparer {
     const auto value = [&](std::uint64_t bits) {
       return magnitude_of(format, bits) * ((bits & format.sign_bit()) != 0 ? -1 : 1);
     };
-    for (Look* look = looks_.data();
-         (look = static_cast<Look*>(std::memchr(look, static_cast<int>(Look::gross),
-                                                looks_.data() + block.words - look))) != nullptr;
-         ++look) {
-      const std::size_t i = look - looks_.data();
-      if (std::abs(value(word(block.a, i)) - value(word(block.b, i))) <= limit) *look = Look::small;
+    for (DifferenceKind* kind = looks_.data();
+         (kind = static_cast<DifferenceKind*>(std::memchr(kind, static_cast<int>(DifferenceKind::gross),
+                                                          looks_.data() + block.words - kind))) != nullptr;
+         ++kind) {
+      const std::size_t i = kind - looks_.data();
+      if (std::abs(value(word(block.a, i)) - value(word(block.b, i))) <= limit) *kind = DifferenceKind::small;
     }
   }
 
   // An element of several parts counts once, by its worst part.
   void keep_one_look_for_each_element(const Block& block) {
-    Look* kept = nullptr;
+    DifferenceKind* kept = nullptr;
     for (std::size_t i = 0; i < block.words; ++i) {
-      if (looks_[i] == Look::same) continue;
+      if (looks_[i] == DifferenceKind::same) continue;
       const std::uint64_t element = (block.first_word + i) / type_.parts;
       if (std::exchange(last_element_, element) != element) {
         kept = &looks_[i];
-      } else if (kept != nullptr && (looks_[i] == Look::gross || looks_[i] == Look::lost)) {
-        *std::exchange(kept, &looks_[i]) = Look::same;
+      } else if (kept != nullptr &&
+                 (looks_[i] == DifferenceKind::gross || looks_[i] == DifferenceKind::lost)) {
+        *std::exchange(kept, &looks_[i]) = DifferenceKind::same;
       } else {
-        looks_[i] = Look::same;
+        looks_[i] = DifferenceKind::same;
       }
     }
   }
@@ -230,7 +232,7 @@ class ArrayComparer {
                            : std::to_string(bits);
   }
 
-  void note_first(Tally::Group& group, const Block& block, std::size_t i) const {
+  void note_first(DifferenceCounts::Group& group, const Block& block, std::size_t i) const {
     group.first = (block.first_word + i) / type_.parts;
     Strings indices(std::max<std::size_t>(shape_.size(), 1), std::to_string(group.first));
     if (shape_.size() > 1) {
@@ -259,14 +261,14 @@ class ArrayComparer {
   bool in_stored_order_;
   WordStream a_;
   WordStream b_;
-  Tally tally_;
-  std::array<Look, block_words> looks_{};
+  DifferenceCounts tally_;
+  std::array<DifferenceKind, block_words> looks_{};
   std::uint64_t last_element_ = UINT64_MAX;
 };
 
 }  // namespace
 
-std::string mismatch_between(const Array& a, const Array& b) {
+std::string mismatch_between(const StoredArray& a, const StoredArray& b) {
   if (a.type.name != b.type.name)
     return fmt::format("their types differ: {} and {}", a.type.name, b.type.name);
   if (a.shape && b.shape && a.shape != b.shape)
@@ -276,6 +278,6 @@ std::string mismatch_between(const Array& a, const Array& b) {
                      plural(b.count, "value"), a.type.name);
 }
 
-Comparison compare_arrays(const Array& a, const Array& b) { return ArrayComparer(a, b).run(); }
+Comparison compare_arrays(const StoredArray& a, const StoredArray& b) { return ArrayComparer(a, b).run(); }
 
 }  // namespace lastbit::drift

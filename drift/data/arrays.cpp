@@ -51,10 +51,10 @@ std::optional<ElementType> find_element_type(std::string name) {
   return ElementType{name, static_cast<unsigned>(format->bytes()), format, format->is_signed};
 }
 
-Array npy_array(const Extent& extent, const std::optional<ElementType>& type) {
+StoredArray npy_array(const FilePart& extent, const std::optional<ElementType>& type) {
   const std::uint64_t size = extent.size;
   ByteStream stream(extent);
-  Array array{.extent = extent};
+  StoredArray array{.extent = extent};
   const NpyHeader header = parse_npy_header([&](std::size_t count) {
     array.header_bytes += count;
     return stream.take(count);
@@ -73,19 +73,18 @@ Array npy_array(const Extent& extent, const std::optional<ElementType>& type) {
     array.problem = "it holds long doubles, whose padding is undefined; save it as float64";
   } else if (const std::uint64_t held = (size - std::min(size, array.header_bytes)) / header.item_bytes;
              held < header.count) {
-    throw InputError(fmt::format("it is truncated: its shape {} needs {}, and it holds {}",
-                                 shape_text(header.shape), plural(header.count, "element"),
-                                 with_commas(held)));
+    throw InputError("it is truncated: its shape {} needs {}, and it holds {}", shape_text(header.shape),
+                     plural(header.count, "element"), with_commas(held));
   } else if (size - array.header_bytes > header.count * header.item_bytes) {
     array.problem = "more follows its array, as when several are saved to one file; use numpy.savez";
   }
   return array;
 }
 
-std::vector<Array> npz_arrays(const Path& path, const std::optional<ElementType>& type) {
-  std::vector<Array> arrays;
+std::vector<StoredArray> npz_arrays(const Path& path, const std::optional<ElementType>& type) {
+  std::vector<StoredArray> arrays;
   Archive directory(path, Archive::Kind::zip);
-  Extent extent{.file = path, .zip = std::make_shared<Archive>(path, Archive::Kind::zip)};
+  FilePart extent{.file = path, .zip = std::make_shared<Archive>(path, Archive::Kind::zip)};
   for (; const std::optional<Archive::Member> next = directory.next(); ++extent.offset) {
     const Archive::Member& member = *next;
     extent.size = member.size;
@@ -104,13 +103,12 @@ std::vector<Array> npz_arrays(const Path& path, const std::optional<ElementType>
   return arrays;
 }
 
-Array raw_array(const Path& path, const ElementType& type) {
+StoredArray raw_array(const Path& path, const ElementType& type) {
   const std::uint64_t size = std::filesystem::file_size(path);
   const unsigned item = type.bytes * type.parts;
   if (size % item != 0) {
-    throw InputError(
-        fmt::format("its {} are no whole number of {} values; it is truncated, or of another type",
-                    plural(size, "byte"), type.name));
+    throw InputError("its {} are no whole number of {} values; it is truncated, or of another type",
+                     plural(size, "byte"), type.name);
   }
   return {.type = type, .count = size / item, .extent = {path, 0, size}};
 }

@@ -8,7 +8,7 @@
 
 namespace lastbit::drift {
 
-struct Extent {
+struct FilePart {
   Path file;
   std::uint64_t offset = 0;  // In a zip archive, the member's number.
   std::uint64_t size = 0;
@@ -18,7 +18,7 @@ struct Extent {
 // Throws InputError, and leaves it to the caller to name the file.
 class ByteStream {
  public:
-  explicit ByteStream(Extent extent) : left_(std::move(extent)), file_(left_.file, std::ios::binary) {
+  explicit ByteStream(FilePart extent) : left_(std::move(extent)), file_(left_.file, std::ios::binary) {
     require_readable(left_.file);
     left_.zip ? left_.zip->seek(left_.offset) : void(file_.seekg(static_cast<std::streamoff>(left_.offset)));
   }
@@ -41,7 +41,7 @@ class ByteStream {
   }
 
  private:
-  Extent left_;
+  FilePart left_;
   std::ifstream file_;
 };
 

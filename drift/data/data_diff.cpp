@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <map>
 
-#include "drift/data/array_diff.h"
-#include "drift/data/log_diff.h"
 #include "support/errors.h"
 
 namespace lastbit::drift {
 namespace {
 
-std::vector<Array> read_arrays(const DataFile& file, const DataOptions& options) {
+std::vector<StoredArray> read_arrays(const DataFile& file, const DataOptions& options) {
   const std::uint64_t size = std::filesystem::file_size(file.path);
   switch (file.kind) {
     case FileKind::npy: return {npy_array({file.path, 0, size}, options.type)};
@@ -28,14 +26,14 @@ std::vector<Array> read_arrays(const DataFile& file, const DataOptions& options)
   }
 }
 
-std::vector<Array> arrays_in(const DataFile& file, const DataOptions& options) {
+std::vector<StoredArray> arrays_in(const DataFile& file, const DataOptions& options) {
   try {
-    std::vector<Array> arrays = read_arrays(file, options);
+    std::vector<StoredArray> arrays = read_arrays(file, options);
     if (file.kind == FileKind::npy && !arrays.front().problem.empty())
       throw InputError(arrays.front().problem);
     return arrays;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot read '{}': {}", file.name, error.what()));
+    throw InputError("cannot read '{}': {}", file.name, error.what());
   }
 }
 
@@ -50,8 +48,8 @@ Comparison uncompared(const std::string& name, Verdict verdict, const std::strin
 }
 
 // Arrays whose elements cannot be paired. Either may be null.
-Comparison unpaired(const Array* a, const Array* b, const std::string& why) {
-  const auto content_of = [](const Array* array) {
+Comparison unpaired(const StoredArray* a, const StoredArray* b, const std::string& why) {
+  const auto content_of = [](const StoredArray* array) {
     return array == nullptr || !array->problem.empty() ? Content{} : compare_arrays(*array, *array).sides[0];
   };
   Comparison comparison = uncompared((a == nullptr ? b : a)->name, Verdict::fail, why);
@@ -59,7 +57,7 @@ Comparison unpaired(const Array* a, const Array* b, const std::string& why) {
   return comparison;
 }
 
-Comparison compare_named(const Array& a, const Array& b) {
+Comparison compare_named(const StoredArray& a, const StoredArray& b) {
   const std::string& problem = a.problem.empty() ? b.problem : a.problem;
   if (!problem.empty()) return uncompared(a.name, Verdict::inconclusive, "not compared: " + problem);
   if (const std::string why = mismatch_between(a, b); !why.empty()) return unpaired(&a, &b, why);
@@ -68,14 +66,15 @@ Comparison compare_named(const Array& a, const Array& b) {
   return comparison;
 }
 
-std::vector<Comparison> compare_by_name(const std::vector<Array>& own, const std::vector<Array>& others) {
-  std::multimap<std::string_view, const Array*> waiting;
-  for (const Array& array : others) waiting.emplace(array.name, &array);
+std::vector<Comparison> compare_by_name(const std::vector<StoredArray>& own,
+                                        const std::vector<StoredArray>& others) {
+  std::multimap<std::string_view, const StoredArray*> waiting;
+  for (const StoredArray& array : others) waiting.emplace(array.name, &array);
   std::vector<Comparison> found;
-  Tally same;
+  DifferenceCounts same;
   Content content;
   std::map<std::string, std::string> digests;
-  for (const Array& array : own) {
+  for (const StoredArray& array : own) {
     const auto partner = waiting.extract(array.name);
     Comparison comparison = partner.empty() ? unpaired(&array, nullptr, "only the first file has this array")
                                             : compare_named(array, *partner.mapped());
@@ -104,14 +103,14 @@ std::vector<Comparison> compare_by_name(const std::vector<Array>& own, const std
 DataOptions data_options(const GivenDataOptions& given) {
   DataOptions options{find_element_type(given.type), {.filter = LineFilter(given.ignored, given.masks)}};
   if (!given.type.empty() && !options.type) {
-    throw InputError(fmt::format(
-        "--type takes f64, f32, f16, bf16, e4m3fn, e5m2, e4m3fnuz, e5m2fnuz, e8m0, c64, c128, or i8 to "
-        "i64 and u8 to u64, not '{}'",
-        given.type));
+    throw InputError(
+        "--type takes f64, f32, f16, bf16, e4m3fn, e5m2, e4m3fnuz, e5m2fnuz, e8m0, c64, c128, or i8 to i64 "
+        "and u8 to u64, not '{}'",
+        given.type);
   }
   if (options.type) options.log.format = options.type->format;
   if (!contains(Strings{"", "point", "comma"}, given.decimal_mark))
-    throw InputError(fmt::format("--decimal-mark takes point or comma, not '{}'", given.decimal_mark));
+    throw InputError("--decimal-mark takes point or comma, not '{}'", given.decimal_mark);
   if (!given.decimal_mark.empty())
     options.log.mark = given.decimal_mark == "point" ? DecimalMark::point : DecimalMark::comma;
   return options;
@@ -119,7 +118,7 @@ DataOptions data_options(const GivenDataOptions& given) {
 
 std::vector<Comparison> compare_data(const DataFile& a, const DataFile& b, const DataOptions& options) {
   const auto refuse = [&](const std::string& why) {
-    throw InputError(fmt::format("cannot compare '{}' with '{}': {}", a.name, b.name, why));
+    throw InputError("cannot compare '{}' with '{}': {}", a.name, b.name, why);
   };
   if (a.kind == FileKind::text && b.kind == FileKind::text)
     return {compare_logs(a.path, b.path, options.log)};
@@ -129,9 +128,9 @@ std::vector<Comparison> compare_data(const DataFile& a, const DataFile& b, const
   };
   if (!holds_arrays(a, b) || !holds_arrays(b, a))
     refuse(fmt::format("one is {}, and the other {}", a.kind_text(), b.kind_text()));
-  const std::vector<Array> own = arrays_in(a, options);
-  const std::vector<Array> others = arrays_in(b, options);
-  const auto is_nameless = [](const std::vector<Array>& arrays) {
+  const std::vector<StoredArray> own = arrays_in(a, options);
+  const std::vector<StoredArray> others = arrays_in(b, options);
+  const auto is_nameless = [](const std::vector<StoredArray>& arrays) {
     return arrays.size() == 1 && arrays.front().name.empty();
   };
   if (!is_nameless(own) && !is_nameless(others)) return compare_by_name(own, others);
@@ -145,23 +144,23 @@ void require_options_apply(const DataFile& a, const DataFile& b, const DataOptio
   const DataFile& file = a.kind == FileKind::text ? b : a;  // It is text only if both are.
   if (file.kind != FileKind::text &&
       (!options.log.filter.is_empty() || options.log.mark != DecimalMark::unknown)) {
-    throw InputError(fmt::format("--ignore, --mask and --decimal-mark are for text, and '{}' is {}",
-                                 file.name, file.kind_text()));
+    throw InputError("--ignore, --mask and --decimal-mark are for text, and '{}' is {}", file.name,
+                     file.kind_text());
   }
   if (!options.type) return;
   const auto takes_type = [&](const DataFile& own) {
     if (own.kind == FileKind::text) return options.log.format != nullptr;
     if (own.kind == FileKind::report || own.kind == FileKind::recording) return false;
-    return std::ranges::any_of(arrays_in(own, options), [&](const Array& array) {
+    return std::ranges::any_of(arrays_in(own, options), [&](const StoredArray& array) {
       return array.type.name == options.type->name ||
              (array.type.format != nullptr && array.type.format == options.type->format);
     });
   };
   if (takes_type(a) || takes_type(b)) return;
-  throw InputError(fmt::format(
+  throw InputError(
       "--type {} does not apply to '{}', which is {}; it names the type of an array that has none, or the "
       "floating-point format of a log's numbers",
-      options.type->name, file.name, file.kind_text()));
+      options.type->name, file.name, file.kind_text());
 }
 
 Result diff_result(const Comparison& comparison) {
@@ -182,8 +181,8 @@ std::vector<Comparison> compare_written(const Path& a, const Path& b, const Data
     if (std::ranges::none_of(found, is_skipped)) return found;
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the bytes decide.
   }
-  const Array one = raw_array(a, {"byte"});
-  const Array other = raw_array(b, {"byte"});
+  const StoredArray one = raw_array(a, {"byte"});
+  const StoredArray other = raw_array(b, {"byte"});
   if (one.count == other.count) return {compare_arrays(one, other)};
   return {unpaired(
       &one, &other,

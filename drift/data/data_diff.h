@@ -4,6 +4,7 @@
 #include "drift/data/arrays.h"
 #include "drift/data/data_file.h"
 #include "drift/data/data_options.h"
+#include "drift/data/differences.h"
 #include "drift/data/log_reader.h"
 
 namespace lastbit::drift {
@@ -29,5 +30,17 @@ Result diff_result(const Comparison& comparison);
 // The same as compare_data for what a program wrote, which need not make sense: where compare_data refuses,
 // the bytes decide.
 std::vector<Comparison> compare_written(const Path& a, const Path& b, const DataOptions& options);
+
+// Compares two arrays a piece at a time.
+
+// Why their elements cannot be paired, as "their types differ: f32 and f64"; empty if they can.
+std::string mismatch_between(const StoredArray& a, const StoredArray& b);
+
+// They must match. Throws InputError naming a file that is damaged.
+Comparison compare_arrays(const StoredArray& a, const StoredArray& b);
+
+// Compares the numbers in two logs, line by line, though one may have lines that the other lacks.
+// Throws InputError.
+Comparison compare_logs(const Path& a, const Path& b, const LogOptions& options);
 
 }  // namespace lastbit::drift

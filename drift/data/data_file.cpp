@@ -1,7 +1,6 @@
 #include "drift/data/data_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -60,8 +59,7 @@ void DataFile::spool(Read read) {
   const Path copy = scratch->path() / Path(name).filename();
   const Descriptor file(open(copy.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   for (std::string piece; read(piece); piece.clear()) {
-    if (!file.write_all(piece))
-      throw InputError(fmt::format("there is no room for a copy of '{}'; set TMPDIR", name));
+    if (!file.write_all(piece)) throw InputError("there is no room for a copy of '{}'; set TMPDIR", name);
   }
   path = copy;
   scratch_ = std::move(scratch);

@@ -10,7 +10,7 @@ namespace lastbit::drift {
 namespace {
 
 struct Pattern {
-  std::vector<Look> looks;
+  std::vector<DifferenceKind> kinds;
   CauseKind kind;
   const char* name;
   const char* detail;
@@ -18,39 +18,44 @@ struct Pattern {
 
 const std::vector<Pattern>& patterns() {
   static const std::vector<Pattern> all{
-      {{Look::flushed},
+      {{DifferenceKind::flushed},
        CauseKind::flush_to_zero,
        "subnormals flushed",
        "one side has zero where the other has a subnormal"},
-      {{Look::zero_sign}, CauseKind::signed_zero, "signs of zero", "zeros differ in sign"},
-      {{Look::nan_payload},
+      {{DifferenceKind::zero_sign}, CauseKind::signed_zero, "signs of zero", "zeros differ in sign"},
+      {{DifferenceKind::nan_payload},
        CauseKind::nan_handling,
        "NaN payloads",
        "both sides have a NaN, with another sign or payload"},
-      {{Look::one_step, Look::few_steps, Look::small, Look::last_digit},
+      {{DifferenceKind::one_step, DifferenceKind::few_steps, DifferenceKind::small,
+        DifferenceKind::last_digit},
        CauseKind::unknown,
        "last-bit noise",
        "last-bit noise, as from fusion, another order of a sum or another math library; the numbers alone "
        "cannot say which"},
-      {{Look::gross, Look::lost},
+      {{DifferenceKind::gross, DifferenceKind::lost},
        CauseKind::unknown,
        "gross error",
        "gross error: more than rounding explains, unless the computation amplifies it"},
-      {{Look::other}, CauseKind::unknown, "other data", "integers or bytes differ"},
-      {{Look::words}, CauseKind::unknown, "other words", "a line has other words, or only one log has it"},
+      {{DifferenceKind::other}, CauseKind::unknown, "other data", "integers or bytes differ"},
+      {{DifferenceKind::words},
+       CauseKind::unknown,
+       "other words",
+       "a line has other words, or only one log has it"},
   };
   return all;
 }
 
-std::string spread_text(const Tally& tally) {
+std::string spread_text(const DifferenceCounts& tally) {
   Strings parts;
-  for (const auto& [look, text] : {std::pair{Look::one_step, "by one step"},
-                                   {Look::few_steps, "by a few steps"},
-                                   {Look::last_digit, "in the last printed digit"},
-                                   {Look::small, "by many steps but little beside their neighbours"},
-                                   {Look::gross, "grossly"},
-                                   {Look::lost, "by a NaN or an infinity"}}) {
-    if (tally[look].count > 0) parts.push_back(fmt::format("{} {}", with_commas(tally[look].count), text));
+  for (const auto& [kind, text] :
+       {std::pair{DifferenceKind::one_step, "by one step"},
+        {DifferenceKind::few_steps, "by a few steps"},
+        {DifferenceKind::last_digit, "in the last printed digit"},
+        {DifferenceKind::small, "by many steps but little beside their neighbours"},
+        {DifferenceKind::gross, "grossly"},
+        {DifferenceKind::lost, "by a NaN or an infinity"}}) {
+    if (tally[kind].count > 0) parts.push_back(fmt::format("{} {}", with_commas(tally[kind].count), text));
   }
   if (parts.empty()) return "";
   const bool has_steps = tally.max_steps.value_or(0) > 1;
@@ -60,7 +65,7 @@ std::string spread_text(const Tally& tally) {
 
 }  // namespace
 
-std::uint64_t Tally::differing() const {
+std::uint64_t DifferenceCounts::differing() const {
   std::uint64_t total = 0;
   for (const Group& group : groups) total += group.count;
   return total;
@@ -84,22 +89,22 @@ Strings Content::first_numbers() const {
   return first;
 }
 
-Result result_of(const Tally& tally, std::string_view noun, std::string_view place) {
+Result result_of(const DifferenceCounts& tally, std::string_view noun, std::string_view place) {
   Result result{.id = "diff", .evidence = Evidence::measured, .verdict = Verdict::pass};
   result.checked = tally.checked;
   result.exhaustive = true;
   result.mismatches = tally.differing();
   result.summary = fmt::format("No difference in {}.", plural(tally.checked, noun));
   if (tally.differing() == 0) return result;
-  std::vector<std::pair<const Tally::Group*, Cause>> found;
+  std::vector<std::pair<const DifferenceCounts::Group*, Cause>> found;
   Strings names;
   for (const Pattern& pattern : patterns()) {
-    const Tally::Group* first = nullptr;
+    const DifferenceCounts::Group* first = nullptr;
     std::uint64_t count = 0;
-    for (const Look look : pattern.looks) {
-      count += tally[look].count;
-      if (tally[look].count > 0 && (first == nullptr || tally[look].first < first->first))
-        first = &tally[look];
+    for (const DifferenceKind kind : pattern.kinds) {
+      count += tally[kind].count;
+      if (tally[kind].count > 0 && (first == nullptr || tally[kind].first < first->first))
+        first = &tally[kind];
     }
     if (first == nullptr) continue;
     names.emplace_back(pattern.name);

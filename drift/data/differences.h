@@ -10,7 +10,7 @@
 
 namespace lastbit::drift {
 
-enum class Look : std::uint8_t {
+enum class DifferenceKind : std::uint8_t {
   same,
   one_step,
   few_steps,
@@ -24,21 +24,23 @@ enum class Look : std::uint8_t {
   other,       // Integers or bytes.
   words,       // In a log: a line with other words, or with no partner.
 };
-inline constexpr std::size_t look_count = 12;
+inline constexpr std::size_t difference_kinds = 12;
 
 // The most steps that pass for rounding noise: the last third of the significand.
 inline std::uint64_t noise_limit(const Format& format) {
   return std::uint64_t{1} << (format.precision() / 3);
 }
 
-// Writes the look of each pair of encodings, and returns the most steps between two finite ones.
-std::uint64_t sort_floats(const Format& format, const char* a, const char* b, std::size_t count, Look* looks);
+// Writes the kind of difference of each pair of encodings, and returns the most steps between two finite
+// ones.
+std::uint64_t sort_floats(const Format& format, const char* a, const char* b, std::size_t count,
+                          DifferenceKind* kinds);
 
-void sort_integers(unsigned bytes, const char* a, const char* b, std::size_t count, Look* looks);
+void sort_integers(unsigned bytes, const char* a, const char* b, std::size_t count, DifferenceKind* kinds);
 // Of fewer than 2^16.
-std::size_t count_looks(const Look* looks, std::size_t count, Look wanted);
+std::size_t count_of_kind(const DifferenceKind* kinds, std::size_t count, DifferenceKind wanted);
 
-struct Tally {
+struct DifferenceCounts {
   struct Group {
     std::uint64_t count = 0;
     std::uint64_t first = 0;  // An index or a line.
@@ -46,10 +48,10 @@ struct Tally {
   };
   std::uint64_t checked = 0;
   std::optional<std::uint64_t> max_steps;
-  std::array<Group, look_count> groups;
+  std::array<Group, difference_kinds> groups;
 
-  Group& operator[](Look look) { return groups.at(static_cast<std::size_t>(look)); }
-  const Group& operator[](Look look) const { return groups.at(static_cast<std::size_t>(look)); }
+  Group& operator[](DifferenceKind kind) { return groups.at(static_cast<std::size_t>(kind)); }
+  const Group& operator[](DifferenceKind kind) const { return groups.at(static_cast<std::size_t>(kind)); }
   [[nodiscard]] std::uint64_t differing() const;
 };
 
@@ -94,13 +96,13 @@ inline constexpr std::string_view hidden_results_text =
 // One pair of arrays or logs.
 struct Comparison {
   Result result;
-  Tally tally;
+  DifferenceCounts tally;
   bool numbers_differ = false;  // Rather than only words, or lines that one log lacks.
   std::array<Content, 2> sides;
   bool is_ambiguous = false;  // Whether some lines differ depends on how they are read.
 };
 
 // `noun` is what was counted, and `place` what `first` is: "index" or "line".
-Result result_of(const Tally& tally, std::string_view noun, std::string_view place);
+Result result_of(const DifferenceCounts& tally, std::string_view noun, std::string_view place);
 
 }  // namespace lastbit::drift

@@ -1,4 +1,4 @@
-#include "drift/data/incidental.h"
+#include "drift/data/number.h"
 
 #include <cmath>
 #include <ctime>

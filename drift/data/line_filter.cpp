@@ -1,6 +1,5 @@
 #include "drift/data/line_filter.h"
 
-#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -18,8 +17,8 @@ std::shared_ptr<const RE2> compile(std::string_view option, const std::string& p
   options.set_longest_match(!RE2::PartialMatch(pattern, R"((^|[^\\])[*+?}]\?)"));
   auto compiled = std::make_shared<const RE2>(pattern, options);
   if (!compiled->ok())
-    throw InputError(fmt::format("{} {} is not a regular expression that RE2 takes: {}", option,
-                                 excerpt(pattern), compiled->error().substr(0, 200)));
+    throw InputError("{} {} is not a regular expression that RE2 takes: {}", option, excerpt(pattern),
+                     compiled->error().substr(0, 200));
   return compiled;
 }
 

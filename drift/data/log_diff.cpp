@@ -1,4 +1,4 @@
-#include "drift/data/log_diff.h"
+#include "drift/data/data_diff.h"
 
 #include <fmt/core.h>
 
@@ -59,9 +59,9 @@ class LogComparer {
         is_one_row_changed() ? skip(1, 1) : skip_to_next_likeness();
       }
     }
-    Tally tally = floats_.tally();
+    DifferenceCounts tally = floats_.tally();
     const bool numbers_differ = tally.differing() > 0;
-    tally[Look::words] = odd_lines_;
+    tally[DifferenceKind::words] = odd_lines_;
     tally.checked = numbers_ + odd_lines_.count;
     Comparison comparison{result_of(tally, odd_lines_.count == 0 ? "number" : "item", "line"),
                           tally,
@@ -226,9 +226,9 @@ class LogComparer {
   LogReader a_;
   LogReader b_;
   bool has_decimal_commas_;
-  NumberTally floats_;
-  Tally::Group odd_lines_;
-  Tally::Group doubts_;
+  NumberDifferences floats_;
+  DifferenceCounts::Group odd_lines_;
+  DifferenceCounts::Group doubts_;
   const char* first_doubt_ = "";
   bool relies_on_commas_ = false;
   // Lines that both logs have, and that show where a table's columns lie.

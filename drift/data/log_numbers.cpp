@@ -31,17 +31,18 @@ bool may_be_rounded_to_zero(const Number& number) {
   return number.last_place < -1 && std::ranges::none_of(number.text, is_letter);
 }
 
-// What the printed digits change in the look of two encodings.
-Look as_printed(Look look, const Number& x, const Number& y) {
+// What the printed digits change in how two encodings differ.
+DifferenceKind as_printed(DifferenceKind kind, const Number& x, const Number& y) {
   const double gap = std::abs(x.value - y.value);
-  if (look == Look::same && std::isnan(x.value)) return Look::nan_payload;
-  if (look == Look::same) return gap < 0x1p-8 * std::abs(x.value) ? Look::last_digit : Look::gross;
-  if (look == Look::zero_sign && (may_be_rounded_to_zero(x) || may_be_rounded_to_zero(y)))
-    return Look::last_digit;
+  if (kind == DifferenceKind::same && std::isnan(x.value)) return DifferenceKind::nan_payload;
+  if (kind == DifferenceKind::same)
+    return gap < 0x1p-8 * std::abs(x.value) ? DifferenceKind::last_digit : DifferenceKind::gross;
+  if (kind == DifferenceKind::zero_sign && (may_be_rounded_to_zero(x) || may_be_rounded_to_zero(y)))
+    return DifferenceKind::last_digit;
   // Rounding to a few digits turns the least change into one unit of the last.
   const bool in_last_digit = std::min(x.digits.size(), y.digits.size()) >= 3 &&
                              gap <= 1.001 * std::min(x.last_unit(), y.last_unit());
-  return look == Look::gross && in_last_digit ? Look::last_digit : look;
+  return kind == DifferenceKind::gross && in_last_digit ? DifferenceKind::last_digit : kind;
 }
 
 bool is_f32_noise(const Number& x, const Number& y) {
@@ -51,7 +52,7 @@ bool is_f32_noise(const Number& x, const Number& y) {
 
 }  // namespace
 
-const Format& NumberTally::format_of(const Number& before, const Number& after) const {
+const Format& NumberDifferences::format_of(const Number& before, const Number& after) const {
   if (given_ != nullptr) return *given_;
   const auto fits = [](const Number& number) { return is_f32(number) || could_be_f32(number); };
   const bool are_apart =
@@ -59,7 +60,7 @@ const Format& NumberTally::format_of(const Number& before, const Number& after) 
   return fits(before) && fits(after) && are_apart ? formats::f32 : formats::f64;
 }
 
-void NumberTally::note_gap(const Format& format, std::uint64_t steps) {
+void NumberDifferences::note_gap(const Format& format, std::uint64_t steps) {
   const auto share = [](const Format& own, std::uint64_t count) {
     return std::ldexp(static_cast<double>(count), -own.fraction_bits);
   };
@@ -68,22 +69,24 @@ void NumberTally::note_gap(const Format& format, std::uint64_t steps) {
   tally_.max_steps = steps;
 }
 
-void NumberTally::add(const Number& before, const Number& after, std::uint64_t line, std::size_t place) {
+void NumberDifferences::add(const Number& before, const Number& after, std::uint64_t line,
+                            std::size_t place) {
   const Format& format = format_of(before, after);
   const Value old = value_in(format, before.value);
   const Value now = value_in(format, after.value);
   const bool has_code = before.kind == Number::Kind::code || after.kind == Number::Kind::code;
   const bool is_zero = before.value == 0 && after.value == 0;
   const bool are_floats = !has_code && (given_ != nullptr || before.is_real() || after.is_real() || is_zero);
-  Look look = Look::other;
+  DifferenceKind kind = DifferenceKind::other;
   if (are_floats) {
     note_gap(format, sort_floats(format, reinterpret_cast<const char*>(&old.bits),
-                                 reinterpret_cast<const char*>(&now.bits), 1, &look));
-    look = as_printed(look, before, after);
-    has_f32_noise_ = has_f32_noise_ || (format == formats::f32 && look != Look::gross);
+                                 reinterpret_cast<const char*>(&now.bits), 1, &kind));
+    kind = as_printed(kind, before, after);
+    has_f32_noise_ = has_f32_noise_ || (format == formats::f32 && kind != DifferenceKind::gross);
   }
-  const bool may_sum_f32 = look == Look::gross && format == formats::f64 && is_f32_noise(before, after);
-  Tally::Group& group = may_sum_f32 ? f32_noise_in_f64_ : tally_[look];
+  const bool may_sum_f32 =
+      kind == DifferenceKind::gross && format == formats::f64 && is_f32_noise(before, after);
+  DifferenceCounts::Group& group = may_sum_f32 ? f32_noise_in_f64_ : tally_[kind];
   if (group.count++ > 0) return;
   const bool has_bits = are_floats && old.bits != now.bits;
   group.first = line;
@@ -94,9 +97,9 @@ void NumberTally::add(const Number& before, const Number& after, std::uint64_t l
 }
 
 // An f64 sum of f32 values, such as a checksum, is as uncertain as they are.
-Tally NumberTally::tally() const {
-  Tally whole = tally_;
-  Tally::Group& group = whole[has_f32_noise_ ? Look::small : Look::gross];
+DifferenceCounts NumberDifferences::tally() const {
+  DifferenceCounts whole = tally_;
+  DifferenceCounts::Group& group = whole[has_f32_noise_ ? DifferenceKind::small : DifferenceKind::gross];
   const std::uint64_t count = group.count + f32_noise_in_f64_.count;
   if (f32_noise_in_f64_.count > 0 && (group.count == 0 || f32_noise_in_f64_.first < group.first))
     group = f32_noise_in_f64_;

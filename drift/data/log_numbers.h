@@ -6,15 +6,15 @@
 
 namespace lastbit::drift {
 
-class NumberTally {
+class NumberDifferences {
  public:
   // If `format` is null, a pair is of f32 where both could have been printed from one, and otherwise of f64.
-  explicit NumberTally(const Format* format) : given_(format) {}
+  explicit NumberDifferences(const Format* format) : given_(format) {}
 
   // Two numbers that are not the same. `place` counts from 1 in the line.
   void add(const Number& before, const Number& after, std::uint64_t line, std::size_t place);
 
-  [[nodiscard]] Tally tally() const;
+  [[nodiscard]] DifferenceCounts tally() const;
   // That of the widest gap; null if no two floats differ.
   [[nodiscard]] const Format* format() const { return widest_; }
 
@@ -24,8 +24,8 @@ class NumberTally {
 
   const Format* given_;
   const Format* widest_ = nullptr;
-  Tally tally_;
-  Tally::Group f32_noise_in_f64_;
+  DifferenceCounts tally_;
+  DifferenceCounts::Group f32_noise_in_f64_;
   bool has_f32_noise_ = false;
 };
 

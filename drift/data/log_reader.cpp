@@ -1,6 +1,6 @@
 #include "drift/data/log_reader.h"
 
-#include "drift/data/incidental.h"
+#include "drift/data/number.h"
 
 namespace lastbit::drift {
 namespace {

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+#include "support/text.h"
 
 namespace lastbit::drift {
 
@@ -45,5 +47,15 @@ std::optional<Number> scan_number(std::string_view text, Marks marks = {});
 bool same_number(const Number& a, const Number& b);
 // Numbers with the same key are the same number.
 std::string key_of(const Number& number);
+
+// Tells the numbers that describe a run, such as timings and progress, from those that it computes.
+
+// For each of a line's numbers, which view it. `header` names the columns of a table, and may be empty.
+std::vector<bool> find_incidental(std::string_view line, const std::vector<Number>& numbers,
+                                  const Strings& header);
+
+// Whether a number, which views the line, is a checksum or a bit pattern, rather than a count, an id or an
+// address.
+bool is_checksum(std::string_view line, const Number& number);
 
 }  // namespace lastbit::drift

@@ -1,7 +1,5 @@
 // A safetensors file is the length of a JSON header, that header, and then the tensors' bytes.
-#include <fmt/core.h>
 
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "drift/data/arrays.h"
@@ -15,15 +13,14 @@ namespace {
 constexpr std::uint64_t largest_header = 100'000'000;  // The format's own limit.
 constexpr std::size_t deepest_nesting = 8;
 
-Array tensor_of(const std::string& name, const nlohmann::json& entry, const Extent& data) {
+StoredArray tensor_of(const std::string& name, const nlohmann::json& entry, const FilePart& data) {
   const auto type_name = entry.at("dtype").get<std::string>();
   const auto range = entry.at("data_offsets").get<std::array<std::uint64_t, 2>>();
   if (range[0] > range[1] || range[1] > data.size)
-    throw InputError(
-        fmt::format("it is truncated: the tensor {} ends past the end of the file", excerpt(name)));
+    throw InputError("it is truncated: the tensor {} ends past the end of the file", excerpt(name));
   const std::optional<ElementType> known = find_element_type(type_name);
-  Array array{name, known.value_or(ElementType{type_name}),
-              entry.at("shape").get<std::vector<std::uint64_t>>()};
+  StoredArray array{name, known.value_or(ElementType{type_name}),
+                    entry.at("shape").get<std::vector<std::uint64_t>>()};
   array.extent = {data.file, data.offset + range[0], range[1] - range[0]};
   const unsigned item = array.type.bytes * array.type.parts;
   array.count = array.extent.size / item;
@@ -31,21 +28,21 @@ Array tensor_of(const std::string& name, const nlohmann::json& entry, const Exte
   for (const std::uint64_t length : array.shape.value_or(std::vector<std::uint64_t>{}))
     bytes *= static_cast<long double>(length);
   if (known && bytes != static_cast<long double>(array.extent.size))
-    throw InputError(fmt::format("the shape of the tensor {} does not fit its {}", excerpt(name),
-                                 plural(array.extent.size, "byte")));
+    throw InputError("the shape of the tensor {} does not fit its {}", excerpt(name),
+                     plural(array.extent.size, "byte"));
   return array;
 }
 
 }  // namespace
 
-std::vector<Array> safetensors_arrays(const Path& path) {
+std::vector<StoredArray> safetensors_arrays(const Path& path) {
   const std::uint64_t size = std::filesystem::file_size(path);
   ByteStream stream({path, 0, size});
   std::uint64_t length = 0;
   stream.read(reinterpret_cast<char*>(&length), sizeof length);
   if (length > largest_header) throw InputError("its safetensors header is longer than 100 MB");
   const std::string text = stream.take(length);
-  std::vector<Array> arrays;
+  std::vector<StoredArray> arrays;
   if (json_depth(text) > deepest_nesting)
     throw InputError("its safetensors header is nested too deeply: the limit is 8 levels");
   try {

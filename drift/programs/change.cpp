@@ -80,9 +80,10 @@ std::string names_text(Strings names) {
 
 class Comparer {
  public:
-  Comparer(const Outcome& a, const Outcome& b, const Program& program) : a_(a), b_(b), program_(program) {}
+  Comparer(const RunOutcome& a, const RunOutcome& b, const Program& program)
+      : a_(a), b_(b), program_(program) {}
 
-  Change run() {
+  OutputChange run() {
     std::map<OutputName, Output> all = a_.outputs;
     all.insert(b_.outputs.begin(), b_.outputs.end());
     for (const auto& [name, unused] : all) {
@@ -231,10 +232,10 @@ class Comparer {
       digests_.push_back(takes_integers ? content.integers_digest : content.checksums_digest);
   }
 
-  const Outcome& a_;
-  const Outcome& b_;
+  const RunOutcome& a_;
+  const RunOutcome& b_;
   const Program& program_;
-  Change change_;
+  OutputChange change_;
   Strings digests_;
   Grade asked_ = Grade::nothing;
 };
@@ -242,7 +243,7 @@ class Comparer {
 Witness witness_in(const Comparison& part) {
   const Result& result = part.result;
   const auto in_numbers = std::ranges::find_if(
-      result.witnesses, [&](const Witness& own) { return own != part.tally[Look::words].witness; });
+      result.witnesses, [&](const Witness& own) { return own != part.tally[DifferenceKind::words].witness; });
   Witness witness{.text = result.summary};
   if (!result.witnesses.empty())
     witness = in_numbers == result.witnesses.end() ? result.witnesses.front() : *in_numbers;
@@ -266,29 +267,29 @@ Result doubt_of(const Comparison& part) {
 
 }  // namespace
 
-Change change_between(const Outcome& a, const Outcome& b, const Program& program) {
+OutputChange change_between(const RunOutcome& a, const RunOutcome& b, const Program& program) {
   return Comparer(a, b, program).run();
 }
 
-bool Change::is_in_numbers() const { return std::ranges::any_of(parts, &Comparison::numbers_differ); }
+bool OutputChange::is_in_numbers() const { return std::ranges::any_of(parts, &Comparison::numbers_differ); }
 
-bool Change::has_numbers() const { return content.numbers() + content.bytes > 0; }
+bool OutputChange::has_numbers() const { return content.numbers() + content.bytes > 0; }
 
-std::uint64_t Change::count(Look look) const {
+std::uint64_t OutputChange::count(DifferenceKind kind) const {
   std::uint64_t total = 0;
-  for (const Comparison& part : parts) total += part.tally[look].count;
+  for (const Comparison& part : parts) total += part.tally[kind].count;
   return total;
 }
 
-std::uint64_t Change::max_steps() const {
+std::uint64_t OutputChange::max_steps() const {
   std::uint64_t most = 0;
   for (const Comparison& part : parts) most = std::max(most, part.tally.max_steps.value_or(0));
   return most;
 }
 
-Witness Change::witness() const { return witness_in(parts.at(0)); }
+Witness OutputChange::witness() const { return witness_in(parts.at(0)); }
 
-Result agreement_of(const Change& change, const std::string& who) {
+Result agreement_of(const OutputChange& change, const std::string& who) {
   const Content& content = change.content;
   if (!change.doubts.empty()) return doubt_of(change.doubts.front());
   if (content.lost_its_results())

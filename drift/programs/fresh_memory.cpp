@@ -1,4 +1,4 @@
-#include "drift/programs/fresh_memory.h"
+#include "drift/programs/injector.h"
 
 #include <fmt/core.h>
 
@@ -14,7 +14,8 @@ namespace {
 // the allocations' numbers.
 class FilledRuns final : public Experiment {
  public:
-  FilledRuns(const Program& program, const Injector& injector, const Recorded& zeroed, const Change& noise)
+  FilledRuns(const Program& program, const Injector& injector, const Recorded& zeroed,
+             const OutputChange& noise)
       : program_(program), injector_(injector), zeroed_(zeroed), noise_(noise) {}
 
   [[nodiscard]] Interventions interventions() const override {
@@ -33,8 +34,8 @@ class FilledRuns final : public Experiment {
 
   // Amid noise, only a crash, or a NaN or an infinity that was not there, shows a fill's work.
   [[nodiscard]] Positions compare(const Observation& one, const Observation& other) const override {
-    const auto& first = one.as<Outcome>();
-    const auto& second = other.as<Outcome>();
+    const auto& first = one.as<RunOutcome>();
+    const auto& second = other.as<RunOutcome>();
     const bool differ =
         !is_spoiled(first) && (is_spoiled(second) || (!noise_ && change_between(first, second, program_)));
     return Positions(differ ? 1 : 0);
@@ -50,7 +51,7 @@ class FilledRuns final : public Experiment {
   }
 
   [[nodiscard]] Result result_of(const Finding& finding) const {
-    const auto& outcome = finding.got.as<Outcome>();
+    const auto& outcome = finding.got.as<RunOutcome>();
     const Witness witness = outcome.trouble.empty()
                                 ? change_between(zeroed_.outcome, outcome, program_).witness()
                                 : Witness{.text = "the program then " + outcome.trouble};
@@ -75,10 +76,10 @@ class FilledRuns final : public Experiment {
   }
 
  private:
-  [[nodiscard]] bool is_spoiled(const Outcome& outcome) const {
+  [[nodiscard]] bool is_spoiled(const RunOutcome& outcome) const {
     if (outcome.folder == zeroed_.outcome.folder) return false;
     return !outcome.trouble.empty() ||
-           change_between(zeroed_.outcome, outcome, program_).count(Look::lost) > 0;
+           change_between(zeroed_.outcome, outcome, program_).count(DifferenceKind::lost) > 0;
   }
 
   [[nodiscard]] std::string copied_text(std::uint32_t id) const {
@@ -100,7 +101,7 @@ class FilledRuns final : public Experiment {
     const auto is_it = [&](const Slot& slot) { return own.allocations[slot.allocation].id == id; };
     const Divergence divergence = find_divergence(own, filled);
     for (const bool is_elsewhere : {true, false}) {
-      for (const Source& source : divergence.sources) {
+      for (const DifferenceSource& source : divergence.sources) {
         const Event& event = own.events[source.event.a];
         const std::span slots = own.slots_of(event);
         const auto input = std::ranges::find_if(slots, is_it);
@@ -119,15 +120,15 @@ class FilledRuns final : public Experiment {
   const Program& program_;
   const Injector& injector_;
   const Recorded& zeroed_;
-  const Change& noise_;
+  const OutputChange& noise_;
   Recorded last_;  // Once an allocation is found, this is the run that filled it alone.
 };
 
 }  // namespace
 
 std::optional<Result> trace_fresh_memory(const Program& program, const Injector& injector,
-                                         const Recorded& zeroed, const Change& noise) {
-  if (noise.count(Look::lost) > 0) return std::nullopt;
+                                         const Recorded& zeroed, const OutputChange& noise) {
+  if (noise.count(DifferenceKind::lost) > 0) return std::nullopt;
   FilledRuns runs(program, injector, zeroed, noise);
   const Trace trace = find_causes(runs, {.outputs = zeroed.outcome});
   return trace.findings.empty() ? std::nullopt : std::optional(runs.result_of(trace.findings.front()));

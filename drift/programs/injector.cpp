@@ -5,7 +5,7 @@
 #include <sys/file.h>
 
 #include "drift/recorder/settings.h"
-#include "support/embedded.h"
+#include "support/cache.h"
 #include "support/interrupts.h"
 #include "support/worker.h"
 #include "targets/cuda/cuda.h"
@@ -26,8 +26,7 @@ void append_record(const Path& file, wire::Type type, std::string_view text) {
   const Descriptor end(open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   flock(end.get(), LOCK_EX);
   if (!end.write_all(wire::chunk_of(0, record)))
-    throw InputError(
-        fmt::format("cannot write '{}': {}", file.string(), std::generic_category().message(errno)));
+    throw InputError("cannot write '{}': {}", file.string(), std::generic_category().message(errno));
 }
 
 void compile_hashers(const Path& folder, WorkerLink& /*link*/) {
@@ -93,7 +92,7 @@ void Injector::record(const Path& file, const Strings& words, const RecorderOpti
 
 Recorded Injector::record(const Program& program, const RecorderOptions& options) const {
   const ScratchFolder scratch;  // The recording is mapped, and so outlasts its file.
-  Outcome outcome;
+  RunOutcome outcome;
   record(scratch.path() / "recording", program.command.words, options,
          [&](const Strings& environment) { return (outcome = run_program(program, environment)).trouble; });
   return {outcome, read_recording(scratch.path() / "recording", "a recorded run")};

@@ -1,6 +1,7 @@
 // Runs a program with the recorder inside it.
 #pragma once
 
+#include "drift/programs/change.h"
 #include "drift/programs/program.h"
 #include "drift/recording/recording.h"
 
@@ -19,7 +20,7 @@ struct RecorderOptions {
 };
 
 struct Recorded {
-  Outcome outcome;
+  RunOutcome outcome;
   Recording recording;
 };
 
@@ -51,5 +52,14 @@ class Injector {
 
 // Why a recording holds nothing, to follow "The program ".
 std::string why_empty(const Recording& recording, const Injector& injector);
+
+// Finds out whether a program's output depends on what fresh memory holds, and which allocation it reads.
+
+// `zeroed` is a run whose fresh memory held zeros, and `noise` is how another such run differed from it.
+std::optional<Result> trace_fresh_memory(const Program& program, const Injector& injector,
+                                         const Recorded& zeroed, const OutputChange& noise);
+
+// Whether what the host receives follows what fresh memory holds. The host need not use those bytes.
+bool host_receives_fresh_memory(const Program& program, const Injector& injector, const Recorded& zeroed);
 
 }  // namespace lastbit::drift

@@ -53,7 +53,7 @@ class Run {
     if (program.outputs.empty()) around_before_ = files_around(program.command);
   }
 
-  Outcome finish(const Finished& finished) {
+  RunOutcome finish(const Finished& finished) {
     outcome_.folder = std::make_shared<ScratchFolder>();
     outcome_.has_read_input = finished.has_read_input;
     write_file(add({Channel::output}).copy, finished.output);
@@ -74,7 +74,7 @@ class Run {
     Output& output = add(name);
     if (before.states.contains(name.file)) output.size_before = before.states.at(name.file).size;
     if (std::error_code error; !fs::copy_file(program_.command.folder / name.file, output.copy, error))
-      throw InputError(fmt::format("cannot keep a copy of '{}': {}", name.file, error.message()));
+      throw InputError("cannot keep a copy of '{}': {}", name.file, error.message());
     return output;
   }
 
@@ -113,7 +113,7 @@ class Run {
   Strings names_;
   std::vector<Files> named_before_;
   Files around_before_;
-  Outcome outcome_;
+  RunOutcome outcome_;
   std::size_t copies_ = 0;
 };
 
@@ -140,10 +140,10 @@ void require_runnable(const Command& command) {
   if (fs::exists(name, ignored))
     why = contains(name, "/") ? "it is not an executable file"
                               : fmt::format("it is not on PATH; try ./{}", name);
-  throw InputError(fmt::format("cannot run '{}': {}", name, why));
+  throw InputError("cannot run '{}': {}", name, why);
 }
 
-Outcome run_program(const Program& program, const Strings& environment) {
+RunOutcome run_program(const Program& program, const Strings& environment) {
   Command command = program.command;
   append(command.environment, environment);
   Run watched(program);
@@ -157,7 +157,7 @@ Outcome run_program(const Program& program, const Strings& environment) {
                  last_words.substr(last_words.size() - std::min(last_words.size(), longest_last_words));
     return {trouble};
   }
-  Outcome outcome = watched.finish(finished);
+  RunOutcome outcome = watched.finish(finished);
   outcome.duration = duration;
   return outcome;
 }

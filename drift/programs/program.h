@@ -19,7 +19,7 @@ struct Program {
   bool is_steady = false;
 };
 
-using Progress = std::function<void(const std::string& label, double fraction)>;
+using OnProgress = std::function<void(const std::string& label, double fraction)>;
 
 // The user has asked for the first two to be compared. The others may hold results too.
 enum class Channel : std::uint8_t { output, named_file, errors, found_file };
@@ -40,7 +40,7 @@ struct Output {
   bool is_stale = false;          // It lies in a folder that --output names, and the run left it alone.
 };
 
-struct Outcome {
+struct RunOutcome {
   std::string trouble;  // "exited with status 3: ...". Empty if it succeeded.
   std::map<OutputName, Output> outputs;
   std::shared_ptr<ScratchFolder> folder;
@@ -54,6 +54,6 @@ std::string trouble_of(const Finished& finished, const Command& command);
 // Throws InputError unless the program exists.
 void require_runnable(const Command& command);
 
-Outcome run_program(const Program& program, const Strings& environment = {});
+RunOutcome run_program(const Program& program, const Strings& environment = {});
 
 }  // namespace lastbit::drift

@@ -1,4 +1,4 @@
-#include "drift/programs/record.h"
+#include "drift/programs/commands.h"
 
 #include <fmt/core.h>
 
@@ -17,11 +17,11 @@ void require_replaceable(const Path& file) {
   require_writable(file);
   if (!std::filesystem::exists(file)) return;
   if (!std::filesystem::is_regular_file(file))
-    throw InputError(fmt::format("cannot record to '{}': it is not a plain file", file.string()));
+    throw InputError("cannot record to '{}': it is not a plain file", file.string());
   if (const MappedFile old(file); !old.bytes().empty() && !old.bytes().starts_with(wire::magic)) {
-    throw InputError(fmt::format(
+    throw InputError(
         "cannot record to '{}': it exists and is not a lastbit recording; name another file, or remove it",
-        file.string()));
+        file.string());
   }
 }
 

@@ -1,4 +1,4 @@
-#include "drift/programs/repeat.h"
+#include "drift/programs/commands.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "causes/search.h"
 #include "drift/data/digest.h"
-#include "drift/programs/fresh_memory.h"
+#include "drift/programs/injector.h"
 #include "drift/programs/repetition.h"
 #include "drift/recording/diagnosis.h"
 #include "support/errors.h"
@@ -23,7 +23,7 @@ constexpr unsigned attempts_when_steady = 2;
 
 class Repeater {
  public:
-  Repeater(Program& program, Repetition plain, const Progress& progress, Report& report)
+  Repeater(Program& program, Repetition plain, const OnProgress& progress, Report& report)
       : program_(program), plain_(std::move(plain)), progress_(progress), report_(report) {}
 
   std::vector<Result> results() {
@@ -91,7 +91,7 @@ class Repeater {
       return found;
     }
     std::vector<Result> results = noise_ || plain_.change ? unexplained() : std::vector{agreement()};
-    if (results.front().verdict != Verdict::pass) std::ranges::move(found, std::back_inserter(results));
+    if (results.front().verdict != Verdict::pass) append(results, std::move(found));
     return results;
   }
 
@@ -117,7 +117,8 @@ class Repeater {
     return agreement_of(plain_.change, fmt::format("All {} runs", plain_.runs));
   }
 
-  [[nodiscard]] std::vector<Result> output_results(const Change& change, const std::string& remark) const {
+  [[nodiscard]] std::vector<Result> output_results(const OutputChange& change,
+                                                   const std::string& remark) const {
     std::vector<Result> found;
     for (const Comparison& part : change.parts) {
       Result& result = found.emplace_back(part.result);
@@ -135,9 +136,9 @@ class Repeater {
                   : "The host receives bits that vary from run to run, though the output does not show them.";
   }
 
-  Replays replay_sources() {
+  ReplaysByLaunch replay_sources() {
     RecorderOptions options;
-    for (const Source& source : divergence_.sources) {
+    for (const DifferenceSource& source : divergence_.sources) {
       const Event& event = zeroed_.recording.events[source.event.a];
       if (event.kernel != none && options.replays.size() < most_replays && source.reaches_host)
         options.replays.emplace_back(zeroed_.recording.kernels[event.kernel].symbol, event.call);
@@ -156,7 +157,7 @@ class Repeater {
   }
 
   std::vector<Result> kernel_results() {
-    const Trials trials{true, replay_sources(), [this] { return run_in_turn(); }};
+    const RepeatEvidence trials{true, replay_sources(), [this] { return run_in_turn(); }};
     std::vector<Result> found = diagnose(zeroed_.recording, other_.recording, divergence_, trials);
     std::erase_if(found, [](const Result& result) { return result.verdict == Verdict::allowed; });
     for (Result& result : found) {
@@ -247,12 +248,12 @@ class Repeater {
 
   Program& program_;
   Repetition plain_;
-  const Progress& progress_;
+  const OnProgress& progress_;
   Report& report_;
   Injector injector_;
   Recorded zeroed_;
   Recorded other_;
-  Change noise_;  // Between those two.
+  OutputChange noise_;  // Between those two.
   Divergence divergence_;
   unsigned recorded_runs_ = 1;
   std::optional<Trace> in_turn_;

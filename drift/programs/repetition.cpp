@@ -26,20 +26,21 @@ bool find_foreign_files(Program& program, const Strings& files, Seconds duration
 
 }  // namespace
 
-Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progress,
-                          const Strings& environment, const std::function<void(const Outcome&)>& on_success) {
+Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress,
+                          const Strings& environment,
+                          const std::function<void(const RunOutcome&)>& on_success) {
   Repetition seen;
   std::set<std::string> other_outputs;
   bool has_waited = false;
   while (seen.runs < runs) {
     if (progress) progress(fmt::format("run {}", seen.runs + 1), static_cast<double>(seen.runs) / runs);
-    const Outcome outcome = run_program(program, environment);
+    const RunOutcome outcome = run_program(program, environment);
     seen.trouble = outcome.trouble;
     if (++seen.runs == 1) seen.first = outcome;
     if (!seen.trouble.empty()) break;
     if (on_success) on_success(outcome);
     if (seen.runs == 1) continue;
-    Change change = change_between(seen.first, outcome, program);
+    OutputChange change = change_between(seen.first, outcome, program);
     if (!change.differing_files.empty() && !std::exchange(has_waited, true) &&
         find_foreign_files(program, change.differing_files, outcome.duration))
       change = change_between(seen.first, outcome, program);

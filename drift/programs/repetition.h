@@ -7,20 +7,20 @@
 namespace lastbit::drift {
 
 struct Repetition {
-  Outcome first;
-  Outcome other;  // The first run that differed from it, or else the last.
+  RunOutcome first;
+  RunOutcome other;  // The first run that differed from it, or else the last.
   unsigned runs = 0;
   unsigned differing = 0;  // Runs that differ from the first.
   unsigned distinct = 0;
-  Change change;                // From `first` to `other`, with the doubts of every run.
+  OutputChange change;          // From `first` to `other`, with the doubts of every run.
   std::uint64_t max_steps = 0;  // From the first run to any other.
   std::string trouble;          // Of the last run.
 };
 
 // Stops at a run that fails. Adds to the program's foreign files those that change while it is not running.
-Repetition repeat_plainly(Program& program, unsigned runs, const Progress& progress = {},
+Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress = {},
                           const Strings& environment = {},
-                          const std::function<void(const Outcome&)>& on_success = {});
+                          const std::function<void(const RunOutcome&)>& on_success = {});
 
 // The same as an experiment, whose positions are the runs that differ from the first.
 class PlainRuns final : public Experiment {

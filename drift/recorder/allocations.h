@@ -5,8 +5,9 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
-
 #include "drift/recorder/hash_job.h"
 #include "drift/recorder/journal.h"
 
@@ -72,5 +73,14 @@ class Allocations {
   hashing::AddressSpace space_{};
   std::set<std::uint32_t> launched_captures_;
 };
+
+// Finds the pointers among a kernel's arguments.
+
+// As they lie in the kernel's constant bank. One of `values` and `extra` is null, as for cuLaunchKernel.
+std::string arguments_of(std::span<const wire::Parameter> parameters, void** values, void** extra);
+
+// Adds the allocations that they point to, and zeroes those pointers. Other pointers become strays.
+void follow_arguments(Allocations& allocations, std::span<const wire::Parameter> parameters,
+                      std::string& arguments, bool reaches_malloced_memory, Reach& reach);
 
 }  // namespace lastbit::drift::recorder

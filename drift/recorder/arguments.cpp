@@ -1,4 +1,4 @@
-#include "drift/recorder/arguments.h"
+#include "drift/recorder/allocations.h"
 
 #include <sys/uio.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "drift/recorder/calls.h"
+#include "drift/recorder/recorder.h"
 
 #include <bit>
 

@@ -1,4 +1,4 @@
-#include "drift/recorder/fresh_mappings.h"
+#include "drift/recorder/recorder.h"
 
 namespace lastbit::drift::recorder {
 

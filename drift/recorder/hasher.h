@@ -2,9 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <span>
-
 #include "drift/recorder/allocations.h"
 #include "drift/recorder/driver.h"
 
@@ -66,5 +66,10 @@ class Hasher {
   std::atomic<std::uint64_t> queued_ = 0;
   std::atomic<std::uint64_t> collected_ = 0;
 };
+
+// Runs one launch many times from the same memory, all in the program's own stream. What a kernel reaches
+// unseen is not put back, so this is for a run whose results are thrown away.
+void replay(Hasher& hasher, const Lane& lane, const wire::Event& event,
+            std::span<const hashing::Region> regions, const std::function<CUresult()>& launch);
 
 }  // namespace lastbit::drift::recorder

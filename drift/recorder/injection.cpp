@@ -6,10 +6,9 @@
 
 #include <chrono>
 #include <csignal>
-#include <cstdlib>
 #include <thread>
 
-#include "drift/recorder/calls.h"
+#include "drift/recorder/recorder.h"
 #include "drift/recorder/settings.h"
 
 namespace lastbit::drift::recorder {

@@ -87,13 +87,15 @@ std::vector<Variable> Kernels::variables_of(Module& module, std::uint32_t contex
   return variables;
 }
 
-std::shared_ptr<const Kernel> Kernels::find(CUfunction handle, const char* symbol, std::uint32_t context) {
+std::shared_ptr<const LoadedKernel> Kernels::find(CUfunction handle, const char* symbol,
+                                                  std::uint32_t context) {
   if (const std::scoped_lock lock(mutex_); known_.contains({handle, context}))
     return known_[{handle, context}];
   const RelaxedCapture relaxed;
   const std::string name = symbol == nullptr ? "(unnamed)" : symbol;
   const auto [function, module_handle] = function_and_module(handle);
-  auto kernel = std::make_shared<Kernel>(Kernel{++count_, wire::checksum_of(name), parameters_of(function)});
+  auto kernel = std::make_shared<LoadedKernel>(
+      LoadedKernel{++count_, wire::checksum_of(name), parameters_of(function)});
   std::string tail;
   for (const wire::Parameter& parameter : kernel->parameters) tail += wire::bytes_of(parameter);
   wire::Kernel record{kernel->id, static_cast<std::uint32_t>(kernel->parameters.size()), 0, 0};

@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 
+#include <optional>
 #include "drift/recorder/allocations.h"
 #include "drift/recorder/driver.h"
 #include "drift/recorder/module_image.h"
@@ -16,7 +17,7 @@ struct Variable {
   std::uint64_t address;
 };
 
-struct Kernel {
+struct LoadedKernel {
   std::uint32_t id = 0;
   std::uint64_t symbol_checksum = 0;
   std::vector<wire::Parameter> parameters;
@@ -40,7 +41,7 @@ class Kernels {
   void on_unload(std::uint32_t id);
 
   // The handle may be a CUkernel. Throws if the driver does not know it.
-  std::shared_ptr<const Kernel> find(CUfunction handle, const char* symbol, std::uint32_t context);
+  std::shared_ptr<const LoadedKernel> find(CUfunction handle, const char* symbol, std::uint32_t context);
 
  private:
   struct Module {
@@ -57,7 +58,7 @@ class Kernels {
   Allocations& allocations_;
   std::mutex mutex_;
   std::list<std::shared_ptr<Module>> modules_;  // The newest first.
-  std::map<std::pair<CUfunction, std::uint32_t>, std::shared_ptr<const Kernel>> known_;
+  std::map<std::pair<CUfunction, std::uint32_t>, std::shared_ptr<const LoadedKernel>> known_;
   std::atomic<std::uint32_t> count_ = 0;
 };
 

@@ -7,8 +7,8 @@
 #include <sstream>
 #include <thread>
 
-#include "drift/recorder/arguments.h"
-#include "drift/recorder/replay.h"
+#include "drift/recorder/allocations.h"
+#include "drift/recorder/hasher.h"
 #include "drift/recorder/settings.h"
 
 namespace lastbit::drift::recorder {
@@ -89,7 +89,7 @@ wire::Event Recorder::open(const Site& site, const Lane& lane, wire::Event event
   return event;
 }
 
-bool Recorder::is_to_be_replayed(const Kernel& kernel) {
+bool Recorder::is_to_be_replayed(const LoadedKernel& kernel) {
   if (replays_.empty()) return false;
   const std::scoped_lock lock(mutex_);
   return replays_.contains({kernel.symbol_checksum, launch_counts_[kernel.symbol_checksum]++});
@@ -98,7 +98,8 @@ bool Recorder::is_to_be_replayed(const Kernel& kernel) {
 void Recorder::begin(const Site& site, const Launch& launch) {
   Hasher& hasher = hasher_of(site.context);
   const Lane lane = hasher.lane_of(site.stream);
-  const std::shared_ptr<const Kernel> kernel = kernels.find(launch.function, launch.symbol, site.context);
+  const std::shared_ptr<const LoadedKernel> kernel =
+      kernels.find(launch.function, launch.symbol, site.context);
   std::string arguments = arguments_of(kernel->parameters, launch.parameters, launch.extra);
   Reach reach{site.context, lane.capture};
   follow_arguments(allocations, kernel->parameters, arguments, hasher.reaches_malloced_memory, reach);

@@ -1,14 +1,38 @@
 // Turns a program's calls to the driver into records. Any thread may call it.
 #pragma once
 
+#include <cupti.h>
+#include <cstdint>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <set>
-
-#include "drift/recorder/fresh_mappings.h"
+#include <vector>
 #include "drift/recorder/hasher.h"
 #include "drift/recorder/kernels.h"
 
 namespace lastbit::drift::recorder {
+
+// Tells which memory from cuMemMap is fresh: made by cuMemCreate, and never yet open to anyone. Any thread
+// may call it.
+class FreshMappings {
+ public:
+  void create(std::uint64_t handle);
+  void share(std::uint64_t handle);
+  void map(std::uint64_t handle, std::uint64_t address, std::uint64_t size);
+  // Whether all of the range was fresh. From now on, none of it is.
+  bool take(std::uint64_t address, std::uint64_t size);
+
+ private:
+  struct Mapping {
+    std::uint64_t handle;
+    std::uint64_t size;
+  };
+
+  std::mutex mutex_;
+  std::set<std::uint64_t> handles_;
+  std::map<std::uint64_t, Mapping> mappings_;  // By address.
+};
 
 // Where a call is made.
 struct Site {
@@ -67,7 +91,7 @@ class Recorder {
  private:
   Hasher& hasher_of(std::uint32_t context);
   wire::Event open(const Site& site, const Lane& lane, wire::Event event, Reach reach);
-  bool is_to_be_replayed(const Kernel& kernel);
+  bool is_to_be_replayed(const LoadedKernel& kernel);
 
   std::mutex making_hasher_;
   std::mutex mutex_;
@@ -81,5 +105,22 @@ class Recorder {
   std::uint32_t first_filled_ = 0;
   std::uint32_t last_filled_ = 0;
 };
+
+// The driver's calls that the recorder follows, and what it does at each.
+struct Call {
+  Recorder& recorder;
+  const CUpti_CallbackData& data;
+  bool is_per_thread;  // The null stream means this thread's own.
+};
+
+struct FollowedCall {
+  using Handler = void (*)(const Call&);
+  CUpti_CallbackId id;
+  bool is_per_thread;
+  Handler before;  // Either may be null.
+  Handler after;   // Only if the call succeeded.
+};
+
+std::vector<FollowedCall> followed_calls();
 
 }  // namespace lastbit::drift::recorder

@@ -1,4 +1,4 @@
-#include "drift/recorder/replay.h"
+#include "drift/recorder/hasher.h"
 
 #include <bit>
 #include <vector>

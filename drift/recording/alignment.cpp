@@ -1,7 +1,7 @@
 // Events that are alike in every hash, and occur once in each recording, are partners wherever they lie. They
 // show which thread is which. Within a thread, so are events that stand alone in the same place in the flow
 // of data. The gaps that remain are aligned by likeness.
-#include "drift/recording/alignment.h"
+#include "drift/recording/divergence.h"
 
 #include <algorithm>
 #include <ranges>
@@ -31,7 +31,7 @@ struct Print {
 std::vector<Print> prints_of(const Recording& recording) {
   std::vector<Print> kernels;
   kernels.reserve(recording.kernels.size());
-  for (const Kernel& kernel : recording.kernels)
+  for (const RecordedKernel& kernel : recording.kernels)
     kernels.push_back({wire::checksum_of(bare_name(kernel.symbol)), wire::checksum_of(kernel.symbol)});
   std::vector<Print> prints;
   prints.reserve(recording.events.size());

@@ -1,7 +1,6 @@
 // What a recording can miss, and which conclusions each gap forbids.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string_view>
 

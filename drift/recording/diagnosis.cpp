@@ -12,18 +12,19 @@ std::string contents_text(const Slot& slot) {
 }
 
 // Something that is not recorded wrote its input. The recorder fills fresh memory, so that cannot differ.
-bool starts_unseen(const Source& source) {
+bool starts_unseen(const DifferenceSource& source) {
   return source.start == Start::unseen_writer || source.start == Start::fresh_memory;
 }
 
-class Diagnosis {
+class SourceExplainer {
  public:
-  Diagnosis(const Recording& a, const Recording& b, const Divergence& divergence, const Trials& trials)
+  SourceExplainer(const Recording& a, const Recording& b, const Divergence& divergence,
+                  const RepeatEvidence& trials)
       : a_(a), b_(b), divergence_(divergence), trials_(trials), codes_a_(a), codes_b_(b) {}
 
   std::vector<Result> results() {
     std::vector<Index> kernels;
-    for (const Source& source : divergence_.sources) {
+    for (const DifferenceSource& source : divergence_.sources) {
       const Index kernel = b_.events[source.event.b].kernel;
       if (kernel != none && source.reaches_host &&
           (source.start == Start::equal_inputs || replay_of(source).varies()))
@@ -32,7 +33,7 @@ class Diagnosis {
     codes_b_.prepare(kernels);
     doubts_ = doubts_about(a_, b_, divergence_);
     std::vector<Result> results;
-    for (const Source& source : divergence_.sources) {
+    for (const DifferenceSource& source : divergence_.sources) {
       // A kernel is reported where it starts a difference, not again where it carries one.
       const Result result = source.reaches_host ? reaching_result(source) : contained_result(source);
       const bool is_known =
@@ -46,7 +47,7 @@ class Diagnosis {
   }
 
  private:
-  [[nodiscard]] Replay replay_of(const Source& source) const {
+  [[nodiscard]] Replay replay_of(const DifferenceSource& source) const {
     const Event& event = a_.events[source.event.a];
     if (event.kernel == none) return {};
     const auto found = trials_.replays.find({a_.kernels[event.kernel].symbol, event.call});
@@ -54,7 +55,7 @@ class Diagnosis {
   }
 
   // Addresses change from run to run, so these bytes would differ even in a sound program.
-  [[nodiscard]] bool may_be_addresses(const Source& source) const {
+  [[nodiscard]] bool may_be_addresses(const DifferenceSource& source) const {
     const auto holds = [&](Pair slot) {
       return slot.a != none && (a_.slots[slot.a].holds_addresses() || b_.slots[slot.b].holds_addresses());
     };
@@ -66,12 +67,12 @@ class Diagnosis {
     return spots.empty() ? Strings{std::string(blind::stored_pointers.text)} : spots;
   }
 
-  [[nodiscard]] std::string other_name(const Source& source) const {
+  [[nodiscard]] std::string other_name(const DifferenceSource& source) const {
     return source.other.a != none ? event_name(a_, a_.events[source.other.a])
                                   : event_name(b_, b_.events[source.other.b]);
   }
 
-  [[nodiscard]] std::string what_happened(const Source& source) const {
+  [[nodiscard]] std::string what_happened(const DifferenceSource& source) const {
     const Event& event = a_.events[source.event.a];
     const std::string name = event_name(a_, event);
     const std::string input = source.input.a == none ? "" : slot_name(a_, event, a_.slots[source.input.a]);
@@ -99,7 +100,7 @@ class Diagnosis {
   }
 
   // Streams may use separate parts of one allocation.
-  [[nodiscard]] bool do_streams_use_one_address(const Source& source) const {
+  [[nodiscard]] bool do_streams_use_one_address(const DifferenceSource& source) const {
     const bool is_in_a = source.other.a != none;
     const Recording& own = is_in_a ? a_ : b_;
     const Slot& input = own.slots[is_in_a ? source.input.a : source.input.b];
@@ -108,7 +109,7 @@ class Diagnosis {
         [&](const Slot& slot) { return slot.allocation == input.allocation && slot.offset == input.offset; });
   }
 
-  [[nodiscard]] Cause streams_cause(const Source& source) const {
+  [[nodiscard]] Cause streams_cause(const DifferenceSource& source) const {
     Cause cause{.kind = CauseKind::data_race,
                 .proof = proof::Reading{other_name(source)},
                 .detail = what_happened(source),
@@ -126,7 +127,8 @@ class Diagnosis {
     return cause;
   }
 
-  [[nodiscard]] std::vector<Cause> causes_of(const Source& source, const Side& a, const Side& b) const {
+  [[nodiscard]] std::vector<Cause> causes_of(const DifferenceSource& source, const LaunchInRecording& a,
+                                             const LaunchInRecording& b) const {
     const bool is_launch = a.event.kernel != none;
     const auto observed = [&](CauseKind kind) {
       const std::string what = what_happened(source);
@@ -158,7 +160,7 @@ class Diagnosis {
                 "the difference starts where the recorder does not see: " + join(unseen_writers(), "; ")};
   }
 
-  [[nodiscard]] Witness witness_of(const Source& source) const {
+  [[nodiscard]] Witness witness_of(const DifferenceSource& source) const {
     const Slot& before = a_.slots[source.output.a];
     const Slot& after = b_.slots[source.output.b];
     const auto holds = [](const Slot& slot) {
@@ -173,7 +175,7 @@ class Diagnosis {
   }
 
   // Without a verdict or a cause.
-  [[nodiscard]] Result described(const Source& source) const {
+  [[nodiscard]] Result described(const DifferenceSource& source) const {
     Result result{
         .id = "diff",
         .target = "cuda",
@@ -193,7 +195,7 @@ class Diagnosis {
   }
 
   // Sources that reach the host come first, so `has_broken_trace_` is known by now.
-  [[nodiscard]] Result contained_result(const Source& source) const {
+  [[nodiscard]] Result contained_result(const DifferenceSource& source) const {
     Result result = described(source);
     auto& details = result.edit<DriftDetails>();
     if (!doubts_.text.empty()) {
@@ -211,9 +213,9 @@ class Diagnosis {
     return result;
   }
 
-  Result reaching_result(const Source& source) {
-    const Side a{a_, a_.events[source.event.a], codes_a_};
-    const Side b{b_, b_.events[source.event.b], codes_b_};
+  Result reaching_result(const DifferenceSource& source) {
+    const LaunchInRecording a{a_, a_.events[source.event.a], codes_a_};
+    const LaunchInRecording b{b_, b_.events[source.event.b], codes_b_};
     Result result = described(source);
     auto& details = result.edit<DriftDetails>();
     result.causes = causes_of(source, a, b);
@@ -250,7 +252,7 @@ class Diagnosis {
     return result;
   }
 
-  [[nodiscard]] Result untraced_result(const Source& received) const {
+  [[nodiscard]] Result untraced_result(const DifferenceSource& received) const {
     Result result = described(received);
     result.verdict = Verdict::fail;
     result.kernel.clear();
@@ -266,7 +268,7 @@ class Diagnosis {
   const Recording& a_;
   const Recording& b_;
   const Divergence& divergence_;
-  const Trials& trials_;
+  const RepeatEvidence& trials_;
   KernelCodes codes_a_;
   KernelCodes codes_b_;
   Doubts doubts_;
@@ -275,8 +277,8 @@ class Diagnosis {
 
 }  // namespace
 
-Replays replays_in(const Recording& recording) {
-  Replays replays;
+ReplaysByLaunch replays_in(const Recording& recording) {
+  ReplaysByLaunch replays;
   for (const Event& event : recording.events) {
     if (event.replays == 0 || event.kernel == none) continue;
     Replay& best = replays[{recording.kernels[event.kernel].symbol, event.call}];
@@ -288,8 +290,8 @@ Replays replays_in(const Recording& recording) {
 }
 
 std::vector<Result> diagnose(const Recording& a, const Recording& b, const Divergence& divergence,
-                             const Trials& trials) {
-  return Diagnosis(a, b, divergence, trials).results();
+                             const RepeatEvidence& trials) {
+  return SourceExplainer(a, b, divergence, trials).results();
 }
 
 }  // namespace lastbit::drift

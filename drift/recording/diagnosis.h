@@ -8,14 +8,14 @@
 namespace lastbit::drift {
 
 // By a kernel's symbol, and how many of its launches came before.
-using Replays = std::map<std::pair<std::string, Index>, Replay>;
+using ReplaysByLaunch = std::map<std::pair<std::string, Index>, Replay>;
 
-Replays replays_in(const Recording& recording);
+ReplaysByLaunch replays_in(const Recording& recording);
 
 // What `repeat` knows beyond the two recordings.
-struct Trials {
+struct RepeatEvidence {
   bool is_one_program = false;
-  Replays replays;
+  ReplaysByLaunch replays;
   // Runs it with no two streams at work at once, if that can show anything.
   std::function<std::optional<proof::Intervention>()> run_in_turn;
 };
@@ -23,7 +23,7 @@ struct Trials {
 // One result for each source, failures first. It is `fail` if it reaches the host, `allowed` if it is shown
 // not to, and otherwise `inconclusive`. If the host receives different bits, there is at least one failure.
 std::vector<Result> diagnose(const Recording& a, const Recording& b, const Divergence& divergence,
-                             const Trials& trials = {});
+                             const RepeatEvidence& trials = {});
 
 inline bool is_failure(const Result& result) { return result.verdict == Verdict::fail; }
 

@@ -51,7 +51,7 @@ void common_slots(const Recording& a, const Event& one, const Recording& b, cons
 
 // Partners that leave memory different, or hand the host different bytes.
 struct Node {
-  Source source;
+  DifferenceSource source;
   Index first_output = 0;  // In Tracer::outputs_.
   Index output_count = 0;
   Index first_edge = 0;  // In Tracer::edges_.
@@ -160,7 +160,7 @@ class Tracer {
   }
 
   // How a differing input came about. Nothing if it is a stale pointer's noise.
-  std::optional<std::pair<Start, Pair>> explain(const Source& source, Pair input) {
+  std::optional<std::pair<Start, Pair>> explain(const DifferenceSource& source, Pair input) {
     const Slot& own = a_.slots[input.a];
     const Slot& other = b_.slots[input.b];
     const Allocation& allocation = a_.allocations[own.allocation];
@@ -188,7 +188,7 @@ class Tracer {
   }
 
   void explain_inputs(Node& node) {
-    Source& source = node.source;
+    DifferenceSource& source = node.source;
     const Event& event = a_.events[source.event.a];
     node.first_edge = edges_.size();
     common_slots(a_, event, b_, b_.events[source.event.b], slots_);
@@ -225,7 +225,7 @@ class Tracer {
       const Node& node = nodes_[waiting.back()];
       waiting.pop_back();
       for (const Edge& edge : std::span(edges_).subspan(node.first_edge, node.edge_count)) {
-        Source& earlier = nodes_[edge.node].source;
+        DifferenceSource& earlier = nodes_[edge.node].source;
         if (std::exchange(earlier.reaches_host, true)) continue;
         if (earlier.start != Start::host_input) earlier.output = edge.output;
         waiting.push_back(edge.node);
@@ -235,10 +235,10 @@ class Tracer {
 
   void collect_sources() {
     std::map<std::tuple<Start, Action, std::string_view, bool>, std::size_t> places;
-    std::vector<Source>& sources = found_.sources;
+    std::vector<DifferenceSource>& sources = found_.sources;
     bool has_results = false;
     for (Node& node : nodes_) {
-      Source& source = node.source;
+      DifferenceSource& source = node.source;
       source.follows_host = has_results;
       has_results = has_results || node.is_result;
       const Event& event = a_.events[source.event.a];
@@ -252,12 +252,12 @@ class Tracer {
         sources.push_back(source);
         continue;
       }
-      Source& group = sources[place->second];
+      DifferenceSource& group = sources[place->second];
       source.count = ++group.count;
       if (source.reaches_host && !group.reaches_host) group = source;
     }
     std::ranges::stable_sort(sources, {},
-                             [](const Source& s) { return std::pair(!s.reaches_host, s.event.a); });
+                             [](const DifferenceSource& s) { return std::pair(!s.reaches_host, s.event.a); });
   }
 
   const Recording& a_;

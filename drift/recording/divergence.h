@@ -3,10 +3,19 @@
 #pragma once
 
 #include <vector>
-
-#include "drift/recording/alignment.h"
+#include "drift/recording/recording.h"
 
 namespace lastbit::drift {
+
+// Pairs the events of two recordings, though one may have events that the other lacks and threads may
+// interleave differently.
+struct Alignment {
+  // For each event of one recording, its partner in the other, or none.
+  std::vector<Index> in_b;
+  std::vector<Index> in_a;
+};
+
+Alignment align(const Recording& a, const Recording& b);
 
 // The same event, or the same slot, in each recording.
 struct Pair {
@@ -25,7 +34,7 @@ enum class Start : std::uint8_t {
 };
 
 // The events of one kernel, or one kind of copy, at which a difference starts in one way.
-struct Source {
+struct DifferenceSource {
   Start start = Start::equal_inputs;
   Pair event;   // The first of them that reaches the host, or else the first.
   Pair input;   // The slot that explains the start, if one does.
@@ -38,14 +47,15 @@ struct Source {
 };
 
 struct Divergence {
-  std::vector<Source> sources;  // Those that reach the host come first, each in the order of the run.
+  std::vector<DifferenceSource>
+      sources;  // Those that reach the host come first, each in the order of the run.
   std::uint64_t paired_launches = 0;
   std::uint64_t differing_launches = 0;
   std::uint64_t paired_results = 0;  // Copies to the host, and launches that write memory which it shares.
   std::uint64_t differing_results = 0;
   std::uint64_t doubtful_results = 0;  // They differ too, but hold addresses, so that proves nothing.
   std::uint64_t unpaired_results = 0;  // The other recording does not hand the host those bytes.
-  std::optional<Source> first_result;  // That differs.
+  std::optional<DifferenceSource> first_result;  // That differs.
   std::vector<Index> only_in_a;
   std::vector<Index> only_in_b;
 };

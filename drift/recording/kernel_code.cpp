@@ -8,7 +8,7 @@
 namespace lastbit::drift {
 namespace {
 
-Code read_code(const Recording& recording, const Kernel& kernel) {
+KernelCode read_code(const Recording& recording, const RecordedKernel& kernel) {
   if (kernel.module == none) return {.problem = "the recording does not hold it"};
   try {
     const std::string cubin = recording.modules[kernel.module].cubin();
@@ -28,7 +28,7 @@ void KernelCodes::prepare(std::vector<Index> kernels) {
   });
 }
 
-const Code& KernelCodes::of(Index kernel) {
+const KernelCode& KernelCodes::of(Index kernel) {
   prepare({kernel});
   return codes_.at(kernel);
 }

@@ -32,7 +32,7 @@ struct ChangedArgument {
   std::string after;
 };
 
-ChangedArgument::Doubt doubt_of(const Code& code, wire::Parameter parameter, std::uint32_t byte) {
+ChangedArgument::Doubt doubt_of(const KernelCode& code, wire::Parameter parameter, std::uint32_t byte) {
   using Doubt = ChangedArgument::Doubt;
   // An empty structure takes one byte.
   const bool is_scalar = parameter.size == 2 || parameter.size == 4 || parameter.size == 8;
@@ -45,12 +45,12 @@ ChangedArgument::Doubt doubt_of(const Code& code, wire::Parameter parameter, std
 }
 
 // The least doubtful of them.
-std::optional<ChangedArgument> changed_argument(const Side& a, const Side& b) {
+std::optional<ChangedArgument> changed_argument(const LaunchInRecording& a, const LaunchInRecording& b) {
   std::optional<ChangedArgument> best;
   const std::string_view one = a.event.arguments;
   const std::string_view other = b.event.arguments;
   if (one == other || a.kernel().symbol != b.kernel().symbol) return best;
-  const auto is_pointer = [](const Side& side, std::uint32_t byte) {
+  const auto is_pointer = [](const LaunchInRecording& side, std::uint32_t byte) {
     const std::span slots = side.recording.slots_of(side.event);
     return std::ranges::find(slots, byte & ~7U, &Slot::key) != slots.end();
   };
@@ -61,7 +61,7 @@ std::optional<ChangedArgument> changed_argument(const Side& a, const Side& b) {
         std::min({std::size_t{parameter.offset} + parameter.size, one.size(), other.size()});
     for (std::uint32_t byte = parameter.offset; byte < end; ++byte) {
       if (one[byte] == other[byte]) continue;
-      const auto holds_address = [&](const Side& side) {
+      const auto holds_address = [&](const LaunchInRecording& side) {
         return is_pointer(side, byte) || may_be_address(word_at(side.event.arguments, byte & ~7U, 8));
       };
       ChangedArgument change{doubt_of(b.code(), parameter, byte), fmt::format("argument {}", number)};
@@ -97,7 +97,7 @@ std::string shape_text(const wire::Shape& shape) {
 }
 
 // What `inspect` makes of the two kernels, under one name.
-Result compare_code(const Side& a, const Side& b) {
+Result compare_code(const LaunchInRecording& a, const LaunchInRecording& b) {
   Listing before = a.code().listing;
   Listing after = b.code().listing;
   for (Listing* listing : {&before, &after}) {
@@ -122,12 +122,12 @@ Result compare_code(const Side& a, const Side& b) {
   return result;
 }
 
-bool code_changed(const Side& a, const Side& b) {
+bool code_changed(const LaunchInRecording& a, const LaunchInRecording& b) {
   return a.kernel().symbol != b.kernel().symbol ||
          (a.kernel().module != none && b.kernel().module != none && a.kernel().code != b.kernel().code);
 }
 
-std::vector<Cause> code_causes(const Side& a, const Side& b) {
+std::vector<Cause> code_causes(const LaunchInRecording& a, const LaunchInRecording& b) {
   const std::string& problem = a.code().problem.empty() ? b.code().problem : a.code().problem;
   if (!problem.empty()) return {{.detail = "its machine code changed, and could not be read: " + problem}};
   const Result compared = compare_code(a, b);
@@ -145,11 +145,11 @@ std::string argument_doubt_text(const ChangedArgument& change) {
 }
 
 // What is different about the second launch itself.
-std::vector<Cause> launch_changes(const Side& a, const Side& b,
+std::vector<Cause> launch_changes(const LaunchInRecording& a, const LaunchInRecording& b,
                                   const std::optional<ChangedArgument>& change) {
   std::vector<Cause> causes;
   if (change && change->doubt == ChangedArgument::Doubt::none) causes.push_back(argument_cause(*change));
-  if (code_changed(a, b)) std::ranges::move(code_causes(a, b), std::back_inserter(causes));
+  if (code_changed(a, b)) append(causes, code_causes(a, b));
   if (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block) {
     causes.push_back({.kind = CauseKind::launch_shape,
                       .proof = proof::Reading{shape_text(b.event.shape)},
@@ -161,7 +161,9 @@ std::vector<Cause> launch_changes(const Side& a, const Side& b,
 }
 
 // A replay does not put back memory that is not hashed, so a sound kernel that updates it would vary.
-Replay trusted(const Replay& replay, const Side& side) { return side.event.has_strays ? Replay{} : replay; }
+Replay trusted(const Replay& replay, const LaunchInRecording& side) {
+  return side.event.has_strays ? Replay{} : replay;
+}
 
 Cause hidden_cause(const Strings& blind_spots, const std::vector<Cause>& suspects) {
   std::string detail =
@@ -172,10 +174,10 @@ Cause hidden_cause(const Strings& blind_spots, const std::vector<Cause>& suspect
 
 }  // namespace
 
-Strings blind_spots_of(const Side& a, const Side& b) {
+Strings blind_spots_of(const LaunchInRecording& a, const LaunchInRecording& b) {
   const bool has_strays = a.event.has_strays || b.event.has_strays;
   Strings spots = blind_spots_of(a.recording, b.recording, has_strays ? Hides::writes : Hides::results);
-  for (const Side* side : {&a, &b}) {
+  for (const LaunchInRecording* side : {&a, &b}) {
     if (std::ranges::any_of(side->recording.slots_of(side->event), &Slot::holds_addresses))
       append_once(spots, std::string(blind::stored_pointers.text));
     if (contains(side->recording.blind_spots, blind::textures.text))
@@ -184,7 +186,8 @@ Strings blind_spots_of(const Side& a, const Side& b) {
   return spots;
 }
 
-std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, const Replay& given) {
+std::vector<Cause> causes_on_equal_memory(const LaunchInRecording& a, const LaunchInRecording& b,
+                                          const Replay& given) {
   const Replay replay = trusted(given, b);
   const std::optional<ChangedArgument> change = changed_argument(a, b);
   std::vector<Cause> causes = launch_changes(a, b, change);
@@ -207,7 +210,8 @@ std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, const Re
   return causes;
 }
 
-std::vector<Cause> causes_on_differing_memory(const Side& a, const Side& b, const Replay& given) {
+std::vector<Cause> causes_on_differing_memory(const LaunchInRecording& a, const LaunchInRecording& b,
+                                              const Replay& given) {
   const Replay replay = trusted(given, b);
   if (const std::optional<Cause> cause = replay.varies() ? replayed_cause(b.code(), replay) : std::nullopt)
     return {*cause};

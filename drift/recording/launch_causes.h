@@ -2,28 +2,30 @@
 #pragma once
 
 #include "drift/recording/coverage.h"
-#include "drift/recording/variation.h"
+#include "drift/recording/kernel_code.h"
 
 namespace lastbit::drift {
 
 // One recording's part in a pair of launches.
-struct Side {
+struct LaunchInRecording {
   const Recording& recording;
   const Event& event;
   KernelCodes& codes;
 
-  [[nodiscard]] const Kernel& kernel() const { return recording.kernels[event.kernel]; }
-  [[nodiscard]] const Code& code() const { return codes.of(event.kernel); }
+  [[nodiscard]] const RecordedKernel& kernel() const { return recording.kernels[event.kernel]; }
+  [[nodiscard]] const KernelCode& code() const { return codes.of(event.kernel); }
 };
 
 // Never empty. A cause without a witness takes the caller's.
-std::vector<Cause> causes_on_equal_memory(const Side& a, const Side& b, const Replay& replay);
+std::vector<Cause> causes_on_equal_memory(const LaunchInRecording& a, const LaunchInRecording& b,
+                                          const Replay& replay);
 
 // The same for launches whose inputs differed already. Empty unless they add a difference of their own.
-std::vector<Cause> causes_on_differing_memory(const Side& a, const Side& b, const Replay& replay);
+std::vector<Cause> causes_on_differing_memory(const LaunchInRecording& a, const LaunchInRecording& b,
+                                              const Replay& replay);
 
 // What the two launches may have read or written unseen.
-Strings blind_spots_of(const Side& a, const Side& b);
+Strings blind_spots_of(const LaunchInRecording& a, const LaunchInRecording& b);
 
 // "launch 12 (scale)", "the copy to the device before launch 3".
 std::string event_name(const Recording& recording, const Event& event);

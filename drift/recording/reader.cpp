@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include <set>
@@ -16,7 +14,7 @@ using wire::Type;
 
 constexpr std::uint64_t largest_module = std::uint64_t{1} << 31U;
 
-[[noreturn]] void damaged(std::string_view what) { throw InputError(fmt::format("it is damaged: {}", what)); }
+[[noreturn]] void damaged(std::string_view what) { throw InputError("it is damaged: {}", what); }
 
 template <class Plain>
 Plain take(std::string_view& bytes) {
@@ -100,7 +98,7 @@ class ProcessReader {
 
   void read_piece(std::string_view body) {
     const auto piece = take<wire::Piece>(body);
-    Module& module = recording_.modules[module_of(piece.module)];
+    RecordedModule& module = recording_.modules[module_of(piece.module)];
     if (module.pieces.empty()) module.size = piece.module_size;
     if (module.size > largest_module || piece.offset > module.size ||
         body.size() > module.size - piece.offset)
@@ -110,7 +108,8 @@ class ProcessReader {
 
   void read_kernel(std::string_view body) {
     const auto record = take<wire::Kernel>(body);
-    Kernel kernel{.module = record.module == 0 ? none : module_of(record.module), .code = record.code};
+    RecordedKernel kernel{.module = record.module == 0 ? none : module_of(record.module),
+                          .code = record.code};
     for (std::uint32_t i = 0; i < record.parameters; ++i)
       kernel.parameters.push_back(take<wire::Parameter>(body));
     kernel.symbol = body;
@@ -159,7 +158,7 @@ class ProcessReader {
     Call* call = call_of(stray.event);
     if (call == nullptr || call->kernel == none) return;
     if (stray.place != wire::Place::unhashed) {
-      const Kernel& kernel = recording_.kernels[call->kernel];
+      const RecordedKernel& kernel = recording_.kernels[call->kernel];
       if (!types_.contains(call->kernel)) types_[call->kernel] = parameter_types(kernel);
       const BlindSpot* spot =
           blind_spot_behind(stray, kernel, types_[call->kernel], arguments_[call->event.arguments]);
@@ -275,9 +274,8 @@ void read_header(std::string_view& bytes) {
   if (bytes.size() < wire::file_header().size()) throw InputError("it is truncated inside its header");
   bytes.remove_prefix(wire::magic.size());
   if (const auto version = take<std::uint64_t>(bytes); version != wire::version) {
-    throw InputError(
-        fmt::format("its version is {}, and this lastbit reads version {}; a newer one may read it", version,
-                    wire::version));
+    throw InputError("its version is {}, and this lastbit reads version {}; a newer one may read it", version,
+                     wire::version);
   }
 }
 
@@ -312,7 +310,7 @@ void read_chunks(Recording& recording, std::string_view bytes) {
 
 }  // namespace
 
-std::string Module::cubin() const {
+std::string RecordedModule::cubin() const {
   std::string bytes(size, '\0');
   for (const auto& [offset, piece] : pieces) bytes.replace(offset, piece.size(), piece);
   return bytes;
@@ -325,7 +323,7 @@ Recording read_recording(const Path& path, const std::string& name) {
     read_header(bytes);
     read_chunks(recording, bytes);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot read '{}' as a recording: {}", recording.name, error.what()));
+    throw InputError("cannot read '{}' as a recording: {}", recording.name, error.what());
   }
   std::erase_if(recording.events, [](const Event& event) { return event.end == 0; });
   for (Event& event : recording.events) {

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <limits>
-#include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,7 +20,7 @@ using wire::Memory;
 using Index = std::uint32_t;
 inline constexpr Index none = std::numeric_limits<Index>::max();
 
-struct Module {
+struct RecordedModule {
   std::uint64_t size = 0;
   std::vector<std::pair<std::uint64_t, std::string_view>> pieces;
 
@@ -30,7 +28,7 @@ struct Module {
   [[nodiscard]] std::string cubin() const;
 };
 
-struct Kernel {
+struct RecordedKernel {
   std::string symbol;
   std::vector<wire::Parameter> parameters;
   Index module = none;
@@ -102,8 +100,8 @@ struct Recording {
   std::string trouble;  // What went wrong with the program or the file; empty if it is whole.
   Strings devices;
   Strings blind_spots;
-  std::vector<Module> modules;
-  std::vector<Kernel> kernels;
+  std::vector<RecordedModule> modules;
+  std::vector<RecordedKernel> kernels;
   std::vector<Allocation> allocations;
   std::vector<Event> events;  // Those that finished.
   std::vector<Slot> slots;

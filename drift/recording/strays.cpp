@@ -18,7 +18,7 @@ ParameterType type_named(const std::string& text) {
 
 }  // namespace
 
-std::vector<ParameterType> parameter_types(const Kernel& kernel) {
+std::vector<ParameterType> parameter_types(const RecordedKernel& kernel) {
   const std::string name = readable_name(kernel.symbol);
   std::vector<ParameterType> types;
   int depth = 0;
@@ -34,7 +34,7 @@ std::vector<ParameterType> parameter_types(const Kernel& kernel) {
   return types;
 }
 
-const BlindSpot* blind_spot_behind(const wire::Stray& stray, const Kernel& kernel,
+const BlindSpot* blind_spot_behind(const wire::Stray& stray, const RecordedKernel& kernel,
                                    std::span<const ParameterType> types, std::string_view arguments) {
   const auto parameter = std::ranges::find_if(
       kernel.parameters, [&](wire::Parameter own) { return stray.key - own.offset < own.size; });

@@ -16,10 +16,10 @@ enum class ParameterType : std::uint8_t {
 };
 
 // From the kernel's mangled name, for each of its parameters.
-std::vector<ParameterType> parameter_types(const Kernel& kernel);
+std::vector<ParameterType> parameter_types(const RecordedKernel& kernel);
 
 // Null if the kernel cannot use the pointer, or if it is no pointer after all.
-const BlindSpot* blind_spot_behind(const wire::Stray& stray, const Kernel& kernel,
+const BlindSpot* blind_spot_behind(const wire::Stray& stray, const RecordedKernel& kernel,
                                    std::span<const ParameterType> types, std::string_view arguments);
 
 }  // namespace lastbit::drift

@@ -1,4 +1,4 @@
-#include "drift/recording/variation.h"
+#include "drift/recording/kernel_code.h"
 
 #include <fmt/core.h>
 
@@ -40,7 +40,7 @@ std::vector<SassSite> possible_additions(const SassEffects& effects) {
 // One launch, run again from a snapshot of its memory. All that it writes is one position.
 class ReplayedLaunch final : public Experiment {
  public:
-  ReplayedLaunch(const Code& code, const Replay& replay)
+  ReplayedLaunch(const KernelCode& code, const Replay& replay)
       : sites(possible_additions(code.effects)), replay_(replay) {}
 
   const std::vector<SassSite> sites;
@@ -96,7 +96,7 @@ Strings suspects_in(const SassEffects& effects) {
 
 }  // namespace
 
-std::optional<Cause> replayed_cause(const Code& code, const Replay& replay) {
+std::optional<Cause> replayed_cause(const KernelCode& code, const Replay& replay) {
   ReplayedLaunch launch(code, replay);
   const Trace trace = find_causes(launch, launch.observe({}, replay.runs));
   if (trace.findings.empty() || trace.findings.front().cause.kind != CauseKind::atomic_order)
@@ -111,14 +111,14 @@ std::optional<Cause> replayed_cause(const Code& code, const Replay& replay) {
   return cause;
 }
 
-std::optional<Cause> suspected_cause(const Code& code) {
+std::optional<Cause> suspected_cause(const KernelCode& code) {
   if (code.effects.float_atomics.empty()) return std::nullopt;
   const SassSite& site = code.effects.float_atomics.front();
   return atomic_cause(site, proof::Reading{site.mnemonic},
                       "no experiment has confirmed that it is the cause");
 }
 
-std::string findings_on(const Code& code, const Replay& replay) {
+std::string findings_on(const KernelCode& code, const Replay& replay) {
   if (replay.runs > 0 && !replay.varies()) {
     return fmt::format(
         "{} replays of this launch from one snapshot agreed, so look at what the host gives it, such as the "

@@ -1,7 +1,5 @@
 #include "listings/amdgpu/code_object.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <map>
@@ -20,8 +18,8 @@ const Architecture& known_architecture(std::string_view bytes) {
   if (header.e_machine != EM_AMDGPU) throw InputError("it is not an AMD code object");
   const Architecture* architecture = architecture_of(bytes);
   if (architecture == nullptr) {
-    throw Unavailable(fmt::format("its AMD processor, number {:#x}, is not one that lastbit knows",
-                                  header.e_flags & 0xffU));
+    throw Unavailable("its AMD processor, number {:#x}, is not one that lastbit knows",
+                      header.e_flags & 0xffU);
   }
   return *architecture;
 }

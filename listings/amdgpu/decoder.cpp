@@ -62,7 +62,7 @@ void* context_for(const Architecture& architecture, unsigned lanes) {
   void* context = llvm().create("amdgcn-amd-amdhsa", std::string(architecture.name).c_str(), features.c_str(),
                                 nullptr, 0, nullptr, nullptr);
   if (context == nullptr)
-    throw Unavailable(fmt::format("{} cannot decode {}", decoder_name(architecture), architecture.name));
+    throw Unavailable("{} cannot decode {}", decoder_name(architecture), architecture.name);
   return context;
 }
 
@@ -71,8 +71,8 @@ void* context_for(const Architecture& architecture, unsigned lanes) {
 std::string decoder_name(const Architecture& architecture) {
   std::string name = fmt::format("LLVM {}.{}", llvm().major, llvm().minor);
   if (static_cast<int>(llvm().major) < architecture.first_llvm) {
-    throw Unavailable(fmt::format("{} does not know {}; install clang-{} or later", name, architecture.name,
-                                  architecture.first_llvm));
+    throw Unavailable("{} does not know {}; install clang-{} or later", name, architecture.name,
+                      architecture.first_llvm);
   }
   return name;
 }

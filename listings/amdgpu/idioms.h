@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <vector>
-
 #include "listings/amdgpu/decoder.h"
 
 namespace lastbit::amdgpu {
@@ -23,5 +22,10 @@ struct Idiom {
 
 // One for each line.
 std::vector<Idiom> find_idioms(const std::vector<Line>& lines);
+
+// Finds the min and max instructions that a signalling NaN can reach.
+// One for each line: whether it is a min or max with an operand that, on some path, no arithmetic has
+// quieted.
+std::vector<bool> meets_signalling(const std::vector<Line>& lines);
 
 }  // namespace lastbit::amdgpu

@@ -1,8 +1,6 @@
 // Turns the functions of an AMD code object into steps.
 #pragma once
 
-#include <memory>
-
 #include "listings/amdgpu/code_object.h"
 #include "listings/amdgpu/decoder.h"
 #include "listings/elf_image.h"

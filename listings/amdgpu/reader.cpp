@@ -7,7 +7,6 @@
 
 #include "listings/amdgpu/definer.h"
 #include "listings/amdgpu/idioms.h"
-#include "listings/amdgpu/signalling.h"
 #include "listings/dataflow.h"
 #include "support/hash.h"
 

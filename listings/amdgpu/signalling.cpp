@@ -1,4 +1,4 @@
-#include "listings/amdgpu/signalling.h"
+#include "listings/amdgpu/idioms.h"
 
 #include <algorithm>
 #include <bitset>

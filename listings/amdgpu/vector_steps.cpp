@@ -1,7 +1,6 @@
 // What AMD's vector instructions read and write, after its ISA manuals. A register stands for one lane's
 // value, and the exec mask is the guard. No operands commute, since the first of two NaNs is the one
 // returned.
-#include <algorithm>
 
 #include "listings/amdgpu/lifter.h"
 #include "listings/opcode_table.h"

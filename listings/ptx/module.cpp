@@ -89,7 +89,7 @@ std::vector<Declaration> take_list(std::string_view& text) {
   if (!text.starts_with('(')) return all;
   const std::size_t close = std::min(text.find(')'), text.size() - 1);
   for (const std::string& own : split(text.substr(1, close - 1), ','))
-    std::ranges::move(declarations_in(std::string(trim(own))), std::back_inserter(all));
+    append(all, declarations_in(std::string(trim(own))));
   text = trim(text.substr(close + 1));
   return all;
 }

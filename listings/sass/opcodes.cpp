@@ -1,12 +1,10 @@
 // What each SASS instruction reads and writes. NVIDIA does not document that; `nvdisasm -plr` shows it for
 // any cubin.
 #include <algorithm>
-#include <map>
 
 #include "listings/dataflow.h"
 #include "listings/opcode_table.h"
 #include "listings/sass/operands.h"
-#include "listings/sass/widths.h"
 
 namespace lastbit::sass {
 namespace {

@@ -1,4 +1,4 @@
-#include "listings/sass/widths.h"
+#include "listings/sass/operands.h"
 
 #include <algorithm>
 #include <stdexcept>

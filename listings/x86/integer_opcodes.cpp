@@ -1,5 +1,4 @@
 // What the general-purpose and mask instructions read and write, after volume 2 of Intel's manual.
-#include <fmt/core.h>
 
 #include "listings/opcode_table.h"
 #include "listings/x86/operands.h"

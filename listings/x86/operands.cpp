@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
 #include <unordered_map>
 
 #include "listings/dataflow.h"

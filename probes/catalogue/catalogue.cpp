@@ -33,8 +33,8 @@ Rank rank_of(const FunctionRule& rule) {
 const std::vector<Probe>& catalogue() {
   static const std::vector<Probe> probes = [] {
     std::vector<Probe> all;
-    for (const auto family : families) std::ranges::move(family().built_ins(), std::back_inserter(all));
-    std::ranges::move(header_probes(), std::back_inserter(all));
+    for (const auto family : families) append(all, family().built_ins());
+    append(all, header_probes());
     std::ranges::stable_sort(all, {}, [](const Probe& probe) {
       return std::visit([](const auto& rule) { return rank_of(rule); }, probe.specification);
     });

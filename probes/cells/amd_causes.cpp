@@ -1,11 +1,10 @@
-#include "probes/cells/amd_causes.h"
+#include "probes/cells/cell_family.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "listings/amdgpu/reader.h"
-#include "probes/cells/problem.h"
 
 namespace lastbit {
 namespace {

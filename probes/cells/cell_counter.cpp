@@ -1,9 +1,8 @@
 // Counts a subject's results by cell.
 #include <fmt/core.h>
 
-#include "probes/cells/amd_causes.h"
+#include "probes/cells/cell_family.h"
 #include "probes/cells/problem.h"
-#include "probes/cells/regions.h"
 #include "probes/cells/sweeper.h"
 
 namespace lastbit {

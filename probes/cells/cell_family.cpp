@@ -1,9 +1,7 @@
 #include "probes/cells/cell_family.h"
 
-#include "probes/cells/amd_causes.h"
-#include "probes/cells/judge.h"
 #include "probes/cells/problem.h"
-#include "probes/cells/regions.h"
+#include "probes/cells/sweeper.h"
 #include "probes/engine/host_digest.h"
 #include "probes/engine/stored_counts.h"
 

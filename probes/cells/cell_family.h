@@ -3,10 +3,57 @@
 // each.
 #pragma once
 
-#include "probes/cells/findings.h"
+#include <cstdint>
+#include <string>
+#include <vector>
 #include "probes/engine/family.h"
+#include "probes/engine/permits.h"
+#include "probes/kernels/problem.h"
+#include "reports/model/result.h"
+#include "semantics/specification.h"
 
 namespace lastbit {
+
+// What can be learned from a sweep's cells: the rule that the subject follows, and why each wrong cell is
+// wrong.
+
+// The least member of a cell, which stands for all `count` of them.
+struct Sample {
+  kernels::Cell cell = 0;
+  std::uint64_t count = 0;
+  std::vector<Value> inputs;
+  Value got;
+  // From MPFR.
+  Value expected;
+  bool right = true;
+  bool out_of_range = false;
+  std::optional<std::uint64_t> without_ieee_mode;  // What an AMD kernel gives with that bit clear.
+};
+using Samples = std::vector<Sample>;
+
+// Fills in the fields that come from MPFR.
+Sample judged(const Specification& specification, Sample sample);
+
+template <class Predicate>
+std::uint64_t inputs_where(const Samples& samples, Predicate predicate) {
+  std::uint64_t count = 0;
+  for (const Sample& sample : samples) count += predicate(sample) ? sample.count : 0;
+  return count;
+}
+
+// Samples with equal `kind` and `fault` are reported as one cause, with their phrases joined.
+struct Diagnosis {
+  CauseKind kind = CauseKind::unknown;
+  std::string fault;
+  std::string phrase;
+  std::string remedy;
+};
+
+struct Behaviour {
+  Strings clauses;  // The rule that all the samples follow, then its policies. There may be none.
+  bool is_another_cast = false;
+  bool has_exception = false;  // The first clause names a rule, and where it is not followed.
+};
 
 // The least member of a cell, and how many inputs it stands for.
 struct Member {
@@ -20,7 +67,7 @@ struct Member {
 struct CellTally {
   std::vector<Member> members;                   // In the order of their inputs.
   std::vector<Member> edges;                     // Of that input set, which shows the rest of a min or max.
-  std::map<std::uint64_t, std::uint64_t> wrong;  // By strip; see probes/cells/regions.h.
+  std::map<std::uint64_t, std::uint64_t> wrong;  // By strip; see probes/cells/sweeper.h.
   std::string instruction;                       // The one that the IEEE bit acts on.
   std::string doubt;                             // Why the counts cannot be trusted; empty if they can.
   std::optional<std::uint64_t> digest;           // None if any part of it came from release 0.1.
@@ -68,5 +115,21 @@ InputSet make_input_set(const Specification& specification, const std::string& n
 // The members with their inputs, judged by MPFR.
 Samples samples_of(const Specification& specification, const InputSet& inputs,
                    const std::vector<Member>& members);
+
+// Turns a sweep's cells into a result.
+// Fills in the verdict, summary, counts, behaviour, causes and witnesses. `result` must say whether its
+// inputs are exhaustive. `samples` are in the order of their inputs; `context` has more that help to name the
+// behaviour.
+void judge_samples(Result& result, const Specification& specification, const Samples& samples,
+                   const Samples& context, const std::vector<Permit>& permits);
+
+// Causes that only AMD's machine code and its modes can show.
+// Runs the signalling NaNs that went wrong again, with the kernel's IEEE bit cleared. There is a sample for
+// each of the tally's members.
+void try_without_ieee_mode(CellTally& tally, Device& device, const CompiledSubject& compiled, unsigned lane,
+                           const Samples& samples);
+// If they all came right so, says that in their cause.
+void blame_ieee_mode(Result& result, const Specification& specification, const Samples& samples,
+                     const std::string& mnemonic);
 
 }  // namespace lastbit

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "probes/cells/regions.h"
 #include "probes/cells/sweeper.h"
 #include "probes/engine/host_digest.h"
 #include "probes/kernels/cells.h"

@@ -1,11 +1,10 @@
-#include "probes/cells/judge.h"
+#include "probes/cells/cell_family.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "probes/catalogue/catalogue.h"
-#include "probes/cells/cell_family.h"
 
 namespace lastbit {
 namespace {

@@ -1,8 +1,6 @@
 // Restates a specification for the integer checker.
 #pragma once
 
-#include <vector>
-
 #include "probes/engine/probe.h"
 #include "probes/kernels/cells.h"
 

@@ -1,11 +1,10 @@
-#include "probes/cells/regions.h"
+#include "probes/cells/sweeper.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "probes/cells/problem.h"
-#include "probes/kernels/parameters.h"
 
 namespace lastbit {
 

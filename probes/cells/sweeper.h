@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <vector>
-
 #include "probes/engine/probe.h"
 #include "probes/inputs/input_set.h"
 #include "probes/kernels/parameters.h"
+#include "reports/model/result.h"
 #include "support/heartbeat.h"
 #include "targets/target.h"
 
@@ -52,5 +54,21 @@ inline std::unique_ptr<Sweeper> make_sweeper(Target& target) {
 Source checker_source();
 
 std::vector<CellCount> counted_cells(const kernels::CellCounts& tally);
+
+// Where in an input set its mismatches lie. The set is cut into equal strips: up to 512 if it is exhaustive,
+// which for all of f32 is one for each sign and exponent, and up to 64 otherwise.
+
+// A power of two, and whole tiles.
+std::uint64_t strip_width(const InputSet& inputs);
+
+// Shares the range's `wrong` inputs among its strips, given a way to count those of any part. It asks at most
+// once a strip, and about no input twice if every strip is partly wrong.
+std::map<std::uint64_t, std::uint64_t> locate_by_strip(
+    IndexRange range, std::uint64_t width, std::uint64_t wrong,
+    const std::function<std::uint64_t(IndexRange)>& wrong_in);
+
+// The range as stretches of strips that are alike; empty if no input is wrong.
+std::vector<Region> regions_of(const Specification& specification, const InputSet& inputs, IndexRange range,
+                               const std::map<std::uint64_t, std::uint64_t>& wrong_by_strip);
 
 }  // namespace lastbit

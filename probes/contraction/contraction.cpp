@@ -5,9 +5,7 @@
 #include <algorithm>
 
 #include "listings/amdgpu/reader.h"
-#include "probes/contraction/formula_finding.h"
-#include "probes/contraction/formula_inputs.h"
-#include "probes/contraction/formula_program.h"
+#include "probes/contraction/evaluation.h"
 #include "probes/engine/probe.h"
 #include "probes/kernels/formula_checker.h"
 #include "probes/spread/ledger.h"

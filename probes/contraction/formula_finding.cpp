@@ -1,12 +1,10 @@
-#include "probes/contraction/formula_finding.h"
+#include "probes/contraction/evaluation.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "causes/liberties.h"
-#include "probes/contraction/formula_inputs.h"
-#include "probes/contraction/formula_program.h"
 #include "probes/engine/permits.h"
 #include "semantics/cast_rule.h"
 #include "targets/flag_sets.h"

@@ -1,10 +1,9 @@
-#include "probes/contraction/formula_inputs.h"
+#include "probes/contraction/evaluation.h"
 
 #include <algorithm>
 #include <numeric>
 #include <set>
 
-#include "probes/contraction/formula_program.h"
 #include "probes/kernels/formula_checker.h"
 
 namespace lastbit {

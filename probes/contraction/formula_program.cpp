@@ -1,6 +1,6 @@
-#include "probes/contraction/formula_program.h"
+#include "probes/contraction/evaluation.h"
 
-#include "semantics/expression_parser.h"
+#include "semantics/expression.h"
 
 namespace lastbit {
 namespace {

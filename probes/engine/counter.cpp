@@ -14,8 +14,8 @@ Counter::Counter(Instruments& instruments, Probe probe, CompiledSubject compiled
   if (!probe_.is_built_in()) return;
   const Compiler& compiler = *with_.target.compiler;
   terms_.permits = probe_.permits;
-  std::ranges::move(permits_of(with_implied(compiler, flags_in_force(with_.options, compiler.family()))),
-                    std::back_inserter(terms_.permits));
+  append(terms_.permits,
+         permits_of(with_implied(compiler, flags_in_force(with_.options, compiler.family()))));
   if (compiler.family() == CompilerFamily::clang_cuda)
     terms_.permits.push_back(
         {Situation::approximate_root, "Clang's sqrtf for CUDA is approximate by default"});

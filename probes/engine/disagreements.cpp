@@ -1,4 +1,4 @@
-#include "probes/engine/disagreements.h"
+#include "probes/engine/sweep.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "probes/contraction/formula_inputs.h"
+#include "probes/contraction/evaluation.h"
 #include "probes/engine/probe.h"
 
 namespace lastbit {

@@ -1,4 +1,4 @@
-#include "probes/engine/lost_input.h"
+#include "probes/engine/sweep.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "probes/engine/probe.h"
 
-#include "support/embedded.h"
+#include "support/cache.h"
 
 namespace lastbit {
 

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "probes/catalogue/catalogue.h"
 #include "probes/contraction/contraction.h"
 #include "probes/engine/family.h"
-#include "probes/engine/lost_input.h"
 #include "probes/spread/ledger.h"
 #include "support/parallel.h"
 
@@ -30,8 +28,7 @@ void require_input_sets(const std::vector<Selection>& selections, const Strings&
   }
   for (const std::string& name : wanted) {
     if (!known.empty() && !contains(known, name)) {
-      throw InputError(
-          fmt::format("there is no input set '{}' here; choose from {}", name, join(known, ", ")));
+      throw InputError("there is no input set '{}' here; choose from {}", name, join(known, ", "));
     }
   }
 }
@@ -126,7 +123,7 @@ std::vector<SweepJob> plan_sweep(const std::vector<Selection>& selections, const
       }
     }
   }
-  std::ranges::move(missing, std::back_inserter(jobs));
+  append(jobs, std::move(missing));
   return jobs;
 }
 

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <string>
 #include <vector>
-
 #include "probes/contraction/formula.h"
 #include "probes/engine/probe.h"
 #include "reports/model/result.h"
@@ -67,5 +66,17 @@ Selection user_probe(const std::string& function, const std::string& id);
 
 // Throws InputError for an input set that none of the probes has.
 void sweep(const TargetChoice& choice, const ProbeSet& probes, const SweepOptions& options, Report& report);
+
+// Finds inputs on which one subject gives different bits on different targets.
+// Follows the runs that filled the report. Each subject that two targets ran is run again on all of them, on
+// special values and on every witness that any found. It adds nothing for a single target.
+void find_disagreements(const std::vector<TargetChoice>& choices, const ProbeSet& swept,
+                        const SweepOptions& options, Report& report);
+
+// Finds the inputs on which a subject crashes or hangs.
+// Adds a cause to the result of a lost sweep, with the least such input as its witness if reruns find one. If
+// few inputs crash, all the others are run too, and the result gets a digest of both.
+void find_lost_inputs(Result& result, const WorkerEnd& end, const TargetChoice& choice, const Probe& probe,
+                      const SweepOptions& options);
 
 }  // namespace lastbit

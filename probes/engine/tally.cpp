@@ -65,8 +65,7 @@ const Family& family_of(const Specification& specification) {
 
 void add_later(Tally& tally, const Tally& later, const Result& label) {
   if (tally.lanes.size() != later.lanes.size())
-    throw InputError(
-        fmt::format("the tallies of {} {} have different numbers of lanes", label.id, label.subject));
+    throw InputError("the tallies of {} {} have different numbers of lanes", label.id, label.subject);
   const SweptInputs inputs = inputs_of({.label = label}, tally);
   for (std::size_t lane = 0; lane < tally.lanes.size(); ++lane)
     family_of(inputs.specification).add_later(tally.lanes[lane], later.lanes[lane], inputs);
@@ -101,7 +100,7 @@ Tally tally_of(const Task& task) {
   } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): every fault gets the message below.
   } catch (const InputError&) {       // NOLINT(bugprone-empty-catch)
   }
-  throw InputError(fmt::format("the tally of {} {} is damaged", task.label.id, task.label.subject));
+  throw InputError("the tally of {} {} is damaged", task.label.id, task.label.subject);
 }
 
 }  // namespace lastbit

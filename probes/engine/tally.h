@@ -2,8 +2,6 @@
 // input set add up to that of the whole, and judging one needs no device and no compiler.
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -1,4 +1,4 @@
-#include "probes/functions/bounds.h"
+#include "probes/functions/function_sweep.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,6 @@
 #include "probes/functions/function_sweep.h"
 #include "probes/functions/function_verdict.h"
 #include "probes/functions/stored_errors.h"
-#include "probes/functions/trials.h"
 
 namespace lastbit {
 namespace {

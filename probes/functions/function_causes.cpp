@@ -1,4 +1,4 @@
-#include "probes/functions/function_causes.h"
+#include "probes/functions/function_verdict.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "causes/liberties.h"
-#include "probes/cells/problem.h"
 #include "semantics/cast_rule.h"
 
 namespace lastbit {

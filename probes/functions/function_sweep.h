@@ -2,13 +2,26 @@
 // those that the filter doubts, and every one that the result names.
 #pragma once
 
-#include "probes/functions/bounds.h"
+#include <optional>
+#include "probes/engine/counter.h"
+#include "probes/engine/probe.h"
 #include "probes/functions/error_tally.h"
 #include "probes/functions/filters.h"
 #include "probes/functions/function_inputs.h"
 #include "probes/inputs/input_set.h"
+#include "probes/kernels/errors.h"
+#include "targets/target.h"
 
 namespace lastbit {
+
+// What a subject has promised, with the source of that promise.
+
+// `max_ulp` is the user's own bound, and overrules any other. Without one, the user's function must round
+// correctly.
+Promise promise_of(const Probe& probe, const Backend& backend, std::optional<double> max_ulp);
+
+// For a sweep that only measures.
+Promise no_promise();
 
 std::vector<Probe> function_probes();
 
@@ -36,5 +49,13 @@ class FunctionSweeper {
   Heartbeat& heartbeat_;
   std::unique_ptr<Filter> filter_;
 };
+
+// Finds out why a function is wrong on an input by running it there in the other rounding modes, and reading
+// IEEE 754's exception flags. Only the cpu has either, so a GPU's function is built for the cpu too, and
+// counts only on inputs for which both give the same result.
+// Sets the mechanism of each wrong input that the tally keeps. A function may crash or hang in a mode that it
+// was not written for, so that happens in a worker; the inputs that were not reached stay as they are.
+void try_mechanisms(ErrorTally& tally, const Instruments& with, const Probe& probe,
+                    const CompiledSubject& compiled, unsigned lane);
 
 }  // namespace lastbit

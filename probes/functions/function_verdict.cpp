@@ -5,10 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "probes/cells/problem.h"
-#include "probes/functions/function_causes.h"
-#include "probes/functions/nan_rule.h"
-
 namespace lastbit {
 namespace {
 

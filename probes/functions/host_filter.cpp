@@ -85,13 +85,13 @@ LASTBIT_VECTORISED void make_operands(Workspace& w, const FilterProblem p, const
   std::copy_n(halves + p.second_of(start), piece, w.b.begin());
 }
 
-struct Look {
+struct FirstPass {
   U32 worst = 0;  // The greatest key of a result that needs no closer look.
   bool is_unsure = false;
 };
 
 // A result is plainly right if it is well within half an ulp, or is the NaN or the infinity that is due.
-LASTBIT_VECTORISED Look first_look(Workspace& w, const FilterProblem p, const Column<U32>& as_f32) {
+LASTBIT_VECTORISED FirstPass first_look(Workspace& w, const FilterProblem p, const Column<U32>& as_f32) {
   using kernels::bits_of;
   const double least_normal = kernels::from_bits(p.least_normal());
   const U64 scale = U64{2046 + p.fraction_bits} << 52U;
@@ -119,7 +119,7 @@ LASTBIT_VECTORISED Look first_look(Workspace& w, const FilterProblem p, const Co
 }
 
 // The same for a directed mode, where half an ulp settles nothing.
-LASTBIT_VECTORISED Look directed_look(Workspace& w, const FilterProblem p) {
+LASTBIT_VECTORISED FirstPass directed_look(Workspace& w, const FilterProblem p) {
   U32 worst = 0;
   U32 any = 0;
   for (U32 i = 0; i < piece; ++i) {

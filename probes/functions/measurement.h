@@ -15,8 +15,8 @@ namespace lastbit {
 
 using kernels::Miss;
 
-// What running a wrong input in other rounding modes showed; see probes/functions/trials.h. Tallies store the
-// numbers.
+// What running a wrong input in other rounding modes showed; see probes/functions/trials.cpp. Tallies store
+// the numbers.
 enum class Mechanism : std::uint8_t {
   none,             // Not tried, or nothing showed.
   rounding_errors,  // The result moves by as much as it is wrong, and some digits are right.

@@ -1,8 +1,6 @@
-#include "probes/functions/nan_rule.h"
+#include "probes/functions/function_verdict.h"
 
 #include <algorithm>
-
-#include "probes/cells/problem.h"
 
 namespace lastbit {
 

@@ -1,4 +1,4 @@
-#include "probes/functions/trials.h"
+#include "probes/functions/function_sweep.h"
 
 #include <algorithm>
 #include <cfenv>

@@ -16,7 +16,7 @@ inline constexpr std::string_view last_words_of_heading =
 
 enum class Platform : std::uint8_t { host, cuda, nvrtc, hip };
 
-struct Finding {
+struct ShownResult {
   const Result& result;
   TargetRecord machine;
   // One of these is null.
@@ -44,16 +44,16 @@ struct Finding {
 };
 
 // The subject, and the function `run(in, out)` that program.h launches.
-std::string subject_code(const Finding& finding);
+std::string subject_code(const ShownResult& finding);
 
-struct Source {
+struct SourceFile {
   std::string file;  // The program's name, with an ending.
   Strings build;
   std::string command;  // Builds it and runs it.
   std::string text;
 };
 
-Source source_of(const Finding& finding, const std::string& program);
+SourceFile source_of(const ShownResult& finding, const std::string& program);
 
 // Whether the text holds any of the words.
 inline bool mentions(const std::string& text, const char* words) {

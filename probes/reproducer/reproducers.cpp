@@ -29,7 +29,7 @@ std::string program_name(const Result& result, const std::string& subject, Strin
 }
 
 // Why it did not show the finding; empty if it did.
-std::string try_it(const reproducer::Source& source, const Path& compiler, bool is_lost) {
+std::string try_it(const reproducer::SourceFile& source, const Path& compiler, bool is_lost) {
   const ScratchFolder scratch;
   write_file(scratch.path() / source.file, source.text);
   Strings words = source.build;
@@ -50,8 +50,8 @@ bool is_finding(const Result& result) {
 
 // Several rows of a catalogue may share a name. The sweep ran the first that the compiler has the features
 // for.
-std::optional<reproducer::Source> source_for(const Result& result, Target& target, const ProbeSet& subjects,
-                                             Strings& taken) {
+std::optional<reproducer::SourceFile> source_for(const Result& result, Target& target,
+                                                 const ProbeSet& subjects, Strings& taken) {
   const Features features = target.compiler->features(split_words(result.flags.value_or("")));
   const auto was_run = [&](const auto& row, const std::string& id) {
     return row.subject == result.subject && id == result.id && has_all(features, row.needs);
@@ -91,11 +91,11 @@ std::string write_for(const TargetChoice& choice, const Path& folder, const Prob
   Strings taken = names_of_users_files(folder);
   for (const Reproducer& earlier : report.reproducers) taken.push_back(Path(earlier.file).stem());
   Report written;
-  std::vector<std::pair<const Result*, reproducer::Source>> sources;
+  std::vector<std::pair<const Result*, reproducer::SourceFile>> sources;
   for (const Result& result : report.results) {
     if (!is_finding(result) || result.target != target.name || result.compiler != target.chosen_compiler)
       continue;
-    if (const std::optional<reproducer::Source> source = source_for(result, target, subjects, taken)) {
+    if (const std::optional<reproducer::SourceFile> source = source_for(result, target, subjects, taken)) {
       write_file(folder / source->file, source->text, Keeping::durable);
       written.reproducers.push_back({result.id, result.subject, folder / source->file, source->command});
       sources.emplace_back(&result, *source);
@@ -122,8 +122,7 @@ void prepare_reproducer_folder(const Path& folder) {
   if (folder.empty()) return;
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (error)
-    throw InputError(fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
+  if (error) throw InputError("cannot make the folder '{}': {}", folder.string(), error.message());
   require_writable(folder / "reproducer.cpp");
 }
 
@@ -140,7 +139,7 @@ void write_reproducers(const Path& folder, const std::vector<TargetChoice>& targ
       // The sweep's results must not be lost over this.
       written.warnings = {fmt::format("Reproducers were not written: {}.", error.what())};
     }
-    std::ranges::move(written.reproducers, std::back_inserter(report.reproducers));
+    append(report.reproducers, std::move(written.reproducers));
     append(report.warnings, written.warnings);
   }
 }

@@ -26,7 +26,7 @@ std::string comment(const std::string& text, std::size_t width = 110) {
   return lines;
 }
 
-std::string cases(const Finding& finding) {
+std::string cases(const ShownResult& finding) {
   const Format& in =
       finding.probe != nullptr ? input_format(finding.probe->specification) : *finding.formula->format;
   const Format* named = format_of_outputs(finding.result);
@@ -50,7 +50,7 @@ std::string cases(const Finding& finding) {
       finding.result.lane.value_or(0), join(places, ", "));
 }
 
-std::string nvrtc_options(const Finding& finding) {
+std::string nvrtc_options(const ShownResult& finding) {
   Strings options{"-default-device", "-w"};
   if (!finding.has_flag("-std")) options.emplace_back("-std=c++20");
   // Its cache would hand back code that was built with other settings.
@@ -62,7 +62,7 @@ std::string nvrtc_options(const Finding& finding) {
   return join(literals, ", ");
 }
 
-std::string host_code(const Finding& finding) {
+std::string host_code(const ShownResult& finding) {
   const std::string pattern = read_file(probe_include_folders().front() / "probes/reproducer/program.h");
   const std::string wanted =
       std::array{"LASTBIT_ON_HOST", "LASTBIT_ON_GPU_WITH", "LASTBIT_WITH_NVRTC", "LASTBIT_ON_GPU_WITH"}.at(
@@ -82,7 +82,7 @@ std::string host_code(const Finding& finding) {
                                                : text;
 }
 
-Strings compiler_for(const Finding& finding, const std::string& code, const std::string& file) {
+Strings compiler_for(const ShownResult& finding, const std::string& code, const std::string& file) {
   if (finding.platform() == Platform::nvrtc) return {"nvcc", "-std=c++20", file, "-lnvrtc", "-lcuda"};
   const TargetChoice choice = parse_target(finding.result.target);
   return choice.backend->build_command(
@@ -91,7 +91,7 @@ Strings compiler_for(const Finding& finding, const std::string& code, const std:
 
 }  // namespace
 
-Source source_of(const Finding& finding, const std::string& program) {
+SourceFile source_of(const ShownResult& finding, const std::string& program) {
   const std::string file =
       program + std::array{".cpp", ".cu", ".cpp", ".hip"}.at(static_cast<unsigned>(finding.platform()));
   std::string code = subject_code(finding);

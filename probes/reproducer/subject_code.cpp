@@ -79,7 +79,7 @@ std::string users_text(const Probe& probe, const Strings& flags, Platform platfo
 
 }  // namespace
 
-std::string subject_code(const Finding& finding) {
+std::string subject_code(const ShownResult& finding) {
   Strings arguments;
   std::string kernel;
   for (int k = 0; k < finding.operands(); ++k) {

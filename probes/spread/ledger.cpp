@@ -1,9 +1,7 @@
 #include "probes/spread/ledger.h"
 
-#include <fmt/core.h>
-
-#include "probes/spread/merge.h"
 #include "probes/spread/progress.h"
+#include "probes/spread/spread.h"
 #include "reports/json/json.h"
 #include "targets/build_identity.h"
 
@@ -19,30 +17,30 @@ Report message_of(const Task& task, std::vector<Result> results, bool is_finishe
 Job plain_job(const SweepJob& job, Heartbeat& heartbeat) {
   if (job.run_whole) return {job.label, job.run_whole};
   return {job.label, [job, &heartbeat] {
-            Progress progress(job.make_counter(), {.label = job.label}, {}, heartbeat);
+            JobProgress progress(job.make_counter(), {.label = job.label}, {}, heartbeat);
             progress.advance(Seconds::max());
             return Report{.results = progress.results()};
           }};
 }
 
 // What a worker needs of the ledger.
-struct Stage {
+struct StageState {
   std::uint64_t number = 0;
   Portion portion;
   Path checkpoint;
   Report kept;  // With the checkpoint's tasks of this stage.
 };
-LASTBIT_SENDABLE(Stage, number, portion, checkpoint, kept)
+LASTBIT_SENDABLE(StageState, number, portion, checkpoint, kept)
 
-Job job_for(const Stage& stage, const SweepJob& job, Task task, Heartbeat& heartbeat) {
+Job job_for(const StageState& stage, const SweepJob& job, Task task, Heartbeat& heartbeat) {
   const std::vector<Task>& earlier = stage.kept.partial->tasks;
   if (const auto old = std::ranges::find(earlier, task.job, &Task::job); old != earlier.end()) {
     Task kept = *old;
     // A checkpoint of release 0.1 does not name the compilers' run-time libraries.
     if (task.build.starts_with(kept.build + "+")) kept.build = task.build;
     if (const std::string change = difference_in(kept, task); !change.empty()) {
-      throw InputError(fmt::format("'{}' is the checkpoint of another build: {}; delete it to start afresh",
-                                   stage.checkpoint.string(), change));
+      throw InputError("'{}' is the checkpoint of another build: {}; delete it to start afresh",
+                       stage.checkpoint.string(), change);
     }
     const Task fresh = std::exchange(task, kept);
     task.label = fresh.label;
@@ -57,14 +55,13 @@ Job job_for(const Stage& stage, const SweepJob& job, Task task, Heartbeat& heart
             }};
   }
   return {job.label, [&stage, task, &heartbeat, make = job.make_counter,
-                      progress = std::shared_ptr<Progress>(), is_announced = false]() mutable {
+                      progress = std::shared_ptr<JobProgress>(), is_announced = false]() mutable {
             // Should the subject crash, its build is then on record.
             if (!std::exchange(is_announced, true)) return message_of(task, {}, false);
             try {
-              if (!progress) progress = std::make_shared<Progress>(make(), task, stage.portion, heartbeat);
+              if (!progress) progress = std::make_shared<JobProgress>(make(), task, stage.portion, heartbeat);
             } catch (const InputError& error) {
-              throw InputError(
-                  fmt::format("cannot resume from '{}': {}", stage.checkpoint.string(), error.what()));
+              throw InputError("cannot resume from '{}': {}", stage.checkpoint.string(), error.what());
             }
             const bool is_finished =
                 progress->advance(stage.checkpoint.empty() ? Seconds::max() : Seconds(0.1));
@@ -75,7 +72,7 @@ Job job_for(const Stage& stage, const SweepJob& job, Task task, Heartbeat& heart
           }};
 }
 
-std::vector<Job> stage_jobs(const Stage& stage, const decltype(SweepPlan::jobs)& plan, Target& target,
+std::vector<Job> stage_jobs(const StageState& stage, const decltype(SweepPlan::jobs)& plan, Target& target,
                             Heartbeat& heartbeat) {
   std::vector<Job> all;
   std::map<const SharedBinary*, std::string> builds;
@@ -97,17 +94,16 @@ Ledger::Ledger(Report heading, Portion portion, Path checkpoint)
   const std::string name = checkpoint_.string();
   std::error_code absent;
   if (std::filesystem::exists(checkpoint_, absent) && !std::filesystem::is_regular_file(checkpoint_))
-    throw InputError(fmt::format("--resume needs a plain file, and '{}' is not one", name));
+    throw InputError("--resume needs a plain file, and '{}' is not one", name);
   if (std::filesystem::file_size(checkpoint_, absent) != 0 && !absent) {
     const Report old = read_report(checkpoint_);
     if (!old.partial || !old.partial->is_checkpoint)
-      throw InputError(
-          fmt::format("'{}' is a report, not a checkpoint; give --resume a file of its own", name));
+      throw InputError("'{}' is a report, not a checkpoint; give --resume a file of its own", name);
     if (const std::string change = difference_in(old.partial->request, heading_.partial->request);
         !change.empty()) {
-      throw InputError(fmt::format(
+      throw InputError(
           "'{}' is the checkpoint of another sweep: {}; run the command that made it, or name another file",
-          name, change));
+          name, change);
     }
     for (const Task& task : old.partial->tasks) kept_[{task.stage, task.job}] = task;
   } else {
@@ -132,7 +128,7 @@ void Ledger::run(const TargetChoice& choice, const SweepPlan& plan, const Superv
       finished_.push_back(lost);
     }
   };
-  Stage stage{stage_, portion_, checkpoint_, {.partial = Partial()}};
+  StageState stage{stage_, portion_, checkpoint_, {.partial = Partial()}};
   for (const auto& [key, task] : kept_) {
     if (task.stage == stage_) stage.kept.partial->tasks.push_back(task);
   }

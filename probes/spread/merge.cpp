@@ -1,4 +1,4 @@
-#include "probes/spread/merge.h"
+#include "probes/spread/spread.h"
 
 #include <fmt/core.h>
 
@@ -30,8 +30,7 @@ void add_disagreements(std::vector<Disagreement>& list, const std::vector<Disagr
 
 [[noreturn]] void refuse_mixed(const NamedReport& one, const NamedReport& other,
                                const std::string& difference) {
-  throw InputError(
-      fmt::format("'{}' and '{}' are of mixed builds or sweeps: {}", one.name, other.name, difference));
+  throw InputError("'{}' and '{}' are of mixed builds or sweeps: {}", one.name, other.name, difference);
 }
 
 void require_one_sweep(const NamedReport& one, const NamedReport& other) {
@@ -57,7 +56,7 @@ Tally tally_in(const NamedReport& part, const Task& task) {
   try {
     return tally_of(task);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot merge '{}': {}", part.name, error.what()));
+    throw InputError("cannot merge '{}': {}", part.name, error.what());
   }
 }
 
@@ -76,15 +75,14 @@ Task joined_task(const std::vector<NamedReport>& parts, std::size_t index, std::
     if (task.tally.empty()) {
       if (task.results.empty()) continue;
       if (whole.end != 0)
-        throw InputError(fmt::format("'{}' overlaps another part: both ran {}", part.name, job_name(task)));
+        throw InputError("'{}' overlaps another part: both ran {}", part.name, job_name(task));
       whole.results = task.results;
       whole.end = 1;
       continue;
     }
     if (task.begin != whole.end || task.size != whole.size) {
-      throw InputError(fmt::format("there is {} before '{}', in the inputs of {}",
-                                   task.begin < whole.end ? "an overlap" : "a gap", part.name,
-                                   job_name(task)));
+      throw InputError("there is {} before '{}', in the inputs of {}",
+                       task.begin < whole.end ? "an overlap" : "a gap", part.name, job_name(task));
     }
     if (tally) {
       add_later(*tally, tally_in(part, task), whole.label);
@@ -103,7 +101,7 @@ Task joined_task(const std::vector<NamedReport>& parts, std::size_t index, std::
     store_tally(whole, *tally);
     own = results_of(whole, *tally);
   }
-  std::ranges::move(own, std::back_inserter(results));
+  append(results, std::move(own));
   return whole;
 }
 
@@ -127,29 +125,28 @@ void require_each_shard_once(std::vector<NamedReport>& shards) {
   for (auto own = shards.begin(); own != shards.end(); ++own) {
     const Partial& partial = *own->report.partial;
     if (partial.shard == 0 || partial.shard > partial.shards || partial.shards > UINT32_MAX)
-      throw InputError(
-          fmt::format("'{}' is damaged: there is no shard {}/{}", own->name, partial.shard, partial.shards));
+      throw InputError("'{}' is damaged: there is no shard {}/{}", own->name, partial.shard, partial.shards);
     if (partial.shards != count) {
-      throw InputError(fmt::format("'{}' is one of {} and '{}' one of {}, so they overlap or leave a gap",
-                                   shards.front().name, plural(count, "shard"), own->name, partial.shards));
+      throw InputError("'{}' is one of {} and '{}' one of {}, so they overlap or leave a gap",
+                       shards.front().name, plural(count, "shard"), own->name, partial.shards);
     }
     if (partial.shard < next)
-      throw InputError(fmt::format("'{}' and '{}' overlap: both are shard {}/{}", (own - 1)->name, own->name,
-                                   partial.shard, count));
+      throw InputError("'{}' and '{}' overlap: both are shard {}/{}", (own - 1)->name, own->name,
+                       partial.shard, count);
     skip_to(partial.shard);
   }
   skip_to(count + 1);
   if (!missing.empty())
-    throw InputError(fmt::format("there is a gap: of {}, these are missing: {}", plural(count, "shard"),
-                                 join(missing, ", ")));
+    throw InputError("there is a gap: of {}, these are missing: {}", plural(count, "shard"),
+                     join(missing, ", "));
 }
 
 Report merged_shards(std::vector<NamedReport>& shards) {
   for (NamedReport& own : shards) {
     Partial& partial = *own.report.partial;
     if (!partial.is_finished)
-      throw InputError(fmt::format("'{}' is a checkpoint with work left; finish it with: {}", own.name,
-                                   own.report.command));
+      throw InputError("'{}' is a checkpoint with work left; finish it with: {}", own.name,
+                       own.report.command);
     std::erase_if(partial.request, [](const std::string& line) { return line.starts_with("part "); });
     own.report.warnings.clear();
   }
@@ -157,7 +154,7 @@ Report merged_shards(std::vector<NamedReport>& shards) {
   Report report = joined_parts(shards);
   for (const Task& task : report.partial->tasks) {
     if (task.begin != 0 || task.end != task.size)
-      throw InputError(fmt::format("there is a gap: no shard has all that is left of {}", job_name(task)));
+      throw InputError("there is a gap: no shard has all that is left of {}", job_name(task));
   }
   report.partial.reset();
   return report;
@@ -215,9 +212,8 @@ Report merged(std::vector<NamedReport> reports) {
   const auto is_part = [](const NamedReport& own) { return own.report.partial.has_value(); };
   if (std::ranges::all_of(reports, is_part)) return merged_shards(reports);
   if (const auto part = std::ranges::find_if(reports, is_part); part != reports.end()) {
-    throw InputError(
-        fmt::format("'{}' is a shard and '{}' is a whole report; merge the shards on their own first",
-                    part->name, std::ranges::find_if_not(reports, is_part)->name));
+    throw InputError("'{}' is a shard and '{}' is a whole report; merge the shards on their own first",
+                     part->name, std::ranges::find_if_not(reports, is_part)->name);
   }
   return concatenated(std::move(reports));
 }

@@ -1,4 +1,4 @@
-#include "probes/spread/mpi.h"
+#include "probes/spread/spread.h"
 
 #include <algorithm>
 #include <charconv>

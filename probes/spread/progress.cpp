@@ -1,10 +1,9 @@
 #include "probes/spread/progress.h"
 
-#include <fmt/core.h>
-
 namespace lastbit {
 
-Progress::Progress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Heartbeat& heartbeat)
+JobProgress::JobProgress(std::unique_ptr<Counter> counter, Task task, const Portion& portion,
+                         Heartbeat& heartbeat)
     : counter_(std::move(counter)), task_(std::move(task)), step_(64 * counter_->grain()) {
   const IndexRange range = portion.of(counter_->size(), counter_->grain());
   end_ = range.end;
@@ -15,14 +14,13 @@ Progress::Progress(std::unique_ptr<Counter> counter, Task task, const Portion& p
     tally_ = tally_of(task_);
     if (task_.size != counter_->size() || task_.begin != range.begin || task_.end > end_ ||
         (task_.end != end_ && task_.end % counter_->grain() != 0))
-      throw InputError(
-          fmt::format("the tally of {} {} is of other inputs", task_.label.id, task_.label.subject));
+      throw InputError("the tally of {} {} is of other inputs", task_.label.id, task_.label.subject);
   }
   heartbeat.start(range.size() * counter_->lanes());
   heartbeat.advance((task_.end - task_.begin) * counter_->lanes());
 }
 
-bool Progress::advance(Seconds time) {
+bool JobProgress::advance(Seconds time) {
   const std::uint64_t strip = counter_->longest_range();
   const auto started = std::chrono::steady_clock::now();
   for (auto now = started; task_.end < end_ && now - started < time;) {
@@ -42,13 +40,13 @@ bool Progress::advance(Seconds time) {
   return task_.end == end_;
 }
 
-Task Progress::task() const {
+Task JobProgress::task() const {
   Task task = task_;
   if (tally_) store_tally(task, *tally_);
   return task;
 }
 
-std::vector<Result> Progress::results() const {
+std::vector<Result> JobProgress::results() const {
   return tally_ ? results_of(task_, *tally_) : std::vector<Result>{};
 }
 

@@ -9,10 +9,10 @@
 
 namespace lastbit {
 
-class Progress {
+class JobProgress {
  public:
   // Carries on from the task's tally, if it has one. Throws InputError if that does not fit the portion.
-  Progress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Heartbeat& heartbeat);
+  JobProgress(std::unique_ptr<Counter> counter, Task task, const Portion& portion, Heartbeat& heartbeat);
 
   // Works for about that long. True once the portion is done.
   bool advance(Seconds time);

@@ -7,8 +7,6 @@
 
 #include <future>
 #include "probes/spread/ledger.h"
-#include "probes/spread/merge.h"
-#include "probes/spread/mpi.h"
 #include "reports/json/json.h"
 
 namespace lastbit {
@@ -23,8 +21,8 @@ std::vector<int> devices_for(const TargetChoice& choice, const Rank& rank) {
   std::vector<int> all = choice.pool.value_or(std::vector<int>{});
   for (const int device : all) {
     if (device >= present && present > 0)
-      throw Unavailable(
-          fmt::format("there is no {}:{}; this machine has {}", choice.name, device, plural(present, "GPU")));
+      throw Unavailable("there is no {}:{}; this machine has {}", choice.name, device,
+                        plural(present, "GPU"));
   }
   if (all.empty()) {
     all.resize(std::max(present, 1));

@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <set>
 
-#include "reports/compare/result_difference.h"
 #include "reports/text/views.h"
 
 namespace lastbit {

@@ -1,6 +1,4 @@
-#include "reports/compare/concatenation.h"
-
-#include <fmt/core.h>
+#include "reports/compare/comparison.h"
 
 #include <algorithm>
 
@@ -23,7 +21,7 @@ Report concatenated(std::vector<NamedReport> reports) {
     const Report& more = own->report;
     for (auto earlier = reports.begin(); earlier != own; ++earlier) {
       if (earlier->report == more)
-        throw InputError(fmt::format("'{}' and '{}' overlap: they are one report", earlier->name, own->name));
+        throw InputError("'{}' and '{}' overlap: they are one report", earlier->name, own->name);
     }
     const auto take = [](auto& list, const auto& items) {
       list.insert(list.end(), items.begin(), items.end());

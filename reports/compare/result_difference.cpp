@@ -1,10 +1,10 @@
-#include "reports/compare/result_difference.h"
+#include "reports/compare/comparison.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "reports/json/migration.h"
+#include "reports/json/json.h"
 
 namespace lastbit {
 namespace {

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "reports/html/sections.h"
-#include "support/embedded.h"
+#include "support/cache.h"
 
 namespace lastbit {
 

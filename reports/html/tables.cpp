@@ -1,7 +1,6 @@
 // Results side by side: a row for each subject, and a column for each target, compiler and flag set.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <functional>
 
 #include "reports/html/sections.h"

@@ -1,7 +1,6 @@
 // A witness, bit by bit.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 
 #include "reports/html/sections.h"

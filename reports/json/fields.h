@@ -3,6 +3,7 @@
 
 #include <concepts>
 
+#include <nlohmann/json.hpp>
 #include "reports/model/result.h"
 
 namespace lastbit {
@@ -10,209 +11,68 @@ namespace lastbit {
 template <class T, class Plain>
 concept Either = std::same_as<std::remove_const_t<T>, Plain>;
 
-// Each type lists its fields once, for reading and writing alike.
-void fields(Either<Witness> auto& witness, auto&& field) {
-  field("inputs", witness.inputs);
-  field("got", witness.got);
-  field("expected", witness.expected);
-  field("text", witness.text);
-}
+// Each type lists its fields once, for reading and writing alike. A member's name is its name in the file, so
+// renaming one is a change of the schema.
+#define LASTBIT_FIELD(name) field(#name, object.name);
+#define LASTBIT_FIELDS(Type, ...)                                         \
+  void fields(Either<Type> auto& object, auto&& field) {                  \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(LASTBIT_FIELD, __VA_ARGS__)) \
+  }
 
-void fields(Either<proof::Intervention> auto& seen, auto&& field) {
-  field("change", seen.change);
-  field("differed", seen.differed);
-  field("left", seen.left);
-}
+LASTBIT_FIELDS(Witness, inputs, got, expected, text)
 
-void fields(Either<proof::Replays> auto& seen, auto&& field) {
-  field("runs", seen.runs);
-  field("distinct", seen.distinct);
-}
+LASTBIT_FIELDS(proof::Intervention, change, differed, left)
 
-void fields(Either<proof::Prediction> auto& seen, auto&& field) {
-  field("observed", seen.observed);
-  field("predicted", seen.predicted);
-  field("predicted_plainly", seen.predicted_plainly);
-}
+LASTBIT_FIELDS(proof::Replays, runs, distinct)
 
-void fields(Either<proof::Reading> auto& seen, auto&& field) { field("found", seen.found); }
+LASTBIT_FIELDS(proof::Prediction, observed, predicted, predicted_plainly)
+
+LASTBIT_FIELDS(proof::Reading, found)
 
 // Its `basis` and its `proof` are written from the one member.
-void fields(Either<Cause> auto& cause, auto&& field) {
-  field("kind", cause.kind);
-  field("proof", cause.proof);
-  field("count", cause.count);
-  field("detail", cause.detail);
-  field("location", cause.location);
-  field("remedy", cause.remedy);
-  field("allowed_by", cause.allowed_by);
-  field("witness", cause.witness);
-  field("flags", cause.flags);
-}
+LASTBIT_FIELDS(Cause, kind, proof, count, detail, location, remedy, allowed_by, witness, flags)
 
-void fields(Either<Binade> auto& binade, auto&& field) {
-  field("from", binade.from);
-  field("max_ulp", binade.max_ulp);
-}
+LASTBIT_FIELDS(Binade, from, max_ulp)
 
-void fields(Either<Region> auto& region, auto&& field) {
-  field("from", region.from);
-  field("to", region.to);
-  field("checked", region.checked);
-  field("mismatches", region.mismatches);
-}
+LASTBIT_FIELDS(Region, from, to, checked, mismatches)
 
 void fields(Either<std::monostate> auto&, auto&&) {}
 
-void fields(Either<SweepDetails> auto& details, auto&& field) { field("regions", details.regions); }
+LASTBIT_FIELDS(SweepDetails, regions)
 
-void fields(Either<FunctionDetails> auto& details, auto&& field) {
-  field("max_ulp", details.max_ulp);
-  field("max_steps", details.max_steps);
-  field("worst", details.worst);
-  field("correctly_rounded", details.correctly_rounded);
-  field("bound", details.bound);
-  field("by_mpfr", details.by_mpfr);
-  field("specials", details.specials);
-  field("binades", details.binades);
-}
+LASTBIT_FIELDS(FunctionDetails, max_ulp, max_steps, worst, correctly_rounded, bound, by_mpfr, specials,
+               binades)
 
-void fields(Either<ContractionDetails> auto& details, auto&& field) { field("confirmed", details.confirmed); }
+LASTBIT_FIELDS(ContractionDetails, confirmed)
 
-void fields(Either<ListingDetails> auto& details, auto&& field) {
-  field("inlined_at", details.inlined_at);
-  field("instructions", details.instructions);
-  field("operations", details.operations);
-  field("changed", details.changed);
-}
+LASTBIT_FIELDS(ListingDetails, inlined_at, instructions, operations, changed)
 
-void fields(Either<ExplainDetails> auto& details, auto&& field) {
-  field("got", details.got);
-  field("exact", details.exact);
-  field("steps", details.steps);
-  field("closest", details.closest);
-  field("matches", details.matches);
-  field("others", details.others);
-  field("pin", details.pin);
-}
+LASTBIT_FIELDS(ExplainDetails, got, exact, steps, closest, matches, others, pin)
 
-void fields(Either<DriftDetails> auto& details, auto&& field) {
-  field("first", details.first);
-  field("max_steps", details.max_steps);
-  field("reaches_host", details.reaches_host);
-  field("launches", details.launches);
-  field("commit", details.commit);
-  field("skipped", details.skipped);
-  field("compared", details.compared);
-  field("numbers", details.numbers);
-  field("blind_spots", details.blind_spots);
-}
+LASTBIT_FIELDS(DriftDetails, first, max_steps, reaches_host, launches, commit, skipped, compared, numbers,
+               blind_spots)
 
-void fields(Either<SparseDetails> auto& details, auto&& field) {
-  field("applies", details.applies);
-  field("first", details.first);
-  field("steps", details.steps);
-  field("spread", details.spread);
-  field("stage", details.stage);
-  field("bound_used", details.bound_used);
-  field("iterations", details.iterations);
-  field("solution", details.solution);
-  field("rows", details.rows);
-}
+LASTBIT_FIELDS(SparseDetails, applies, first, steps, spread, stage, bound_used, iterations, solution, rows)
 
-void fields(Either<ChangeDetails> auto& details, auto&& field) { field("change", details.change); }
+LASTBIT_FIELDS(ChangeDetails, change)
 
 // The fields of its details stand beside these, in the same object.
-void fields(Either<Result> auto& result, auto&& field) {
-  field("id", result.id);
-  field("subject", result.subject);
-  field("format", result.format);
-  field("matrix", result.matrix);
-  field("kernel", result.kernel);
-  field("location", result.location);
-  field("target", result.target);
-  field("compiler", result.compiler);
-  field("flag_set", result.flag_set);
-  field("flags", result.flags);
-  field("inputs", result.inputs);
-  field("lane", result.lane);
-  field("lanes", result.lanes);
-  field("evidence", result.evidence);
-  field("verdict", result.verdict);
-  field("incidental", result.incidental);
-  field("summary", result.summary);
-  field("checked", result.checked);
-  field("exhaustive", result.exhaustive);
-  field("mismatches", result.mismatches);
-  field("behaviour", result.behaviour);
-  field("digest", result.digest);
-  field("runs", result.runs);
-  field("distinct", result.distinct);
-  field("causes", result.causes);
-  field("witnesses", result.witnesses);
-  field("warnings", result.warnings);
-}
+LASTBIT_FIELDS(Result, id, subject, format, matrix, kernel, location, target, compiler, flag_set, flags,
+               inputs, lane, lanes, evidence, verdict, incidental, summary, checked, exhaustive, mismatches,
+               behaviour, digest, runs, distinct, causes, witnesses, warnings)
 
-void fields(Either<TargetRecord> auto& target, auto&& field) {
-  field("name", target.name);
-  field("device", target.device);
-  field("driver", target.driver);
-  field("compiler", target.compiler);
-}
+LASTBIT_FIELDS(TargetRecord, name, device, driver, compiler)
 
-void fields(Either<Environment> auto& environment, auto&& field) {
-  field("version", environment.version);
-  field("date", environment.date);
-  field("seed", environment.seed);
-  field("seconds", environment.seconds);
-  field("targets", environment.targets);
-}
+LASTBIT_FIELDS(Environment, version, date, seed, seconds, targets)
 
-void fields(Either<Cost> auto& cost, auto&& field) {
-  field("id", cost.id);
-  field("format", cost.format);
-  field("target", cost.target);
-  field("matrix", cost.matrix);
-  field("flag_set", cost.flag_set);
-  field("cause", cost.cause);
-  field("remedy", cost.remedy);
-  field("seconds", cost.seconds);
-  field("remedy_seconds", cost.remedy_seconds);
-  field("remedy_setup_seconds", cost.remedy_setup_seconds);
-}
+LASTBIT_FIELDS(Cost, id, format, target, matrix, flag_set, cause, remedy, seconds, remedy_seconds,
+               remedy_setup_seconds)
 
-void fields(Either<Disagreement> auto& disagreement, auto&& field) {
-  field("id", disagreement.id);
-  field("subject", disagreement.subject);
-  field("flag_set", disagreement.flag_set);
-  field("inputs", disagreement.inputs);
-  field("targets", disagreement.targets);
-  field("got", disagreement.got);
-  field("what", disagreement.what);
-  field("text", disagreement.text);
-}
+LASTBIT_FIELDS(Disagreement, id, subject, flag_set, inputs, targets, got, what, text)
 
-void fields(Either<Reproducer> auto& reproducer, auto&& field) {
-  field("id", reproducer.id);
-  field("subject", reproducer.subject);
-  field("file", reproducer.file);
-  field("command", reproducer.command);
-  field("shown", reproducer.shown);
-}
+LASTBIT_FIELDS(Reproducer, id, subject, file, command, shown)
 
-void fields(Either<Task> auto& task, auto&& field) {
-  field("stage", task.stage);
-  field("job", task.job);
-  field("label", task.label);
-  field("machine", task.machine);
-  field("build", task.build);
-  field("size", task.size);
-  field("begin", task.begin);
-  field("end", task.end);
-  field("tally", task.tally);
-  field("seal", task.seal);
-  field("results", task.results);
-}
+LASTBIT_FIELDS(Task, stage, job, label, machine, build, size, begin, end, tally, seal, results)
 
 void fields(Either<Partial> auto& partial, auto&& field) {
   field("version", partial.version);
@@ -224,18 +84,8 @@ void fields(Either<Partial> auto& partial, auto&& field) {
   field("tasks", partial.tasks);
 }
 
-void fields(Either<Report> auto& report, auto&& field) {
-  field("command", report.command);
-  field("made_by", report.made_by);
-  field("environment", report.environment);
-  field("results", report.results);
-  field("warnings", report.warnings);
-  field("changes", report.changes);
-  field("costs", report.costs);
-  field("disagreements", report.disagreements);
-  field("reproducers", report.reproducers);
-  field("partial", report.partial);
-}
+LASTBIT_FIELDS(Report, command, made_by, environment, results, warnings, changes, costs, disagreements,
+               reproducers, partial)
 
 inline const auto& names_of(Verdict) { return verdict_names; }
 inline const auto& names_of(Evidence) { return evidence_names; }

@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "reports/json/fields.h"
-#include "reports/json/migration.h"
 #include "support/errors.h"
 #include "support/input_stream.h"
 
@@ -86,7 +85,7 @@ Written write(const T& value) {
 }
 
 void expect(bool holds, const std::string& place, std::string_view what) {
-  if (!holds) throw InputError(fmt::format("{} should be {}", place, what));
+  if (!holds) throw InputError("{} should be {}", place, what);
 }
 
 bool has(const Json& object, const char* name) { return object.contains(name) && !object[name].is_null(); }
@@ -193,8 +192,8 @@ Json parse(std::string_view text) {
 
 void require_version(std::string_view what, const Json& version) {
   if (version == schema) return;
-  throw InputError(fmt::format("{} is {}, and this version reads schema {}; a newer lastbit may read it",
-                               what, version.dump().substr(0, 40), schema));
+  throw InputError("{} is {}, and this version reads schema {}; a newer lastbit may read it", what,
+                   version.dump().substr(0, 40), schema);
 }
 
 }  // namespace
@@ -219,7 +218,7 @@ Report report_from_json(std::string_view text, std::string_view source) {
     read(json, report, "report");
     if (!has(json, "made_by")) migrate_from_first_release(report);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot read '{}' as a lastbit report: {}", source, error.what()));
+    throw InputError("cannot read '{}' as a lastbit report: {}", source, error.what());
   }
   return report;
 }
@@ -230,7 +229,7 @@ Report read_report(const Path& path, const std::string& name) {
   const std::uintmax_t size = std::filesystem::file_size(path, unknown);
   InputStream input(path);
   if ((!unknown && size > largest_report) || input.peek(largest_report + 1).size() > largest_report)
-    throw InputError(fmt::format("cannot read '{}': a report's limit is 256 MiB", source));
+    throw InputError("cannot read '{}': a report's limit is 256 MiB", source);
   return report_from_json(input.peek(largest_report), source);
 }
 

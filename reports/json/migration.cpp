@@ -1,4 +1,4 @@
-#include "reports/json/migration.h"
+#include "reports/json/json.h"
 
 namespace lastbit {
 namespace {

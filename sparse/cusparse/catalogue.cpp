@@ -54,8 +54,9 @@ std::string id_of(const std::string& function, const std::string& algorithm) {
   return id;
 }
 
-Routine row(const std::string& function, const std::string& algorithm, const Task& task,
-            std::function<Plan(Rig&, const Problem&)> prepare, const std::string& instead, bool is_promised) {
+Routine row(const std::string& function, const std::string& algorithm, const ProblemKind& task,
+            std::function<Plan(Launcher&, const Problem&)> prepare, const std::string& instead,
+            bool is_promised) {
   const std::string subject(trim(fmt::format("cusparse{} {}", function, algorithm)));
   return {id_of(function, algorithm) + (task.transposed ? ".t" : ""),
           subject,
@@ -73,8 +74,8 @@ void add_products(std::vector<Routine>& list, const std::string& function,
   for (const bool transposed : {false, true}) {
     for (const Algorithm& algorithm : algorithms) {
       if (transposed && !algorithm.transposes) continue;
-      const auto prepare = [algorithm](Rig& rig, const Problem& problem) {
-        return cusparse::multiply(rig, problem, algorithm.storage, algorithm.number);
+      const auto prepare = [algorithm](Launcher& launcher, const Problem& problem) {
+        return cusparse::multiply(launcher, problem, algorithm.storage, algorithm.number);
       };
       list.push_back(row(function, algorithm.name, {Operation::multiply, transposed, width}, prepare,
                          transposed ? instead_of_transposed : algorithm.instead,
@@ -101,8 +102,8 @@ std::vector<Routine> cusparse_routines() {
   for (const auto& [name, number] : {std::pair{"ALG1", cusparse::spgemm_alg1},
                                      {"ALG2", cusparse::spgemm_alg2},
                                      {"ALG3", cusparse::spgemm_alg3}}) {
-    const auto prepare = [number](Rig& rig, const Problem& problem) {
-      return cusparse::spgemm(rig, problem, number);
+    const auto prepare = [number](Launcher& launcher, const Problem& problem) {
+      return cusparse::spgemm(launcher, problem, number);
     };
     list.push_back(row("SpGEMM", name, {Operation::spgemm}, prepare, "spgemm.csr.sorted", true));
   }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "sparse/running/rig.h"
+#include "sparse/running/launcher.h"
 
 namespace lastbit::sparse::cusparse {
 

@@ -7,14 +7,14 @@ namespace {
 
 constexpr int default_algorithm = 0;
 
-Array workspace(Rig& rig, std::size_t bytes) {
+Array workspace(Launcher& launcher, std::size_t bytes) {
   constexpr std::size_t unit = 256;
-  return rig.allocate(static_cast<std::int64_t>((bytes / unit) + 1), unit);
+  return launcher.allocate(static_cast<std::int64_t>((bytes / unit) + 1), unit);
 }
 
 // The descriptors of a product or a solve, and the calls that take them.
 struct Operands {
-  Operands(const Task& task, const Numbers& numbers, const Array& in, const Array& out)
+  Operands(const ProblemKind& task, const Numbers& numbers, const Array& in, const Array& out)
       : is_wide(task.width > 1), transposed(task.transposed ? 1 : 0) {
     const auto describe = [&](const Array& array) {
       return is_wide ? dense(array, array.count / task.width, task.width, row_major, numbers)
@@ -38,14 +38,14 @@ struct Operands {
 
 }  // namespace
 
-Plan multiply(Rig& rig, const Problem& problem, Storage storage, int algorithm) {
-  const Task task = problem.task;
+Plan multiply(Launcher& launcher, const Problem& problem, Storage storage, int algorithm) {
+  const ProblemKind task = problem.task;
   const Numbers numbers(*problem.format);
-  const Stored a = store(rig, problem, storage);
+  const Stored a = store(launcher, problem, storage);
   std::vector<double> x = problem.x;
   x.resize(static_cast<std::size_t>(task.transposed ? a.rows : a.columns) * task.width);
-  const Array input = rig.upload(x);
-  const Array output = rig.reals(std::int64_t{task.transposed ? a.columns : a.rows} * task.width);
+  const Array input = launcher.upload(x);
+  const Array output = launcher.reals(std::int64_t{task.transposed ? a.columns : a.rows} * task.width);
   const Operands operands(task, numbers, input, output);
   const auto step = [=](const std::string& ending, void* last) {
     operands.call_with((operands.is_wide ? "cusparseSpMM" : "cusparseSpMV") + ending, numbers.one,
@@ -54,7 +54,7 @@ Plan multiply(Rig& rig, const Problem& problem, Storage storage, int algorithm) 
   };
   std::size_t bytes = 0;
   step("_bufferSize", &bytes);
-  const Array buffer = workspace(rig, bytes);
+  const Array buffer = workspace(launcher, bytes);
   return {.run = [=](Plan&) { step("", buffer.data()); },
           .input = input,
           .output = output.part(0, problem.result_size()),
@@ -63,19 +63,19 @@ Plan multiply(Rig& rig, const Problem& problem, Storage storage, int algorithm) 
 
 // A new matrix descriptor is a lower triangle with its diagonal. Each analysis starts afresh, as a new
 // process would.
-Plan solve(Rig& rig, const Problem& problem) {
+Plan solve(Launcher& launcher, const Problem& problem) {
   struct Analysis {
     Array buffer;
     Object descriptor;
   };
   const Numbers numbers(*problem.format);
-  const Object a = csr(rig.upload(problem.a), numbers);
+  const Object a = csr(launcher.upload(problem.a), numbers);
   constexpr int fill_mode = 0;
   constexpr int diagonal_type = 1;
   int lower_and_not_unit = 0;
   for (const int attribute : {fill_mode, diagonal_type})
     call("cusparseSpMatSetAttribute", a.get(), attribute, &lower_and_not_unit, sizeof(int));
-  Plan plan = dense_plan(rig, problem);
+  Plan plan = dense_plan(launcher, problem);
   const Operands operands(problem.task, numbers, plan.input, plan.output);
   const std::string name = operands.is_wide ? "cusparseSpSM" : "cusparseSpSV";
   const auto analysis = std::make_shared<Analysis>();
@@ -83,55 +83,55 @@ Plan solve(Rig& rig, const Problem& problem) {
     operands.call_with(name + ending, numbers.one, a.get(), operands.x.get(), operands.y.get(), numbers.type,
                        default_algorithm, analysis->descriptor.get(), last...);
   };
-  plan.analyse = [=, &rig] {
+  plan.analyse = [=, &launcher] {
     analysis->descriptor = create(name + "_createDescr", name + "_destroyDescr", {});
     std::size_t bytes = 0;
     step("_bufferSize", &bytes);
-    analysis->buffer = workspace(rig, bytes);
+    analysis->buffer = workspace(launcher, bytes);
     step("_analysis", analysis->buffer.data());
   };
   plan.run = [=](Plan&) { step("_solve"); };
   return plan;
 }
 
-Plan factorise(Rig& rig, const Problem& problem) {
+Plan factorise(Launcher& launcher, const Problem& problem) {
   struct Analysis {
     Array buffer;
     Object info;
   };
   constexpr int use_levels = 1;
   const std::string stem = problem.task.operation == Operation::ic0 ? "sric02" : "srilu02";
-  const DeviceCsr a = rig.upload(problem.a);
+  const DeviceCsr a = launcher.upload(problem.a);
   const Object kind = create("cusparseCreateMatDescr", "cusparseDestroyMatDescr", {});
   const auto analysis = std::make_shared<Analysis>();
-  const Array factor = rig.reals(a.entries());
+  const Array factor = launcher.reals(a.entries());
   const auto step = [=, letter = Numbers(*problem.format).letter](const std::string& ending, auto... last) {
     call("cusparse" + letter + "c" + stem + ending, handle(), a.rows, a.entries(), kind.get(), factor.data(),
          a.offsets.data(), a.indices.data(), analysis->info.get(), last...);
   };
   Plan plan{.output = factor};
-  plan.analyse = [=, &rig] {
+  plan.analyse = [=, &launcher] {
     analysis->info = create("cusparseCreateC" + stem + "Info", "cusparseDestroyC" + stem + "Info", {});
-    rig.copy(factor, a.values);
+    launcher.copy(factor, a.values);
     int bytes = 0;
     step("_bufferSize", &bytes);
-    analysis->buffer = workspace(rig, static_cast<std::size_t>(bytes));
+    analysis->buffer = workspace(launcher, static_cast<std::size_t>(bytes));
     step("_analysis", use_levels, analysis->buffer.data());
   };
-  plan.run = [=, &rig](Plan&) {
-    rig.copy(factor, a.values);
+  plan.run = [=, &launcher](Plan&) {
+    launcher.copy(factor, a.values);
     step("", use_levels, analysis->buffer.data());
   };
   return plan;
 }
 
 // Every phase is repeated in each run.
-Plan spgemm(Rig& rig, const Problem& problem, int algorithm) {
+Plan spgemm(Launcher& launcher, const Problem& problem, int algorithm) {
   const Numbers numbers(*problem.format);
-  const Object a = csr(rig.upload(problem.a), numbers);
-  const Object b = csr(rig.upload(problem.b), numbers);
-  return {.run = [=, &rig, &problem](Plan& plan) {
-    const Array offsets = rig.ints(problem.a->rows + 1);
+  const Object a = csr(launcher.upload(problem.a), numbers);
+  const Object b = csr(launcher.upload(problem.b), numbers);
+  return {.run = [=, &launcher, &problem](Plan& plan) {
+    const Array offsets = launcher.ints(problem.a->rows + 1);
     const Object c = csr({problem.a->rows, problem.b->columns, offsets}, numbers);
     const Object descriptor = create("cusparseSpGEMM_createDescr", "cusparseSpGEMM_destroyDescr", {});
     const auto step = [&](const std::string& name, auto... last) {
@@ -141,7 +141,7 @@ Plan spgemm(Rig& rig, const Problem& problem, int algorithm) {
     void* const none = nullptr;
     std::size_t first_bytes = 0;
     step("workEstimation", &first_bytes, none);
-    const Array first = workspace(rig, first_bytes);
+    const Array first = workspace(launcher, first_bytes);
     step("workEstimation", &first_bytes, first.data());
     std::size_t second_bytes = 0;
     if (algorithm == spgemm_alg1) {
@@ -150,42 +150,42 @@ Plan spgemm(Rig& rig, const Problem& problem, int algorithm) {
       constexpr float chunk_fraction = 0.2F;
       std::size_t third_bytes = 0;
       step("estimateMemory", chunk_fraction, &third_bytes, none, none);
-      const Array third = workspace(rig, third_bytes);
+      const Array third = workspace(launcher, third_bytes);
       step("estimateMemory", chunk_fraction, &third_bytes, third.data(), &second_bytes);
     }
-    const Array second = workspace(rig, second_bytes);
+    const Array second = workspace(launcher, second_bytes);
     step("compute", &second_bytes, second.data());
     Size rows = 0;
     Size columns = 0;
     Size entries = 0;
     call("cusparseSpMatGetSize", c.get(), &rows, &columns, &entries);
-    plan.output = rig.reals(entries);
-    plan.structure = {offsets, rig.ints(entries)};
+    plan.output = launcher.reals(entries);
+    plan.structure = {offsets, launcher.ints(entries)};
     call("cusparseCsrSetPointers", c.get(), offsets.data(), plan.structure[1].data(), plan.output.data());
     step("copy");
   }};
 }
 
-Plan sddmm(Rig& rig, const Problem& problem) {
+Plan sddmm(Launcher& launcher, const Problem& problem) {
   const Numbers numbers(*problem.format);
-  const DeviceCsr a = rig.upload(problem.a);
+  const DeviceCsr a = launcher.upload(problem.a);
   const int width = problem.task.width;
   DeviceCsr result = a;
-  result.values = rig.reals(a.entries());
+  result.values = launcher.reals(a.entries());
   const Object c = csr(result, numbers);
-  const Object left = dense(rig.upload(problem.x), a.rows, width, row_major, numbers);
-  const Object right = dense(rig.upload(problem.y), width, a.columns, column_major, numbers);
+  const Object left = dense(launcher.upload(problem.x), a.rows, width, row_major, numbers);
+  const Object right = dense(launcher.upload(problem.y), width, a.columns, column_major, numbers);
   const auto step = [=](const std::string& ending, void* last) {
     call("cusparseSDDMM" + ending, handle(), plain, plain, numbers.one, left.get(), right.get(), numbers.one,
          c.get(), numbers.type, default_algorithm, last);
   };
   std::size_t bytes = 0;
   step("_bufferSize", &bytes);
-  const Array buffer = workspace(rig, bytes);
+  const Array buffer = workspace(launcher, bytes);
   return {.analyse = [=] { step("_preprocess", buffer.data()); },
           .run =
-              [=, &rig](Plan&) {
-                rig.copy(result.values, a.values);
+              [=, &launcher](Plan&) {
+                launcher.copy(result.values, a.values);
                 step("", buffer.data());
               },
           .output = result.values};

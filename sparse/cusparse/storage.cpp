@@ -1,4 +1,4 @@
-#include "sparse/cusparse/storage.h"
+#include "sparse/cusparse/plans.h"
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@ namespace {
 const std::string destroyer = "cusparseDestroySpMat";
 
 // Each slice of rows is padded to its longest, and stored column by column.
-Object sliced_ell(Rig& rig, const Matrix& a, const Numbers& numbers) {
+Object sliced_ell(Launcher& launcher, const Matrix& a, const Numbers& numbers) {
   constexpr int slice = 32;
   std::vector<std::int64_t> starts{0};
   for (int top = 0; top < a.rows; top += slice) {
@@ -28,18 +28,18 @@ Object sliced_ell(Rig& rig, const Matrix& a, const Numbers& numbers) {
       values[place] = a.values[a.offsets[row] + j];
     }
   }
-  const std::vector arrays{rig.upload(std::vector<int>(starts.begin(), starts.end())), rig.upload(indices),
-                           rig.upload(values)};
+  const std::vector arrays{launcher.upload(std::vector<int>(starts.begin(), starts.end())),
+                           launcher.upload(indices), launcher.upload(values)};
   return create("cusparseCreateSlicedEll", destroyer, arrays, Size{a.rows}, Size{a.columns},
                 Size{a.entries()}, Size{starts.back()}, Size{slice}, arrays[0].data(), arrays[1].data(),
                 arrays[2].data(), index_32, index_32, base_zero, numbers.type);
 }
 
 // Each row of blocks is padded to the longest, and the values form a dense matrix, row by row.
-Object blocked_ell(Rig& rig, const Matrix& a, const DeviceCsr& bsr, const Numbers& numbers) {
+Object blocked_ell(Launcher& launcher, const Matrix& a, const DeviceCsr& bsr, const Numbers& numbers) {
   const Matrix blocks{bsr.rows, bsr.columns,
-                      rig.device().download<int>(bsr.offsets.data(), bsr.offsets.count),
-                      rig.device().download<int>(bsr.indices.data(), bsr.indices.count)};
+                      launcher.device().download<int>(bsr.offsets.data(), bsr.offsets.count),
+                      launcher.device().download<int>(bsr.indices.data(), bsr.indices.count)};
   const std::int64_t width = blocks.longest_row();
   require_compact(a, width * bsr.rows * bsr_side * bsr_side, "blocked ELL");
   std::vector<int> indices(width * bsr.rows, -1);
@@ -51,7 +51,7 @@ Object blocked_ell(Rig& rig, const Matrix& a, const DeviceCsr& bsr, const Number
       values[(((row * width) + j) * bsr_side) + (a.indices[k] % bsr_side)] = a.values[k];
     }
   }
-  const std::vector arrays{rig.upload(indices), rig.upload(values)};
+  const std::vector arrays{launcher.upload(indices), launcher.upload(values)};
   return create("cusparseCreateBlockedEll", destroyer, arrays, Size{bsr.rows} * bsr_side,
                 Size{bsr.columns} * bsr_side, Size{bsr_side}, Size{width} * bsr_side, arrays[0].data(),
                 arrays[1].data(), index_32, base_zero, numbers.type);
@@ -59,22 +59,22 @@ Object blocked_ell(Rig& rig, const Matrix& a, const DeviceCsr& bsr, const Number
 
 }  // namespace
 
-Stored store(Rig& rig, const Problem& problem, Storage storage) {
+Stored store(Launcher& launcher, const Problem& problem, Storage storage) {
   const Numbers numbers(*problem.format);
-  const DeviceCsr a = rig.upload(problem.a);
+  const DeviceCsr a = launcher.upload(problem.a);
   if (storage == Storage::csr) return {csr(a, numbers), a.rows, a.columns};
-  if (storage == Storage::sliced_ell) return {sliced_ell(rig, *problem.a, numbers), a.rows, a.columns};
+  if (storage == Storage::sliced_ell) return {sliced_ell(launcher, *problem.a, numbers), a.rows, a.columns};
   if (storage == Storage::coo) {
-    const DeviceCoo coo = to_coo(rig, a);
+    const DeviceCoo coo = to_coo(launcher, a);
     return {create("cusparseCreateCoo", destroyer, {coo.rows, coo.columns, coo.values}, Size{a.rows},
                    Size{a.columns}, Size{a.entries()}, coo.rows.data(), coo.columns.data(), coo.values.data(),
                    index_32, base_zero, numbers.type),
             a.rows, a.columns};
   }
-  const DeviceCsr bsr = to_bsr(rig, a);
+  const DeviceCsr bsr = to_bsr(launcher, a);
   const Object descriptor =
       storage == Storage::blocked_ell
-          ? blocked_ell(rig, *problem.a, bsr, numbers)
+          ? blocked_ell(launcher, *problem.a, bsr, numbers)
           : create("cusparseCreateBsr", destroyer, {bsr.offsets, bsr.indices, bsr.values}, Size{bsr.rows},
                    Size{bsr.columns}, Size{bsr.entries()}, Size{bsr_side}, Size{bsr_side}, bsr.offsets.data(),
                    bsr.indices.data(), bsr.values.data(), index_32, index_32, base_zero, numbers.type,

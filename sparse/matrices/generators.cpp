@@ -1,5 +1,4 @@
 // The built-in matrices, and the choice between one of them and a file.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -10,7 +9,6 @@
 #include "sparse/matrices/random.h"
 #include "support/errors.h"
 #include "support/input_stream.h"
-#include "support/text.h"
 
 namespace lastbit::sparse {
 namespace {
@@ -79,15 +77,15 @@ Matrix generate(const Generator& generator, std::string_view size_text) {
   const auto [end, error] = std::from_chars(size_text.begin(), last, size);
   if (error == std::errc::result_out_of_range) size = UINT64_MAX;
   if (end != last || size == 0) {
-    throw InputError(fmt::format("{0}:N takes a whole number from 1 up, as in {0}:100, not {1}",
-                                 generator.name, excerpt(size_text)));
+    throw InputError("{0}:N takes a whole number from 1 up, as in {0}:100, not {1}", generator.name,
+                     excerpt(size_text));
   }
   constexpr std::uint64_t beyond_limits = std::uint64_t{1} << 30U;
   std::uint64_t rows = 1;
   for (int axis = 0; axis < generator.dimensions; ++axis)
     rows = std::min(rows * std::min(size, beyond_limits), beyond_limits);
   const std::string problem = size_problem(rows, rows, rows * generator.entries_per_row);
-  if (!problem.empty()) throw InputError(fmt::format("{}:{}: {}", generator.name, size_text, problem));
+  if (!problem.empty()) throw InputError("{}:{}: {}", generator.name, size_text, problem);
   return generator.make(static_cast<int>(size), generator.dimensions);
 }
 
@@ -101,9 +99,9 @@ NamedMatrix load_matrix(const std::string& name) {
   if (generator != generators.end())
     return {name, generate(*generator, std::string_view(name).substr(std::min(colon + 1, name.size())))};
   if (colon == name.size()) return read_matrix_market(name);
-  throw InputError(fmt::format(
+  throw InputError(
       "'{}' is neither a file nor a generator; the generators are poisson2d:N, poisson3d:N and powerlaw:N",
-      name));
+      name);
 }
 
 }  // namespace lastbit::sparse

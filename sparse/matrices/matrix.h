@@ -6,7 +6,6 @@
 #include <string>
 #include <utility>
 #include <vector>
-
 #include "support/files.h"
 #include "support/sendable.h"
 
@@ -60,5 +59,18 @@ LASTBIT_SENDABLE(NamedMatrix, name, matrix, first_unsorted_row, repeats)
 // A generator such as "poisson2d:3", or else a Matrix Market file. Each throws InputError.
 NamedMatrix load_matrix(const std::string& name);
 NamedMatrix read_matrix_market(const Path& path);
+
+// A vector that the user saved, with how much of each value the saving kept.
+struct SavedVector {
+  std::vector<double> values;
+  std::vector<double> slack;  // How far each may lie from the value that was saved.
+  std::string precision;      // "3 decimals", "6 digits", "f32"
+  bool could_be_f32 = false;
+};
+LASTBIT_SENDABLE(SavedVector, values, slack, precision, could_be_f32)
+
+// Text, .npy or Matrix Market, gzipped or not. Throws InputError unless it holds `length` values. They may be
+// infinite or NaN.
+SavedVector read_vector(const Path& path, int length);
 
 }  // namespace lastbit::sparse

@@ -211,10 +211,10 @@ class Reader {
     std::ranges::sort(above);
     for (const Entry& entry : entries_) {
       if (!std::ranges::binary_search(above, std::pair(entry.row, entry.column))) continue;
-      throw InputError(fmt::format(
-          "{0}:1: the header says that one triangle is stored, but both ({1}, {2}) and ({2}, {1}) "
-          "are; if the file holds the whole matrix, make the header say 'general'",
-          name_, entry.row + 1, entry.column + 1));
+      throw InputError(
+          "{0}:1: the header says that one triangle is stored, but both ({1}, {2}) and ({2}, {1}) are; if "
+          "the file holds the whole matrix, make the header say 'general'",
+          name_, entry.row + 1, entry.column + 1);
     }
   }
 
@@ -238,8 +238,8 @@ class Reader {
         read.repeats += end - k - 1;
         read.matrix.add(a.indices[k], end - k > 1 ? static_cast<double>(sum.take()) : a.values[k]);
         if (!std::isfinite(read.matrix.values.back())) {
-          throw InputError(fmt::format("{}: the sum of the repeated entry ({}, {}) is not finite", name_,
-                                       row + 1, a.indices[k] + 1));
+          throw InputError("{}: the sum of the repeated entry ({}, {}) is not finite", name_, row + 1,
+                           a.indices[k] + 1);
         }
       }
       read.matrix.end_row();

@@ -1,4 +1,4 @@
-#include "sparse/matrices/vector_file.h"
+#include "sparse/matrices/matrix.h"
 
 #include <fmt/core.h>
 
@@ -71,8 +71,8 @@ void set_slack(SavedVector& saved, const std::vector<Digits>& printed) {
 
 [[noreturn]] void refuse_length(const Path& path, const std::string& found, int length,
                                 std::string_view advice = "") {
-  throw InputError(fmt::format("{} holds {}, but the matrix has {}{}", path.string(), found,
-                               plural(length, "row"), advice));
+  throw InputError("{} holds {}, but the matrix has {}{}", path.string(), found, plural(length, "row"),
+                   advice);
 }
 
 class TextReader {

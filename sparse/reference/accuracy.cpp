@@ -39,9 +39,9 @@ Accuracy assess(const Reference& reference, const Words& output, unsigned thread
           found.bound_used = static_cast<double>(error / expected.radius);
         continue;
       }
-      Tally& tally = std::isinf(expected.radius)      ? found.unbounded
-                     : error <= expected.flush_radius ? found.flushed
-                                                      : found.outside;
+      CountedEntries& tally = std::isinf(expected.radius)      ? found.unbounded
+                              : error <= expected.flush_radius ? found.flushed
+                                                               : found.outside;
       if (tally.count++ == 0) tally = {1, i, output[i], expected};
     }
     parts[part] = found;

@@ -37,7 +37,7 @@ long double Limits::gamma(long double roundings) const {
   return product < 0.01L ? product / (1 - product) : std::expm1(product);
 }
 
-void Bound::add(double a, double b) {
+void RoundingBound::add(double a, double b) {
   if (!std::isfinite(a) || !std::isfinite(b)) {
     magnitude_ = INFINITY;
   } else if (a != 0 && b != 0) {
@@ -49,7 +49,7 @@ void Bound::add(double a, double b) {
   }
 }
 
-Expected Bound::sum(int depth) {
+Expected RoundingBound::sum(int depth) {
   const long double gamma = limits_.gamma(depth > 0 && depth < terms_ ? depth : terms_);
   if (std::isinf(magnitude_) || magnitude_ * (1 + gamma) > limits_.largest) return unbounded;
   // A product can underflow. A sum cannot, unless it is flushed.
@@ -59,7 +59,7 @@ Expected Bound::sum(int depth) {
 }
 
 // A library may divide each term rather than their sum, so the division's error is taken on their magnitudes.
-Expected Bound::quotient(double divisor) {
+Expected RoundingBound::quotient(double divisor) {
   const Expected top = sum();
   const long double size = std::abs(static_cast<long double>(divisor));
   if (std::isinf(top.radius) || size == 0 || !std::isfinite(divisor)) return unbounded;
@@ -72,7 +72,7 @@ Expected Bound::quotient(double divisor) {
                 loses_divisor ? INFINITY : radius(top.flush_radius, limits_.least_normal), limits_.largest);
 }
 
-Expected Bound::root() {
+Expected RoundingBound::root() {
   const Expected square = sum();
   if (square.exact <= square.radius) return unbounded;
   const long double exact = std::sqrt(square.exact);

@@ -30,9 +30,9 @@ struct Limits {
   long double largest;
 };
 
-class Bound {
+class RoundingBound {
  public:
-  explicit Bound(const Limits& limits) : limits_(limits) {}
+  explicit RoundingBound(const Limits& limits) : limits_(limits) {}
 
   void add(double a, double b);
 

@@ -1,7 +1,5 @@
 #include "sparse/reference/problem.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -25,30 +23,28 @@ std::vector<double> operands(std::int64_t count, const Format& format, Random& r
 
 void require_square(const Matrix& a) {
   if (a.rows != a.columns) {
-    throw DoesNotApply(
-        fmt::format("the matrix is rectangular, {} by {}", with_commas(a.rows), with_commas(a.columns)));
+    throw DoesNotApply("the matrix is rectangular, {} by {}", with_commas(a.rows), with_commas(a.columns));
   }
 }
 
 void require_diagonal(const Matrix& a) {
   require_square(a);
   for (int row = 0; row < a.rows; ++row) {
-    if (a.at(row, row) == 0) throw DoesNotApply(fmt::format("row {} has a zero pivot", row));
+    if (a.at(row, row) == 0) throw DoesNotApply("row {} has a zero pivot", row);
   }
 }
 
 void require_levels(const Matrix& a) {
   require_diagonal(a);
   if (const int levels = level_count(a); levels > most_levels) {
-    throw DoesNotApply(fmt::format("its rows form a chain of {} levels, and the limit is {}",
-                                   with_commas(levels), with_commas(most_levels)));
+    throw DoesNotApply("its rows form a chain of {} levels, and the limit is {}", with_commas(levels),
+                       with_commas(most_levels));
   }
 }
 
 void require_at_most(std::int64_t count, std::int64_t limit, std::string_view what) {
   if (count > limit)
-    throw DoesNotApply(
-        fmt::format("it needs {} {}, and the limit is {}", with_commas(count), what, with_commas(limit)));
+    throw DoesNotApply("it needs {} {}, and the limit is {}", with_commas(count), what, with_commas(limit));
 }
 
 // The sparse vector holds the matrix's values, one in each pair of places of the dense one.
@@ -121,24 +117,22 @@ std::shared_ptr<const Matrix> rounded(const std::shared_ptr<const Matrix>& a, co
   for (int k = 0; k < a->entries(); ++k) {
     copy->values[k] = rounded(a->values[k], format);
     if (std::isinf(copy->values[k]))
-      throw DoesNotApply(
-          fmt::format("the value {:g} in row {} overflows {}", a->values[k], a->row_of(k), format.name));
+      throw DoesNotApply("the value {:g} in row {} overflows {}", a->values[k], a->row_of(k), format.name);
   }
   if (std::ranges::all_of(copy->values, [](double value) { return value == 0; }))
-    throw DoesNotApply(fmt::format("every value underflows {}", format.name));
+    throw DoesNotApply("every value underflows {}", format.name);
   return copy;
 }
 
 void require_compact(const Matrix& a, std::int64_t places, const char* format_name) {
   constexpr std::int64_t always_fine = std::int64_t{1} << 16U;
   if (places > std::min(std::max(std::int64_t{10} * a.entries(), always_fine), 4 * most_items)) {
-    throw DoesNotApply(fmt::format("it is too wide for {}: a row of {} entries pads {} to {}", format_name,
-                                   with_commas(a.longest_row()), with_commas(a.entries()),
-                                   with_commas(places)));
+    throw DoesNotApply("it is too wide for {}: a row of {} entries pads {} to {}", format_name,
+                       with_commas(a.longest_row()), with_commas(a.entries()), with_commas(places));
   }
 }
 
-Problem pose(const Task& task, const std::shared_ptr<const Matrix>& a, const Format& format,
+Problem pose(const ProblemKind& task, const std::shared_ptr<const Matrix>& a, const Format& format,
              std::uint64_t seed) {
   if (a->entries() == 0) throw DoesNotApply("the matrix has no entries");
   if (task.width > 1)
@@ -162,8 +156,7 @@ Problem pose(const Task& task, const std::shared_ptr<const Matrix>& a, const For
     case Operation::ic0:
       require_levels(*a);
       if (const auto place = first_asymmetry(*a)) {
-        throw DoesNotApply(
-            fmt::format("the matrix is not symmetric at row {}, column {}", place->first, place->second));
+        throw DoesNotApply("the matrix is not symmetric at row {}, column {}", place->first, place->second);
       }
       problem.a = std::make_shared<Matrix>(lower_triangle(*a));
       break;

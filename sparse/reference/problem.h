@@ -3,18 +3,17 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <stdexcept>
 #include <vector>
 
 #include "semantics/format.h"
 #include "sparse/matrices/matrix.h"
+#include "support/errors.h"
 
 namespace lastbit::sparse {
 
 // The routine cannot be run on this matrix. The message says why.
-struct DoesNotApply : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct DoesNotApply : Error {
+  using Error::Error;
 };
 
 // docs/sparse.md gives the operands of each.
@@ -42,17 +41,17 @@ enum class Operation : std::uint8_t {
 // The columns of a dense operand that has more than one.
 inline constexpr int dense_width = 8;
 
-struct Task {
+struct ProblemKind {
   Operation operation = Operation::multiply;
   bool transposed = false;
   int width = 1;
 
-  bool operator==(const Task&) const = default;
+  bool operator==(const ProblemKind&) const = default;
 };
 
 // Every number is one of `format`.
 struct Problem {
-  Task task;
+  ProblemKind task;
   const Format* format = &formats::f64;
   std::shared_ptr<const Matrix> a;
   std::shared_ptr<const Matrix> b;
@@ -72,7 +71,7 @@ double rounded(double value, const Format& format);
 
 // Both throw DoesNotApply.
 std::shared_ptr<const Matrix> rounded(const std::shared_ptr<const Matrix>& a, const Format& format);
-Problem pose(const Task& task, const std::shared_ptr<const Matrix>& a, const Format& format,
+Problem pose(const ProblemKind& task, const std::shared_ptr<const Matrix>& a, const Format& format,
              std::uint64_t seed);
 
 // Throws DoesNotApply if padding rows to this many places in all would waste too much.

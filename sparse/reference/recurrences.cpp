@@ -10,7 +10,7 @@ Reference solve_reference(const Problem& problem) {
                                                                                const Words& x) {
     const int row = static_cast<int>(entry) / width;
     const int side = static_cast<int>(entry) % width;
-    Bound bound(limits);
+    RoundingBound bound(limits);
     bound.add(problem.x[entry], 1);
     for (int k = a->offsets[row]; k < a->offsets[row + 1]; ++k) {
       if (a->indices[k] != row) bound.add(-a->values[k], number_of(x[(a->indices[k] * width) + side]));
@@ -34,7 +34,7 @@ Reference factor_reference(const Problem& problem) {
                                                                              const Words& factor) {
     const int row = a->row_of(static_cast<int>(entry));
     const int column = a->indices[entry];
-    Bound bound(limits);
+    RoundingBound bound(limits);
     bound.add(a->values[entry], 1);
     each_shared_column(*a, row, *u_columns, column, std::min(row, column), [&](int k, int j) {
       bound.add(-number_of(factor[k]), number_of(factor[is_cholesky ? j : (*sources)[j]]));

@@ -7,7 +7,7 @@ namespace lastbit::sparse {
 namespace {
 
 Expected two_products(const Limits& limits, double a, double b, double c, double d) {
-  Bound bound(limits);
+  RoundingBound bound(limits);
   bound.add(a, b);
   bound.add(c, d);
   return bound.sum();
@@ -15,7 +15,7 @@ Expected two_products(const Limits& limits, double a, double b, double c, double
 
 // A dot product is summed 1,024 terms at a time, by 32 lanes of 32 and a tree of depth 5, and so on upwards.
 Reference dot_reference(const Problem& p, const Limits& limits) {
-  Bound bound(limits);
+  RoundingBound bound(limits);
   for (std::size_t k = 0; k < p.x.size(); ++k) bound.add(p.x[k], p.y[p.indices.empty() ? k : p.indices[k]]);
   int depth = 37;
   for (std::size_t left = p.x.size(); left > 1024; left = (left + 1023) / 1024) depth += 37;
@@ -45,7 +45,7 @@ Reference product_reference(const Problem& p, const Limits& limits, unsigned thr
   const auto a = p.task.transposed ? std::make_shared<const Matrix>(transposed(*p.a)) : p.a;
   const int width = p.task.width;
   Reference reference = tabulated(p.result_size(), threads, [&](int i) {
-    Bound bound(limits);
+    RoundingBound bound(limits);
     for (int k = a->offsets[i / width]; k < a->offsets[(i / width) + 1]; ++k)
       bound.add(a->values[k], p.x[(a->indices[k] * width) + (i % width)]);
     return bound.sum();
@@ -87,7 +87,7 @@ Reference spgemm_reference(const Problem& p, const Limits& limits, unsigned thre
         for (int k = a.offsets[row]; k < a.offsets[row + 1]; ++k) add_columns(*p.b, a.indices[k], list);
       },
       [&](int row, int column) {
-        Bound bound(limits);
+        RoundingBound bound(limits);
         each_shared_column(a, row, by_column, column, a.columns,
                            [&](int k, int j) { bound.add(a.values[k], by_column.values[j]); });
         return bound.sum();
@@ -111,7 +111,7 @@ Reference sddmm_reference(const Problem& p, const Limits& limits, unsigned threa
   const int width = p.task.width;
   Reference reference = tabulated(a.entries(), threads, [&](int k) {
     const int row = a.row_of(k);
-    Bound bound(limits);
+    RoundingBound bound(limits);
     bound.add(a.values[k], 1);
     for (int j = 0; j < width; ++j) bound.add(p.x[(row * width) + j], p.y[(a.indices[k] * width) + j]);
     return bound.sum();

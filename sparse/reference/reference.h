@@ -27,7 +27,7 @@ struct Reference {
 Reference reference_for(const Problem& problem, unsigned threads);
 
 // Entries of one kind, with the first of them.
-struct Tally {
+struct CountedEntries {
   std::uint64_t count = 0;
   std::size_t entry = 0;
   Value got;
@@ -35,9 +35,9 @@ struct Tally {
 };
 
 struct Accuracy {
-  Tally outside;    // Of every bound.
-  Tally flushed;    // Within the bound for flushing, and outside that for gradual underflow.
-  Tally unbounded;  // No bound can be given.
+  CountedEntries outside;    // Of every bound.
+  CountedEntries flushed;    // Within the bound for flushing, and outside that for gradual underflow.
+  CountedEntries unbounded;  // No bound can be given.
   double bound_used = 0;
   bool wrong_structure = false;
 

@@ -1,6 +1,5 @@
 // The reference of the tridiagonal solve. Cyclic reduction has no small componentwise backward error, so the
 // reduction is followed in ball arithmetic: each ball holds the exact value and every rounded one.
-#include <array>
 
 #include "sparse/reference/table.h"
 

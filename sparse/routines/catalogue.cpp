@@ -1,5 +1,4 @@
 // Puts the families of routines into one list.
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -12,7 +11,7 @@ const std::vector<Routine>& routines() {
     std::vector<Routine> list;
     for (const auto family : {level1_routines, spmv_csr_routines, spmv_format_routines, product_routines,
                               solve_routines, conversion_routines, cusparse_routines}) {
-      std::ranges::move(family(), std::back_inserter(list));
+      append(list, family());
     }
     return list;
   }();
@@ -24,9 +23,8 @@ const Routine& routine_named(const std::string& id) {
   if (found != routines().end()) return *found;
   Strings ids;
   for (const Routine& routine : routines()) ids.push_back(routine.id);
-  throw InputError(
-      fmt::format("no sparse kernel matches '{}'; did you mean '{}'? 'lastbit list sparse' shows them all",
-                  id, nearest(id.substr(0, 64), ids)));
+  throw InputError("no sparse kernel matches '{}'; did you mean '{}'? 'lastbit list sparse' shows them all",
+                   id, nearest(id.substr(0, 64), ids));
 }
 
 }  // namespace lastbit::sparse

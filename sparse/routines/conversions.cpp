@@ -5,27 +5,27 @@
 namespace lastbit::sparse {
 namespace {
 
-Array values_in_order(Rig& rig, const Array& values, const Array& order) {
-  Array moved = rig.reals(values.count);
-  rig.launch(conversion_kernels, "copy_values", blocks_for(values.count),
-             Vectors<void>{values.count, order.ints(), values.data(), moved.data()});
+Array values_in_order(Launcher& launcher, const Array& values, const Array& order) {
+  Array moved = launcher.reals(values.count);
+  launcher.launch(conversion_kernels, "copy_values", blocks_for(values.count),
+                  Vectors<void>{values.count, order.ints(), values.data(), moved.data()});
   return moved;
 }
 
-Plan conversion(Rig& rig, const Problem& problem) {
-  const DeviceCsr a = rig.upload(problem.a);
+Plan conversion(Launcher& launcher, const Problem& problem) {
+  const DeviceCsr a = launcher.upload(problem.a);
   const Operation operation = problem.task.operation;
   const int width = problem.ell_width();
-  return {.run = [=, &rig](Plan& plan) {
+  return {.run = [=, &launcher](Plan& plan) {
     if (operation == Operation::to_coo) {
-      plan.output = values_in_order(rig, a.values, {});
-      plan.structure = {to_coo(rig, a).rows};
+      plan.output = values_in_order(launcher, a.values, {});
+      plan.structure = {to_coo(launcher, a).rows};
     } else if (operation == Operation::to_csc || operation == Operation::to_bsr) {
-      const DeviceCsr converted = operation == Operation::to_csc ? to_csc(rig, a) : to_bsr(rig, a);
+      const DeviceCsr converted = operation == Operation::to_csc ? to_csc(launcher, a) : to_bsr(launcher, a);
       plan.output = converted.values;
       plan.structure = {converted.offsets, converted.indices};
     } else {
-      const DeviceHyb hyb = to_hyb(rig, a, width);
+      const DeviceHyb hyb = to_hyb(launcher, a, width);
       plan.output = hyb.values;
       plan.structure = {hyb.indices, hyb.spill.rows, hyb.spill.columns};
     }
@@ -34,42 +34,44 @@ Plan conversion(Rig& rig, const Problem& problem) {
 
 }  // namespace
 
-DeviceCoo to_coo(Rig& rig, const DeviceCsr& a) { return {rows_of(rig, a), a.indices, a.values}; }
+DeviceCoo to_coo(Launcher& launcher, const DeviceCsr& a) {
+  return {rows_of(launcher, a), a.indices, a.values};
+}
 
-DeviceCsr to_csc(Rig& rig, const DeviceCsr& a) {
-  auto [csc, sources] = transposed_structure(rig, a);
-  csc.values = values_in_order(rig, a.values, sources);
+DeviceCsr to_csc(Launcher& launcher, const DeviceCsr& a) {
+  auto [csc, sources] = transposed_structure(launcher, a);
+  csc.values = values_in_order(launcher, a.values, sources);
   return csc;
 }
 
-DeviceCsr to_bsr(Rig& rig, const DeviceCsr& a) {
-  const DeviceCoo coo = to_coo(rig, a);
+DeviceCsr to_bsr(Launcher& launcher, const DeviceCsr& a) {
+  const DeviceCoo coo = to_coo(launcher, a);
   const auto of_block = [&](const Array& indices) {
-    return mapped(rig, "pick", a.entries(), indices, {}, bsr_side);
+    return mapped(launcher, "pick", a.entries(), indices, {}, bsr_side);
   };
-  const Groups groups = group_pairs(rig, of_block(coo.rows), of_block(coo.columns),
+  const Groups groups = group_pairs(launcher, of_block(coo.rows), of_block(coo.columns),
                                     blocks_for(a.rows, bsr_side), blocks_for(a.columns, bsr_side));
   DeviceCsr bsr = groups.structure;
-  bsr.values = rig.reals(std::int64_t{bsr.entries()} * bsr_side * bsr_side);
-  rig.fill(bsr.values, 0);
-  rig.launch(conversion_kernels, "to_bsr", blocks_for(a.entries()),
-             ToBsr<void>{coo.view(), groups.entries.ints(), bsr.values.data()});
+  bsr.values = launcher.reals(std::int64_t{bsr.entries()} * bsr_side * bsr_side);
+  launcher.fill(bsr.values, 0);
+  launcher.launch(conversion_kernels, "to_bsr", blocks_for(a.entries()),
+                  ToBsr<void>{coo.view(), groups.entries.ints(), bsr.values.data()});
   return bsr;
 }
 
-DeviceHyb to_hyb(Rig& rig, const DeviceCsr& a, int width) {
-  const Array spill_offsets = offsets_of_lengths(rig, a.offsets, {}, width);
-  const int spilled = rig.read(spill_offsets, a.rows);
-  const Array indices = rig.ints(std::int64_t{a.rows} * width);
-  const Array values = rig.reals(std::int64_t{indices.count} + spilled);
+DeviceHyb to_hyb(Launcher& launcher, const DeviceCsr& a, int width) {
+  const Array spill_offsets = offsets_of_lengths(launcher, a.offsets, {}, width);
+  const int spilled = launcher.read(spill_offsets, a.rows);
+  const Array indices = launcher.ints(std::int64_t{a.rows} * width);
+  const Array values = launcher.reals(std::int64_t{indices.count} + spilled);
   DeviceHyb hyb{a.rows,
                 width,
                 indices,
                 values,
-                {rig.ints(spilled), rig.ints(spilled), values.part(indices.count, spilled)}};
-  rig.launch(conversion_kernels, "to_ell", blocks_for(a.rows),
-             ToEll<void>{a.view(), hyb.ell(), spill_offsets.ints(), hyb.spill.rows.ints(),
-                         hyb.spill.columns.ints(), hyb.spill.values.data()});
+                {launcher.ints(spilled), launcher.ints(spilled), values.part(indices.count, spilled)}};
+  launcher.launch(conversion_kernels, "to_ell", blocks_for(a.rows),
+                  ToEll<void>{a.view(), hyb.ell(), spill_offsets.ints(), hyb.spill.rows.ints(),
+                              hyb.spill.columns.ints(), hyb.spill.values.data()});
   return hyb;
 }
 

@@ -20,19 +20,19 @@ inline const std::string format_kernels = "sparse/kernels/spmv_formats.h";
 inline const std::string conversion_kernels = "sparse/kernels/conversions.h";
 
 // A plan with x as its input and a dense output, for a product or a solve.
-inline Plan dense_plan(Rig& rig, const Problem& problem) {
-  return {.input = rig.upload(problem.x), .output = rig.reals(problem.result_size())};
+inline Plan dense_plan(Launcher& launcher, const Problem& problem) {
+  return {.input = launcher.upload(problem.x), .output = launcher.reals(problem.result_size())};
 }
 
 // SpMV or SpMM by an atomic add for each product.
-Plan coo_atomic(Rig& rig, const Problem& problem);
+Plan coo_atomic(Launcher& launcher, const Problem& problem);
 
 // Conversions, on the device.
-DeviceCoo to_coo(Rig& rig, const DeviceCsr& a);
+DeviceCoo to_coo(Launcher& launcher, const DeviceCsr& a);
 // The compressed columns of `a`, which are the compressed rows of its transpose.
-DeviceCsr to_csc(Rig& rig, const DeviceCsr& a);
+DeviceCsr to_csc(Launcher& launcher, const DeviceCsr& a);
 // `rows`, `columns` and the entries count blocks.
-DeviceCsr to_bsr(Rig& rig, const DeviceCsr& a);
+DeviceCsr to_bsr(Launcher& launcher, const DeviceCsr& a);
 
 struct DeviceHyb {
   int rows = 0;
@@ -43,6 +43,6 @@ struct DeviceHyb {
 
   [[nodiscard]] Ell<void> ell() const { return {rows, width, indices.ints(), values.data()}; }
 };
-DeviceHyb to_hyb(Rig& rig, const DeviceCsr& a, int width);
+DeviceHyb to_hyb(Launcher& launcher, const DeviceCsr& a, int width);
 
 }  // namespace lastbit::sparse

@@ -5,21 +5,21 @@ namespace lastbit::sparse {
 namespace {
 
 // The input is y and then x. Each run works on a copy, of which the output is a part.
-Plan elementwise(Rig& rig, const Problem& problem, const std::string& kernel) {
+Plan elementwise(Launcher& launcher, const Problem& problem, const std::string& kernel) {
   const int count = static_cast<int>(problem.x.size());
-  const Array work = rig.reals(std::int64_t{3} * count);
+  const Array work = launcher.reals(std::int64_t{3} * count);
   const Array y = work.part(0, 2 * count);
   const Array x = work.part(2 * count, count);
-  const Array indices = rig.upload(problem.indices);
-  const Array first_x = rig.upload(problem.x);
-  const Array first_y = rig.upload(problem.y);
+  const Array indices = launcher.upload(problem.indices);
+  const Array first_x = launcher.upload(problem.x);
+  const Array first_y = launcher.upload(problem.y);
   const Operation operation = problem.task.operation;
   const Vectors<void> vectors{count, indices.ints(), x.data(), y.data(), problem.alpha, problem.beta};
   return {.run =
-              [=, &rig, kept = indices](Plan&) {
-                if (operation != Operation::gather) rig.copy(x, first_x);
-                rig.copy(y, first_y);
-                rig.launch(level1_kernels, kernel, blocks_for(count), vectors);
+              [=, &launcher, kept = indices](Plan&) {
+                if (operation != Operation::gather) launcher.copy(x, first_x);
+                launcher.copy(y, first_y);
+                launcher.launch(level1_kernels, kernel, blocks_for(count), vectors);
               },
           .output = operation == Operation::gather ? x
                     : operation == Operation::roti ? work
@@ -27,18 +27,18 @@ Plan elementwise(Rig& rig, const Problem& problem, const std::string& kernel) {
 }
 
 // The input is x and then y.
-Plan dot(Rig& rig, const Problem& problem) {
+Plan dot(Launcher& launcher, const Problem& problem) {
   std::vector<double> both = problem.x;
   both.insert(both.end(), problem.y.begin(), problem.y.end());
   const int count = static_cast<int>(problem.x.size());
-  const Array indices = problem.indices.empty() ? Array{} : rig.upload(problem.indices);
-  Plan plan{.input = rig.upload(both), .output = rig.reals(1)};
-  plan.run = [=, &rig](Plan& own) {
+  const Array indices = problem.indices.empty() ? Array{} : launcher.upload(problem.indices);
+  Plan plan{.input = launcher.upload(both), .output = launcher.reals(1)};
+  plan.run = [=, &launcher](Plan& own) {
     Array x = own.input.part(0, count);
     void* y = own.input.part(count, 0).data();
     do {
-      const Array sums = x.count > tile ? rig.reals(blocks_for(x.count)) : own.output;
-      rig.launch(
+      const Array sums = x.count > tile ? launcher.reals(blocks_for(x.count)) : own.output;
+      launcher.launch(
           level1_kernels, "doti", blocks_for(sums.count, sums_per_block),
           Vectors<void>{x.count, indices.ints(), x.data(), std::exchange(y, nullptr), 0, 0, sums.data()});
       x = sums;
@@ -48,7 +48,9 @@ Plan dot(Rig& rig, const Problem& problem) {
 }
 
 Routine row(const std::string& id, Operation operation) {
-  const auto prepare = [id](Rig& rig, const Problem& problem) { return elementwise(rig, problem, id); };
+  const auto prepare = [id](Launcher& launcher, const Problem& problem) {
+    return elementwise(launcher, problem, id);
+  };
   return {id, id, {operation}, prepare, level1_kernels};
 }
 

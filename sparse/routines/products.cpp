@@ -8,28 +8,28 @@ namespace {
 
 const std::string product_kernels = "sparse/kernels/products.h";
 
-Plan row_split(Rig& rig, const Problem& problem) {
-  const DeviceCsr rows = rig.upload(problem.a);
-  const DeviceCsr a = problem.task.transposed ? to_csc(rig, rows) : rows;
-  Plan plan = dense_plan(rig, problem);
-  plan.run = [=, &rig, width = problem.task.width](Plan& own) {
-    rig.launch(product_kernels, "spmm_row_split", blocks_for(own.output.count, sums_per_block),
-               DenseProduct<void>{a.view(), own.input.data(), own.output.data(), width});
+Plan row_split(Launcher& launcher, const Problem& problem) {
+  const DeviceCsr rows = launcher.upload(problem.a);
+  const DeviceCsr a = problem.task.transposed ? to_csc(launcher, rows) : rows;
+  Plan plan = dense_plan(launcher, problem);
+  plan.run = [=, &launcher, width = problem.task.width](Plan& own) {
+    launcher.launch(product_kernels, "spmm_row_split", blocks_for(own.output.count, sums_per_block),
+                    DenseProduct<void>{a.view(), own.input.data(), own.output.data(), width});
   };
   return plan;
 }
 
 auto even_split(const std::string& kernel, bool counts_rows) {
-  return [=](Rig& rig, const Problem& problem) {
-    const DeviceCsr a = rig.upload(problem.a);
+  return [=](Launcher& launcher, const Problem& problem) {
+    const DeviceCsr a = launcher.upload(problem.a);
     const int width = problem.task.width;
     const int items = blocks_for(a.entries() + (counts_rows ? a.rows : 0), split_length) * width;
-    Plan plan = dense_plan(rig, problem);
-    plan.run = [=, &rig](Plan& own) {
-      rig.fill(own.output, 0);
-      rig.launch(product_kernels, kernel, blocks_for(items),
-                 DenseProduct<void>{a.view(), own.input.data(), own.output.data(), width}, own.output,
-                 2 * items);
+    Plan plan = dense_plan(launcher, problem);
+    plan.run = [=, &launcher](Plan& own) {
+      launcher.fill(own.output, 0);
+      launcher.launch(product_kernels, kernel, blocks_for(items),
+                      DenseProduct<void>{a.view(), own.input.data(), own.output.data(), width}, own.output,
+                      2 * items);
     };
     return plan;
   };
@@ -37,27 +37,27 @@ auto even_split(const std::string& kernel, bool counts_rows) {
 
 // Finding the structure of the result is the analysis: the products are listed, sorted and grouped.
 auto spgemm(bool by_atomics) {
-  return [=](Rig& rig, const Problem& problem) {
-    const DeviceCsr a = rig.upload(problem.a);
-    const DeviceCsr b = rig.upload(problem.b);
-    const Array starts = offsets_of_lengths(rig, b.offsets, a.indices, 0);
-    const int count = rig.read(starts, a.entries());
-    const Array lefts = rig.ints(count);
-    const Array rights = rig.ints(count);
+  return [=](Launcher& launcher, const Problem& problem) {
+    const DeviceCsr a = launcher.upload(problem.a);
+    const DeviceCsr b = launcher.upload(problem.b);
+    const Array starts = offsets_of_lengths(launcher, b.offsets, a.indices, 0);
+    const int count = launcher.read(starts, a.entries());
+    const Array lefts = launcher.ints(count);
+    const Array rights = launcher.ints(count);
     const auto groups = std::make_shared<Groups>();
     Plan plan;
-    plan.analyse = [=, &rig] {
-      const Array left_rows = rows_of(rig, a);
-      const Array rows = rig.ints(count);
-      const Array columns = rig.ints(count);
-      rig.launch_fixed(
+    plan.analyse = [=, &launcher] {
+      const Array left_rows = rows_of(launcher, a);
+      const Array rows = launcher.ints(count);
+      const Array columns = launcher.ints(count);
+      launcher.launch_fixed(
           index_kernels, "expand_products", blocks_for(count),
           Expansion{count, a.entries(), starts.ints(), left_rows.ints(), a.indices.ints(), b.offsets.ints(),
                     b.indices.ints(), rows.ints(), columns.ints(), lefts.ints(), rights.ints()});
-      *groups = group_pairs(rig, rows, columns, a.rows, b.columns);
+      *groups = group_pairs(launcher, rows, columns, a.rows, b.columns);
     };
-    plan.run = [=, &rig](Plan& own) {
-      own.output = rig.reals(groups->structure.entries());
+    plan.run = [=, &launcher](Plan& own) {
+      own.output = launcher.reals(groups->structure.entries());
       own.structure = {groups->structure.offsets, groups->structure.indices};
       const Terms<void> terms{by_atomics ? count : own.output.count,
                               groups->starts.ints(),
@@ -68,57 +68,58 @@ auto spgemm(bool by_atomics) {
                               a.values.data(),
                               b.values.data(),
                               own.output.data()};
-      if (!by_atomics) return rig.launch(product_kernels, "spgemm_sorted", blocks_for(terms.count), terms);
-      rig.fill(own.output, 0);
-      rig.launch(product_kernels, "spgemm_atomic", blocks_for(count), terms, own.output, count);
+      if (!by_atomics)
+        return launcher.launch(product_kernels, "spgemm_sorted", blocks_for(terms.count), terms);
+      launcher.fill(own.output, 0);
+      launcher.launch(product_kernels, "spgemm_atomic", blocks_for(count), terms, own.output, count);
     };
     return plan;
   };
 }
 
-Plan spadd(Rig& rig, const Problem& problem) {
-  const DeviceCsr a = rig.upload(problem.a);
-  const DeviceCsr b = rig.upload(problem.b);
+Plan spadd(Launcher& launcher, const Problem& problem) {
+  const DeviceCsr a = launcher.upload(problem.a);
+  const DeviceCsr b = launcher.upload(problem.b);
   const auto groups = std::make_shared<Groups>();
   Plan plan;
-  plan.analyse = [=, &rig] {
+  plan.analyse = [=, &launcher] {
     const auto end_to_end = [&](const Array& first, const Array& second) {
-      Array both = rig.ints(first.count + second.count);
-      rig.copy(both, first);
-      rig.copy(both.part(first.count, second.count), second);
+      Array both = launcher.ints(first.count + second.count);
+      launcher.copy(both, first);
+      launcher.copy(both.part(first.count, second.count), second);
       return both;
     };
-    *groups = group_pairs(rig, end_to_end(rows_of(rig, a), rows_of(rig, b)), end_to_end(a.indices, b.indices),
-                          a.rows, a.columns);
+    *groups = group_pairs(launcher, end_to_end(rows_of(launcher, a), rows_of(launcher, b)),
+                          end_to_end(a.indices, b.indices), a.rows, a.columns);
   };
-  plan.run = [=, &rig, &problem](Plan& own) {
-    own.output = rig.reals(groups->structure.entries());
+  plan.run = [=, &launcher, &problem](Plan& own) {
+    own.output = launcher.reals(groups->structure.entries());
     own.structure = {groups->structure.offsets, groups->structure.indices};
-    rig.launch(product_kernels, "spadd", blocks_for(own.output.count),
-               Addition<void>{own.output.count, groups->starts.ints(), groups->order.ints(), a.view(),
-                              b.view(), problem.alpha, problem.beta, own.output.data()});
+    launcher.launch(product_kernels, "spadd", blocks_for(own.output.count),
+                    Addition<void>{own.output.count, groups->starts.ints(), groups->order.ints(), a.view(),
+                                   b.view(), problem.alpha, problem.beta, own.output.data()});
   };
   return plan;
 }
 
-Plan sddmm(Rig& rig, const Problem& problem) {
-  const DeviceCoo a = to_coo(rig, rig.upload(problem.a));
-  const Array right = rig.upload(problem.y);
+Plan sddmm(Launcher& launcher, const Problem& problem) {
+  const DeviceCoo a = to_coo(launcher, launcher.upload(problem.a));
+  const Array right = launcher.upload(problem.y);
   return {.run =
-              [=, &rig, width = problem.task.width](Plan& own) {
-                rig.launch(
+              [=, &launcher, width = problem.task.width](Plan& own) {
+                launcher.launch(
                     product_kernels, "sddmm", blocks_for(own.output.count),
                     Sampling<void>{a.view(), own.input.data(), right.data(), width, own.output.data()});
               },
-          .input = rig.upload(problem.x),
-          .output = rig.reals(a.values.count)};
+          .input = launcher.upload(problem.x),
+          .output = launcher.reals(a.values.count)};
 }
 
 }  // namespace
 
 std::vector<Routine> product_routines() {
-  constexpr Task spmm{Operation::multiply, false, dense_width};
-  constexpr Task spmm_t{Operation::multiply, true, dense_width};
+  constexpr ProblemKind spmm{Operation::multiply, false, dense_width};
+  constexpr ProblemKind spmm_t{Operation::multiply, true, dense_width};
   const std::string steady = "spmm.csr.row_split";
   return {{steady, "spmm_row_split", spmm, row_split, product_kernels},
           {"spmm.csr.nnz_split", "spmm_nnz_split", spmm, even_split("spmm_nnz_split", false), product_kernels,

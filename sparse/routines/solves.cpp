@@ -14,25 +14,25 @@ void each_run(const Array& list, const std::vector<int>& starts, Visit visit) {
     visit(list.ints() + starts[i], starts[i + 1] - starts[i]);
 }
 
-Plan triangular(Rig& rig, const Problem& problem) {
+Plan triangular(Launcher& launcher, const Problem& problem) {
   struct Analysis {
     DeviceCsr triangle;
     Levels levels;
   };
   const auto analysis = std::make_shared<Analysis>();
-  const DeviceCsr lower = rig.upload(problem.a);
-  const Task task = problem.task;
-  Plan plan = dense_plan(rig, problem);
-  plan.analyse = [=, &rig] {
-    const DeviceCsr upper = to_csc(rig, lower);
-    *analysis = task.transposed ? Analysis{upper, levels_of(rig, upper, lower)}
-                                : Analysis{lower, levels_of(rig, lower, upper)};
+  const DeviceCsr lower = launcher.upload(problem.a);
+  const ProblemKind task = problem.task;
+  Plan plan = dense_plan(launcher, problem);
+  plan.analyse = [=, &launcher] {
+    const DeviceCsr upper = to_csc(launcher, lower);
+    *analysis = task.transposed ? Analysis{upper, levels_of(launcher, upper, lower)}
+                                : Analysis{lower, levels_of(launcher, lower, upper)};
   };
-  plan.run = [=, &rig](Plan& own) {
+  plan.run = [=, &launcher](Plan& own) {
     each_run(analysis->levels.rows, analysis->levels.starts, [&](const int* rows, int count) {
-      rig.launch(solve_kernels, "solve_level", blocks_for(count * task.width, sums_per_block),
-                 Level<void>{analysis->triangle.view(), rows, count, own.input.data(), own.output.data(),
-                             task.width, task.transposed ? 1 : 0});
+      launcher.launch(solve_kernels, "solve_level", blocks_for(count * task.width, sums_per_block),
+                      Level<void>{analysis->triangle.view(), rows, count, own.input.data(), own.output.data(),
+                                  task.width, task.transposed ? 1 : 0});
     });
   };
   return plan;
@@ -44,65 +44,67 @@ struct Turns {
 };
 
 // Entry (i, j) needs only entries whose lesser index has an earlier level in the structure of A + A'.
-Turns turns_of(Rig& rig, const DeviceCsr& a, const Array& rows) {
-  const Array greater = rig.ints(a.entries());
-  const Array lesser = rig.ints(a.entries());
-  const Array turns = rig.ints(a.entries());
+Turns turns_of(Launcher& launcher, const DeviceCsr& a, const Array& rows) {
+  const Array greater = launcher.ints(a.entries());
+  const Array lesser = launcher.ints(a.entries());
+  const Array turns = launcher.ints(a.entries());
   Folding folding{a.entries(),   rows.ints(), a.indices.ints(), greater.ints(),
                   lesser.ints(), nullptr,     turns.ints()};
-  rig.launch_fixed(index_kernels, "fold", blocks_for(a.entries()), folding);
-  const DeviceCsr folded = group_pairs(rig, greater, lesser, a.rows, a.rows).structure;
-  const Levels levels = levels_of(rig, folded, transposed_structure(rig, folded).first);
+  launcher.launch_fixed(index_kernels, "fold", blocks_for(a.entries()), folding);
+  const DeviceCsr folded = group_pairs(launcher, greater, lesser, a.rows, a.rows).structure;
+  const Levels levels = levels_of(launcher, folded, transposed_structure(launcher, folded).first);
   folding.levels = levels.of_row.ints();
-  rig.launch_fixed(index_kernels, "give_turns", blocks_for(a.entries()), folding);
+  launcher.launch_fixed(index_kernels, "give_turns", blocks_for(a.entries()), folding);
   const int count = 2 * (static_cast<int>(levels.starts.size()) - 1);
-  const Sorted sorted = sort_keys(rig, turns, count);
-  return {sorted.order, rig.device().download<int>(offsets_of(rig, sorted.keys, count).data(), count + 1)};
+  const Sorted sorted = sort_keys(launcher, turns, count);
+  return {sorted.order,
+          launcher.device().download<int>(offsets_of(launcher, sorted.keys, count).data(), count + 1)};
 }
 
-Plan factorisation(Rig& rig, const Problem& problem) {
+Plan factorisation(Launcher& launcher, const Problem& problem) {
   struct Analysis {
     Array rows;
     std::pair<DeviceCsr, Array> columns;
     Turns turns;
   };
   const auto analysis = std::make_shared<Analysis>();
-  const DeviceCsr a = rig.upload(problem.a);
-  Plan plan{.output = rig.reals(a.entries())};
-  plan.analyse = [=, &rig, is_cholesky = problem.task.operation == Operation::ic0] {
-    const Array rows = rows_of(rig, a);
-    *analysis = {rows, is_cholesky ? std::pair(a, Array{}) : transposed_structure(rig, a),
-                 turns_of(rig, a, rows)};
+  const DeviceCsr a = launcher.upload(problem.a);
+  Plan plan{.output = launcher.reals(a.entries())};
+  plan.analyse = [=, &launcher, is_cholesky = problem.task.operation == Operation::ic0] {
+    const Array rows = rows_of(launcher, a);
+    *analysis = {rows, is_cholesky ? std::pair(a, Array{}) : transposed_structure(launcher, a),
+                 turns_of(launcher, a, rows)};
   };
-  plan.run = [=, &rig](Plan& own) {
-    rig.copy(own.output, a.values);
+  plan.run = [=, &launcher](Plan& own) {
+    launcher.copy(own.output, a.values);
     Csr<void> factor = a.view();
     factor.values = own.output.data();
     const DeviceCsr& columns = analysis->columns.first;
     each_run(analysis->turns.entries, analysis->turns.starts, [&](const int* entries, int count) {
-      rig.launch(solve_kernels, "factor_entries", blocks_for(count, sums_per_block),
-                 Factoring<void>{factor, analysis->rows.ints(), columns.offsets.ints(),
-                                 columns.indices.ints(), analysis->columns.second.ints(), entries, count});
+      launcher.launch(
+          solve_kernels, "factor_entries", blocks_for(count, sums_per_block),
+          Factoring<void>{factor, analysis->rows.ints(), columns.offsets.ints(), columns.indices.ints(),
+                          analysis->columns.second.ints(), entries, count});
     });
   };
   return plan;
 }
 
-Plan tridiagonal(Rig& rig, const Problem& problem) {
+Plan tridiagonal(Launcher& launcher, const Problem& problem) {
   return {.run =
-              [&rig, rows = problem.a->rows](Plan& own) {
+              [&launcher, rows = problem.a->rows](Plan& own) {
                 Array from = own.input;
                 for (int stride = 1; stride < rows; stride *= 2) {
-                  const Array to = rig.reals(from.count);
-                  rig.launch(solve_kernels, "reduce_tridiagonal", blocks_for(rows),
-                             Reduction<void>{rows, stride, from.data(), to.data()});
+                  const Array to = launcher.reals(from.count);
+                  launcher.launch(solve_kernels, "reduce_tridiagonal", blocks_for(rows),
+                                  Reduction<void>{rows, stride, from.data(), to.data()});
                   from = to;
                 }
-                rig.launch(solve_kernels, "finish_tridiagonal", blocks_for(rows),
-                           Reduction<void>{rows, 0, from.data(), own.output.data()});
+                launcher.launch(solve_kernels, "finish_tridiagonal", blocks_for(rows),
+                                Reduction<void>{rows, 0, from.data(), own.output.data()});
               },
-          .input = rig.upload(problem.x),
-          .output = rig.reals(problem.a->rows)};
+          .input = launcher.upload(problem.x),
+          .output = launcher.reals(problem.a->rows)};
 }
 
 }  // namespace

@@ -57,22 +57,23 @@ Division divide(const std::vector<int>& offsets, const Method& method) {
 }
 
 // With `spreads`, each row's products are added to the entries of y that its columns name.
-Plan product(Rig& rig, const Problem& problem, const DeviceCsr& a, const Method& method, bool spreads) {
-  const Division division = divide(rig.device().download<int>(a.offsets.data(), a.rows + 1), method);
-  const Array pieces = rig.upload(division.pieces);
-  const Array split_rows = rig.upload(division.split_rows);
-  const Array row_blocks = rig.upload(division.blocks);
-  const Array listed = rig.upload(division.listed_rows);
-  const Array partials = method.adds_pieces || spreads ? Array{} : rig.reals(division.slots);
+Plan product(Launcher& launcher, const Problem& problem, const DeviceCsr& a, const Method& method,
+             bool spreads) {
+  const Division division = divide(launcher.device().download<int>(a.offsets.data(), a.rows + 1), method);
+  const Array pieces = launcher.upload(division.pieces);
+  const Array split_rows = launcher.upload(division.split_rows);
+  const Array row_blocks = launcher.upload(division.blocks);
+  const Array listed = launcher.upload(division.listed_rows);
+  const Array partials = method.adds_pieces || spreads ? Array{} : launcher.reals(division.slots);
   const int slots = spreads ? a.entries() : method.adds_pieces ? division.slots : 0;
   const int blocks = blocks_for(pieces.count, sums_per_block) +
                      (method.has_blocks ? row_blocks.count : blocks_for(listed.count));
   const std::string kernel =
       std::string(method.has_blocks ? "csr_blocks" : "csr_bins") + (spreads ? "_t" : "");
 
-  Plan plan = dense_plan(rig, problem);
+  Plan plan = dense_plan(launcher, problem);
   plan.scratch["the partial sums"] = partials;
-  plan.run = [=, &rig](Plan& own) {
+  plan.run = [=, &launcher](Plan& own) {
     CsrProduct<void> parameters{a.view(),
                                 own.input.data(),
                                 own.output.data(),
@@ -82,31 +83,32 @@ Plan product(Rig& rig, const Problem& problem, const DeviceCsr& a, const Method&
                                 static_cast<RowBlock*>(row_blocks.data()),
                                 listed.ints(),
                                 listed.count};
-    if (slots > 0) rig.fill(own.output, 0);
-    rig.launch(csr_kernels, kernel, blocks, parameters, own.output, slots);
+    if (slots > 0) launcher.fill(own.output, 0);
+    launcher.launch(csr_kernels, kernel, blocks, parameters, own.output, slots);
     if (partials.count == 0) return;
     parameters.pieces = static_cast<Piece*>(split_rows.data());
     parameters.piece_count = split_rows.count;
-    rig.launch(csr_kernels, "csr_finish", blocks_for(split_rows.count, sums_per_block), parameters);
+    launcher.launch(csr_kernels, "csr_finish", blocks_for(split_rows.count, sums_per_block), parameters);
   };
   return plan;
 }
 
 auto by_rows(const Method& method) {
-  return [method](Rig& rig, const Problem& problem) {
-    return product(rig, problem, rig.upload(problem.a), method, problem.task.transposed);
+  return [method](Launcher& launcher, const Problem& problem) {
+    return product(launcher, problem, launcher.upload(problem.a), method, problem.task.transposed);
   };
 }
 
-Plan by_columns(Rig& rig, const Problem& problem) {
-  return product(rig, problem, to_csc(rig, rig.upload(problem.a)), stream, !problem.task.transposed);
+Plan by_columns(Launcher& launcher, const Problem& problem) {
+  return product(launcher, problem, to_csc(launcher, launcher.upload(problem.a)), stream,
+                 !problem.task.transposed);
 }
 
 }  // namespace
 
 std::vector<Routine> spmv_csr_routines() {
-  constexpr Task plain{Operation::multiply};
-  constexpr Task transposed{Operation::multiply, true};
+  constexpr ProblemKind plain{Operation::multiply};
+  constexpr ProblemKind transposed{Operation::multiply, true};
   return {{"spmv.csr.stream", "csr_blocks", plain, by_rows(stream), csr_kernels},
           {"spmv.csr.adaptive", "csr_blocks", plain, by_rows(adaptive), csr_kernels, "spmv.csr.stream"},
           {"spmv.csr.binned", "csr_bins", plain, by_rows(binned), csr_kernels, "spmv.csr.stream"},

@@ -4,94 +4,98 @@
 
 namespace lastbit::sparse {
 
-Array mapped(Rig& rig, const std::string& kernel, int count, const Array& keys, const Array& other,
+Array mapped(Launcher& launcher, const std::string& kernel, int count, const Array& keys, const Array& other,
              int number) {
-  Array to = rig.ints(count);
-  rig.launch_fixed(index_kernels, kernel, blocks_for(count),
-                   Mapping{count, to.ints(), keys.ints(), keys.count, other.ints(), number});
+  Array to = launcher.ints(count);
+  launcher.launch_fixed(index_kernels, kernel, blocks_for(count),
+                        Mapping{count, to.ints(), keys.ints(), keys.count, other.ints(), number});
   return to;
 }
 
-void scan(Rig& rig, const Array& values) {
-  const Array totals = rig.ints(blocks_for(values.count, chunk));
+void scan(Launcher& launcher, const Array& values) {
+  const Array totals = launcher.ints(blocks_for(values.count, chunk));
   const Scan parameters{values.count, values.ints(), totals.ints()};
-  rig.launch_fixed(index_kernels, "scan_chunks", blocks_for(totals.count, chunk), parameters);
+  launcher.launch_fixed(index_kernels, "scan_chunks", blocks_for(totals.count, chunk), parameters);
   if (totals.count <= 1) return;
-  scan(rig, totals);
-  rig.launch_fixed(index_kernels, "add_totals", blocks_for(values.count), parameters);
+  scan(launcher, totals);
+  launcher.launch_fixed(index_kernels, "add_totals", blocks_for(values.count), parameters);
 }
 
-Array offsets_of_lengths(Rig& rig, const Array& offsets, const Array& rows, int skipped) {
+Array offsets_of_lengths(Launcher& launcher, const Array& offsets, const Array& rows, int skipped) {
   const int count = rows.memory ? rows.count : offsets.count - 1;
-  Array starts = rig.ints(count + 1);
-  rig.fill(starts, 0);
-  rig.copy(starts, mapped(rig, "excess_lengths", count, offsets, rows, skipped));
-  scan(rig, starts);
+  Array starts = launcher.ints(count + 1);
+  launcher.fill(starts, 0);
+  launcher.copy(starts, mapped(launcher, "excess_lengths", count, offsets, rows, skipped));
+  scan(launcher, starts);
   return starts;
 }
 
-Sorted sort_keys(Rig& rig, const Array& keys, int limit, const Array& order) {
+Sorted sort_keys(Launcher& launcher, const Array& keys, int limit, const Array& order) {
   const int chunks = blocks_for(keys.count, chunk);
-  const Array places = rig.ints(std::int64_t{chunks} * digit_count);
+  const Array places = launcher.ints(std::int64_t{chunks} * digit_count);
   Sorted now{keys, order};
   for (int shift = 0; shift == 0 || (std::int64_t{1} << shift) < limit; shift += digit_bits) {
-    const Sorted next{rig.ints(keys.count), rig.ints(keys.count)};
+    const Sorted next{launcher.ints(keys.count), launcher.ints(keys.count)};
     const SortPass pass{
         keys.count,       shift, places.ints(), now.keys.ints(), now.order.ints(), next.keys.ints(),
         next.order.ints()};
-    rig.launch_fixed(index_kernels, "count_digits", blocks_for(chunks, chunk), pass);
-    scan(rig, places);
-    rig.launch_fixed(index_kernels, "place_digits", blocks_for(chunks, chunk), pass);
+    launcher.launch_fixed(index_kernels, "count_digits", blocks_for(chunks, chunk), pass);
+    scan(launcher, places);
+    launcher.launch_fixed(index_kernels, "place_digits", blocks_for(chunks, chunk), pass);
     now = next;
   }
   return now;
 }
 
-Array offsets_of(Rig& rig, const Array& sorted_rows, int rows) {
-  return mapped(rig, "offsets_of_keys", rows + 1, sorted_rows);
+Array offsets_of(Launcher& launcher, const Array& sorted_rows, int rows) {
+  return mapped(launcher, "offsets_of_keys", rows + 1, sorted_rows);
 }
 
-Array rows_of(Rig& rig, const DeviceCsr& a) { return mapped(rig, "keys_of_offsets", a.entries(), a.offsets); }
+Array rows_of(Launcher& launcher, const DeviceCsr& a) {
+  return mapped(launcher, "keys_of_offsets", a.entries(), a.offsets);
+}
 
-std::pair<DeviceCsr, Array> transposed_structure(Rig& rig, const DeviceCsr& a) {
-  const Sorted sorted = sort_keys(rig, a.indices, a.columns);
-  return {{a.columns, a.rows, offsets_of(rig, sorted.keys, a.columns),
-           mapped(rig, "pick", a.entries(), rows_of(rig, a), sorted.order)},
+std::pair<DeviceCsr, Array> transposed_structure(Launcher& launcher, const DeviceCsr& a) {
+  const Sorted sorted = sort_keys(launcher, a.indices, a.columns);
+  return {{a.columns, a.rows, offsets_of(launcher, sorted.keys, a.columns),
+           mapped(launcher, "pick", a.entries(), rows_of(launcher, a), sorted.order)},
           sorted.order};
 }
 
-Groups group_pairs(Rig& rig, const Array& rows, const Array& columns, int row_count, int column_count) {
+Groups group_pairs(Launcher& launcher, const Array& rows, const Array& columns, int row_count,
+                   int column_count) {
   const int count = rows.count;
-  const Array by_column = sort_keys(rig, columns, column_count).order;
-  const Sorted sorted = sort_keys(rig, mapped(rig, "pick", count, rows, by_column), row_count, by_column);
-  const Array sorted_columns = mapped(rig, "pick", count, columns, sorted.order);
-  const Array heads = rig.ints(count + 1);
-  rig.fill(heads, 0);
+  const Array by_column = sort_keys(launcher, columns, column_count).order;
+  const Sorted sorted =
+      sort_keys(launcher, mapped(launcher, "pick", count, rows, by_column), row_count, by_column);
+  const Array sorted_columns = mapped(launcher, "pick", count, columns, sorted.order);
+  const Array heads = launcher.ints(count + 1);
+  launcher.fill(heads, 0);
   Grouping grouping{count, sorted.keys.ints(), sorted_columns.ints(), sorted.order.ints(), heads.ints()};
-  rig.launch_fixed(index_kernels, "mark_groups", blocks_for(count), grouping);
-  scan(rig, heads);
+  launcher.launch_fixed(index_kernels, "mark_groups", blocks_for(count), grouping);
+  scan(launcher, heads);
 
-  const int distinct = rig.read(heads, count);
-  const Array group_rows = rig.ints(distinct);
-  Groups groups{{row_count, column_count, {}, rig.ints(distinct)},
-                rig.ints(distinct + 1),
+  const int distinct = launcher.read(heads, count);
+  const Array group_rows = launcher.ints(distinct);
+  Groups groups{{row_count, column_count, {}, launcher.ints(distinct)},
+                launcher.ints(distinct + 1),
                 sorted.order,
-                rig.ints(count)};
+                launcher.ints(count)};
   grouping.starts = groups.starts.ints();
   grouping.group_rows = group_rows.ints();
   grouping.group_columns = groups.structure.indices.ints();
   grouping.groups = groups.entries.ints();
-  rig.launch_fixed(index_kernels, "list_groups", blocks_for(count), grouping);
-  groups.structure.offsets = offsets_of(rig, group_rows, row_count);
+  launcher.launch_fixed(index_kernels, "list_groups", blocks_for(count), grouping);
+  groups.structure.offsets = offsets_of(launcher, group_rows, row_count);
   return groups;
 }
 
 // Kahn's algorithm, with a launch for each level.
-Levels levels_of(Rig& rig, const DeviceCsr& triangle, const DeviceCsr& its_transpose) {
-  Levels levels{rig.ints(triangle.rows), {0}, rig.ints(triangle.rows)};
-  const Array waiting = mapped(rig, "excess_lengths", triangle.rows, triangle.offsets);
-  const Array queued = rig.ints(1);
-  rig.fill(queued, 0);
+Levels levels_of(Launcher& launcher, const DeviceCsr& triangle, const DeviceCsr& its_transpose) {
+  Levels levels{launcher.ints(triangle.rows), {0}, launcher.ints(triangle.rows)};
+  const Array waiting = mapped(launcher, "excess_lengths", triangle.rows, triangle.offsets);
+  const Array queued = launcher.ints(1);
+  launcher.fill(queued, 0);
   Frontier frontier{0,
                     triangle.rows,
                     its_transpose.offsets.ints(),
@@ -101,13 +105,13 @@ Levels levels_of(Rig& rig, const DeviceCsr& triangle, const DeviceCsr& its_trans
                     queued.ints(),
                     levels.of_row.ints(),
                     0};
-  rig.launch_fixed(index_kernels, "first_level", blocks_for(triangle.rows), frontier);
-  while ((frontier.last = rig.read(queued, 0)) > levels.starts.back()) {
+  launcher.launch_fixed(index_kernels, "first_level", blocks_for(triangle.rows), frontier);
+  while ((frontier.last = launcher.read(queued, 0)) > levels.starts.back()) {
     frontier.first = levels.starts.back();
     levels.starts.push_back(frontier.last);
     ++frontier.level;
-    rig.launch_fixed(index_kernels, "next_level", blocks_for(frontier.last - frontier.first, sums_per_block),
-                     frontier);
+    launcher.launch_fixed(index_kernels, "next_level",
+                          blocks_for(frontier.last - frontier.first, sums_per_block), frontier);
   }
   return levels;
 }

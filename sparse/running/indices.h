@@ -3,31 +3,31 @@
 
 #include <vector>
 
-#include "sparse/running/rig.h"
+#include "sparse/running/launcher.h"
 
 namespace lastbit::sparse {
 
 // A new array of `count` from a kernel that takes a Mapping.
-Array mapped(Rig& rig, const std::string& kernel, int count, const Array& keys, const Array& other = {},
-             int number = 1);
+Array mapped(Launcher& launcher, const std::string& kernel, int count, const Array& keys,
+             const Array& other = {}, int number = 1);
 
 // Replaces each value by the sum of those before it.
-void scan(Rig& rig, const Array& values);
+void scan(Launcher& launcher, const Array& values);
 // Where each of these rows would start if `skipped` entries were taken from each, and last the total.
-Array offsets_of_lengths(Rig& rig, const Array& offsets, const Array& rows, int skipped);
+Array offsets_of_lengths(Launcher& launcher, const Array& offsets, const Array& rows, int skipped);
 
 struct Sorted {
   Array keys;
   Array order;  // Where each came from, or its entry in the order that was given.
 };
 // Stable. The keys are below `limit`.
-Sorted sort_keys(Rig& rig, const Array& keys, int limit, const Array& order = {});
+Sorted sort_keys(Launcher& launcher, const Array& keys, int limit, const Array& order = {});
 
-Array offsets_of(Rig& rig, const Array& sorted_rows, int rows);
-Array rows_of(Rig& rig, const DeviceCsr& a);
+Array offsets_of(Launcher& launcher, const Array& sorted_rows, int rows);
+Array rows_of(Launcher& launcher, const DeviceCsr& a);
 
 // The structure of the transpose, and where each of its entries lies in `a`.
-std::pair<DeviceCsr, Array> transposed_structure(Rig& rig, const DeviceCsr& a);
+std::pair<DeviceCsr, Array> transposed_structure(Launcher& launcher, const DeviceCsr& a);
 
 // The distinct pairs of a list, as the structure of a matrix.
 struct Groups {
@@ -36,7 +36,8 @@ struct Groups {
   Array order;
   Array entries;  // Of each pair.
 };
-Groups group_pairs(Rig& rig, const Array& rows, const Array& columns, int row_count, int column_count);
+Groups group_pairs(Launcher& launcher, const Array& rows, const Array& columns, int row_count,
+                   int column_count);
 
 // Rows of a triangular matrix, such that each depends only on earlier levels.
 struct Levels {
@@ -44,6 +45,6 @@ struct Levels {
   std::vector<int> starts;
   Array of_row;
 };
-Levels levels_of(Rig& rig, const DeviceCsr& triangle, const DeviceCsr& its_transpose);
+Levels levels_of(Launcher& launcher, const DeviceCsr& triangle, const DeviceCsr& its_transpose);
 
 }  // namespace lastbit::sparse

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "support/embedded.h"
+#include "support/cache.h"
 #include "support/parallel.h"
 
 namespace lastbit {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sparse/reference/problem.h"
-#include "sparse/running/rig.h"
+#include "sparse/running/launcher.h"
 
 namespace lastbit::sparse {
 
@@ -24,10 +24,10 @@ struct Plan {
 struct Routine {
   std::string id;
   std::string subject;
-  Task task;
-  std::function<Plan(Rig&, const Problem&)> prepare;  // Throws DoesNotApply or Unavailable.
-  std::string file;                                   // Of its kernels; empty for a vendor's.
-  std::string instead;                                // The routine to try if this one varies.
+  ProblemKind task;
+  std::function<Plan(Launcher&, const Problem&)> prepare;  // Throws DoesNotApply or Unavailable.
+  std::string file;                                        // Of its kernels; empty for a vendor's.
+  std::string instead;                                     // The routine to try if this one varies.
   std::string promise;  // Where its vendor promises the same bits on each run; empty if it does not.
 
   std::string narrowing;  // Where its vendor lets it round f32 inputs to tf32.

@@ -5,13 +5,12 @@
 #include <algorithm>
 
 #include "compiler_checks/binary_tools.h"
-#include "compiler_checks/listing_source.h"
+#include "compiler_checks/inspect.h"
 #include "sparse/running/modules.h"
 #include "support/cache.h"
 #include "support/hash.h"
 #include "support/parallel.h"
 #include "targets/cuda/launch_spy.h"
-#include "targets/flag_sets.h"
 
 namespace lastbit::sparse {
 namespace {

@@ -1,9 +1,8 @@
-#include "sparse/solver/answer.h"
+#include "sparse/solver/solve.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "sparse/reference/reference.h"
 #include "support/hash.h"

@@ -5,13 +5,13 @@
 
 #include "sparse/reference/reference.h"
 #include "sparse/routines/families.h"
-#include "sparse/solver/answer.h"
+#include "sparse/solver/solve.h"
 
 namespace lastbit::sparse {
 namespace {
 
-std::vector<double> numbers_in(const Rig& rig, const Array& array) {
-  const Words words = rig.download(array);
+std::vector<double> numbers_in(const Launcher& launcher, const Array& array) {
+  const Words words = launcher.download(array);
   std::vector<double> numbers(words.size());
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = number_of(words[i]);
   return numbers;
@@ -19,14 +19,14 @@ std::vector<double> numbers_in(const Rig& rig, const Array& array) {
 
 class Iteration {
  public:
-  Iteration(Rig& rig, const Stages& stages, const System& system,
+  Iteration(Launcher& launcher, const Stages& stages, const System& system,
             const std::function<void(const StageCall&)>& watch)
-      : rig_(rig), stages_(stages), system_(system), watch_(watch), size_(system.a->rows) {}
+      : launcher_(launcher), stages_(stages), system_(system), watch_(watch), size_(system.a->rows) {}
 
-  Outcome run() {
+  SolveOutcome run() {
     prepare(Stage::factor, system_.lower);
     const auto factor = std::make_shared<Matrix>(*system_.lower);
-    factor->values = numbers_in(rig_, apply(Stage::factor, {}));
+    factor->values = numbers_in(launcher_, apply(Stage::factor, {}));
     const auto is_pivot = [&](int end) { return end == 0 || factor->values[end - 1] > 0; };
     if (!std::ranges::all_of(factor->values, [](double value) { return std::isfinite(value); }) ||
         !std::ranges::all_of(factor->offsets, is_pivot)) {
@@ -36,17 +36,17 @@ class Iteration {
     prepare(Stage::upper, factor);
     prepare(Stage::product, system_.a);
     prepare(Stage::dot, system_.a);
-    const Array x = rig_.reals(size_);
-    rig_.fill(x, 0);
+    const Array x = launcher_.reals(size_);
+    launcher_.fill(x, 0);
     const Ending ending = iterate(x);
-    return {ending, iteration_, numbers_in(rig_, x)};
+    return {ending, iteration_, numbers_in(launcher_, x)};
   }
 
  private:
   Ending iterate(const Array& x) {
-    const Array residual = rig_.upload(system_.b);
-    const Array direction = rig_.reals(size_);
-    rig_.fill(direction, 0);
+    const Array residual = launcher_.upload(system_.b);
+    const Array direction = launcher_.reals(size_);
+    launcher_.fill(direction, 0);
     const double start = dot(residual, residual);
     if (start == 0) return Ending::converged;
     // In exact arithmetic it ends within one iteration for each row.
@@ -66,7 +66,7 @@ class Iteration {
       combine(residual, 1, image, -rho / curvature);
       // The plain norm alone would let one heavy row hide the others.
       if (std::sqrt(dot(residual, residual) / start) <= system_.tolerance &&
-          row_scaled_norm(*system_.a, numbers_in(rig_, residual)) <=
+          row_scaled_norm(*system_.a, numbers_in(launcher_, residual)) <=
               system_.tolerance * row_scaled_norm(*system_.a, system_.b)) {
         return Ending::converged;
       }
@@ -79,33 +79,34 @@ class Iteration {
     Problem& problem = problems_.at(static_cast<unsigned>(stage)) = {routine.task, system_.format, a};
     if (stage != Stage::factor) problem.x.resize(size_);
     if (stage == Stage::dot) problem.y.resize(size_);
-    Plan& plan = plans_.at(static_cast<unsigned>(stage)) = routine.prepare(rig_, problem);
+    Plan& plan = plans_.at(static_cast<unsigned>(stage)) = routine.prepare(launcher_, problem);
     if (plan.analyse) plan.analyse();
   }
 
   // The result lasts until the stage runs again.
   Array apply(Stage stage, const std::vector<Array>& operands) {
     Plan& plan = plans_.at(static_cast<unsigned>(stage));
-    for (int i = 0; i < std::ssize(operands); ++i) rig_.copy(plan.input.part(i * size_, size_), operands[i]);
+    for (int i = 0; i < std::ssize(operands); ++i)
+      launcher_.copy(plan.input.part(i * size_, size_), operands[i]);
     plan.run(plan);
     watch_({stage, iteration_, plan.output, [&] {
               Problem asked = problems_.at(static_cast<unsigned>(stage));
-              if (!operands.empty()) asked.x = numbers_in(rig_, operands[0]);
-              if (operands.size() > 1) asked.y = numbers_in(rig_, operands[1]);
+              if (!operands.empty()) asked.x = numbers_in(launcher_, operands[0]);
+              if (operands.size() > 1) asked.y = numbers_in(launcher_, operands[1]);
               return asked;
             }});
     return plan.output;
   }
 
-  double dot(const Array& x, const Array& y) { return numbers_in(rig_, apply(Stage::dot, {x, y}))[0]; }
+  double dot(const Array& x, const Array& y) { return numbers_in(launcher_, apply(Stage::dot, {x, y}))[0]; }
 
   // y = beta y + alpha x
   void combine(const Array& y, double beta, const Array& x, double alpha) {
-    rig_.launch(level1_kernels, "axpby", blocks_for(size_),
-                Vectors<void>{size_, nullptr, x.data(), y.data(), alpha, beta});
+    launcher_.launch(level1_kernels, "axpby", blocks_for(size_),
+                     Vectors<void>{size_, nullptr, x.data(), y.data(), alpha, beta});
   }
 
-  Rig& rig_;
+  Launcher& launcher_;
   const Stages& stages_;
   const System& system_;
   const std::function<void(const StageCall&)>& watch_;
@@ -122,9 +123,9 @@ const Routine& routine_of(const Stages& stages, Stage stage) {
       static_cast<unsigned>(stage));
 }
 
-Outcome conjugate_gradients(Rig& rig, const Stages& stages, const System& system,
-                            const std::function<void(const StageCall&)>& watch) {
-  return Iteration(rig, stages, system, watch).run();
+SolveOutcome conjugate_gradients(Launcher& launcher, const Stages& stages, const System& system,
+                                 const std::function<void(const StageCall&)>& watch) {
+  return Iteration(launcher, stages, system, watch).run();
 }
 
 }  // namespace lastbit::sparse

@@ -32,13 +32,13 @@ struct StageCall {
 
 enum class Ending : std::uint8_t { converged, no_factor, not_positive, out_of_range, stalled };
 
-struct Outcome {
+struct SolveOutcome {
   Ending ending = Ending::stalled;
   int iterations = 0;
   std::vector<double> x;
 };
 
-Outcome conjugate_gradients(Rig& rig, const Stages& stages, const System& system,
-                            const std::function<void(const StageCall&)>& watch);
+SolveOutcome conjugate_gradients(Launcher& launcher, const Stages& stages, const System& system,
+                                 const std::function<void(const StageCall&)>& watch);
 
 }  // namespace lastbit::sparse

@@ -1,8 +1,7 @@
-#include "sparse/solver/input_checks.h"
+#include "sparse/solver/solve.h"
 
 #include <fmt/core.h>
 
-#include "sparse/solver/answer.h"
 #include "support/hash.h"
 
 namespace lastbit::sparse {

@@ -9,7 +9,6 @@
 
 #include "sparse/cusparse/library.h"
 #include "sparse/routines/families.h"
-#include "sparse/solver/answer.h"
 #include "sparse/solver/conjugate_gradients.h"
 #include "sparse/table.h"
 #include "sparse/verdict.h"
@@ -43,7 +42,7 @@ struct StageRecord {
 class Solver {
  public:
   Solver(Target& target, Heartbeat& heartbeat, const SolveRequest& request)
-      : rig_(target, heartbeat),
+      : launcher_(target, heartbeat),
         request_(request),
         flags_(flags_in_force(request.options, target.compiler->family())) {
     Strings files{conversion_kernels};
@@ -53,8 +52,8 @@ class Solver {
       if (!routine.is_ours() && !cusparse::runs_on(target)) throw Unavailable("cuSPARSE needs --target cuda");
     }
 
-    rig_.modules.prepare(files, {flags_});
-    rig_.format = request.format;
+    launcher_.modules.prepare(files, {flags_});
+    launcher_.format = request.format;
   }
 
   [[nodiscard]] Result label(const std::string& id, const std::string& subject) const {
@@ -62,7 +61,7 @@ class Solver {
                   .subject = subject,
                   .format = std::string(request_.format->name),
                   .matrix = request_.matrix->name};
-    mark_as_run(result, rig_.target, request_.options);
+    mark_as_run(result, launcher_.target, request_.options);
     return result;
   }
 
@@ -91,7 +90,7 @@ class Solver {
   // Whether another process would see the same first run of this stage. On the host, even atomics arrive in a
   // seeded order. The factor is made before any stage that could vary.
   [[nodiscard]] bool is_repeatable(Stage stage) const {
-    if (rig_.target.device->info().is_host) return true;
+    if (launcher_.target.device->info().is_host) return true;
     const bool has_varied =
         std::ranges::any_of(records_, [](const StageRecord& record) { return record.varying.exists(); });
     const bool has_atomics = !request_.stages.product->instead.empty() && stage != Stage::factor;
@@ -109,7 +108,7 @@ class Solver {
     system_.lower = std::make_shared<Matrix>(lower_triangle(*system_.a));
     for (int row = 0; row < system_.a->rows; ++row) {
       if (system_.a->at(row, row) < Limits(format).least_normal)
-        throw DoesNotApply(fmt::format("the pivot of row {} underflows {}", row, format.name));
+        throw DoesNotApply("the pivot of row {} underflows {}", row, format.name);
     }
     double largest = 0;
     for (const double value : system_.b) largest = std::max(largest, std::abs(value));
@@ -117,21 +116,21 @@ class Solver {
     for (double& value : system_.b) value = rounded(std::ldexp(value, -scale_), format);
   }
 
-  Outcome run_once(const Stages& stages, const Strings& flags, unsigned number,
-                   const std::function<void(const StageCall&)>& watch) {
-    rig_.set({.flags = flags}, (request_.options.seed << 20U) + number);
-    const TimeoutScope timed(rig_.heartbeat);
-    return conjugate_gradients(rig_, stages, system_, watch);
+  SolveOutcome run_once(const Stages& stages, const Strings& flags, unsigned number,
+                        const std::function<void(const StageCall&)>& watch) {
+    launcher_.set({.flags = flags}, (request_.options.seed << 20U) + number);
+    const TimeoutScope timed(launcher_.heartbeat);
+    return conjugate_gradients(launcher_, stages, system_, watch);
   }
 
-  Outcome checked_run() {
+  SolveOutcome checked_run() {
     records_ = {};
     digests_.clear();
     return run_once(request_.stages, flags_, 0, [&](const StageCall& call) {
-      digests_.push_back(rig_.digest({call.output}));
+      digests_.push_back(launcher_.digest({call.output}));
       const Problem problem = call.problem();
-      const Reference reference = reference_for(problem, rig_.target.threads);
-      const Accuracy accuracy = assess(reference, rig_.download(call.output), rig_.target.threads);
+      const Reference reference = reference_for(problem, launcher_.target.threads);
+      const Accuracy accuracy = assess(reference, launcher_.download(call.output), launcher_.target.threads);
       StageRecord& record = record_of(call.stage);
       ++record.calls;
       record.digest = hash_of_all({record.digest, std::to_string(digests_.back())});
@@ -143,12 +142,12 @@ class Solver {
     });
   }
 
-  Outcome compared_run(unsigned number) {
+  SolveOutcome compared_run(unsigned number) {
     std::size_t position = 0;
     bool has_parted = false;
     return run_once(request_.stages, flags_, number, [&](const StageCall& call) {
       const std::size_t own = position++;
-      if (has_parted || own >= digests_.size() || rig_.digest({call.output}) == digests_[own]) return;
+      if (has_parted || own >= digests_.size() || launcher_.digest({call.output}) == digests_[own]) return;
       has_parted = true;
       Suspect& varying = record_of(call.stage).varying;
       if (own < varying.call) varying = {own, call.iteration, call.problem()};
@@ -186,11 +185,11 @@ class Solver {
   // Runs the call alone, under the tracer.
   Result traced(Stage stage, const Suspect& suspect) {
     const Routine& routine = routine_of(request_.stages, stage);
-    const Reference reference = reference_for(suspect.problem, rig_.target.threads);
-    Trial trial(rig_, routine, suspect.problem, reference, flags_, request_.options.seed);
+    const Reference reference = reference_for(suspect.problem, launcher_.target.threads);
+    RoutineExperiment trial(launcher_, routine, suspect.problem, reference, flags_, request_.options.seed);
     Result result = label(stage_ids.at(static_cast<unsigned>(stage)), routine.id);
-    judge(result, examine(trial, routine, rig_.target, flags_, {}, usual_runs), routine, reference,
-          rig_.target);
+    judge(result, examine(trial, routine, launcher_.target, flags_, {}, usual_runs), routine, reference,
+          launcher_.target);
     for (Cause& cause : result.causes) {
       if (!routine.instead.empty() && cause.kind == CauseKind::atomic_order)
         cause.remedy = "use " + routine.instead;
@@ -234,7 +233,7 @@ class Solver {
   }
 
   [[nodiscard]] std::string ending_text() const {
-    const Outcome& first = outcomes_[0];
+    const SolveOutcome& first = outcomes_[0];
     const std::string iterations = plural(first.iterations, "iteration");
     switch (first.ending) {
       case Ending::converged:
@@ -255,7 +254,7 @@ class Solver {
     Result result = label("solve.cg", "IC(0) and conjugate gradients");
     std::set<std::string> solutions;
     result.edit<SparseDetails>().iterations.emplace();
-    for (const Outcome& outcome : outcomes_) {
+    for (const SolveOutcome& outcome : outcomes_) {
       result.edit<SparseDetails>().iterations->push_back(outcome.iterations);
       solutions.insert(hash_of_numbers(outcome.x));
     }
@@ -296,14 +295,14 @@ class Solver {
     return result;
   }
 
-  Rig rig_;
+  Launcher launcher_;
   const SolveRequest& request_;
   Strings flags_;
   System system_{};
   int scale_ = 0;
   std::array<StageRecord, stage_count> records_;
   std::vector<std::uint64_t> digests_;  // Of each call of the first run.
-  std::vector<Outcome> outcomes_;
+  std::vector<SolveOutcome> outcomes_;
 };
 
 }  // namespace
@@ -319,19 +318,20 @@ Stages cusparse_stages() {
           &routine_named("doti")};
 }
 
-void solve(const TargetChoice& choice, const SolveRequest& request, Report& report) {
-  const auto jobs = [](const SolveRequest& asked, Target& target, Heartbeat& heartbeat) {
-    const auto solver = std::make_shared<Solver>(target, heartbeat, asked);
-    const auto run = [solver] {
-      try {
-        return Report{.results = solver->run()};
-      } catch (const DoesNotApply& reason) {
-        throw Unavailable(reason.what());
-      }
-    };
-    return std::vector<Job>{{solver->label("solve.cg", "IC(0) and conjugate gradients"), run}};
+std::vector<Job> solve_jobs(const SolveRequest& request, Target& target, Heartbeat& heartbeat) {
+  const auto solver = std::make_shared<Solver>(target, heartbeat, request);
+  const auto run = [solver] {
+    try {
+      return Report{.results = solver->run()};
+    } catch (const DoesNotApply& reason) {
+      throw Unavailable(reason.what());
+    }
   };
-  run_jobs(choice, {{jobs, request}}, request.options.supervision, {{.id = "solve.cg"}}, report);
+  return std::vector<Job>{{solver->label("solve.cg", "IC(0) and conjugate gradients"), run}};
+}
+
+void solve(const TargetChoice& choice, const SolveRequest& request, Report& report) {
+  run_jobs(choice, {{named<solve_jobs>, request}}, request.options.supervision, {{.id = "solve.cg"}}, report);
 }
 
 }  // namespace lastbit::sparse

@@ -6,7 +6,7 @@
 
 #include "listings/amdgpu/decoder.h"
 #include "support/errors.h"
-#include "targets/amdgpu/launch.h"
+#include "targets/amdgpu/program.h"
 #include "targets/cpu/host_memory.h"
 
 namespace lastbit::amdgpu {
@@ -17,9 +17,8 @@ class EvaluatedModule final : public Module {
   EvaluatedModule(const std::string& binary, const DeviceInfo& device)
       : program_(binary), threads_(device.units) {
     if (program_.object().architecture.name != device.architecture) {
-      throw InputError(
-          fmt::format("the flags made code for {}, not {}; choose the architecture with --target",
-                      program_.object().architecture.name, device.architecture));
+      throw InputError("the flags made code for {}, not {}; choose the architecture with --target",
+                       program_.object().architecture.name, device.architecture);
     }
   }
 

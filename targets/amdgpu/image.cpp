@@ -1,7 +1,5 @@
 #include "targets/amdgpu/image.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -73,7 +71,7 @@ void Image::relocate(const ElfFile& elf, const Elf64_Shdr& table) {
         start() + symbol.st_value + (symbol.st_shndx < shifts_.size() ? shifts_[symbol.st_shndx] : 0);
     if (symbol.st_shndx == SHN_UNDEF && type != relative64) {
       if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT)
-        throw Undecided(fmt::format("it reads {}, which nothing defines", symbol.name));
+        throw Undecided("it reads {}, which nothing defines", symbol.name);
       value = new_slot(0);
       missing[value] = symbol.name;
     }
@@ -92,8 +90,7 @@ void Image::relocate(const ElfFile& elf, const Elf64_Shdr& table) {
       case rel32_lo:
       case rel32_hi: value -= start() + offset; break;
       default:
-        throw Undecided(
-            fmt::format("its code has a relocation of type {}, which the evaluator does not know", type));
+        throw Undecided("its code has a relocation of type {}, which the evaluator does not know", type);
     }
     if (type == abs32_hi || type == got_hi || type == rel32_hi) value >>= 32U;
     std::memcpy(&memory_.at(offset), &value, type == abs64 || type == rel64 || type == relative64 ? 8 : 4);

@@ -1,7 +1,5 @@
 // The layouts are those of LLVM's "User Guide for AMDGPU Backend", under "Initial Kernel Execution State".
-#include "targets/amdgpu/launch.h"
-
-#include <fmt/core.h>
+#include "targets/amdgpu/program.h"
 
 #include <algorithm>
 #include <cstring>
@@ -139,9 +137,9 @@ void require_independence(const Dispatch& dispatch, Group& group, U32 block) {
     Strings names;
     for (const Step* step : group.estimates) append_once(names, step->note);
     throw Undecided(
-        fmt::format("its result depends on the bits of the approximate instruction {}, of which AMD "
-                    "documents only a bound",
-                    join(names, " or ")));
+        "its result depends on the bits of the approximate instruction {}, of which AMD documents only a "
+        "bound",
+        join(names, " or "));
   }
 }
 

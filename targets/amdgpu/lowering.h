@@ -1,10 +1,10 @@
 // Turns a machine instruction into steps.
 #pragma once
 
-#include <stdexcept>
 #include <vector>
 
 #include "listings/amdgpu/architecture.h"
+#include "support/errors.h"
 #include "targets/amdgpu/wave.h"
 
 namespace lastbit::amdgpu {
@@ -13,8 +13,8 @@ using Steps = std::vector<Step>;
 
 // Thrown for an instruction that the evaluator lacks. The message names what is unknown beyond the opcode, if
 // anything.
-struct Unknown : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct Unknown : Error {
+  using Error::Error;
 };
 
 struct Site {
@@ -39,9 +39,9 @@ Steps lower_scalar_float(const Operation& operation, const Site& site);
 Steps lower_pair(const Operation& first, const Operation& second, const Site& site);
 
 // An operand as a source of that type. A constant takes the type's encoding.
-Source source_of(const Operand& operand, Type type);
-Source constant(U64 value, Type type = Type::b64);
-Source vector_source(unsigned index, Type type);
+SourceOperand source_of(const Operand& operand, Type type);
+SourceOperand constant(U64 value, Type type = Type::b64);
+SourceOperand vector_source(unsigned index, Type type);
 
 // Operand i, which must be of that kind.
 const Operand& operand_at(const Operation& operation, std::size_t i, Operand::Kind kind);

@@ -76,7 +76,7 @@ template <Space space>
 void load(Wave& wave, const Step& step) {
   const unsigned bytes = step.bytes;
   const unsigned size = std::min(bytes, 4U);
-  const Destination& to = step.destination;
+  const DestinationOperand& to = step.destination;
   const U32 sign = step.sources[2].sign_extends ? 1U << (8 * size - 1) : 0;
   const U32 field = ~0U >> (32 - to.field.bits) << to.field.shift;
   each_place<space>(wave, step, bytes, [&](unsigned lane, const Byte* place, bool) {
@@ -90,7 +90,7 @@ void load(Wave& wave, const Step& step) {
 template <Space space>
 void store(Wave& wave, const Step& step) {
   const unsigned bytes = step.bytes;
-  const Source& data = step.sources[2];
+  const SourceOperand& data = step.sources[2];
   each_place<space>(wave, step, bytes, [&](unsigned lane, Byte* place, bool is_global) {
     for (unsigned at = 0; at < bytes; at += 4)
       write_word(wave, place + at, std::min(bytes, 4U),
@@ -103,7 +103,7 @@ template <Space space>
 void update(Wave& wave, const Step& step) {
   const unsigned bytes = step.bytes;
   each_place<space>(wave, step, bytes, [&](unsigned lane, Byte* place, bool is_global) {
-    const auto value = [&](const Source& source) {
+    const auto value = [&](const SourceOperand& source) {
       return wave.v[source.index][lane] | (bytes == 8 ? U64{wave.v[source.index + 1][lane]} << 32U : 0);
     };
     U64 old = 0;
@@ -198,7 +198,7 @@ class Lowering {
     step_.sources[0] = source_of(address, address.count == 2 ? Type::b64 : Type::b32);
     if (space != Space::buffer && !loads) take_data(next++);
     if (space == Space::buffer)
-      step_.sources[3] = {.kind = Source::Kind::scalar,
+      step_.sources[3] = {.kind = SourceOperand::Kind::scalar,
                           .type = Type::b32,
                           .index = operand_at(operation_, next++, Kind::scalar).index + 3};
     if (space != Space::group && next < operation_.operands.size())

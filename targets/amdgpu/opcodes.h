@@ -119,7 +119,7 @@ struct Loop<Function, Result, std::index_sequence<k...>, Parameters...> {
     constexpr bool has_value = !std::is_same_v<Result, bool>;
     const U64 active = wave.mask(exec);
     const std::array<const U32*, sizeof...(k)> in{lanes_of(wave, step.sources[k], k)...};
-    const Destination& to = step.destination;
+    const DestinationOperand& to = step.destination;
     const bool is_direct = !has_value || (active == wave.all_lanes() && to.is_plain && !wave.flushes(to));
     U32* const out = wave.v[is_direct ? to.index : result_register].data();
     U32* const flags = wave.v[flag_register].data();

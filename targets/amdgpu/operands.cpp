@@ -24,22 +24,23 @@ U64 bits_of_constant(const Operand& operand, Type type) {
 
 }  // namespace
 
-Source constant(U64 value, Type type) { return {.type = type, .constant = value}; }
+SourceOperand constant(U64 value, Type type) { return {.type = type, .constant = value}; }
 
-Source vector_source(unsigned index, Type type) {
-  return {.kind = Source::Kind::vector, .type = type, .index = index};
+SourceOperand vector_source(unsigned index, Type type) {
+  return {.kind = SourceOperand::Kind::vector, .type = type, .index = index};
 }
 
-Source source_of(const Operand& operand, Type type) {
-  Source source{.type = type,
-                .sign_extends = operand.sign_extended,
-                .absolute = operand.absolute,
-                .negated = operand.negated,
-                .index = operand.index};
+SourceOperand source_of(const Operand& operand, Type type) {
+  SourceOperand source{.type = type,
+                       .sign_extends = operand.sign_extended,
+                       .absolute = operand.absolute,
+                       .negated = operand.negated,
+                       .index = operand.index};
   if (operand.kind == Kind::vector) {
-    source.kind = Source::Kind::vector;
+    source.kind = SourceOperand::Kind::vector;
   } else if (operand.kind == Kind::scalar) {
-    source.kind = operand.index == null_register ? Source::Kind::constant : Source::Kind::scalar;
+    source.kind =
+        operand.index == null_register ? SourceOperand::Kind::constant : SourceOperand::Kind::scalar;
   } else if (operand.word == "src_private_base" || operand.word == "src_shared_base") {
     source.constant = U64{operand.word == "src_private_base" ? private_aperture : group_aperture} << 32U;
   } else if (operand.kind != Kind::word) {

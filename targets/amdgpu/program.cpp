@@ -79,10 +79,9 @@ void Program::refuse_jump(U64 address) const {
   const auto missing = image_.missing.find(address);
   if (missing == image_.missing.end()) throw DeviceFault("jumped to an address that holds no instruction");
   const bool is_rocms = missing->second.starts_with("__oc");
-  throw Undecided(
-      fmt::format("it calls {}, which {}", readable_name(missing->second),
+  throw Undecided("it calls {}, which {}", readable_name(missing->second),
                   is_rocms ? fmt::format("needs ROCm's device libraries for {}", object_.architecture.name)
-                           : "has no definition for the GPU"));
+                           : "has no definition for the GPU");
 }
 
 }  // namespace lastbit::amdgpu

@@ -3,10 +3,11 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
-
 #include "targets/amdgpu/image.h"
 #include "targets/amdgpu/wave.h"
+#include "targets/device.h"
 
 namespace lastbit::amdgpu {
 
@@ -38,5 +39,10 @@ class Program {
   std::vector<Step> steps_;
   std::vector<U32> first_steps_;  // For each word of the image.
 };
+
+// Runs a kernel's work-groups, each from the state that the hardware would give its waves.
+// Throws Undecided if what it stores depends on the bits of an estimate. Any thread may call it.
+void launch(const Program& program, const Function& kernel, Grid grid, std::string_view arguments,
+            unsigned threads);
 
 }  // namespace lastbit::amdgpu

@@ -45,12 +45,12 @@ Field sdwa_field(const Operation& operation, const std::string& modifier) {
   return {static_cast<std::uint8_t>(bits * (found->second.back() - '0')), bits};
 }
 
-void select(Source& source, Field field) {
+void select(SourceOperand& source, Field field) {
   source.field = field;
   source.is_plain = source.is_plain && field.bits == 32;
 }
 
-void select(Destination& to, Field field, bool keeps_the_rest) {
+void select(DestinationOperand& to, Field field, bool keeps_the_rest) {
   to.field = field;
   to.keeps_the_rest = keeps_the_rest;
   to.is_plain = to.is_plain && field.bits == 32;
@@ -122,8 +122,8 @@ class Lowering {
                                                                                              : Flush::never;
   }
 
-  [[nodiscard]] Source source(std::size_t i, Type type) const {
-    Source own = source_of(operands_[i], type);
+  [[nodiscard]] SourceOperand source(std::size_t i, Type type) const {
+    SourceOperand own = source_of(operands_[i], type);
     own.flush = flush_of(type, opcode_.flush_inputs);
     return own;
   }
@@ -168,7 +168,7 @@ class Lowering {
   void select_mixed() {
     for (std::size_t i = 0; i < operands_.size(); ++i) {
       if (!operation_.flag("op_sel_hi", i, false)) continue;
-      Source& own = step_.sources.at(i);
+      SourceOperand& own = step_.sources.at(i);
       own.constant = source(i, Type::f16).constant;
       own.widens = true;
       select(own, operands_[i].high_half || operation_.flag("op_sel", i, false) ? high_half : low_half);
@@ -184,7 +184,7 @@ class Lowering {
     Steps all{step_, step_};
     for (unsigned half = 0; half < 2; ++half) {
       for (std::size_t i = 0; i < operands_.size(); ++i) {
-        Source& own = all[half].sources.at(i);
+        SourceOperand& own = all[half].sources.at(i);
         const bool is_high = operation_.flag(half == 0 ? "op_sel" : "op_sel_hi", i, half == 1);
         own.negated = operation_.flag(half == 0 ? "neg_lo" : "neg_hi", i, false);
         own.is_plain = !own.negated;
@@ -198,8 +198,8 @@ class Lowering {
     return all;
   }
 
-  static Source high_word(Source source) {
-    if (source.kind == Source::Kind::constant && source.constant != 0)
+  static SourceOperand high_word(SourceOperand source) {
+    if (source.kind == SourceOperand::Kind::constant && source.constant != 0)
       throw Unknown("the high word of a constant");
     ++source.index;
     return source;
@@ -231,7 +231,7 @@ Steps packed_move(const Operation& operation, const Site& site) {
 // These three reach one lane, whether or not it is active.
 Steps across_lanes(const Operation& operation) {
   const auto source = [&](std::size_t i) {
-    return i < operation.operands.size() ? source_of(operation.operands[i], Type::b32) : Source{};
+    return i < operation.operands.size() ? source_of(operation.operands[i], Type::b32) : SourceOperand{};
   };
   Step step{.sources = {source(1), source(2)}, .destination = {.index = operation.operands.at(0).index}};
   if (operation.stem == "writelane") {
@@ -294,8 +294,9 @@ Steps lower_scalar_float(const Operation& operation, const Site& site) {
 Steps lower_pair(const Operation& first, const Operation& second, const Site& site) {
   Steps all{lower_vector(first, site).at(0), lower_vector(second, site).at(0)};
   const unsigned to = all[0].destination.index;
-  if (std::ranges::none_of(all[1].sources,
-                           [&](const Source& s) { return s.kind == Source::Kind::vector && s.index == to; }))
+  if (std::ranges::none_of(all[1].sources, [&](const SourceOperand& s) {
+        return s.kind == SourceOperand::Kind::vector && s.index == to;
+      }))
     return all;
   all[0].destination.index = spare_register;
   all.push_back(move(to, spare_register, Type::b32));

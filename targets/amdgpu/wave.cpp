@@ -42,7 +42,7 @@ void change_floats(const Wave& wave, Type type, U32* lanes, Change change) {
   if (type == Type::f64) change_as<double>(wave, lanes, change);
 }
 
-void modify(const Wave& wave, const Source& source, U32* lanes) {
+void modify(const Wave& wave, const SourceOperand& source, U32* lanes) {
   if (source.field.bits != 32) {
     const U32 up = 32 - source.field.bits - source.field.shift;
     const U32 down = 32 - source.field.bits;
@@ -72,7 +72,7 @@ void Wave::set_mode(U32 bits) {
   if (mode.f16_saturates()) throw Undecided("it sets the mode FP16_OVFL, which the evaluator does not model");
 }
 
-LASTBIT_VECTORISED const U32* prepare(Wave& wave, const Source& source, unsigned slot) {
+LASTBIT_VECTORISED const U32* prepare(Wave& wave, const SourceOperand& source, unsigned slot) {
   U32* const lanes = wave.v[first_source_register + (2 * slot)].data();
   if (source.type == Type::bit) {
     each_lane(wave, wave.uniform(source), [&](std::size_t i, bool set) { lanes[i] = set ? 1 : 0; });
@@ -80,7 +80,7 @@ LASTBIT_VECTORISED const U32* prepare(Wave& wave, const Source& source, unsigned
   }
   for (std::size_t word = 0; word < (width_of(source.type) == 64 ? 2U : 1U); ++word) {
     U32* const to = lanes + (word * most_lanes);
-    if (source.kind == Source::Kind::vector) {
+    if (source.kind == SourceOperand::Kind::vector) {
       const U32* const from = wave.v[source.index + word].data();
       each_lane(wave, 0, [&](std::size_t i, bool) { to[i] = from[i]; });
     } else {
@@ -93,7 +93,7 @@ LASTBIT_VECTORISED const U32* prepare(Wave& wave, const Source& source, unsigned
   return lanes;
 }
 
-LASTBIT_VECTORISED void deliver(Wave& wave, const Destination& to) {
+LASTBIT_VECTORISED void deliver(Wave& wave, const DestinationOperand& to) {
   U32* const result = wave.v[result_register].data();
   if (wave.flushes(to)) change_floats(wave, to.type, result, [](auto x) { return flushed(x); });
   if (to.clamps) {

@@ -49,7 +49,7 @@ struct Field {
   std::uint8_t bits = 32;
 };
 
-struct Source {
+struct SourceOperand {
   enum class Kind : std::uint8_t { constant, scalar, vector };
   Kind kind = Kind::constant;
   Type type = Type::none;
@@ -64,7 +64,7 @@ struct Source {
   U64 constant = 0;
 };
 
-struct Destination {
+struct DestinationOperand {
   Type type = Type::none;
   Flush flush = Flush::never;
   bool is_plain = true;  // None of the next three applies.
@@ -78,8 +78,8 @@ struct Wave;
 
 struct Step {
   void (*run)(Wave&, const Step&) = nullptr;
-  std::array<Source, most_sources> sources;
-  Destination destination;
+  std::array<SourceOperand, most_sources> sources;
+  DestinationOperand destination;
   U32 mask_register = null_register;  // The scalar register that gets each lane's carry or comparison.
   U32 bytes = 0;                      // That a lane loads or stores.
   I64 immediate = 0;
@@ -135,15 +135,15 @@ struct Wave {
     if (is_pair) s[index + 1] = static_cast<U32>(value >> 32U);
   }
   // A constant or a scalar register.
-  [[nodiscard]] U64 uniform(const Source& source) const {
-    if (source.kind == Source::Kind::constant) return source.constant;
+  [[nodiscard]] U64 uniform(const SourceOperand& source) const {
+    if (source.kind == SourceOperand::Kind::constant) return source.constant;
     return source.type == Type::bit || width_of(source.type) == 64 ? pair(source.index) : s[source.index];
   }
-  [[nodiscard]] bool flushes(const Source& source) const {
+  [[nodiscard]] bool flushes(const SourceOperand& source) const {
     return source.flush == Flush::always ||
            (source.flush == Flush::by_mode && mode.flushes_inputs(source.type == Type::f32));
   }
-  [[nodiscard]] bool flushes(const Destination& to) const {
+  [[nodiscard]] bool flushes(const DestinationOperand& to) const {
     return to.flush == Flush::always ||
            (to.flush == Flush::by_mode && mode.flushes_results(to.type == Type::f32));
   }
@@ -153,10 +153,10 @@ struct Wave {
 
 // Each lane's value of a source, with its modifiers applied. The high words of 64-bit values are a register
 // on.
-const U32* prepare(Wave& wave, const Source& source, unsigned slot);
-inline const U32* lanes_of(Wave& wave, const Source& source, unsigned slot) {
+const U32* prepare(Wave& wave, const SourceOperand& source, unsigned slot);
+inline const U32* lanes_of(Wave& wave, const SourceOperand& source, unsigned slot) {
   const bool is_plain = source.is_plain && !wave.flushes(source);
-  if (is_plain && source.kind == Source::Kind::vector) return wave.v[source.index].data();
+  if (is_plain && source.kind == SourceOperand::Kind::vector) return wave.v[source.index].data();
   if (!is_plain || source.type == Type::bit || width_of(source.type) == 64)
     return prepare(wave, source, slot);
   std::array<U32, most_lanes>& lanes = wave.v[first_source_register + (2 * slot)];
@@ -166,7 +166,7 @@ inline const U32* lanes_of(Wave& wave, const Source& source, unsigned slot) {
 }
 
 // Moves the result register to the active lanes of a destination.
-void deliver(Wave& wave, const Destination& to);
+void deliver(Wave& wave, const DestinationOperand& to);
 // Gathers the flag register's active lanes into a scalar mask.
 void deliver_flags(Wave& wave, unsigned scalar);
 

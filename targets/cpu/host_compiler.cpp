@@ -68,8 +68,7 @@ class HostCompiler final : public Compiler {
  public:
   explicit HostCompiler(const Path& program) : program_(program) {
     const Strings banner = lines_of(run({.words = {program_, "--version"}}).output);
-    if (banner.empty())
-      throw InputError(fmt::format("'{}' is not GCC or Clang: --version printed nothing", program_));
+    if (banner.empty()) throw InputError("'{}' is not GCC or Clang: --version printed nothing", program_);
     name_ = banner.front();
   }
 
@@ -177,8 +176,7 @@ class HostCompiler final : public Compiler {
     try {
       return settings_[flags] = {run_compiler(macros, "#include <features.h>\n"), program_plan(flags)};
     } catch (const CompileError& error) {
-      throw InputError(
-          fmt::format("{} rejects the flags '{}': {}", name_, join_words(flags), first_error(error.what())));
+      refuse(flags, "", error.what());
     }
   }
 
@@ -193,12 +191,7 @@ class HostCompiler final : public Compiler {
 
 std::unique_ptr<Compiler> open_host_compiler(const std::string& program) {
   const std::string wanted = program.empty() ? "c++" : program;
-  const std::optional<Path> found = find_program(wanted);
-  if (!found) {
-    throw Unavailable(
-        fmt::format("the compiler '{}' was not found; install it, or name another with --compiler", wanted));
-  }
-  return std::make_unique<HostCompiler>(*found);
+  return std::make_unique<HostCompiler>(found_compiler(find_program(wanted), wanted));
 }
 
 }  // namespace lastbit

@@ -142,10 +142,7 @@ class NvrtcCompiler final : public Compiler {
     const std::string raw_log = fetch(api_.log_size, api_.log);
     const std::string log(trim(raw_log.substr(0, raw_log.find('\0'))));
     if (status != invalid_option) throw CompileError(log);
-    if (given.empty())
-      throw Unavailable(fmt::format("{} cannot compile for {}: {}", name_, architecture_, log));
-    throw InputError(
-        fmt::format("{} rejects the flags '{}': {}", name_, join_words(given), first_error(log)));
+    refuse(given, architecture_, log);
   }
 
   Nvrtc api_;

@@ -1,5 +1,4 @@
 // nvcc and Clang as compilers of cubins.
-#include <fmt/core.h>
 
 #include "support/cache.h"
 #include "support/hash.h"
@@ -20,10 +19,8 @@ class OfflineCompiler final : public Compiler {
       if (line.starts_with("Cuda compilation tools")) name_ = "nvcc " + line.substr(line.rfind('V') + 1);
     }
     if (name_.empty()) {
-      throw InputError(
-          fmt::format("'{}' cannot compile for cuda; name nvcc, Clang or a libnvrtc.so, or add "
-                      "--target cpu",
-                      program_));
+      throw InputError("'{}' cannot compile for cuda; name nvcc, Clang or a libnvrtc.so, or add --target cpu",
+                       program_);
     }
     roots_ = toolkit_roots();
     if (is_nvcc())
@@ -40,14 +37,7 @@ class OfflineCompiler final : public Compiler {
   [[nodiscard]] Strings default_flags() const override { return is_nvcc() ? Strings{} : Strings{"-O2"}; }
 
   Features features(const Strings& flags) override {
-    try {
-      compile({.flags = flags});
-    } catch (const CompileError& error) {
-      const std::string reason = first_error(error.what());
-      if (flags.empty())
-        throw Unavailable(fmt::format("{} cannot compile for {}: {}", name_, architecture_, reason));
-      throw InputError(fmt::format("{} rejects the flags '{}': {}", name_, join_words(flags), reason));
-    }
+    require_sound({.flags = flags}, architecture_);
     return gpu_features(toolkit_include_folders(roots_), architecture_);
   }
 
@@ -101,12 +91,8 @@ class OfflineCompiler final : public Compiler {
 }  // namespace
 
 std::unique_ptr<Compiler> open_offline_compiler(const std::string& program, const std::string& architecture) {
-  const std::optional<Path> found = find_toolkit_program(program);
-  if (!found) {
-    throw Unavailable(
-        fmt::format("the compiler '{}' was not found; install it, or name another with --compiler", program));
-  }
-  return std::make_unique<OfflineCompiler>(*found, architecture);
+  return std::make_unique<OfflineCompiler>(found_compiler(find_toolkit_program(program), program),
+                                           architecture);
 }
 
 }  // namespace lastbit

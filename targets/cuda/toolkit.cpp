@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "support/embedded.h"
+#include "support/cache.h"
 #include "support/process.h"
 
 namespace lastbit {

@@ -20,10 +20,9 @@ void check(const Driver& driver, Driver::Status status, std::string_view doing) 
       fmt::format("{} ({} error {})", driver.error_text(status), driver.vendor(), status);
   if (status >= first_kernel_fault && status <= last_kernel_fault)
     throw DeviceFault("lost its GPU: " + reason);
-  if (status == no_device)
-    throw Unavailable(fmt::format("the {} driver finds no GPU: {}", driver.vendor(), reason));
-  throw Unavailable(fmt::format("the {} driver could not {}: {}{}", driver.vendor(), doing, reason,
-                                status == out_of_memory ? "; free some GPU memory" : ""));
+  if (status == no_device) throw Unavailable("the {} driver finds no GPU: {}", driver.vendor(), reason);
+  throw Unavailable("the {} driver could not {}: {}{}", driver.vendor(), doing, reason,
+                    status == out_of_memory ? "; free some GPU memory" : "");
 }
 
 class GpuModule final : public Module {
@@ -59,7 +58,7 @@ class GpuDevice final : public Device {
   GpuDevice(const Driver& driver, int index) : driver_(driver) {
     const int count = count_gpus(driver);
     if (index >= count) {
-      throw Unavailable(fmt::format("there is no GPU {}; this machine has {}", index, plural(count, "GPU")));
+      throw Unavailable("there is no GPU {}; this machine has {}", index, plural(count, "GPU"));
     }
     check(driver_, driver_.use(index, info_), "open the GPU");
   }

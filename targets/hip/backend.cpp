@@ -1,5 +1,4 @@
 // AMD's two back ends: a GPU under HIP, and the evaluator of its code.
-#include <fmt/core.h>
 
 #include "targets/amdgpu/evaluator.h"
 #include "targets/hip/hip.h"
@@ -18,8 +17,8 @@ std::unique_ptr<Compiler> open_hip_compiler(const TargetChoice& choice) {
 std::unique_ptr<Device> open_model(const TargetChoice& choice) {
   const amdgpu::Architecture* known = amdgpu::find_architecture(choice.architecture);
   if (known == nullptr || known->modelled_from.empty()) {
-    throw Unavailable(fmt::format("{} can be inspected but is not modelled; choose from {}",
-                                  choice.architecture, join(amdgpu::modelled_architectures(), ", ")));
+    throw Unavailable("{} can be inspected but is not modelled; choose from {}", choice.architecture,
+                      join(amdgpu::modelled_architectures(), ", "));
   }
   return amdgpu::open_evaluator(*known, choice.threads);
 }

@@ -16,22 +16,15 @@ constexpr int oldest_clang = 19;
 constexpr int newest_clang = 30;
 
 Path find_clang(const std::string& program) {
-  Strings names{program};
-  if (program.empty()) {
-    names.clear();
-    for (int version = newest_clang; version >= oldest_clang; --version)
-      names.push_back(fmt::format("clang++-{}", version));
-    for (const Path& root : rocm_roots()) names.push_back(root / "llvm/bin/clang++");
-    names.emplace_back("clang++");
-  }
-  for (const std::string& name : names) {
+  if (!program.empty()) return found_compiler(find_program(program), program);
+  Strings names;
+  for (int version = newest_clang; version >= oldest_clang; --version)
+    names.push_back(fmt::format("clang++-{}", version));
+  for (const Path& root : rocm_roots()) names.push_back(root / "llvm/bin/clang++");
+  for (const std::string& name : joined(names, {"clang++"})) {
     if (const std::optional<Path> found = find_program(name)) return *found;
   }
-  throw Unavailable(
-      program.empty()
-          ? "Clang was not found; install clang-19 or later, or name one with --compiler"
-          : fmt::format("the compiler '{}' was not found; install it, or name another with --compiler",
-                        program));
+  throw Unavailable("Clang was not found; install clang-19 or later, or name one with --compiler");
 }
 
 class HipClang final : public Compiler {
@@ -42,18 +35,17 @@ class HipClang final : public Compiler {
     for (const std::string& line : lines_of(run({.words = {program_, "--version"}}).output)) {
       if (contains(line, mark)) name_ = line;
     }
-    if (name_.empty())
-      throw InputError(fmt::format("'{}' cannot compile for AMD's GPUs; name a Clang", program_));
+    if (name_.empty()) throw InputError("'{}' cannot compile for AMD's GPUs; name a Clang", program_);
     version_ = std::atoi(name_.c_str() + name_.find(mark) + mark.size());
     const amdgpu::Architecture* known = amdgpu::find_architecture(processor());
     if (known != nullptr && version_ < known->first_llvm) {
-      throw Unavailable(fmt::format("{} does not know {}; install clang-{} or later", name_, processor(),
-                                    known->first_llvm));
+      throw Unavailable("{} does not know {}; install clang-{} or later", name_, processor(),
+                        known->first_llvm);
     }
     if (linking_ == Linking::for_runtime && (!headers_ || !libraries_)) {
-      throw Unavailable(fmt::format(
+      throw Unavailable(
           "{} needs HIP's headers, and device libraries that know {}; install ROCm, or set ROCM_PATH", name_,
-          processor()));
+          processor());
     }
   }
 
@@ -63,14 +55,7 @@ class HipClang final : public Compiler {
   [[nodiscard]] Strings implied_flags() const override { return flags_implied_by(architecture_); }
 
   Features features(const Strings& flags) override {
-    try {
-      compile({.flags = flags});
-    } catch (const CompileError& error) {
-      const std::string reason = first_error(error.what());
-      if (flags.empty())
-        throw Unavailable(fmt::format("{} cannot compile for {}: {}", name_, architecture_, reason));
-      throw InputError(fmt::format("{} rejects the flags '{}': {}", name_, join_words(flags), reason));
-    }
+    require_sound({.flags = flags}, architecture_);
     Features found = amd_features(architecture_);
     if (version_ >= oldest_clang) found.insert("bfloat16");
     if (headers_ && libraries_) found.insert({"hip_fp16.h", "hip_bfloat16.h"});
@@ -81,7 +66,7 @@ class HipClang final : public Compiler {
   // HIP's headers and the standard library are nine tenths of a compilation, and most arithmetic needs
   // neither.
   std::string compile(const Source& source) override {
-    if (linking_ == Linking::for_runtime || contains(source.text, "subjects/hip_"))
+    if (linking_ == Linking::for_runtime || contains(source.text, "built_in/hip_"))
       return build(source, clang_hip_header_flags(), true);
     if (!source.is_users) return build(source, {"-nogpuinc"}, false);
     try {

@@ -63,14 +63,7 @@ class HiprtcCompiler final : public Compiler {
   [[nodiscard]] Strings implied_flags() const override { return flags_implied_by(architecture_); }
 
   Features features(const Strings& flags) override {
-    try {
-      compile({"LASTBIT_KERNEL(ready, int) {}", flags});
-    } catch (const CompileError& error) {
-      const std::string reason = first_error(error.what());
-      if (flags.empty())
-        throw Unavailable(fmt::format("{} cannot compile for {}: {}", name(), architecture_, reason));
-      throw InputError(fmt::format("{} rejects the flags '{}': {}", name(), join_words(flags), reason));
-    }
+    require_sound({"LASTBIT_KERNEL(ready, int) {}", flags}, architecture_);
     Features found = amd_features(architecture_);
     found.insert({"libm", "hip_fp16.h"});
     return found;
@@ -101,9 +94,9 @@ class HiprtcCompiler final : public Compiler {
     if (finished.succeeded()) return read_file(output);
     if (finished.overran) throw CompileError(name() + " did not finish in 300 s");
     if (WIFEXITED(finished.status)) throw CompileError(std::string(trim(finished.errors)));
-    throw CompileError(fmt::format(
+    throw CompileError(
         "error: {} {}, as it does on an architecture that it does not know; try --compiler clang++", name(),
-        describe_status(finished.status)));
+        describe_status(finished.status));
   }
 
   Path helper_ = helper_path("lastbit-hiprtc");

@@ -1,7 +1,7 @@
 #include "targets/hip/rocm.h"
 
 #include "listings/amdgpu/architecture.h"
-#include "support/embedded.h"
+#include "support/cache.h"
 
 namespace lastbit {
 namespace {

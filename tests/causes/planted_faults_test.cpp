@@ -5,7 +5,7 @@
 #include <set>
 
 #include "sparse/matrices/random.h"
-#include "sparse/running/trial.h"
+#include "sparse/running/routine_experiment.h"
 #include "targets/flag_sets.h"
 #include "tests/causes/planted_faults.h"
 #include "tests/sparse/device_fixture.h"
@@ -16,26 +16,26 @@ namespace {
 using namespace sparse;
 
 // Counts the builds that the tracer asks for, as if nothing were cached.
-class Counting final : public Trial {
+class Counting final : public RoutineExperiment {
  public:
-  using Trial::Trial;
+  using RoutineExperiment::RoutineExperiment;
 
   [[nodiscard]] Interventions interventions() const override {
-    const Interventions all = Trial::interventions();
+    const Interventions all = RoutineExperiment::interventions();
     return only_flags ? Interventions{.compiler = all.compiler, .flag_blame = all.flag_blame} : all;
   }
   Observation observe(const Conditions& conditions, unsigned runs) override {
     builds.insert(joined(conditions.flags, {conditions.threads == Order::fixed ? "in turn" : ""}));
     Conditions own = only_flags.value_or(conditions);
     own.flags = conditions.flags;
-    return Trial::observe(own, runs);
+    return RoutineExperiment::observe(own, runs);
   }
   std::optional<Strings> places(CauseKind kind, const Conditions& conditions) override {
     if (kind < CauseKind::atomic_order)
       builds.insert({"with line numbers", kind == CauseKind::contraction ? "fused" : ""});
     if (kind == CauseKind::data_race || kind == CauseKind::launch_shape)
       builds.insert(joined(conditions.flags, {"in turn"}));
-    return Trial::places(kind, conditions);
+    return RoutineExperiment::places(kind, conditions);
   }
 
   std::set<Strings> builds;
@@ -43,15 +43,15 @@ class Counting final : public Trial {
 };
 
 Routine routine_for(const PlantedKernel& kernel, const std::string& file) {
-  const auto prepare = [&](Rig& rig, const Problem& problem) {
-    Plan plan{.input = rig.upload(problem.x),
-              .output = rig.reals(planted_size),
-              .scratch = {{"scratch", rig.reals(planted_size)}}};
+  const auto prepare = [&](Launcher& launcher, const Problem& problem) {
+    Plan plan{.input = launcher.upload(problem.x),
+              .output = launcher.reals(planted_size),
+              .scratch = {{"scratch", launcher.reals(planted_size)}}};
     plan.run = [&](Plan& own) {
-      if (kernel.starts_from_zero) rig.fill(own.output, 0);
-      rig.launch(file, kernel.name, blocks_for(planted_size),
-                 PlantedParameters{own.input.data(), own.scratch["scratch"].data(), own.output.data()},
-                 own.output, 3 * planted_size);
+      if (kernel.starts_from_zero) launcher.fill(own.output, 0);
+      launcher.launch(file, kernel.name, blocks_for(planted_size),
+                      PlantedParameters{own.input.data(), own.scratch["scratch"].data(), own.output.data()},
+                      own.output, 3 * planted_size);
     };
     return plan;
   };
@@ -59,24 +59,23 @@ Routine routine_for(const PlantedKernel& kernel, const std::string& file) {
 }
 
 // "kinds|builds|lines". Every kernel gets the same question: what changes between runs, and with fast-math?
-std::string verdict_on(Rig& rig, const PlantedKernel& kernel, const std::string& file) {
+std::string verdict_on(Launcher& launcher, const PlantedKernel& kernel, const std::string& file) {
   Problem problem{{Operation::gather}, kernel.format, std::make_shared<Matrix>()};
   Random random(7);
   problem.x.resize(std::size_t{3} * planted_size);
   for (double& value : problem.x) value = random.operand();
-  const CompilerFamily family = rig.target.compiler->family();
+  const CompilerFamily family = launcher.target.compiler->family();
   const Strings strict{no_contraction_flag(family)};
   const Strings fast = family == CompilerFamily::nvidia ? Strings{"--use_fast_math", "-fmad=true"}
                                                         : Strings{"-ffast-math", "-ffp-contract=fast"};
   const Routine routine = routine_for(kernel, file);
   const Reference none;
-  Counting counting(rig, routine, problem, none, strict, 1);
+  Counting counting(launcher, routine, problem, none, strict, 1);
   Trace trace = find_causes(counting, counting.observe({strict}, 20), strict);
   if (trace.steady) {
     counting.only_flags = trace.steady;
     const Observation with_flags = counting.observe({joined(strict, fast)}, 1);
-    std::ranges::move(find_causes(counting, with_flags, strict, fast).findings,
-                      std::back_inserter(trace.findings));
+    append(trace.findings, find_causes(counting, with_flags, strict, fast).findings);
   }
 
   Strings kinds;
@@ -98,11 +97,11 @@ TEST_P(Tracer, NamesPlantedFaultsAndBlamesNoControl) {
   Strings files;
   for (const std::string& source : planting.sources)
     files.push_back(file(fmt::format("planted{}.h", files.size()), source));
-  const Strings verdicts = with_rig(GetParam(), [&](Rig& rig) {
-    rig.modules.prepare(files, {});
+  const Strings verdicts = with_launcher(GetParam(), [&](Launcher& launcher) {
+    launcher.modules.prepare(files, {});
     Strings lines;
     for (const PlantedKernel& kernel : planting.kernels)
-      lines.push_back(verdict_on(rig, kernel, files[kernel.source]));
+      lines.push_back(verdict_on(launcher, kernel, files[kernel.source]));
     return lines;
   });
   ASSERT_EQ(verdicts.size(), planting.kernels.size());

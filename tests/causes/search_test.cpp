@@ -2,7 +2,6 @@
 
 #include <random>
 #include <set>
-
 #include "tests/harness.h"
 
 namespace lastbit::test {

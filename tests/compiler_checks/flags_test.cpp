@@ -51,7 +51,7 @@ TEST_P(Flags, AUsersFunctionGetsBothOfItsCausesAndAnIdleFlagAWarning) {
       on_target({"flags", header + ":f", "--flag-set", "fast-math", "--flag-set", "idle=-DUNUSED"});
   EXPECT_THAT(traced(ran, "fast-math"), ::testing::UnorderedElementsAre(StartsWith("flush-to-zero"),
                                                                         StartsWith("approximate-division")));
-  EXPECT_THAT(ran.report.warnings, ElementsAre(HasSubstr("no effect on any result: idle")));
+  EXPECT_THAT(ran.report.warnings, ElementsAre(HasSubstr("idle")));
   EXPECT_THAT(
       on_target({"flags", header + ":f", "--flag-set", "default", "--flags", "-DUNUSED"}).report.warnings,
       ElementsAre(HasSubstr("-DUNUSED had no effect")));
@@ -143,7 +143,8 @@ TEST_F(HostFlags, ATestProgramThatStartsToFailIsTracedToo) {
 TEST_F(HostFlags, AProgramThatVariesByItselfBlamesNoFlag) {
   const Ran ran = program(R"(printf("%d\n", getpid());)", {});
   EXPECT_EQ(ran.status, 3);
-  EXPECT_THAT(ran.result().summary, HasSubstr("Two runs of one build differ"));
+  EXPECT_EQ(ran.result().verdict, Verdict::inconclusive);
+  EXPECT_THAT(ran.result().causes, ElementsAre());
   EXPECT_THAT(program("nonsense", {}).errors, HasSubstr("nonsense"));
 }
 

@@ -7,7 +7,7 @@
 namespace lastbit::test {
 namespace {
 
-using drift::Look;
+using drift::DifferenceKind;
 
 class Arrays : public WithFiles {
  protected:
@@ -32,6 +32,20 @@ class Arrays : public WithFiles {
     return diff("a.bin", "b.bin", {"--type", "f32"}).result();
   }
 };
+
+TEST_F(Arrays, AnArchiveWhoseChecksumIsWrongIsRefused) {
+  std::string bytes = read_file("tests/fuzz/corpus/arrays/stored.npz");
+  file("a.npz", bytes);
+  bytes[bytes.find("PK\1\2") - 1] ^= 1;  // In the last array.
+  file("b.npz", bytes);
+  EXPECT_THAT(refusal("a.npz", "b.npz"), HasSubstr("CRC"));
+}
+
+TEST_F(Arrays, ACompressedArrayThatStartsAsAByteOrderMarkDoesKeepsItsBytes) {
+  file("a.bin", std::string("\xff\xfe\x01\x00\x02\x00\x80\x3f", 8));
+  run({.words = {"gzip", "-k", path("a.bin")}});
+  EXPECT_EQ(diff("a.bin", "a.bin.gz", {"--type", "f32"}).result().verdict, Verdict::pass);
+}
 
 TEST_F(Arrays, EveryWayOfSavingOneGivesTheSameDifference) {
   save_with_numpy();
@@ -73,7 +87,7 @@ TEST_F(Arrays, WhatCannotBeComparedIsNamed) {
   ASSERT_EQ(mixed.size(), 3);
   EXPECT_EQ(mixed[0].verdict, Verdict::inconclusive);
   EXPECT_EQ(mixed[1].subject, "weights");
-  EXPECT_THAT(diff("a.npz", "a-mixed.npz").report.results.at(0).summary, HasSubstr("Only the first file"));
+  EXPECT_EQ(diff("a.npz", "a-mixed.npz").report.results.at(0).verdict, Verdict::fail);
   for (const std::string ending : {".npy", ".npz", "-packed.npz", ".safetensors", ".bin"}) {
     const std::string whole = read_file(path("a" + ending));
     for (const std::size_t size : {std::size_t{5}, std::size_t{40}, whole.size() / 2, whole.size() - 1}) {
@@ -106,18 +120,19 @@ TEST_F(Arrays, DifferencesAreCountedAcrossPieces) {
   EXPECT_EQ(result.as<DriftDetails>().max_steps, 1U << 23U);
 }
 
-Look look_by_definition(Value x, Value y) {
-  if (x == y) return Look::same;
-  if (x.is_nan() && y.is_nan()) return Look::nan_payload;
-  if (x.is_nan() || y.is_nan() || x.is_infinite() || y.is_infinite()) return Look::lost;
-  if (x.is_zero() && y.is_zero()) return Look::zero_sign;
-  if ((x.is_zero() && y.is_subnormal()) || (y.is_zero() && x.is_subnormal())) return Look::flushed;
+DifferenceKind look_by_definition(Value x, Value y) {
+  if (x == y) return DifferenceKind::same;
+  if (x.is_nan() && y.is_nan()) return DifferenceKind::nan_payload;
+  if (x.is_nan() || y.is_nan() || x.is_infinite() || y.is_infinite()) return DifferenceKind::lost;
+  if (x.is_zero() && y.is_zero()) return DifferenceKind::zero_sign;
+  if ((x.is_zero() && y.is_subnormal()) || (y.is_zero() && x.is_subnormal())) return DifferenceKind::flushed;
   const auto place = [](Value v) {
     return static_cast<long double>(v.magnitude()) * (v.is_negative() ? -1 : 1);
   };
   const long double steps = std::abs(place(x) - place(y));
-  if (steps == 1) return Look::one_step;
-  return steps <= static_cast<long double>(drift::noise_limit(*x.format)) ? Look::few_steps : Look::gross;
+  if (steps == 1) return DifferenceKind::one_step;
+  return steps <= static_cast<long double>(drift::noise_limit(*x.format)) ? DifferenceKind::few_steps
+                                                                          : DifferenceKind::gross;
 }
 
 TEST(SortFloats, AgreesWithTheDefinitionsAroundEverySpecialValue) {
@@ -131,10 +146,10 @@ TEST(SortFloats, AgreesWithTheDefinitionsAroundEverySpecialValue) {
     }
     for (const std::uint64_t x : values) {
       for (const std::uint64_t y : values) {
-        Look look = Look::other;
+        DifferenceKind kind = DifferenceKind::other;
         drift::sort_floats(format, reinterpret_cast<const char*>(&x), reinterpret_cast<const char*>(&y), 1,
-                           &look);
-        ASSERT_EQ(look, look_by_definition({&format, x}, {&format, y}))
+                           &kind);
+        ASSERT_EQ(kind, look_by_definition({&format, x}, {&format, y}))
             << name << std::hex << " " << x << " " << y;
       }
     }

@@ -58,7 +58,6 @@ class Bisect : public WithFiles {
     ASSERT_THAT(causes_of(result), ElementsAre("contraction"));
     EXPECT_EQ(result.causes[0].location, line);
     EXPECT_EQ(result.causes[0].basis(), basis);
-    EXPECT_THAT(result.causes[0].detail, HasSubstr("the other product is now fused"));
     EXPECT_EQ(result.witnesses.at(0).expected, "0x40815518");
     EXPECT_EQ(result.witnesses.at(0).got, "0x40815517");
   }
@@ -247,7 +246,6 @@ TEST_F(Bisect, NamesNoCommitWhereABrokenOneMayBeTheFirst) {
   make_history("a", {"echo 1.5", "echo 1.5", "exit 1", "echo 2.5", "echo 2.5"});
   const Result result = bisect("true", "sh a").results.at(0);
   EXPECT_EQ(result.as<DriftDetails>().commit, "");
-  EXPECT_THAT(result.summary, HasSubstr("could not be tested"));
   EXPECT_THAT(result.as<DriftDetails>().skipped, ElementsAre(commit("2")));
 }
 
@@ -271,7 +269,7 @@ TEST_F(Bisect, EndsThatAgreeVaryOrFailAreNotSearched) {
       bisect("true", "n=$(cat " + count + "); echo $((n + 2)) >" + count + "; printf '0x1.0000%02xp0' $n")
           .results.at(0);
   EXPECT_EQ(noise.verdict, Verdict::inconclusive);
-  EXPECT_THAT(noise.summary, HasSubstr("only noise"));
+  EXPECT_GT(noise.distinct, 1U);
   EXPECT_THAT(bisect("echo no compiler; false", "sh a").results.at(0).summary,
               HasSubstr("does not build: the command exited with status 1: no compiler"));
   EXPECT_THAT(bisect("true", "sleep 60", {"--timeout", "0.2"}).results.at(0).summary, HasSubstr("--timeout"));

@@ -144,9 +144,10 @@ TEST_F(BlindSpots, TheDigestFollowsWhatTheHostReceivesAndNotScratch) {
   EXPECT_NE(digest(0, 1), digest(0, 2));
 }
 
-TEST(Replays, AnAtomicIsConfirmedOnlyIfTheyDifferByItsRounding) {
+TEST(ReplaysByLaunch, AnAtomicIsConfirmedOnlyIfTheyDifferByItsRounding) {
   const auto is_confirmed = [](const std::string& instruction, std::uint8_t beyond) {
-    const drift::Code code{.effects = read_sass_effects(".text.k:\nk:\n /*0000*/ " + instruction + " ;\n")};
+    const drift::KernelCode code{.effects =
+                                     read_sass_effects(".text.k:\nk:\n /*0000*/ " + instruction + " ;\n")};
     const auto notes = static_cast<std::uint8_t>(note::spread_measured | beyond);
     return drift::replayed_cause(code, {32, 20, {note::spread_measured, notes}}).has_value();
   };

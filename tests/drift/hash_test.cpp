@@ -72,9 +72,9 @@ Strings wrongly_hashed(Device& device, const lastbit::Kernel& kernel) {
 
 TEST(GpuHash, IsTheHostsAtAnySizeAlignmentAndNumberOfBlocks) {
   SKIP_UNLESS(test::has_gpu(), "a GPU");
-  const Strings wrong = test::with_rig("cuda", [](sparse::Rig& rig) {
-    Device& device = *rig.target.device;
-    const std::unique_ptr<lastbit::Module> module = device.load(rig.target.compiler->compile(
+  const Strings wrong = test::with_launcher("cuda", [](sparse::Launcher& launcher) {
+    Device& device = *launcher.target.device;
+    const std::unique_ptr<lastbit::Module> module = device.load(launcher.target.compiler->compile(
         {read_file("drift/recorder/hash.cu"), {}, {std::filesystem::current_path()}}));
     return joined(wrongly_hashed<few_regions>(device, module->kernel("lastbit_hash_few")),
                   wrongly_hashed<many_regions>(device, module->kernel("lastbit_hash_many")));

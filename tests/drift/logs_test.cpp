@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "drift/data/log_diff.h"
+#include "drift/data/data_diff.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {
@@ -161,7 +161,8 @@ TEST_F(Logs, AMaskHidesPartOfALineAndKeepsTheRest) {
   EXPECT_EQ(diff("loss 0.5", "loss 0.6", {"--mask", "[0-9.]*"}).verdict, Verdict::inconclusive);
   EXPECT_EQ(diff("epoch 3\n12:00:01 loss 0.5", "epoch 3\n12:00:09 loss 0.6", {"--ignore", mask[1]}).verdict,
             Verdict::inconclusive);
-  EXPECT_EQ(lastbit({"diff", path("a.log"), path("b.log"), "--mask", R"(\[.*?\])"}).status, 2);
+  EXPECT_EQ(diff("[a] 0.5 [b]", "[c] 0.6 [d]", {"--mask", R"(\[.*?\])"}).mismatches, 1);
+  EXPECT_EQ(diff("id7 0.5", "id8 0.5", {"--mask", "id|id[0-9]"}).verdict, Verdict::pass);  // The longer wins.
   const std::string raw = file("a.bin", std::string(4, '\0'));
   EXPECT_EQ(lastbit({"diff", raw, raw, "--type", "f32", "--mask", "x"}).status, 2);
 }

@@ -4,10 +4,8 @@
 #include <cstring>
 
 #include "drift/data/data_diff.h"
-#include "drift/data/log_diff.h"
 #include "drift/recording/coverage.h"
 #include "sparse/matrices/matrix.h"
-#include "sparse/matrices/vector_file.h"
 #include "tests/fuzz/targets.h"
 
 namespace lastbit::fuzz {
@@ -78,7 +76,7 @@ void recording(std::string_view bytes) {
   require(divergence.differing_launches == 0, "a recording does not differ from itself");
   require(read.trouble.empty() || !doubts_about(read, read, divergence).text.empty(),
           "a recording that is not whole is in doubt");
-  for (const drift::Module& module : read.modules) {
+  for (const drift::RecordedModule& module : read.modules) {
     if (module.size < (1U << 24U)) require(module.cubin().size() == module.size, "a module has its size");
   }
 }

@@ -1,5 +1,5 @@
 // Reports, shards and checkpoints, through to every form in which they are shown.
-#include "probes/spread/merge.h"
+#include "probes/spread/spread.h"
 #include "reports/compare/comparison.h"
 #include "reports/html/page.h"
 #include "reports/json/json.h"

@@ -1,7 +1,7 @@
 // What users type.
 #include "drift/data/line_filter.h"
 #include "semantics/evaluations.h"
-#include "semantics/expression_parser.h"
+#include "semantics/expression.h"
 #include "semantics/pasted_value.h"
 #include "semantics/specification.h"
 #include "targets/flag_sets.h"

@@ -1,5 +1,4 @@
 // `inspect` on AMD's code, in each of the files that hold it.
-#include <algorithm>
 #include <random>
 
 #include "targets/hip/rocm.h"

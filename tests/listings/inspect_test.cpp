@@ -20,7 +20,7 @@ class Inspect : public WithFiles {
                                   build(command + " -DLOG_TERM", source, "logged"), "--kernel", "step"});
     ASSERT_EQ(ran.result().causes.size(), 1U) << command << ran.output;
     EXPECT_THAT(ran.result().causes[0].location, ::testing::EndsWith(name + ":" + line));
-    EXPECT_THAT(ran.result().causes[0].detail, StartsWith("the other product is now fused"));
+    EXPECT_EQ(ran.result().causes[0].kind, CauseKind::contraction);
     EXPECT_EQ(lastbit_json({"inspect", path("plain"), path("plain"), "--kernel", "step"}).result().verdict,
               Verdict::pass);
   }
@@ -93,7 +93,7 @@ TEST_F(Inspect, IgnoresRegistersAndSchedulingButNotOrderOrFusion) {
   };
   EXPECT_EQ(against("-ffixed-xmm1 -fschedule-insns -Os").result().verdict, Verdict::pass);
   EXPECT_THAT(kinds(against("-DOTHER")), ElementsAre("reassociation"));
-  EXPECT_THAT(against("-ffp-contract=off").result().summary, HasSubstr("no longer fused"));
+  EXPECT_THAT(kinds(against("-ffp-contract=off")), ElementsAre("contraction"));
 }
 
 TEST_F(Inspect, NeverPassesAnotherOperationOfTheSameKindOnTheHost) {
@@ -158,7 +158,7 @@ TEST_F(Inspect, ReadsLlvmIr) {
   };
   const Ran ran = lastbit_json({"inspect", fusing("a.ll", "float %a, float %b", "%c, %d"),
                                 fusing("b.ll", "float %d, float %c", "%a, %b")});
-  EXPECT_THAT(ran.result().summary, HasSubstr("the other product is now fused"));
+  EXPECT_THAT(kinds_of(ran.result()), ElementsAre("contraction"));
 }
 
 TEST_F(Inspect, RefusesABinaryCutAtAnyLength) {

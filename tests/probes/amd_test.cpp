@@ -53,7 +53,7 @@ TEST_F(Modelled, AUsersOwnNanIsNotBlamedOnTheIeeeBit) {
   const Ran ran = check("float f(float a, float b) { return a != a ? a : (b != b ? a : fminf(a, b)); }",
                         "fmin.f32", {"--inputs", "edges"});
   ASSERT_EQ(ran.result().causes.size(), 1U);
-  EXPECT_THAT(ran.result().causes[0].detail, Not(HasSubstr("IEEE")));
+  EXPECT_EQ(ran.result().causes[0].basis(), Basis::matched);
 }
 
 TEST_F(Modelled, ANarrowedProductLosesTheSignOfZeroWhereThereIsAMixedFma) {
@@ -126,11 +126,11 @@ TEST_F(Modelled, OneUndecidedCellLeavesTheRestOfTheMatrix) {
 TEST_F(Modelled, ATrapAndAnEndlessLoopAreResults) {
   const Ran trapped =
       check("float f(_Float16 x) { if (x == 1) __builtin_trap(); return x; }", "cast.f16.f32");
-  EXPECT_THAT(trapped.result().summary, HasSubstr("trap"));
+  EXPECT_EQ(trapped.result().verdict, Verdict::fail);
   EXPECT_THAT(trapped.result().witnesses.at(0).inputs, ElementsAre("0x3c00"));
   const Ran hung = check("float f(_Float16 x) { for (volatile int i = 0; i == 0;) {} return x; }",
                          "cast.f16.f32", {"--timeout", "1"});
-  EXPECT_THAT(hung.result().summary, HasSubstr("did not return"));
+  EXPECT_EQ(hung.result().verdict, Verdict::inconclusive);
 }
 
 TEST_F(Modelled, AUsersHeaderNeedsNoRocm) {

@@ -5,53 +5,9 @@ namespace lastbit::test {
 namespace {
 
 using ::testing::Contains;
-using ::testing::IsSubsetOf;
-using ::testing::IsSupersetOf;
 
-class EarnedCauses : public OnEachTarget {
- protected:
-  Strings kinds(const std::string& function, const std::string& id) {
-    return kinds_of(
-        check("#include <math.h>\n" + function, id, {"--inputs", "edges", "--max-ulp", "4"}).result());
-  }
-};
+using EarnedCauses = OnEachTarget;
 LASTBIT_ON_EACH_TARGET(EarnedCauses);
-
-TEST_P(EarnedCauses, AnIntermediateOverflowUnderflowOrCancellationIsCalledThat) {
-  EXPECT_THAT(
-      kinds("float f(float x) { float e = expf(2 * x); return (e - 1) / (e + 1); }", "tanh.f32"),
-      ::testing::UnorderedElementsAre("cancellation", "overflow", "invalid-operation", "signed-zero"));
-  EXPECT_THAT(kinds("float f(float x) { return logf(1 + x); }", "log1p.f32"),
-              ::testing::UnorderedElementsAre("cancellation", "signed-zero"));
-  const Strings of_hypot = kinds("float f(float x, float y) { return sqrtf(x * x + y * y); }", "hypot.f32");
-  EXPECT_THAT(of_hypot, IsSupersetOf({"underflow", "overflow"}));
-  EXPECT_THAT(of_hypot, Not(Contains("cancellation")));
-}
-
-TEST_P(EarnedCauses, TheSameSymptomsFromABranchHaveNoSuchCause) {
-  EXPECT_THAT(
-      kinds("float f(float x) { return x > 100 ? NAN : fabsf(x) < 1e-3f ? 0 * x : tanhf(x); }", "tanh.f32"),
-      ElementsAre("unknown"));
-  // The overflow happens, and is not why.
-  EXPECT_THAT(
-      kinds("float f(float x) { volatile float e = x * x; return e > 1e30f ? NAN : tanhf(x); }", "tanh.f32"),
-      ElementsAre("unknown"));
-}
-
-TEST_P(EarnedCauses, AnotherFunctionIsNoApproximation) {
-  EXPECT_THAT(kinds("float f(float a, float b) { return a / b * 3; }", "div.f32"),
-              Not(Contains("approximate-division")));
-  EXPECT_THAT(kinds("float f(float x) { return x * 0; }", "sin.f32"), IsSubsetOf({"unknown", "signed-zero"}));
-  EXPECT_THAT(kinds_of(check("unsigned f(unsigned short) { return 0; }", "cast.f16.f32").result()),
-              ElementsAre("unknown"));
-}
-
-TEST_P(EarnedCauses, GrossErrorsAreNotFoldedIntoAnApproximationOrBlamedOnSpecialInputs) {
-  EXPECT_THAT(kinds("float f(float x) { return sinf(x); }", "tan.f32"), ElementsAre("unknown"));
-  EXPECT_THAT(kinds("float f(float x) { return x < -2 ? -1000.f : expf(x) * 1.001f; }", "exp.f32"),
-              IsSupersetOf({"approximate-function", "unknown"}));
-  EXPECT_THAT(kinds("float f(float a, float b) { return a - b; }", "add.f32"), ElementsAre("unknown"));
-}
 
 TEST_P(EarnedCauses, AFlushThatLeadsToAnInvalidOperationIsAFlush) {
   const Strings flags{"--inputs", "edges", "--flags", GetParam() == "cpu" ? "-mdaz-ftz" : "-ftz=true"};

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "probes/catalogue/catalogue.h"
-#include "probes/cells/problem.h"
 #include "probes/engine/sweep.h"
 #include "probes/functions/function_sweep.h"
 #include "tests/harness.h"

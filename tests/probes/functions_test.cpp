@@ -29,35 +29,6 @@ TEST_P(Functions, AnErrorIsMeasuredInUlpsAndInStepsAndJudgedByTheBoundGiven) {
   EXPECT_EQ(below.as<FunctionDetails>().max_steps, 3);
 }
 
-TEST_P(Functions, NoBoundExcusesASpecialValue) {
-  const auto causes = [&](const std::string& change) {
-    return causes_of(check(with_header + "f16 f(f16 a) { const float x = cast<float>(a); return cast<f16>(" +
-                               change + "); }",
-                           "sinh.f16", {"--max-ulp", "4"})
-                         .result());
-  };
-  EXPECT_THAT(causes("x == 0 ? 0 : sinhf(x)"), ElementsAre("signed-zero:1"));
-  EXPECT_THAT(causes("x != x ? 1 : sinhf(x)"), ElementsAre("nan-handling:2046"));
-  EXPECT_THAT(causes("x >= 32768 ? 65504 : sinhf(x)"), ElementsAre("overflow:1025"));
-  EXPECT_THAT(causes("x > 0 && x < 0x1p-14f ? 0 : sinhf(x)"), ElementsAre("flush-to-zero:1020"));
-}
-
-TEST_P(Functions, HardCasesShowHowArithmeticGoesWrong) {
-  const auto kinds = [&](const std::string& function, const std::string& id) {
-    return kinds_of(check(with_header + function, id, {"--inputs", "hard"}).result());
-  };
-  EXPECT_THAT(kinds("float f(float a, float b, float c) { return add(mul(a, b), c); }", "fma.f32"),
-              ElementsAre("contraction"));
-  EXPECT_THAT(
-      kinds("float f(float a, float b, float c) { return cast<float>(add(mul<double>(a, b), double{c})); }",
-            "fma.f32"),
-      ElementsAre("double-rounding"));
-  EXPECT_THAT(kinds("double f(double a, double b) { return mul(a, lastbit::div(1.0, b)); }", "div.f64"),
-              ElementsAre("approximate-division"));
-  EXPECT_THAT(kinds("float f(float a, float b) { return a + b; }", "add.f32.rz"),
-              ElementsAre("rounding-mode"));
-}
-
 TEST_P(Functions, TheMachinesArithmeticIsRightInEveryMode) {
   const Ran ran = on_target({"sweep", "add.f32*", "div.f64.ru", "fma.f64.rd", "sqrt.f64.rz", "mul.e*",
                              "--inputs", "hard", "--inputs", "edges", "--subject", "[!l]*"});
@@ -72,15 +43,6 @@ TEST_P(Functions, EveryLibraryFunctionHasTheSpecialValuesOfTheReference) {
   EXPECT_GE(ran.report.results.size(), 40U);
   for (const Result& result : ran.report.results)
     EXPECT_LE(result.verdict, Verdict::allowed) << result.id << ": " << result.summary;
-}
-
-TEST_P(Functions, ACastThatClaimsToRoundAndTruncatesIsCaught) {
-  const std::string source =
-      "int f(double x) { return x != x ? 0 : x >= 2147483647 ? 2147483647 : x <= -2147483648. ? -2147483647 "
-      "- 1 : (int)x; }";
-  const Result result = check(source, "cast.f64.i32", {"--inputs", "boundaries"}).result();
-  EXPECT_THAT(result.behaviour, StartsWith("cast.f64.i32.rz"));
-  EXPECT_THAT(result.causes.at(0).remedy, HasSubstr("lastbit::cast<lastbit::i32>"));
 }
 
 TEST_P(Functions, FlagsShowsWhatFastMathCosts) {

@@ -1,9 +1,8 @@
 // Finding the strips that mismatches lie in, when only the counts of whole parts can be had.
-#include "probes/cells/regions.h"
+#include "probes/cells/sweeper.h"
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <random>
 
 namespace lastbit::test {

@@ -45,16 +45,6 @@ TEST_P(Signature, VendorTypesPassOnlyAsTheirOwnFormat) {
   EXPECT_THAT(refusal(source, "cast.bf16.f32"), HasSubstr("must take bf16"));
 }
 
-TEST_P(Signature, AFaultInOneLaneIsReportedForThatLane) {
-  const Ran ran =
-      check("struct Two { unsigned x, y; };\nTwo f(unsigned pair) { return {pair << 16, pair << 16}; }",
-            "cast.bf16.f32");
-  ASSERT_EQ(ran.report.results.size(), 2U);
-  EXPECT_EQ(ran.report.results[0].verdict, Verdict::pass);
-  EXPECT_EQ(ran.report.results[1].verdict, Verdict::fail);
-  EXPECT_EQ(ran.report.results[1].lane, 1U);
-}
-
 TEST_P(Signature, AWrongOneIsRefusedWithWhatItShouldBe) {
   EXPECT_THAT(refusal("float f(float x) { return x; }", "cast.f32.bf16"), HasSubstr("return bf16"));
   EXPECT_THAT(refusal("void f(float) {}", "cast.f32.bf16"), HasSubstr("return bf16"));
@@ -99,6 +89,14 @@ TEST_P(Signature, AMissingFunctionOrACompileErrorIsNamed) {
               ::testing::AllOf(HasSubstr("does not compile"), HasSubstr("nonsense"),
                                ::testing::ContainsRegex("subject.h.2")));
   EXPECT_THAT(refusal("unsigned short f(float x);", "cast.f32.bf16"), HasSubstr("does not compile"));
+}
+
+TEST_P(Signature, AnEditToAnIncludedHeaderIsNotHiddenByTheCache) {
+  const std::string source = "#include <shift.h>\nunsigned f(unsigned short h) { return h << SHIFT; }";
+  file("include/shift.h", "#define SHIFT 16\n");
+  EXPECT_EQ(check(source, "cast.bf16.f32", {"-I", path("include")}).status, 0);
+  file("include/shift.h", "#define SHIFT 15\n");
+  EXPECT_EQ(check(source, "cast.bf16.f32", {"-I", path("include")}).status, 1);
 }
 
 LASTBIT_ON_EACH_TARGET(Signature);

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "probes/spread/merge.h"
 #include "probes/spread/portion.h"
+#include "probes/spread/spread.h"
 #include "reports/json/json.h"
 #include "tests/harness.h"
 

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "semantics/evaluations.h"
-#include "semantics/expression_parser.h"
+#include "semantics/expression.h"
 #include "semantics/pasted_value.h"
 #include "semantics/reference.h"
 #include "support/errors.h"

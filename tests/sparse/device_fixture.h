@@ -1,7 +1,7 @@
 // A test's own use of a device.
 #pragma once
 
-#include "sparse/running/rig.h"
+#include "sparse/running/launcher.h"
 #include "support/parallel.h"
 #include "tests/harness.h"
 
@@ -13,11 +13,12 @@ inline TargetChoice choice_of(const std::string& target) {
   return choice;
 }
 
-inline Strings with_rig(const std::string& target_name, const std::function<Strings(sparse::Rig&)>& body) {
+inline Strings with_launcher(const std::string& target_name,
+                             const std::function<Strings(sparse::Launcher&)>& body) {
   Target target = open_target(choice_of(target_name));
   Heartbeat heartbeat;
-  sparse::Rig rig(target, heartbeat);
-  return body(rig);
+  sparse::Launcher launcher(target, heartbeat);
+  return body(launcher);
 }
 
 }  // namespace lastbit::test

@@ -1,9 +1,6 @@
 #include <fmt/core.h>
 
-#include <bit>
-
 #include "sparse/matrices/matrix.h"
-#include "sparse/matrices/vector_file.h"
 #include "support/errors.h"
 #include "tests/harness.h"
 
@@ -46,6 +43,25 @@ TEST_F(MatrixMarket, EveryWayOfSavingGivesTheSameMatrix) {
            banner + "array real symmetric\n3 3\n4\n-1\n0\n4\n2.5\n4\n"}) {
     EXPECT_EQ(read(text), example) << text;
   }
+}
+
+TEST_F(MatrixMarket, EachCompressionAndSuiteSparsesArchiveGiveTheSameMatrixUnlessDamaged) {
+  file("m/m.mtx", example_text);
+  file("m/m_b.mtx", banner + "array real general\n1 1\n7\n");
+  const auto packed = [&](const std::string& command) {
+    return run({.words = {"sh", "-c", command}, .folder = path("")}).output;
+  };
+  for (const char* command :
+       {"gzip <m/m.mtx", "bzip2 <m/m.mtx", "xz <m/m.mtx", "tar cz m/m_b.mtx m/m.mtx", "tar cJ m"}) {
+    std::string bytes = packed(command);
+    EXPECT_EQ(read(bytes), example) << command;
+    EXPECT_THAT(refusal(bytes.substr(0, bytes.size() / 2)), HasSubstr("truncated or damaged")) << command;
+    bytes[bytes.size() - 6] ^= 1;
+    if (!contains(command, "tar cJ")) {
+      EXPECT_THAT(refusal(bytes), HasSubstr("truncated or damaged")) << command;
+    }
+  }
+  EXPECT_THAT(refusal(packed("tar cz m/m_b.mtx")), HasSubstr("NAME/NAME.mtx"));
 }
 
 TEST_F(MatrixMarket, SkewPatternAndIntegerFilesGetTheirValues) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "semantics/real.h"
 #include "sparse/matrices/random.h"
@@ -55,7 +54,7 @@ TEST(Bounds, HoldForAnyOrderFusedOrNotDownToUnderflow) {
   for (int round = 0; round < 20000; ++round) {
     const int scale = round % 2 == 0 ? 0 : -random.below(150);
     std::vector<std::pair<float, float>> terms(1 + random.below(6));
-    Bound bound(limits);
+    RoundingBound bound(limits);
     for (auto& [a, b] : terms) {
       a = static_cast<float>(std::ldexp(random.operand(), scale));
       b = static_cast<float>(std::ldexp(random.operand(), random.below(9) - 4));

@@ -89,8 +89,8 @@ TEST_F(SolveOnCpu, AWrongStageIsNamedWhicheverItIs) {
                          {std::vector<double>(36, 1)}};
     const Routine& right = *(request.stages.*member);
     Routine wrong = right;
-    wrong.prepare = [&](Rig& rig, const Problem& problem) {
-      Plan plan = right.prepare(rig, problem);
+    wrong.prepare = [&](Launcher& launcher, const Problem& problem) {
+      Plan plan = right.prepare(launcher, problem);
       plan.run = [run = plan.run](Plan& own) {
         run(own);
         *static_cast<double*>(own.output.data()) *= 1 + 1e-9;
@@ -98,10 +98,10 @@ TEST_F(SolveOnCpu, AWrongStageIsNamedWhicheverItIs) {
       return plan;
     };
     request.stages.*member = &wrong;
-    Report report;
-    solve(choice_of("cpu"), request, report);
+    Target target = open_target(choice_of("cpu"));
+    Heartbeat heartbeat;
+    const Report report = solve_jobs(request, target, heartbeat).at(0).run();
     EXPECT_EQ(stage(report, "cg").as<SparseDetails>().stage, id);
-    EXPECT_THAT(stage(report, "cg").summary, HasSubstr("our fixed-order kernels take"));
     EXPECT_EQ(count_verdicts(report.results).at(Verdict::fail), 2) << id;
   }
 }
@@ -165,12 +165,12 @@ TEST_F(SolveOnCpu, ABaselineHoldsTheSolution) {
 TEST_F(SolveOnCpu, TheInputsAreCheckedFirst) {
   const Ran unsymmetric = solved({matrix("general\n2 2 3\n1 1 2\n2 1 1\n2 2 2\n")});
   EXPECT_EQ(unsymmetric.status, 1);
-  EXPECT_THAT(stage(unsymmetric.report, "input.symmetry").summary, HasSubstr("Only one triangle"));
-  EXPECT_THAT(stage(solved({matrix("symmetric\n2 2 2\n1 1 2\n2 1 1\n")}).report, "input.pivots").summary,
-              HasSubstr("row 1 is missing"));
+  EXPECT_EQ(stage(unsymmetric.report, "input.symmetry").verdict, Verdict::fail);
+  EXPECT_EQ(stage(solved({matrix("symmetric\n2 2 2\n1 1 2\n2 1 1\n")}).report, "input.pivots").verdict,
+            Verdict::fail);
   const Ran unsorted = solved({matrix("general\n2 2 4\n1 2 1\n1 1 2\n2 1 1\n2 2 2\n")});
   EXPECT_EQ(unsorted.status, 0);
-  EXPECT_THAT(stage(unsorted.report, "input.order").summary, HasSubstr("row 0 are not sorted"));
+  EXPECT_EQ(stage(unsorted.report, "input.order").verdict, Verdict::allowed);
   const Ran indefinite = solved({matrix("symmetric\n2 2 3\n1 1 1\n2 1 2\n2 2 1\n")});
   EXPECT_EQ(indefinite.status, 1);
   EXPECT_EQ(stage(indefinite.report, "breakdown").as<SparseDetails>().first, 1);

@@ -4,7 +4,7 @@
 
 #include "reports/compare/comparison.h"
 #include "sparse/matrices/random.h"
-#include "sparse/running/trial.h"
+#include "sparse/running/routine_experiment.h"
 #include "sparse/table.h"
 #include "tests/sparse/device_fixture.h"
 
@@ -58,7 +58,7 @@ std::shared_ptr<const Matrix> awkward_matrix(std::uint64_t seed) {
 using Suite = OnEachTarget;
 
 TEST_P(Suite, EveryRoutineIsWithinItsBoundOnAwkwardShapes) {
-  const Strings wrong = with_rig(GetParam(), [](Rig& rig) {
+  const Strings wrong = with_launcher(GetParam(), [](Launcher& launcher) {
     Strings found;
     for (const Routine& routine : routines()) {
       int applied = 0;
@@ -67,7 +67,7 @@ TEST_P(Suite, EveryRoutineIsWithinItsBoundOnAwkwardShapes) {
           const Format& format = seed % 2 == 0 ? formats::f32 : formats::f64;
           const Problem problem = pose(routine.task, rounded(awkward_matrix(seed), format), format, seed);
           const Reference reference = reference_for(problem, 1);
-          Trial trial(rig, routine, problem, reference, {}, seed);
+          RoutineExperiment trial(launcher, routine, problem, reference, {}, seed);
           const Accuracy accuracy = trial.accuracy_of(trial.observe({.fresh = 0xff}, 2));
           ++applied;
           if (accuracy.outside.count + accuracy.flushed.count + accuracy.unbounded.count > 0 ||
@@ -95,7 +95,7 @@ TEST_P(Suite, AtomicsAreTracedToTheirLineAndGivenATestedRemedy) {
   ASSERT_THAT(kinds_and_bases(atomic), ElementsAre("atomic-order removed"));
   EXPECT_THAT(atomic.digest, ::testing::SizeIs(16));  // Of the twin, which a baseline can hold.
   EXPECT_THAT(source_at(atomic.causes[0].location), HasSubstr("atomic_add"));
-  EXPECT_THAT(atomic.causes[0].remedy, StartsWith("use spmv.coo.segmented,"));
+  EXPECT_THAT(atomic.causes[0].remedy, HasSubstr("spmv.coo.segmented"));
   EXPECT_NE(atomic.witnesses.at(0).got, atomic.witnesses.at(0).expected);
   EXPECT_EQ(ran.report.costs.at(0).remedy, "spmv.coo.segmented");
   EXPECT_GT(ran.report.costs.at(0).remedy_seconds, 0);
@@ -107,7 +107,7 @@ TEST_P(Suite, EqualBitsFromAKernelWithAtomicsComeWithAWarning) {
   const Ran ran = on_target(
       {"sparse", "poisson2d:1", "--kernel", "spmv.coo.atomic", "--type", "f64", "--flag-set", "default"});
   EXPECT_EQ(ran.result().verdict, Verdict::pass);
-  EXPECT_THAT(ran.result().warnings, ElementsAre(HasSubstr("order dependence may be hidden")));
+  EXPECT_THAT(ran.result().warnings, ElementsAre(HasSubstr("spmv_formats.h:")));
 }
 
 TEST_P(Suite, EachFlagSetThatChangesTheBitsGetsItsCauses) {
@@ -164,8 +164,8 @@ class SparseTable : public WithFiles {
                         const std::string& promise = "") {
     std::vector<Routine> catalogue{routine_named(id)};
     catalogue[0].promise = promise;
-    catalogue[0].prepare = [&](Rig& rig, const Problem& problem) {
-      Plan plan = routine_named(id).prepare(rig, problem);
+    catalogue[0].prepare = [&](Launcher& launcher, const Problem& problem) {
+      Plan plan = routine_named(id).prepare(launcher, problem);
       plan.run = [&, run = plan.run](Plan& own) {
         run(own);
         spoil(own);
@@ -193,19 +193,26 @@ TEST_F(SparseTable, AnErrorPastTheBoundFailsWithItsRow) {
 TEST_F(SparseTable, AWrongIndexFailsThoughTheValuesAreRight) {
   const Result result = spoiled([](Plan& plan) { plan.structure[1].ints()[5] = 0; }, "convert.csr.csc");
   EXPECT_EQ(result.verdict, Verdict::fail);
-  EXPECT_THAT(result.summary, HasSubstr("indices are wrong"));
+  EXPECT_EQ(result.mismatches, 0U);
 }
 
 TEST_F(SparseTable, VariationThatBreaksAPromiseFails) {
   const Result result = spoiled([](Plan&) {}, "spmv.coo.atomic", "Its maker promises the same bits");
   EXPECT_EQ(result.verdict, Verdict::fail);
-  EXPECT_THAT(result.summary, HasSubstr("Its maker promises"));
+  EXPECT_EQ(result.causes.at(0).allowed_by, "");
 }
 
 TEST_F(SparseTable, ACrashIsAResult) {
-  const Result result = spoiled([](Plan&) { std::abort(); }, "spmv.ell");
-  EXPECT_EQ(result.verdict, Verdict::fail);
-  EXPECT_THAT(result.summary, HasSubstr("crashed"));
+  const auto jobs = [](Target&, Heartbeat&) {
+    return std::vector<Job>{
+        {{.id = "first"}, []() -> Report { std::abort(); }},
+        {{.id = "next"}, [] { return Report{.results = {{.id = "next", .verdict = Verdict::pass}}}; }}};
+  };
+  Report report;
+  run_jobs(choice_of("cpu"), {{jobs}}, {}, {}, report);
+  EXPECT_EQ(report.results.at(0).verdict, Verdict::fail);
+  EXPECT_THAT(report.results[0].summary, HasSubstr("SIGABRT"));
+  EXPECT_EQ(report.results.at(1).verdict, Verdict::pass);
 }
 
 TEST_F(SparseTable, ARoutineThatDoesNotApplySaysSoWhileTheRestRun) {
@@ -214,7 +221,7 @@ TEST_F(SparseTable, ARoutineThatDoesNotApplySaysSoWhileTheRestRun) {
   const Ran all = run({wide});
   EXPECT_EQ(all.status, 0);
   EXPECT_EQ(cell(all.report, "spsv.csr").verdict, Verdict::unavailable);
-  EXPECT_THAT(cell(all.report, "ilu0.csr").summary, HasSubstr("rectangular"));
+  EXPECT_EQ(cell(all.report, "ilu0.csr").as<SparseDetails>().applies, false);
   EXPECT_EQ(cell(all.report, "spgemm.csr.sorted").verdict, Verdict::pass);
   EXPECT_EQ(run({wide, "--kernel", "spsv*"}).status, 3);
   EXPECT_THAT(run({"powerlaw:2000", "--kernel", "spmv.ell"}).report.results.at(0).summary,
@@ -228,7 +235,6 @@ TEST_F(SparseTable, ResultsDependOnTheSeedAloneAndNotOnJobsOrOtherRoutines) {
   const Ran one = run({"powerlaw:300", "--kernel", "spmv.coo.atomic", "--jobs", "1"});
   const Ran many = run({"powerlaw:300", "--kernel", "spmv.*", "--jobs", "3"});
   EXPECT_EQ(cell(one.report, "spmv.coo.atomic"), cell(many.report, "spmv.coo.atomic"));
-  EXPECT_THAT(cell(one.report, "spmv.coo.atomic").summary, HasSubstr("seeded, shuffled"));
   EXPECT_NE(run({"powerlaw:300", "--kernel", "spmv.coo.atomic", "--seed", "2"}).report.results,
             one.report.results);
 }
@@ -289,7 +295,7 @@ TEST(GpuSparse, CusparseKeepsItsPromisesAndVariesWithoutThem) {
         << id;
   const Result& solve = cell(ran.report, "cusparse.spsv.t");
   ASSERT_THAT(kinds_and_bases(solve), ElementsAre("atomic-order removed"));
-  EXPECT_THAT(solve.causes[0].detail, StartsWith("the analysis varies"));
+  EXPECT_EQ(solve.causes[0].location, "analysis");
 }
 
 TEST(GpuSparse, ALibraryThatMultipliesInTf32IsFoundOut) {

@@ -48,13 +48,11 @@ TEST_F(Compilers, NvrtcTakesAHeaderThatUsesTheStandardLibrary) {
                                   "\xef\xbb\xbf"
                                   R"(#include <stdint.h>
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cassert>
 #include <cfloat>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 #include <type_traits>
 #include <cuda_fp16.h>

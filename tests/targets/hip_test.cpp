@@ -2,7 +2,6 @@
 // evaluator.
 #include <cstdlib>
 
-#include "probes/catalogue/catalogue.h"
 #include "probes/cells/cell_family.h"
 #include "probes/cells/problem.h"
 #include "probes/cells/sweeper.h"
@@ -12,7 +11,6 @@
 #include "reports/json/json.h"
 #include "sparse/running/modules.h"
 #include "sparse/table.h"
-#include "support/shared_library.h"
 #include "targets/hip/hip.h"
 #include "targets/hip/rocm.h"
 #include "tests/harness.h"

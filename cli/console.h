@@ -1,0 +1,48 @@
+// What a command reads and writes besides its arguments and its text.
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <string>
+#include "api/api.h"
+#include "cli/command.h"
+#include "reports/model/result.h"
+
+namespace lastbit::cli {
+
+// The files of --json, --junit and --html.
+
+// Throws InputError if one cannot be written, or would replace another of the command's files.
+void check_output_files(const Invocation& invocation);
+
+// Writes all that it can, and returns the error of one that it could not.
+std::exception_ptr write_output_files(const OutputFiles& options, const Report& report);
+
+// Each run of `repeat` needs the same standard input.
+void take_redirected_input(api::Repeat& request);
+
+// A progress bar on standard error, drawn only on a terminal.
+
+// The columns of the terminal behind a descriptor; zero if it is not one.
+std::size_t terminal_width(int descriptor);
+
+class ProgressBar {
+ public:
+  ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { clear(); }
+
+  void show(const std::string& label, double fraction);
+  void clear() noexcept;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  std::size_t width_;
+  bool drawn_ = false;
+  double fraction_ = 0;
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point last_drawn_ = started_;
+};
+
+}  // namespace lastbit::cli

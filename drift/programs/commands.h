@@ -1,0 +1,23 @@
+// The commands that run the user's program.
+#pragma once
+
+#include "drift/programs/program.h"
+#include "reports/model/result.h"
+#include "support/process.h"
+
+namespace lastbit::drift {
+
+// `lastbit record`: one run of a program, kept in a file.
+void record(const Command& command, const Path& file, Report& report);
+
+// `lastbit repeat`: whether a program gives the same bits each time, and if not, which kernel is why.
+struct RepeatRequest {
+  Program program;
+  unsigned runs = 5;
+  bool is_input_partial = false;  // The program's input is only the start of what the user has piped in.
+  OnProgress progress;
+};
+
+void repeat(RepeatRequest request, Report& report);
+
+}  // namespace lastbit::drift
