@@ -1,6 +1,7 @@
 // Times sweeps of math functions beside a plain MPFR loop, and the header's casts beside the vendor's. Usage,
 // from the project's root: lastbit_function_bench [cpu|cuda]
 #include <atomic>
+#include <bit>
 
 #include "bench/timing.h"
 #include "probes/catalogue/catalogue.h"

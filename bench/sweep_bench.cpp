@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 
 #include "bench/timing.h"
 #include "probes/cells/cell_family.h"

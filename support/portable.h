@@ -12,6 +12,7 @@
 #include <cereal/types/utility.hpp>
 #include <cereal/types/vector.hpp>
 #include <filesystem>
+#include <map>
 #include <typeinfo>
 
 #include <cereal/types/array.hpp>

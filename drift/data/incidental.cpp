@@ -1,5 +1,6 @@
 #include "drift/data/number.h"
 
+#include <array>
 #include <cmath>
 #include <ctime>
 #include <set>

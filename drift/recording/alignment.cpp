@@ -4,6 +4,7 @@
 #include "drift/recording/divergence.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <tuple>
 

@@ -1,6 +1,7 @@
 #include "drift/recording/divergence.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <set>
 #include <unordered_map>

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cereal/types/deque.hpp>
+#include <deque>
 
 #include "probes/engine/family.h"
 #include "probes/engine/host_digest.h"
