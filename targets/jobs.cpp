@@ -76,7 +76,7 @@ class Supervisor {
   void receive(std::string_view text, const JobPlan& plan) {
     Report message = report_from_json(text, "the worker's message");
     if (std::exchange(planned_, true)) {
-      append(report_.results, std::move(message.results));
+      append(report_.results, message.results);
       append(report_.costs, std::move(message.costs));
       if (is_last(message)) ++next_;
       if (message.partial) plan.on_partial(*message.partial, message.results.size());

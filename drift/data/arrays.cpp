@@ -84,7 +84,7 @@ StoredArray npy_array(const FilePart& extent, const std::optional<ElementType>& 
 std::vector<StoredArray> npz_arrays(const Path& path, const std::optional<ElementType>& type) {
   std::vector<StoredArray> arrays;
   Archive directory(path, Archive::Kind::zip);
-  FilePart extent{.file = path, .zip = std::make_shared<Archive>(path, Archive::Kind::zip)};
+  FilePart extent{.file = path, .zip = std::make_shared<std::optional<Archive>>()};
   for (; const std::optional<Archive::Member> next = directory.next(); ++extent.offset) {
     const Archive::Member& member = *next;
     extent.size = member.size;

@@ -4,6 +4,7 @@
 #include "probes/kernels/cast_cells.h"
 #include "probes/kernels/inputs.h"
 #include "probes/kernels/minmax_cells.h"
+#include "subjects/kernels/parameters.h"
 
 namespace lastbit::kernels {
 

@@ -144,7 +144,9 @@ TEST(Proofs, ABasisFollowsFromWhatWasObservedAndSurvivesJson) {
 TEST_F(Baseline, OneThatPowerShellSavedAsUtf16Opens) {
   std::string wide = "\xff\xfe";
   for (const char c : replaced(to_json(stored), "\n", "\r\n")) wide += {c, '\0'};
-  EXPECT_TRUE(report_from_json(wide, "wide") == stored);
+  const ScratchFolder folder;
+  write_file(folder.path() / "wide", wide);
+  EXPECT_TRUE(read_report(folder.path() / "wide") == stored);
 }
 
 }  // namespace

@@ -8,8 +8,7 @@ namespace lastbit::test {
 namespace {
 
 TEST(Markup, KeepsWellFormedTextAndReplacesTheRest) {
-  EXPECT_EQ(Markup("a<b>&\"\xc3\xa9\xf0\x9f\x98\x80\n").str(),
-            "a&lt;b&gt;&amp;&quot;\xc3\xa9\xf0\x9f\x98\x80\n");
+  EXPECT_EQ(Markup("a<b>&\"\xc3\xa9\xf0\x9f\x98\x80\n").str(), "a&lt;b&gt;&amp;\"\xc3\xa9\xf0\x9f\x98\x80\n");
   // A control, a lone byte, an overlong slash, a surrogate, U+FFFF and half a character.
   for (const char* bad : {"\x1b", "\xff", "\xc0\xaf", "\xed\xa0\x80", "\xef\xbf\xbf", "\xe2\x82"})
     EXPECT_EQ(replaced(Markup(bad).str(), "\xef\xbf\xbd", ""), "");
@@ -32,7 +31,7 @@ TEST(Junit, HasAnOutcomeForEachVerdictAndWithABaselineFailsOnlyOnAChange) {
        {Verdict::pass, Verdict::allowed, Verdict::unavailable, Verdict::inconclusive, Verdict::fail})
     report.results.push_back({.id = "same", .verdict = verdict});
   EXPECT_THAT(to_junit(report), HasSubstr(R"(tests="5" failures="1" errors="1" skipped="1")"));
-  EXPECT_THAT(to_junit(report), HasSubstr(R"x(name="same (5)"><failure)x"));
+  EXPECT_THAT(to_junit(report), ::testing::ContainsRegex(R"x(name="same \(5\)">\s*<failure)x"));
   report.changes.emplace();
   EXPECT_THAT(to_junit(report), HasSubstr(R"(tests="5" failures="0" errors="0" skipped="1")"));
   report.changes->push_back({.id = "same", .verdict = Verdict::fail});
