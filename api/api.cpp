@@ -89,7 +89,7 @@ Session open_session(Maker command, const Options& given, std::uint64_t usual_se
 
   for (const std::string& folder : given.include_folders) {
     if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
-      throw InputError("-I '{}' is not a folder", folder);
+      throw InputError("-I '{}' is not a folder; name the folder that holds the headers", folder);
     session.preprocessing.push_back("-I" + folder);
   }
   for (const std::string& macro : given.macros) session.preprocessing.push_back("-D" + macro);
@@ -117,7 +117,7 @@ void Session::excuse_unless(const std::function<bool(const Result&)>& matters) {
 void carry_out(const Explain& request, Session& session) { session.report.results = explain(request); }
 
 void carry_out(const Merge& request, Session& session) {
-  if (request.reports.empty()) throw InputError("name a report");
+  if (request.reports.empty()) throw InputError("name a report that --json wrote");
   session.report = merged(request.reports);
 }
 

@@ -149,7 +149,7 @@ Report run(const Request& request, const Options& options = {});
 // A command's exit status.
 enum class Status : std::uint8_t { success, failed, bad_input, undecided };
 
-// From its verdicts or, if it has a baseline, from its changes.
+// The exit status, from the report's verdicts or, if it has a baseline, from its changes.
 Status status_of(const Report& report);
 
 }  // namespace lastbit::api

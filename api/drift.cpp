@@ -19,8 +19,8 @@ Report finished_report(const DataFile& file) {
   return report;
 }
 
-const Strings& named_program(const Strings& words) {
-  if (words.empty()) throw InputError("name a program to run");
+Strings named_program(const Strings& words) {
+  if (words.empty()) throw InputError("name a program to run, after --");
   return words;
 }
 

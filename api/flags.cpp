@@ -13,7 +13,8 @@ void require_usable_options(const Session& session, const Flags& given) {
   if (is_program == given.run.empty() || (is_program && !given.function.empty()))
     throw InputError("give FILE:FUNCTION, or both --build and --run, or neither");
   if (is_program && !given.id.empty()) throw InputError("--as is for a function, not for --build and --run");
-  if (given.id.empty() && session.given.max_ulp) throw InputError("--max-ulp needs --as");
+  if (given.id.empty() && session.given.max_ulp)
+    throw InputError("--max-ulp needs --as, which names the function to compare with, such as exp.f32");
   if (!given.subject.empty() && (given.id.empty() || !given.function.empty()))
     throw InputError(
         "--subject chooses among the built-in subjects of --as ID; give --as, and no FILE:FUNCTION");

@@ -83,8 +83,8 @@ void carry_out(const List& request, Session& session) {
     if (glob_matches(glob, result.id) || in_part) session.report.results.push_back(result);
   }
   if (session.report.results.empty()) {
-    throw InputError("nothing built in matches '{}'; did you mean '{}'?", request.pattern,
-                     nearest(with_usual_names(request.pattern.substr(0, 64)), ids));
+    throw InputError("nothing built in matches '{}'.{} 'lastbit list' alone shows everything.",
+                     request.pattern, did_you_mean(with_usual_names(request.pattern), ids));
   }
 }
 

@@ -32,7 +32,7 @@ struct Conditions {
   Strings only;               // If not empty, shuffling and `fresh` apply to these places alone.
 };
 
-// Flags that take away a liberty of the compiler's.
+// Flags that forbid the compiler one way of changing a result, such as -fmad=false.
 struct Pin {
   CauseKind kind;  // `unknown` if it takes several.
   Strings flags;
@@ -65,6 +65,7 @@ struct Interventions {
   std::size_t most_places = SIZE_MAX;  // The search stops at so many arrays whose fill matters.
   CompilerFamily compiler = CompilerFamily::gcc;
   FlagBlame flag_blame = FlagBlame::by_position;
+  bool is_library = false;  // The user cannot edit or rebuild the code.
 };
 
 // What some runs under one set of conditions gave. For a pair of commits or of compilers, each is one run.

@@ -130,14 +130,19 @@ class AddedFlags {
     if (positions.empty()) return;
     if (kind == CauseKind::unknown) kind = experiment_.kind_shown_by_outputs();
     const std::string flags = join(units, " ");
+    const std::string named =
+        replaced(flags, "-l:crtfastmath.o", "the start-up code that fast math links in (crtfastmath.o)");
     const std::string detail =
-        flags + (units.size() == 1 ? " alone makes the change" : " make the change together") +
-        (kind == CauseKind::unknown && stays_unfused ? "; it stays with contraction off" : "");
+        named + (units.size() == 1 ? " is enough to change the result" : " change the result together") +
+        (kind == CauseKind::unknown && stays_unfused ? ", even with FMA contraction off" : "");
     if (search_.can.flag_blame == FlagBlame::by_effect)
       return add_effect(kind, positions, detail, words_of(units), under(words_of(units), true),
                         under({}, true));
-    const proof::Intervention proof{kind == CauseKind::contraction ? "contraction off" : "without " + flags,
-                                    positions.size(), 0};
+    const proof::Intervention proof{
+        kind == CauseKind::contraction
+            ? "FMA contraction off in both builds"
+            : "without " + replaced(flags, "-l:crtfastmath.o", "that start-up code"),
+        positions.size(), 0};
     search_.add({{.kind = kind, .flags = flags}, positions, whole_.expected, whole_.got}, proof, detail);
   }
 
@@ -160,13 +165,9 @@ class AddedFlags {
     const Positions fused = fuses_alike    ? keep(whole_.positions, false, experiment_.compare(start, end))
                             : before_fuses ? experiment_.compare(whole_.expected, start)
                                            : experiment_.compare(whole_.got, end);
-    const std::string detail = fmt::format(
-        "{}; with contraction off on both sides, {}",
-        fuses_alike    ? "other products are fused"
-        : before_fuses ? "products that the default fuses are rounded first"
-                       : "products that the default rounds are fused",
-        fuses_alike || experiment_.agree(start, end) ? "that difference goes"
-                                                     : "only the other causes' differences are left");
+    const char* one_way = before_fuses ? "products that the default flags fuse are now rounded first"
+                                       : "products that the default flags round are now fused";
+    const std::string detail = fuses_alike ? "other products are fused" : one_way;
     const Strings fusing = before_fuses ? Strings{} : flags;
     add_effect(CauseKind::contraction, fused, detail, flags, under(fusing, false), under(fusing, true));
   }
@@ -185,7 +186,7 @@ class AddedFlags {
       const Positions changed = experiment_.compare(std::exchange(last, next), next);
       if (kind == unknown && !is_umbrella) return blame_by_position(added, changed);
       add_effect(kind, changed,
-                 fmt::format("{}{} changes the bits, with contraction off", join_words(added),
+                 fmt::format("{}{} changes the bits, even with FMA contraction off", join_words(added),
                              added == all ? "" : ", which is part of " + join_words(all) + ","),
                  added, with, without);
     };
@@ -209,8 +210,10 @@ class AddedFlags {
     if (changed.empty()) return;
     search_.add(
         {{.kind = kind, .flags = join_words(blamed)}, changed, whole_.expected, whole_.got, with, without},
-        proof::Intervention{join_words(without.flags), changed.size(), 0}, detail,
-        experiment_.places(kind, with).value_or(Strings{}));
+        proof::Intervention{kind == CauseKind::contraction ? "FMA contraction off in both builds"
+                                                           : "without " + join_words(blamed),
+                            changed.size(), 0},
+        detail, experiment_.places(kind, with).value_or(Strings{}));
   }
 
   Search& search_;

@@ -1,19 +1,17 @@
-// What to tell a user about each liberty that an evaluation takes.
+// Each way in which a compiler may depart from an expression as written, as a cause.
 #pragma once
 
 #include <string>
 
-#include "reports/model/result.h"
+#include "causes/remedies.h"
 #include "semantics/evaluations.h"
 
 namespace lastbit {
 
 CauseKind kind_of(Liberty liberty);
 
-// How to stop a cause of this kind from changing a result; empty if there is no general way.
-std::string remedy_for(CauseKind kind);
-
-// The liberty as a cause, with the evaluation that takes it and how well that predicts what was observed.
-Cause cause_of(Liberty liberty, const Evaluation& evaluation, const proof::Prediction& prediction);
+// The cause that stands for one such departure. `prediction` says how well the evaluation fits what was seen.
+Cause cause_of(Liberty liberty, const Evaluation& evaluation, const proof::Prediction& prediction,
+               Toolchain toolchain);
 
 }  // namespace lastbit

@@ -50,10 +50,9 @@ void fill_memory(Search& search) {
     finding.with.fresh = fill;
     narrow(search, fill, search.places(CauseKind::uninitialised_memory), true, finding);
     const Strings& arrays = finding.with.only;
-    search.add(finding,
-               proof::Intervention{"uninitialised memory filled with zeros", finding.positions.size(), 0},
+    search.add(finding, proof::Intervention{"that memory zeroed first", finding.positions.size(), 0},
                fmt::format("the result changes when {} starts as bytes of {:#04x} instead of 0",
-                           arrays.empty() ? "fresh memory" : join(arrays, " or "), fill),
+                           arrays.empty() ? "uninitialised memory" : join(arrays, " or "), fill),
                search.places(CauseKind::launch_shape));
     return;
   }

@@ -12,7 +12,7 @@ namespace {
 constexpr unsigned few_runs = 4;
 constexpr unsigned shape_count = 3;
 
-// It counts the results beyond the first.
+// Evidence that a change made the runs agree. It counts distinct outputs beyond the first, before and after.
 proof::Intervention steadied_by(std::string change, const Observation& before, const Observation& after) {
   return {std::move(change), before.distinct - 1, after.distinct - 1};
 }
@@ -28,7 +28,7 @@ std::optional<Observation> steady_without_rounding(Search& search) {
 
 void give_up(Search& search, std::string_view ruled_out) {
   search.add(search.between(search.left, search.left, CauseKind::unknown), {},
-             fmt::format("it varies with the same fresh memory{}; {}",
+             fmt::format("it still varies with the same contents of uninitialised memory{}; {}",
                          search.can.analysis ? " and analysis" : "", ruled_out));
 }
 
@@ -41,9 +41,7 @@ void add_race(Search& search, const Finding& finding, const Proof& proof) {
     };
     return search.observe_with(few_runs, shuffle_it).varies();
   });
-  search.add(finding, proof,
-             "the result depends on the order of threads, apart from any atomics; with them run in turn it "
-             "does not vary",
+  search.add(finding, proof, "the result depends on the order in which threads run, even without any atomics",
              racing == phases.end() ? phases : Strings{*racing});
 }
 
@@ -57,11 +55,11 @@ void reuse_analysis(Search& search) {
       const bool is_order = steady_without_rounding(search).has_value();
       Finding& finding = search.add(
           search.between(search.left, search.left, is_order ? CauseKind::atomic_order : CauseKind::unknown),
-          steadied_by("one analysis reused", search.left, reused),
-          fmt::format("the analysis varies{}: with one analysis reused, {} agree",
-                      is_order ? ", and sets the order of the sums" : "", plural(reused.runs, "run")),
+          steadied_by("one analysis reused for every run", search.left, reused),
+          fmt::format("the analysis phase gives another result on each run{}",
+                      is_order ? ", and that sets the order of the sums" : ""),
           {std::string(in_the_analysis)});
-      finding.cause.remedy = "analyse once and reuse it, which holds within one process only";
+      finding.cause.remedy = "run the analysis once and reuse it. Separate processes may still differ";
     }
     search.left = reused;
   }
@@ -89,7 +87,7 @@ void fix_order(Search& search) {
     left = search.experiment.observe(search.steady, few_runs);
     if (left.varies()) return give_up(search, "it also varies with its threads and atomics in a fixed order");
     add_race(search, search.between(with_races, with_races, CauseKind::data_race),
-             steadied_by("threads run in turn", with_races, left));
+             steadied_by("the threads run one after another", with_races, left));
   }
   if (trace.atomics.empty()) return;
 
@@ -102,9 +100,8 @@ void fix_order(Search& search) {
   if (!with_atomics.varies()) {
     trace.hidden = finding.positions.size();
   } else if (reordered.varies()) {
-    search.add(std::move(finding), steadied_by("atomics applied in a fixed order", reordered, left),
-               "atomic adds arrive in another order each run; a twin that applies the same adds in a fixed "
-               "order does not vary",
+    search.add(std::move(finding), steadied_by("the same adds applied in a fixed order", reordered, left),
+               "atomic adds arrive in another order on each run, and each order rounds differently",
                trace.atomics);
   }
 }
@@ -118,7 +115,7 @@ void order_streams(Search& search) {
   const proof::Intervention tried{std::string(streams_in_turn), finding.positions.size(),
                                   search.experiment.compare(*seen, *seen).size()};
   if (seen->varies()) return search.trace.ruled_out.push_back(tried);
-  search.add(std::move(finding), tried, fmt::format("with {}, the runs agree", tried.change));
+  search.add(std::move(finding), tried, "work on two streams runs in no fixed order");
   search.steady = in_turn;
   search.left = *seen;
 }
@@ -133,8 +130,9 @@ void remove_rounding(Search& search) {
   };
   const std::optional<Observation> exact = steady_without_rounding(search);
   if (!exact && !search.experiment.only_rounds(left)) {
-    return give_up(search, search.can.exact_inputs ? "it also varies on inputs for which nothing rounds"
-                                                   : "its code is closed, so its order cannot be fixed");
+    return give_up(search, search.can.exact_inputs
+                               ? "it also varies on inputs for which nothing rounds"
+                               : "its source is not available, so its order cannot be fixed");
   }
   const std::string shown =
       exact ? fmt::format("; on inputs for which nothing rounds, {} agree", plural(exact->runs, "run")) : "";
@@ -170,7 +168,7 @@ void change_shape(Search& search) {
     if (search.experiment.agree(in_turn(shape), in_turn(0))) {
       search.steady.threads = Order::fixed;
       finding.cause.kind = CauseKind::data_race;
-      add_race(search, finding, proof::Intervention{"threads run in turn", count, 0});
+      add_race(search, finding, proof::Intervention{"the threads run one after another", count, 0});
       settled = search.experiment.observe(search.steady, 1);
     } else {
       search.add(finding, proof::Intervention{"the usual launch configuration", count, 0},

@@ -26,7 +26,7 @@ std::vector<Pin> pins_of(CompilerFamily family) {
 void pin_compiler(Search& search) {
   const std::vector<Pin>& pins = search.can.pins;
   if (pins.empty() || !search.left.varies()) return;
-  // Nothing, unless the pin takes some of the difference away.
+  // Rebuilds with the pin's flags. It gives a finding only if some of the difference then goes away.
   const auto effect_of = [&](const Pin& pin) -> std::optional<Finding> {
     Finding finding = search.between(search.left, search.left, pin.kind);
     finding.cause.flags = join_words(pin.flags);
@@ -54,7 +54,7 @@ void pin_compiler(Search& search) {
   search.steady = found->without;
   search.left = found->expected;
   search.add(*found, proof::Intervention{found->cause.flags, found->positions.size(), 0},
-             "the two agree with " + found->cause.flags);
+             "the two builds are compiled differently");
 }
 
 }  // namespace lastbit

@@ -1,6 +1,6 @@
 #include "causes/search.h"
 
-#include "causes/liberties.h"
+#include "causes/remedies.h"
 #include "causes/steps.h"
 
 namespace lastbit {
@@ -28,7 +28,7 @@ Trace find_causes(Experiment& experiment, const Observation& plain, const String
 void locate(Cause& cause, const Strings& places) {
   if (!places.empty()) cause.location = places.front();
   if (places.size() > 1)
-    cause.detail += "; it may also lie at " + join({places.begin() + 1, places.end()}, ", ");
+    cause.detail += ". It could also be at " + join({places.begin() + 1, places.end()}, ", ");
 }
 
 std::optional<Observation> Search::attempt(const Conditions& conditions, unsigned runs) {
@@ -50,7 +50,7 @@ Finding& Search::add(Finding finding, Proof proof, std::string detail, const Str
   cause.proof = std::move(proof);
   cause.count = finding.positions.size();
   cause.detail = std::move(detail);
-  cause.remedy = remedy_for(cause.kind);
+  cause.remedy = remedy_for(cause.kind, can.is_library ? Toolchain::library : toolchain_of(can.compiler));
   locate(cause, at);
   return trace.findings.emplace_back(std::move(finding));
 }

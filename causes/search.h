@@ -15,7 +15,7 @@ struct Finding {
   Positions positions;  // Those of the two observations that it changes.
   Observation expected;
   Observation got;
-  // For a cause that the search brought about itself.
+  // The conditions with and without the cause, where the search itself introduced it.
   Conditions with;
   Conditions without;
 

@@ -35,14 +35,14 @@ struct Search {
   Finding& add(Finding finding, Proof proof, std::string detail, const Strings& at = {});
 };
 
-// These take away what makes runs differ.
+// Steps that each remove one reason for runs to differ.
 void reuse_analysis(Search& search);
 void fix_order(Search& search);
 void order_streams(Search& search);
 void pin_compiler(Search& search);
 void remove_rounding(Search& search);
 
-// These change what should not matter to a steady experiment.
+// Steps that change something which should not matter, once the runs agree.
 void fill_memory(Search& search);
 void change_shape(Search& search);
 void remove_added_flags(Search& search);

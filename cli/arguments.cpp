@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
@@ -33,12 +35,19 @@ void take(const Subcommand& command, const Argument& argument, const std::string
   argument.place.take(value);
 }
 
-CLI::Option& declare(CLI::App& parser, const Argument& argument) {
-  CLI::Option& option = *parser.add_option(argument.name, argument.help)
-                             ->type_name(argument.value_name)
-                             ->required(argument.required);
+bool is_switch(const Argument& argument) {
+  return argument.name.starts_with('-') && argument.value_name.empty();
+}
+
+void declare(CLI::App& parser, const Argument& argument) {
+  CLI::Option& option =
+      is_switch(argument) ? *parser.add_flag(argument.name) : *parser.add_option(argument.name);
   if (argument.place.is_list) option.take_all();
-  return option;
+}
+
+[[noreturn]] void refuse(const Subcommand& command, const std::string& problem) {
+  throw InputError("{}\nExample: {}\n'lastbit {} --help' lists the options.", problem, command.example,
+                   command.name);
 }
 
 // CLI11 has no way to read "--got 1 -inf" as two values, or "--flags=" as an empty one.
@@ -57,29 +66,23 @@ Strings spelled_out(const Strings& words, const Arguments& arguments) {
     }
   }
   if (const auto last = std::ranges::find(arguments, all.empty() ? "" : all.back(), &Argument::name);
-      last != arguments.end() && last->name.starts_with('-'))
+      last != arguments.end() && last->name.starts_with('-') && !is_switch(*last))
     throw InputError("{} needs a value: {}", last->name, last->value_name);
   return all;
 }
 
 // A positional argument may look like an option ('-a*b') or a list ('[a,b]'), so CLI11 is left to pass them
 // over.
-void parse(const Subcommand& command, const Strings& words, CLI::App& parser, Invocation& invocation) {
+void parse(const Subcommand& command, const Strings& words, Invocation& invocation) {
   Arguments arguments = command.arguments(invocation);
-  const std::size_t own = arguments.size();
   append(arguments, shared_arguments(invocation));
   const auto dashes = std::ranges::find(words, "--");
-  const bool wants_help = std::find(words.begin(), dashes, "--help") != dashes ||
-                          std::find(words.begin(), dashes, "-h") != dashes;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Argument& argument = arguments[i];
-    // CLI11 leaves an option with no group out of the help.
-    const char* group = i < own ? "Options" : (would_ignore(command, argument.name) ? "" : "Shared options");
-    if (argument.name.starts_with('-')) declare(parser, argument).group(group);
-    if (!argument.name.starts_with('-') && wants_help)
-      declare(parser, argument).expected(1, argument.place.is_list ? -1 : 1);
+  CLI::App parser;
+  Strings names;
+  for (const Argument& argument : arguments) {
+    if (argument.name.starts_with('-')) declare(parser, argument);
+    names.push_back(argument.name);
   }
-  if (wants_help) throw CLI::CallForHelp();
   parser.set_help_flag();
   Strings options = spelled_out({words.begin() + 1, dashes}, arguments);
   std::ranges::reverse(options);
@@ -87,7 +90,9 @@ void parse(const Subcommand& command, const Strings& words, CLI::App& parser, In
 
   Strings positional = parser.remaining();
   for (const std::string& word : positional) {
-    if (word.starts_with("--")) throw CLI::ExtrasError({word});
+    const std::string name = split(word, '=').front();
+    if (word.starts_with("--"))
+      refuse(command, fmt::format("unknown option '{}'.{}", name, did_you_mean(name, names)));
   }
   if (dashes != words.end()) positional.insert(positional.end(), dashes + 1, words.end());
   for (const Argument& argument : arguments) {
@@ -98,42 +103,40 @@ void parse(const Subcommand& command, const Strings& words, CLI::App& parser, In
       values.assign(positional.begin(), argument.place.is_list ? positional.end() : positional.begin() + 1);
       positional.erase(positional.begin(), positional.begin() + std::ssize(values));
     }
-    if (argument.required && values.empty()) throw CLI::RequiredError(argument.name);
+    if (argument.required && values.empty())
+      refuse(command, fmt::format("{} is missing. {}.", spelling_of(argument), argument.help));
     for (const std::string& value : values) take(command, argument, value, invocation);
   }
-  if (!positional.empty()) throw CLI::ExtrasError(positional);
+  if (!positional.empty())
+    refuse(command, fmt::format("'{}' is one argument too many; put quotes around one that holds spaces.",
+                                positional.front()));
 }
 
 }  // namespace
 
-std::optional<Invocation> parse_arguments(const Strings& words) {
-  CLI::App app("What your floating-point code really computes, and why its bits changed.", "lastbit");
-  app.set_version_flag("--version", "lastbit " LASTBIT_VERSION);
-  app.footer(
-      "Exit status: 0 nothing failed; 1 a result failed or changed; 2 bad usage or input; 3 could not be run "
-      "or decided.");
-  app.require_subcommand(1);
-  Strings names;
-  for (const Subcommand& command : commands())
-    names.push_back(app.add_subcommand(command.name, command.help)->get_name());
-  if (words.empty()) throw InputError("name a command, such as 'lastbit survey'\n\n" + app.help());
+std::variant<Invocation, std::string> parse_arguments(const Strings& words, const TextStyle& style) {
+  if (words.empty()) throw InputError("name a command, such as 'lastbit survey'\n\n" + general_help(style));
+  const auto asks_for_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
   const std::string& first = words.front();
+  if (asks_for_help(first)) return general_help(style);
+  if (first == "--version") return "lastbit " LASTBIT_VERSION "\n";
   const auto command = std::ranges::find(commands(), first, &Subcommand::name);
-  const bool is_command = command != commands().end();
-  if (!is_command && !first.starts_with('-'))
-    throw InputError("unknown command '{}'; did you mean '{}'?", first, nearest(first.substr(0, 64), names));
-
-  CLI::App parser(is_command ? command->help : "", "lastbit " + first);
-  parser.footer(app.get_footer());
+  if (command == commands().end()) {
+    Strings names;
+    for (const Subcommand& other : commands()) names.push_back(other.name);
+    throw InputError("unknown command '{}'.{} The command comes first; 'lastbit --help' lists them.", first,
+                     did_you_mean(first, names));
+  }
   Invocation invocation{.options = {.command_line = "lastbit " + join_words(words)}};
+  if (std::any_of(words.begin(), std::ranges::find(words, "--"), asks_for_help)) {
+    Arguments shared = shared_arguments(invocation);
+    std::erase_if(shared, [&](const Argument& argument) { return would_ignore(*command, argument.name); });
+    return help_for(*command, command->arguments(invocation), shared, style);
+  }
   try {
-    if (!is_command) app.parse(Strings{first});  // This always throws, as it names no command.
-    parse(*command, words, parser, invocation);
+    parse(*command, words, invocation);
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0)
-      throw InputError("{}; see 'lastbit {}--help'", error.what(), is_command ? first + " " : "");
-    (is_command ? parser : app).exit(error);
-    return std::nullopt;
+    refuse(*command, error.what());
   }
   return invocation;
 }

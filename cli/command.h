@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/api.h"
+#include "reports/text/text.h"
 
 namespace lastbit::cli {
 
@@ -16,6 +17,7 @@ struct Invocation {
   api::Request request;
   api::Options options;
   OutputFiles outputs;
+  bool verbose = false;
   // Each with the argument that names it. No report is written over one.
   std::vector<std::pair<std::string, std::string>> files;
 };
@@ -36,8 +38,8 @@ struct Receiver {
 
 struct Argument {
   std::string name;  // "--as", "-I", or a word without dashes for a positional argument.
-  // An option whose value name ends in "..." takes every value that follows it. A "FILE", and the file of a
-  // "FILE:FUNCTION", are among the invocation's files.
+  // An option with none takes no value, and one whose name ends in "..." takes every value that follows it. A
+  // "FILE", and the file of a "FILE:FUNCTION", are among the invocation's files.
   std::string value_name;
   std::string help;
   Receiver place;
@@ -48,6 +50,7 @@ using Arguments = std::vector<Argument>;
 struct Subcommand {
   std::string name;
   std::string help;
+  std::string example;
   // The shared options that it uses, beside --jobs and those for its report. It refuses the others.
   std::string uses;
   // Makes its kind of request in the invocation, and says where in that each argument goes.
@@ -56,11 +59,17 @@ struct Subcommand {
 
 const std::vector<Subcommand>& commands();
 Arguments shared_arguments(Invocation& invocation);
-// Those that not every command uses.
+// The shared options that some commands refuse.
 inline constexpr const char* every_shared_option =
     "--target --compiler --inputs --flags --flag-set --flag-sets --seed --timeout";
 
-// Nothing if help or the version was printed. Throws InputError.
-std::optional<Invocation> parse_arguments(const Strings& words);
+// "--as ID", or "FILE:FUNCTION".
+std::string spelling_of(const Argument& argument);
+std::string general_help(const TextStyle& style);
+std::string help_for(const Subcommand& command, const Arguments& own, const Arguments& shared,
+                     const TextStyle& style);
+
+// What to run, or the text of --help or --version. Throws InputError.
+std::variant<Invocation, std::string> parse_arguments(const Strings& words, const TextStyle& style);
 
 }  // namespace lastbit::cli

@@ -43,7 +43,8 @@ Argument max_ulp(Options& options) {
 }
 
 Argument reproducer(Options& options) {
-  return {"--reproducer", "DIR", "Write a standalone source file for each finding into this folder",
+  return {"--reproducer", "DIR",
+          "Write a small program that shows each finding without lastbit, into this folder",
           &options.reproducer_folder};
 }
 
@@ -65,15 +66,15 @@ Arguments of_sweeps(Division& division, Options& options) {
 }
 
 Arguments of_data(drift::GivenDataOptions& data) {
-  return {
-      {"--type", "TYPE",
-       "Of a raw array, such as f32, bf16 or e4m3fn; for a log, the format whose steps count", &data.type},
-      {"--ignore", "REGEX", "Drop the lines that match; may be repeated", &data.ignored},
-      {"--mask", "REGEX",
-       "Hide the text that matches, such as a time stamp, and keep the rest of its line; may be repeated",
-       &data.masks},
-      {"--decimal-mark", "MARK", "point or comma, for a log that does not show which it uses",
-       &data.decimal_mark}};
+  return {{"--type", "TYPE",
+           "Of a raw array, such as f32, bf16 or e4m3fn; for a log, the format in which ULPs are counted",
+           &data.type},
+          {"--ignore", "REGEX", "Drop the lines that match; may be repeated", &data.ignored},
+          {"--mask", "REGEX",
+           "Hide the text that matches, such as a time stamp, and keep the rest of its line; may be repeated",
+           &data.masks},
+          {"--decimal-mark", "MARK", "point or comma, for a log that does not show which it uses",
+           &data.decimal_mark}};
 }
 
 Arguments of_programs(auto& request, const char* runs_help) {
@@ -90,14 +91,15 @@ Arguments arguments_of(Survey& /*request*/, Options& options) { return {reproduc
 Arguments arguments_of(Targets& /*request*/, Options& /*options*/) { return {}; }
 
 Arguments arguments_of(List& request, Options& /*options*/) {
-  return {{"PATTERN", "", "A glob over ids, or a part of an id or a subject", &request.pattern}};
+  return {
+      {"PATTERN", "", "A glob over ids, a part of a name, or the word sparse or flags", &request.pattern}};
 }
 
 Arguments arguments_of(Sweep& request, Options& options) {
-  return Arguments{
-             {"PATTERN", "", "An id such as fmin.f32, or a glob such as 'cast.f32.*'", &request.patterns,
-              true},
-             {"--subject", "GLOB", "Only the subjects with this name, such as fminf", &request.subject}} +
+  return Arguments{{"PATTERN", "", "An id such as fmin.f32, or a glob such as 'cast.f32.*'",
+                    &request.patterns, true},
+                   {"--subject", "GLOB", "Only the implementations with this name, such as fminf",
+                    &request.subject}} +
          of_sweeps(request.division, options);
 }
 
@@ -121,13 +123,15 @@ Arguments arguments_of(Explain& request, Options& /*options*/) {
 
 Arguments arguments_of(Flags& request, Options& options) {
   return Arguments{
-             {"FUNCTION", "FILE:FUNCTION", "Your own function, instead of the built-in probes",
+             {"FUNCTION", "FILE:FUNCTION", "Your own function. Default: the built-in test expressions",
               &request.function},
-             {"--build", "CMD", "A shell command that builds a program; it holds {flags}", &request.build},
+             {"--build", "CMD", "A shell command that builds your program, with {flags} where the flags go",
+              &request.build},
              {"--run", "CMD", "A shell command that runs it; its output is compared", &request.run},
              {"--as", "ID", "Measure the error of this math function under each flag set, such as exp.f32",
               &request.id},
-             {"--subject", "GLOB", "With --as, only the built-in subjects with this name", &request.subject},
+             {"--subject", "GLOB", "With --as, only the built-in implementations with this name",
+              &request.subject},
              max_ulp(options)} +
          preprocessing(options);
 }
@@ -172,7 +176,7 @@ Arguments arguments_of(Record& request, Options& /*options*/) {
 
 Arguments arguments_of(Repeat& request, Options& /*options*/) {
   return Arguments{{"PROGRAM", "", "After --, the program and its arguments", &request.program, true}} +
-         of_programs(request, "How many plain runs to compare. Default: 5");
+         of_programs(request, "How many runs to compare. Default: 5");
 }
 
 Arguments arguments_of(Diff& request, Options& /*options*/) {
@@ -185,7 +189,9 @@ Arguments arguments_of(Bisect& request, Options& /*options*/) {
   return Arguments{
              {"GOOD", "", "A commit with the old output", &request.good, true},
              {"BAD", "", "A later commit with the new output", &request.bad, true},
-             {"--build", "CMD", "A shell command that builds it; with {flags}, the cause is confirmed",
+             {"--build", "CMD",
+              "A shell command that builds the program. Put {flags} among its compiler flags, so that "
+              "lastbit can confirm a cause",
               &request.build, true},
              {"--run", "CMD", "A shell command that runs it; its output is compared", &request.run, true}} +
          of_programs(request, "How many runs must agree at each end. Default: 3");
@@ -197,8 +203,8 @@ Arguments arguments_of(Merge& request, Options& /*options*/) {
 }
 
 template <class Kind>
-Subcommand command(const char* name, const char* help, const std::string& uses = "") {
-  return {name, help, uses, [](Invocation& invocation) {
+Subcommand command(const char* name, const char* help, const char* example, const std::string& uses = "") {
+  return {name, help, example, uses, [](Invocation& invocation) {
             return arguments_of(invocation.request.emplace<Kind>(), invocation.options);
           }};
 }
@@ -209,38 +215,37 @@ const std::vector<Subcommand>& commands() {
   const std::string all = every_shared_option;
   const std::string all_but_inputs = replaced(all, " --inputs", "");
   static const std::vector<Subcommand> list{
-      command<Survey>(
-          "survey",
-          "What this machine does with NaNs, casts, contraction, the main flags and sparse products", all),
-      command<Targets>("targets", "What is usable here, and why the rest is not",
-                       "--target --compiler --timeout"),
-      command<List>("list", "The built-in probes, sparse kernels and flag sets of every target",
-                    "--flag-set --flag-sets"),
-      command<Sweep>("sweep", "Run built-in probes against MPFR", all),
-      command<Check>("check", "Run your own function against MPFR", all),
-      command<Explain>("explain", "Which evaluation of an expression gives these bits"),
-      command<Flags>("flags", "What each set of compiler flags changes", all),
-      command<Inspect>("inspect", "Floating-point instructions by source line, or how two builds differ",
-                       "--target --compiler --flags"),
-      command<Sparse>(
-          "sparse",
-          "Which sparse routines give the same bits on each run and under each flag set, and why not",
-          all_but_inputs),
-      command<Solve>(
-          "solve",
-          "Conjugate gradients with IC(0): which stage is wrong or varies, and which rows an answer fails",
-          all_but_inputs),
-      command<Record>("record", "Run a CUDA program, and keep a record of each launch and copy for diff",
-                      "--timeout"),
-      command<Repeat>("repeat", "Run a program several times, and find the kernel that makes its output vary",
-                      "--timeout"),
-      command<Diff>("diff",
-                    "How two reports, recordings, arrays (.npy, .npz, safetensors, raw) or logs differ"),
-      command<Bisect>("bisect",
-                      "Find the commit, the kernel and the line at which a program's output changed",
+      command<Survey>("survey", "Show how this machine treats NaNs, casts, FMA and compiler flags",
+                      "lastbit survey --html survey.html", all),
+      command<Check>("check", "Test your own function against the correctly rounded result",
+                     "lastbit check convert.h:to_bf16 --as cast.f32.bf16", all),
+      command<Sweep>("sweep", "Test the built-in casts and math functions in the same way",
+                     "lastbit sweep fmin.f32 --subject fminf", all),
+      command<Explain>("explain", "Find which evaluation of an expression gives the number you saw",
+                       "lastbit explain 'a/a' a=0x4545b542 --got 0x3f7fffff"),
+      command<Repeat>("repeat", "Find why a program's results change from run to run",
+                      "lastbit repeat -- python3 train.py", "--timeout"),
+      command<Bisect>("bisect", "Find the commit, kernel and line that changed a program's results",
+                      "lastbit bisect v1.2 HEAD --build 'make EXTRA=\"{flags}\"' --run ./app",
                       "--target --compiler --flags --timeout"),
-      command<Merge>("report",
-                     "Show stored reports, as text, HTML or JUnit, or merge the shards of a sweep")};
+      command<Diff>("diff", "Compare two arrays, logs, recordings or reports",
+                    "lastbit diff old.npz new.npz"),
+      command<Record>("record", "Record a CUDA program's kernel launches, to compare with diff",
+                      "lastbit record -o a.rec -- ./app", "--timeout"),
+      command<Flags>("flags", "Show which compiler flags change a function's or program's bits",
+                     "lastbit flags mine.h:norm", all),
+      command<Inspect>("inspect", "List the floating-point instructions in a build, or compare two",
+                       "lastbit inspect old.so new.so", "--target --compiler --flags"),
+      command<Sparse>("sparse", "Show which sparse routines are reproducible on your matrix",
+                      "lastbit sparse mine.mtx --kernel 'spmv.*'", all_but_inputs),
+      command<Solve>("solve", "Check each stage of a conjugate-gradient solve, or your answer",
+                     "lastbit solve A.mtx --rhs b.npy --solution x.npy", all_but_inputs),
+      command<Merge>("report", "Show saved reports again, or merge the shards of a sweep",
+                     "lastbit report saved.json --html saved.html"),
+      command<Targets>("targets", "Show which CPUs and GPUs are usable here, and what the rest lack",
+                       "lastbit targets", "--target --compiler --timeout"),
+      command<List>("list", "List the built-in functions, sparse routines and flag sets",
+                    "lastbit list 'cast.f32.*'", "--flag-set --flag-sets")};
   return list;
 }
 
@@ -253,10 +258,12 @@ Arguments shared_arguments(Invocation& invocation) {
        &options.targets},
       {"--compiler", "COMPILER", "GCC or Clang for cpu; nvcc, Clang or a libnvrtc.so for cuda",
        &options.compilers},
-      {"--inputs", "SET", "Run only this input set; may be repeated", &options.inputs},
+      {"--inputs", "SET", "Run only this input set, such as all, edges or random; may be repeated",
+       &options.inputs},
       {"--flags", "'FLAGS'", "Compiler flags, after the target's default ones",
        flags_in(options.flags, true)},
-      {"--flag-set", "NAME[=FLAGS]", "Run under this flag set, or define one; may be repeated",
+      {"--flag-set", "NAME[=FLAGS]",
+       "Compile with this named set of flags (see 'lastbit list flags'), or define one; may be repeated",
        &options.flag_sets},
       {"--flag-sets", "FILE", "Define flag sets, from lines of NAME = FLAGS", &options.flag_set_files},
       {"--seed", "N", "Seed of all sampled inputs. Default: the baseline's, else 1",
@@ -265,10 +272,14 @@ Arguments shared_arguments(Invocation& invocation) {
       real("--timeout", "SECONDS",
            "How long a kernel may go without progress (default 10), or a whole program run (600)",
            options.timeout),
+      {"--verbose",
+       "",
+       "Print every result in full, with whole C++ names",
+       {[&](const std::string&) { invocation.verbose = true; }, false}},
       {"--json", "FILE", "Write the report as JSON; - writes it alone to standard output", &outputs.json},
       {"--junit", "FILE", "Write the report as JUnit XML", &outputs.junit},
       {"--html", "FILE", "Write the report as one self-contained page", &outputs.html},
-      {"--baseline", "FILE", "Compare with this report, and exit 1 only if something changed",
+      {"--baseline", "FILE", "Compare with a report that --json wrote, and exit 1 only if something changed",
        &options.baseline},
   };
 }

@@ -25,11 +25,17 @@ int complain(const char* prefix, const std::exception& error, Status status) {
   return static_cast<int>(status);
 }
 
-TextStyle style_for_output() {
-  const std::size_t width = terminal_width(STDOUT_FILENO);
-  if (width == 0) return {};
-  return {environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb",
-          std::min<std::size_t>(width, 130)};
+TextStyle style_for_output(bool verbose) {
+  const std::size_t terminal = terminal_width(STDOUT_FILENO);
+  const std::size_t asked = std::strtoul(environment_variable("COLUMNS").c_str(), nullptr, 10);
+  const std::size_t width = terminal != 0 ? terminal : asked;
+  return {terminal != 0 && environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb",
+          width == 0 ? TextStyle().width : std::clamp<std::size_t>(width, 40, 130), verbose};
+}
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    throw InputError("cannot write to standard output");
 }
 
 Status exit_status(const Report& report, const Invocation& invocation) {
@@ -65,9 +71,7 @@ Status carry_out(Invocation invocation) {
 
   // The files come first: a reader that closes the pipe early must not cost the report.
   const std::exception_ptr failure = write_output_files(invocation.outputs, report);
-  const std::string text = prints_json ? to_json(report) : to_text(report, style_for_output());
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-    throw InputError("cannot write to standard output");
+  print(prints_json ? to_json(report) : to_text(report, style_for_output(invocation.verbose)));
   if (failure) std::rethrow_exception(failure);
   return exit_status(report, invocation);
 }
@@ -82,8 +86,11 @@ int main(int argc, char** argv) {
   try {
     serve_if_worker(argc, argv);
     const CleanExit clean_exit;
-    std::optional<cli::Invocation> invocation = cli::parse_arguments({argv + 1, argv + argc});
-    return invocation ? static_cast<int>(cli::carry_out(std::move(*invocation))) : 0;
+    auto parsed = cli::parse_arguments({argv + 1, argv + argc}, cli::style_for_output(false));
+    if (auto* invocation = std::get_if<cli::Invocation>(&parsed))
+      return static_cast<int>(cli::carry_out(std::move(*invocation)));
+    cli::print(std::get<std::string>(parsed));
+    return 0;
   } catch (const InputError& error) {
     return cli::complain("", error, api::Status::bad_input);
   } catch (const Unavailable& error) {

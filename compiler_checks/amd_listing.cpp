@@ -84,7 +84,7 @@ LoadedListing load_amd_listing(std::string_view bytes, const Inspected& inspecte
   };
   if (loaded.is_summed_up)
     loaded.warnings.emplace_back(
-        "It is large, so each kernel is summed up; name some with --kernel for their source lines and "
+        "It is large, so each kernel gets one row; name some with --kernel for their source lines and "
         "products.");
   amdgpu::for_each_code_object(bytes, [&](std::string_view object) {
     const std::string architecture = name_of_architecture(object);

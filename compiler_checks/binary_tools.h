@@ -8,7 +8,7 @@
 
 namespace lastbit {
 
-// Each throws Unavailable, saying what to install.
+// The path of each tool. They throw Unavailable, saying what to install, if it is missing.
 std::string nvidia_tool(const std::string& name);
 std::string llvm_tool();
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "causes/liberties.h"
+#include "causes/remedies.h"
 #include "causes/search.h"
 #include "compiler_checks/formula_builds.h"
 #include "probes/contraction/evaluation.h"
@@ -71,7 +71,7 @@ class FlagMatrix {
     std::vector<Formula> formulas = request.formulas;
     for (Compiler* compiler : compilers)
       formulas = offered(formulas, compiler->features(request.options.flags));
-    // Without rebuilds, only a formula's meaning can name a cause.
+    // When flag sets are not split up, a cause can only be named for a formula whose evaluations are known.
     if (!reduces()) std::erase_if(formulas, [](const Formula& formula) { return formula.meanings.empty(); });
     for (Compiler* compiler : compilers)
       builds_.emplace_back(*target.device, *compiler, request, formulas, heartbeat);
@@ -170,7 +170,7 @@ class FlagMatrix {
     }
   }
 
-  // For a formula that is just one function of its variables.
+  // Adds the error against MPFR, if the formula is a single math function of its variables.
   void add_errors(Result& result, const Formula& formula, const Rows& inputs, const Rows& outputs) {
     const std::optional<Specification> specification = try_parse_id(formula.id);
     const auto* rule = specification ? std::get_if<FunctionRule>(&*specification) : nullptr;
@@ -194,9 +194,8 @@ class FlagMatrix {
     add_errors(result, formula, builds.inputs[index], outputs);
     if (formula.meanings.empty()) {
       result.verdict = Verdict::pass;
-      result.summary =
-          fmt::format("These are the bits, on {} sampled inputs, that the other flag sets are compared with.",
-                      count_text(outputs.count));
+      result.summary = fmt::format("The other flag sets are compared with its results on {} sampled inputs.",
+                                   count_text(outputs.count));
       result.checked = outputs.count;
       result.exhaustive = false;
     } else {
@@ -232,8 +231,8 @@ class FlagMatrix {
     result.summary =
         changed.empty()
             ? fmt::format("The same bits as with {}, on {} sampled inputs{}.", other, count_text(after.count),
-                          before.nans == after.nans ? "" : ", but for which NaN comes back")
-            : fmt::format("Other bits than with {}, on {} of {} sampled inputs.", other,
+                          before.nans == after.nans ? "" : ", except for which NaN is returned")
+            : fmt::format("The results differ from those with {} on {} of {} sampled inputs.", other,
                           with_commas(changed.size()), count_text(after.count));
     if (changed.empty()) return result;
 
@@ -262,11 +261,12 @@ class FlagMatrix {
                                                 const std::function<std::optional<Cause>()>& identified) {
     std::vector<Finding> findings;
     const auto add = [&](CauseKind kind, const Proof& proof, const char* detail, const Positions& rows) {
-      findings.push_back({{kind, proof, rows.size(), detail, "", remedy_for(kind)}, rows});
+      findings.push_back(
+          {{kind, proof, rows.size(), detail, "", remedy_for(kind, Toolchain::unknown)}, rows});
     };
     if (const Finding& first = trace.findings.front(); first.cause.kind == CauseKind::contraction) {
-      add(first.cause.kind, proof::Intervention{"contraction off", first.positions.size(), 0},
-          "the two compilers agree once contraction is off", first.positions);
+      add(first.cause.kind, proof::Intervention{"FMA contraction off in both", first.positions.size(), 0},
+          "the two compilers fuse different products", first.positions);
       std::erase_if(rest, [&](std::size_t row) { return std::ranges::binary_search(first.positions, row); });
     } else if (trace.ruled_out.empty()) {
       throw Undecided("the two compilers differ, and cannot be compared with contraction off");

@@ -77,7 +77,8 @@ class FormulaBuilds {
       try {
         Rows outputs = subject->run(inputs[i]);
         if (formulas[i].user && !device_.info().is_model && subject->run(inputs[i]).bits != outputs.bits)
-          throw Undecided("two runs of one build give other results, so no change can be laid to a flag");
+          throw Undecided(
+              "two runs of the same build give different results, so no change can be blamed on a flag");
         all.emplace_back(std::move(outputs));
       } catch (const Undecided& reason) {
         all.emplace_back(reason);

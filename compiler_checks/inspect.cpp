@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "causes/liberties.h"
+#include "causes/remedies.h"
 #include "listings/compare.h"
 #include "reports/json/json.h"
 #include "support/worker.h"
@@ -21,7 +21,8 @@ LoadedListing load(const Inspected& inspected, Report& report) {
     return routine.role != Routine::Role::start_up && inspected.wants(routine.name);
   };
   if (inspected.kernel_pattern != "*" && std::ranges::none_of(loaded.listing, is_wanted)) {
-    throw InputError("no kernel in '{}' matches '{}'", inspected.file.string(), inspected.kernel_pattern);
+    throw InputError("no kernel in '{}' matches '{}'; leave out --kernel to see their names",
+                     inspected.file.string(), inspected.kernel_pattern);
   }
   bool has_instructions = false;
   bool has_lines = false;
@@ -51,7 +52,7 @@ Result site_result(const ContractionSite& site) {
                       .proof = proof::Reading{site.text},
                       .detail = "either product may be fused, or neither",
                       .location = site.location,
-                      .remedy = remedy_for(CauseKind::contraction),
+
                       .witness = witness}},
           .kernel = site.function,
           .location = site.location};
@@ -132,6 +133,15 @@ std::vector<Result> compare(const Inspected& first, const Inspected& second, Rep
   return results;
 }
 
+// LLVM IR is listed under a name that is no target's.
+Toolchain toolchain_for(const std::string& target, const std::string& location) {
+  const std::string name = split(target, ':').front();
+  for (const Backend* backend : backends) {
+    if (backend->name == name) return toolchain_of(backend->language, location);
+  }
+  return Toolchain::source;
+}
+
 void read(const Inspected& first, const std::optional<Inspected>& second, Report& report) {
   std::vector<Result> results;
   std::string target;
@@ -151,7 +161,8 @@ void read(const Inspected& first, const std::optional<Inspected>& second, Report
     result.subject = second ? second->file : first.file;
     if (result.target.empty()) result.target = target;
     for (Cause& cause : result.causes) {
-      if (second && cause.remedy.empty()) cause.remedy = remedy_for(cause.kind);
+      if ((second || result.id == "inspect.source") && cause.remedy.empty())
+        cause.remedy = remedy_for(cause.kind, toolchain_for(result.target, cause.location));
     }
     report.results.push_back(std::move(result));
   }
@@ -171,7 +182,7 @@ void send_results(const Inspected& first, const std::optional<Inspected>& second
 
 }  // namespace
 
-// In a worker, since LLVM may crash on a damaged file.
+// Reads the files in a worker process, since LLVM may crash on a damaged one.
 void inspect(const Inspected& first, const std::optional<Inspected>& second, Report& report) {
   const WorkerEnd end =
       run_in_worker({named<send_results>, first, second}, {.on_message = [&](std::string_view text) {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{512} << 20U;
 
-// It must open with .version and .target.
+// PTX opens with .version and .target.
 bool is_ptx(const std::string& text) {
   const std::size_t version = text.find(".version");
   const std::size_t target = text.find(".target", version);
@@ -30,7 +30,7 @@ class Loader {
 
   LoadedListing load(const std::string& bytes) {
     const Path ending = path_.extension();
-    if (bytes.empty()) throw InputError("it is empty");
+    if (bytes.empty()) throw InputError("it is empty; check that the build wrote it");
     if (bytes.starts_with(ELFMAG)) {
       const bool has_kernels = contains(bytes, ".nv_fatbin") || contains(bytes, "__nv_relfatbin");
       if (ElfFile(bytes).header().e_machine == EM_CUDA) {
@@ -136,7 +136,7 @@ class Loader {
     const Strings programs = extracted("-xptx", ".ptx");
     for (const std::string& program : programs) add_ptx(read_file(program));
     if (programs.empty())
-      throw InputError("cuobjdump finds no kernels in it" +
+      throw InputError("cuobjdump finds no kernels in it; add --target cpu to read its host code" +
                        (wanted.empty() ? "; it may be truncated" : " for " + wanted));
   }
 

@@ -26,14 +26,15 @@ Witness witness_at(const Strings& before, const Strings& after, std::size_t line
   };
   return {.got = text(after),
           .expected = text(before),
-          .text = fmt::format("line {} is '{}', not '{}'", line + 1, text(after), text(before))};
+          .text = fmt::format("line {} is '{}'; with the default flags it is '{}'", line + 1, text(after),
+                              text(before))};
 }
 
 // Empty if the lines are the same.
 std::string unsteady_text(std::string_view what, const Strings& one, const Strings& other) {
   const Positions changed = differing_lines(one, other);
   if (changed.empty()) return "";
-  return fmt::format("{} differ, so no change can be laid to a flag: {}.", what,
+  return fmt::format("{} differ, so no change can be blamed on a flag: {}.", what,
                      witness_at(one, other, changed.front()).text);
 }
 

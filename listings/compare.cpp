@@ -72,7 +72,7 @@ class Pairing {
     results_.push_back(std::move(result));
   }
 
-  // Those were compared as part of their callers.
+  // Drops the routines that were already compared as part of their callers.
   static void drop_those_called(Routines& routines, const std::vector<Defined>& callers) {
     if (routines.empty()) return;
     std::set<const flow::Definition*> reached;

@@ -69,7 +69,7 @@ Result describe_line(const std::string& routine, const std::vector<const Instruc
 
 std::vector<Result> describe_routine(const NamedRoutine& routine) {
   std::vector<Result> results;
-  // By file, then by line as a number.
+  // The instructions of each source line, sorted by file and then by line number.
   std::map<std::vector<std::pair<std::string, int>>, std::vector<const Instruction*>> lines;
   for (const Instruction& instruction : routine.instructions) {
     std::vector<std::pair<std::string, int>> key;

@@ -179,7 +179,7 @@ bool ElfImage::is_read_only(std::uint64_t address) const {
          ((section->sh_flags & SHF_WRITE) == 0 || is_fixed_once_loaded(elf_.name_of(*section)));
 }
 
-// With no addresses in them, and no zeros at the end.
+// The bytes with their addresses taken out, and without trailing zeros.
 std::string ElfImage::plain_bytes(std::uint64_t address, std::uint64_t size) const {
   std::string bytes(bytes_at(address, size));
   for (auto own = relocations.lower_bound(address);

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <memory>
+#include "reports/text/phrases.h"
 
 namespace lastbit {
 
@@ -28,10 +29,6 @@ std::string readable_name(const std::string& symbol) {
   return demangled ? demangled.get() : plain;
 }
 
-std::string bare_name(const std::string& symbol) {
-  std::string name = replaced(readable_name(symbol), "(anonymous namespace)", "");
-  name.resize(std::min(name.find_first_of("<("), name.size()));
-  return name.substr(name.find_last_of(": ") + 1);
-}
+std::string bare_name(const std::string& symbol) { return short_name(readable_name(symbol)); }
 
 }  // namespace lastbit

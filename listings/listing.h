@@ -44,7 +44,7 @@ struct Instruction {
   bool returns_signalling = false;  // A min or max that a signalling NaN can reach, under AMD's IEEE mode.
   unsigned repeats = 1;             // How many instructions of the code it stands for.
 
-  // The same whatever the instruction set: "fma.f32.ftz".
+  // The operation's name in terms that all instruction sets share, such as "fma.f32.ftz".
   [[nodiscard]] std::string operation() const;
   [[nodiscard]] std::string location() const { return locations.empty() ? "" : locations.front(); }
 };

@@ -49,7 +49,7 @@ class ListingDigests {
   std::map<flow::Program*, flow::Digests> digests_;
 };
 
-// It and all the code and data that it uses.
+// The starting routines, and all the code and data that they use.
 std::vector<Defined> reached_from(const std::vector<Defined>& starts);
 
 // The bits that start-up code sets in the x86's MXCSR.

@@ -263,9 +263,8 @@ void RoutineComparison::explain(Result& result, Pair pair) {
   const Cause& first = result.causes.front();
   result.location = first.location;
   result.summary =
-      fmt::format("The computation changed{}{}: {}{}.", through.empty() ? "" : " in " + through,
-                  first.location.empty() ? "" : " at " + first.location, first.detail,
-                  result.causes.size() > 1 ? fmt::format(", and {} more", result.causes.size() - 1) : "");
+      fmt::format("The computation changed{}{}.", through.empty() ? "" : " in " + through,
+                  result.causes.size() > 1 ? fmt::format(", in {} places", result.causes.size()) : "");
   const auto is_contraction = [](const Cause& cause) { return cause.kind == CauseKind::contraction; };
   if (std::ranges::all_of(result.causes, is_contraction))
     result.summary += split_.of(pair.before) == split_.of(pair.after) ? " Nothing else differs."

@@ -20,6 +20,23 @@ pugi::xml_node with_totals(pugi::xml_node node, const std::string& name) {
   return node;
 }
 
+// CI systems follow a case from run to run by this name, so it does not change with the wording of the text.
+std::string case_name(const Result& result) {
+  Strings parts{result.id};
+  if (!result.subject.empty()) parts.push_back(result.subject);
+  if (!result.kernel.empty()) parts.push_back(result.kernel);
+  Strings conditions;
+  if (!result.matrix.empty()) append(conditions, {result.matrix, result.format});
+  if (!result.target.empty()) conditions.push_back(result.target);
+  if (!result.compiler.empty()) conditions.push_back(result.compiler);
+  if (!result.flag_set.empty()) conditions.push_back(result.flag_set);
+  if (!result.inputs.empty()) conditions.push_back(result.inputs);
+  if (result.lane) conditions.push_back(fmt::format("lane {}", *result.lane));
+  std::erase(conditions, "");
+  if (!conditions.empty()) parts.push_back("[" + join(conditions, ", ") + "]");
+  return join(parts, "  ");
+}
+
 using Cases =
     std::vector<std::pair<const Result*, std::string>>;  // Each with the element that its case holds.
 
@@ -27,7 +44,7 @@ void add_suite(pugi::xml_node suite, const Cases& cases) {
   std::map<std::string, std::uint64_t> names;
   for (const auto& [result, outcome] : cases) {
     // CI systems fold cases of one name together.
-    std::string name = title_of(*result);
+    std::string name = case_name(*result);
     if (const std::uint64_t number = ++names[name]; number > 1) name += fmt::format(" ({})", number);
     pugi::xml_node own = suite.append_child("testcase");
     own.append_attribute("classname") = printable(result->id).c_str();

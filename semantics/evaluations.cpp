@@ -34,7 +34,7 @@ const Node* fusable_product(const Expression& term, const Format& type, bool& ne
                                                                                                 : nullptr;
 }
 
-// One search, with one set of liberties.
+// Lists the evaluations that a compiler could choose, given one set of permitted departures from the source.
 class Search {
  public:
   explicit Search(Liberties allowed) : allowed_(allowed), flush_(allowed.has(Liberty::flush)) {}

@@ -8,7 +8,7 @@ namespace lastbit {
 
 class ExactSum {
  public:
-  // Both must be finite. At most 2^30 products may be added.
+  // Adds the product a * b. Both must be finite, and at most 2^30 products may be added.
   void add(double a, double b);
   // Gives the sum and clears it. The sum is rounded to odd at 64 bits, so rounding it again to float or
   // double gives the correctly rounded value.

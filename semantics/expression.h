@@ -63,7 +63,7 @@ std::uint64_t steps_between(Value a, Value b);
 // The value that many places above, stopping at the infinities.
 Value stepped(Value value, int steps);
 
-// Reads a C expression. docs/explain.md gives the grammar, and docs/limits.md the limits.
+// Reads a C expression. docs/explain.md gives the grammar, and docs/commands.md the limits.
 inline constexpr int deepest_expression = 64;
 inline constexpr int most_operations = 256;
 

@@ -273,8 +273,11 @@ class Parser {
       }
     }
     at_ = start;
-    refuse(fmt::format("unknown function '{}'; did you mean '{}'?", word.substr(0, 60),
-                       nearest(word.substr(0, 60), names)));
+    const std::string hint = did_you_mean(word, names);
+    refuse(fmt::format(
+        "unknown function '{}'.{}", word.substr(0, 60),
+        hint.empty() ? " Write it with C's operators and math functions, such as fmax, fma, sqrt and exp."
+                     : hint));
   }
 
   Expression call(Node node, const Format* type, int arity, std::size_t start) {

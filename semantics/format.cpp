@@ -5,6 +5,7 @@
 #include <array>
 
 #include "semantics/reference.h"
+#include "support/text.h"
 
 namespace lastbit {
 namespace {
@@ -111,6 +112,16 @@ std::string number_text(Value value) {
   return fmt::format("{:a}", mpfr_get_d(decode(value).get(), MPFR_RNDN));
 }
 
-std::string full_text(Value value) { return fmt::format("{} ({})", bits_text(value), number_text(value)); }
+std::string full_text(Value value) {
+  std::string number = number_text(value);
+  if (value.is_zero() && !value.format->is_integer()) number = value.is_negative() ? "-0" : "+0";
+  if (contains(number, "0x")) {
+    const double exact = mpfr_get_d(decode(value).get(), MPFR_RNDN);
+    // The fewest digits that identify it. Every narrower format's values are floats.
+    number += *value.format == formats::f64 ? fmt::format(" = {}", exact)
+                                            : fmt::format(" = {}", static_cast<float>(exact));
+  }
+  return fmt::format("{} ({})", bits_text(value), number);
+}
 
 }  // namespace lastbit

@@ -108,7 +108,7 @@ Value one(const Format& format);
 std::string bits_text(Value value);
 // "0x1p+0", "-inf", "snan"; an integer in decimal.
 std::string number_text(Value value);
-// "0x3f800000 (0x1p+0)".
+// "0x3fc00000 (0x1.8p+0 = 1.5)".
 std::string full_text(Value value);
 
 LASTBIT_SENT_AS_TEXT(const Format*, item == nullptr ? "" : item->name, find_format(text))

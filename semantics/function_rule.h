@@ -16,14 +16,14 @@ struct FunctionRule {
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::ieee;
 
-  // One of add, sub, mul, div, sqrt, fma, abs and neg.
+  // Whether it is one of add, sub, mul, div, sqrt, fma, abs and neg.
   [[nodiscard]] bool is_arithmetic() const;
   [[nodiscard]] bool is(std::string_view name) const { return function->name == name; }
 
   bool operator==(const FunctionRule&) const = default;
 };
 
-// Those that an id can name, arithmetic first.
+// The functions that an id can name, arithmetic first.
 const std::vector<const Function*>& swept_functions();
 // Null if there is none. It also takes "negate" and "fabs".
 const Function* find_swept_function(std::string_view name);

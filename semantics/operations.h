@@ -23,9 +23,9 @@ struct Function {
   bool may_be_approximate;  // Libraries or flags do not always round it correctly.
 };
 
-// Those that an expression can call.
+// The functions that an expression can call.
 std::span<const Function> all_functions();
-// Those of IEEE 754's section 5 that ids name.
+// The operations of IEEE 754's section 5 that an id can name.
 std::span<const Function> arithmetic_functions();
 
 // Turns a result that was rounded toward zero, with this ternary value, into one rounded to odd.

@@ -18,7 +18,7 @@ struct Rounded {
 
 // Rounds once. Where a format has no way to say "too large" (integers, fp6, fp4) it saturates. NaN gives 0
 // in an integer and the largest positive value in fp6 and fp4. e8m0 takes the absolute value, clips at its
-// least value, and overflows to NaN in every direction. docs/semantics.md gives the sources.
+// least value, and overflows to NaN in every direction. docs/commands.md gives the sources.
 Rounded round_to(const Format& format, const Real& exact, Rounding mode = Rounding::nearest_even,
                  Overflow overflow = Overflow::ieee);
 

@@ -98,9 +98,10 @@ std::optional<Specification> try_parse_id(std::string_view id) {
 Specification parse_id(std::string_view id) {
   if (const std::optional<Specification> parsed = try_parse_id(id)) return *parsed;
   throw InputError(
-      "unknown id '{}'; did you mean '{}'? An id is OP.FORMAT, or cast.FROM.TO for two different formats of "
-      "which one or both are floating point, then .rz, .ru, .rd or .rna, and .sat",
-      id, nearest(with_usual_names(id.substr(0, 64)), all_ids()));
+      "unknown id '{}'.{} An id is a function and a format, such as exp.f32 or fmin.f16, or a cast between "
+      "two formats, such as cast.f32.bf16. It may end in a rounding mode (.rz, .ru, .rd or .rna), and then "
+      ".sat. 'lastbit list' shows the built-in ones.",
+      id, did_you_mean(with_usual_names(id), all_ids()));
 }
 
 std::string id_of(const Specification& specification) {

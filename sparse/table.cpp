@@ -68,7 +68,7 @@ class Table {
         base_(request.options.flags),
         sets_(request.options.flag_sets.resolve(target.compiler->family())) {}
 
-  // Those of one task are together.
+  // Picks the routines to run, keeping those that solve the same task together.
   std::vector<const Routine*> prepare(const std::vector<Routine>& catalogue) {
     std::vector<const Routine*> chosen;
     // The survey has one list of flags, so what its routines convert with costs least if it is built with

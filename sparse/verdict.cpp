@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "causes/liberties.h"
 #include "sparse/reference/table.h"
 #include "targets/flag_sets.h"
 
@@ -38,8 +37,8 @@ Witness witness_at(const Reference& reference, std::size_t entry, Value got, Val
 }
 
 std::string exact_text(const Expected& expected) {
-  return fmt::format("the exact value is {:.17g}, and the bound {:.2g}", static_cast<double>(expected.exact),
-                     expected.radius);
+  return fmt::format("the exact value is {:.17g}, and rounding can move it by {:.2g}",
+                     static_cast<double>(expected.exact), expected.radius);
 }
 
 Cause cause_of(const Finding& finding, const Reference& reference) {
@@ -58,12 +57,13 @@ Cause flushing_cause(const TableCell& cell, const Reference& reference) {
   cause.kind = CauseKind::flush_to_zero;
   const std::uint64_t flushed = cell.accuracy.flushed.count;
   cause.proof = proof::Prediction{.observed = flushed, .predicted = flushed};
-  cause.detail = "entries lie outside the bound for gradual underflow, and within that for flushing";
+  cause.detail =
+      "some entries are further off than rounding explains, but right if subnormals are taken as zero";
   cause.allowed_by = cell.flushing_allowed_by;
-  cause.remedy = remedy_for(cause.kind);
+  cause.remedy = "scale the matrix, or use f64";
   if (cell.twin_keeps_subnormals) {
-    cause.proof = proof::Intervention{"adding without atomics", flushed, 0};
-    cause.detail += "; the twin, which adds without atomics, keeps them";
+    cause.proof = proof::Intervention{"the same adds done without atomics", flushed, 0};
+
     locate(cause, cell.trace.atomics);
     cause.remedy = "scale the matrix, or use f64 or a routine without atomics";
   }
@@ -74,8 +74,7 @@ Cause narrowing_cause(const TableCell& cell, const Routine& routine, const Refer
   Cause cause = outside_cause(cell.accuracy.outside, reference);
   cause.kind = CauseKind::double_rounding;
   cause.proof = cell.narrow_inputs;
-  cause.detail =
-      "it first rounds its inputs to tf32, with 11 bits; on inputs that tf32 holds, the error goes";
+  cause.detail = "it first rounds its inputs to tf32, which has 11 significant bits";
   cause.remedy = "use f64, or an algorithm that does not run on Tensor Cores";
   cause.allowed_by = routine.narrowing;
   return cause;
@@ -125,22 +124,24 @@ Variation spread_of(const TableCell& cell, unsigned threads) {
 
 std::string runs_text(const TableCell& cell, const Variation& spread, const Target& target) {
   const Observation& plain = cell.trace.plain;
-  const std::string runs =
-      plural(plain.runs, "run") + (target.device->info().is_host ? " in seeded, shuffled orders" : "");
+  const std::string runs = plural(plain.runs, "run") +
+                           (target.device->info().is_host ? " with the threads in shuffled orders" : "");
   const std::string entries = with_commas(plain.as<Entries>().low->size());
-  std::string text = plain.varies()
-                         ? fmt::format("{} gave {} results: {} of {} entries vary, by up to {:.2g} and {}",
-                                       runs, plain.distinct, with_commas(spread.varying), entries,
-                                       spread.size, plural(spread.steps, "step"))
-                         : runs + " gave the same bits";
+  std::string text =
+      plain.varies()
+          ? fmt::format("{} gave {} different results: {} of {} entries vary, by up to {:.2g} ({})", runs,
+                        plain.distinct, with_commas(spread.varying), entries, spread.size,
+                        plural(spread.steps, "ULP"))
+          : runs + " gave the same bits";
   if (spread.differing > 0)
-    text += fmt::format("; {} of {} differ from the default flags'", with_commas(spread.differing), entries);
+    text += fmt::format("; {} of {} entries differ from those with the default flags",
+                        with_commas(spread.differing), entries);
   return text;
 }
 
 std::string hidden_text(const Trace& trace) {
-  std::string known =
-      fmt::format("it holds a float atomic at {}, so order dependence may be hidden", trace.atomics[0]);
+  std::string known = fmt::format("it has a float atomic at {}, so it may vary on another matrix or device",
+                                  trace.atomics[0]);
   if (!trace.hidden) return known;
   return *trace.hidden == 0 ? known + ", though four other orders of its adds changed nothing on this matrix"
                             : fmt::format("{}: other orders of its adds change {} of the entries", known,
@@ -194,7 +195,7 @@ std::string bound_text(const Accuracy& accuracy) {
     return fmt::format("{} within the rounding bound only if subnormals are flushed",
                        entries_are(accuracy.flushed.count));
   if (accuracy.bound_used == 0) return "every entry is exact";
-  return fmt::format("the largest error is {:.2g}% of its rounding bound",
+  return fmt::format("the largest error is {:.2g}% of what rounding can cause",
                      std::min(100 * accuracy.bound_used, 99.0));
 }
 

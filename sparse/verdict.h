@@ -14,7 +14,7 @@ struct TableCell {
   bool twin_keeps_subnormals = false;
   proof::Intervention narrow_inputs;
 
-  // It breaks its bound, but not on inputs that tf32 holds.
+  // Whether the routine breaks its bound, but not on inputs that are exact in tf32.
   [[nodiscard]] bool narrows() const { return basis_of(narrow_inputs).has_value(); }
 };
 

@@ -53,7 +53,7 @@ std::vector<CompiledSubject> compile_together(Compiler& compiler, const std::vec
 std::vector<CompiledSubject> compile_subjects(Compiler& compiler, const std::vector<SubjectSource>& sources,
                                               const Strings& flags, unsigned threads, Heartbeat& heartbeat);
 
-// It must not outlive the compiled subject's binary.
+// The subject must not outlive the compiled binary that it is loaded from.
 std::unique_ptr<Subject> load_subject(Device& device, const CompiledSubject& compiled);
 
 // The folders from which "subjects/kernels/adapter.h" and <lastbit/lastbit.h> can be included.

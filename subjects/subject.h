@@ -59,7 +59,7 @@ class Subject {
   // Queues the work on the device. On the host, the grid is one block unless the arrays are one table.
   virtual void launch(Grid grid, const Arrays& arrays) const = 0;
 
-  // The same for a few rows from the host.
+  // Runs it on a few rows that are in host memory.
   [[nodiscard]] virtual Rows run(const Rows& inputs) const;
 
   // A subject on a GPU may run whole tiles without writing each result. Each input is then the start of a
@@ -74,7 +74,7 @@ class Subject {
   Signature signature_;
 };
 
-// For a kernel that uses LASTBIT_FOR_EACH.
+// The launch configuration for a kernel that uses LASTBIT_FOR_EACH.
 inline Grid grid_for_rows(std::uint32_t count) {
   return {(count + kernels::formula_block - 1) / kernels::formula_block, kernels::threads_per_block};
 }

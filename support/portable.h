@@ -56,7 +56,8 @@ class Portable<Returned(Parameters...)> {
  private:
   struct Closure {
     virtual ~Closure() = default;
-    virtual Returned call(Parameters... parameters) const = 0;
+    virtual Returned call(
+        Parameters... parameters) const = 0;  // NOLINT(modernize-use-nodiscard): it may be void.
     virtual void save(cereal::BinaryOutputArchive& archive) const = 0;
   };
   using Loader = std::shared_ptr<const Closure> (*)(cereal::BinaryInputArchive&);
@@ -69,7 +70,7 @@ class Portable<Returned(Parameters...)> {
   template <class Function, class... Bound>
   struct Bundle final : Closure {
     explicit Bundle(std::tuple<Bound...> given) : bound(std::move(given)) {}
-    Returned call(Parameters... parameters) const override {
+    Returned call(Parameters... parameters) const override {  // NOLINT(modernize-use-nodiscard)
       return std::apply([&](const Bound&... own) { return Function()(own..., parameters...); }, bound);
     }
     void save(cereal::BinaryOutputArchive& archive) const override {

@@ -149,10 +149,14 @@ bool glob_matches(const std::string& pattern, const std::string& text) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
-std::string nearest(std::string_view word, const Strings& candidates) {
-  const auto best = std::ranges::min_element(
-      candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });
-  return best == candidates.end() ? "" : *best;
+std::string did_you_mean(std::string_view word, const Strings& candidates) {
+  constexpr std::size_t longest = 64;
+  const auto distance = [&](const std::string& candidate) { return edit_distance(word, candidate); };
+  if (word.size() > longest || candidates.empty()) return "";
+  const std::string& best = *std::ranges::min_element(candidates, {}, distance);
+  // One slip in four letters, and at most two, leaves a word recognisable.
+  const std::size_t slips = std::clamp<std::size_t>(word.size() / 4, 1, 2);
+  return distance(best) <= slips && slips < word.size() ? fmt::format(" Did you mean '{}'?", best) : "";
 }
 
 std::uint64_t WholeRange::parse(std::string_view text) const {

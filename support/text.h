@@ -44,8 +44,8 @@ std::string join_words(const Strings& words);
 std::size_t json_depth(std::string_view text);
 
 bool glob_matches(const std::string& pattern, const std::string& text);
-// The candidate with the least edit distance from the word; empty if there are no candidates.
-std::string nearest(std::string_view word, const Strings& candidates);
+// " Did you mean 'sweep'?", with its leading space. Empty unless a candidate is close to the word.
+std::string did_you_mean(std::string_view word, const Strings& candidates);
 
 // The whole numbers that an option takes. Both functions throw InputError, naming it.
 struct WholeRange {

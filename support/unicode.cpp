@@ -7,8 +7,9 @@ namespace lastbit {
 
 std::string_view marked_encoding(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
-  const char* name = ucnv_detectUnicodeSignature(
-      bytes.data(), static_cast<int>(std::min<std::size_t>(bytes.size(), 4)), nullptr, &status);
+  const std::string start(bytes.substr(0, 4));
+  const char* name =
+      ucnv_detectUnicodeSignature(start.data(), static_cast<int>(start.size()), nullptr, &status);
   // The mark of UTF-7 is plain text in any other.
   return name == nullptr || bytes.starts_with('+') ? "" : name;
 }

@@ -20,7 +20,7 @@ enum class InstructionSet : std::uint8_t { any, host, sass, amdgcn };
 // What a function's maker has promised of its error, with the source of that promise.
 struct Promise {
   kernels::Bound bound;
-  std::string text;       // "2 steps (CUDA C++ Programming Guide, ...)"
+  std::string text;       // "2 ULP (CUDA C++ Programming Guide, ...)"
   std::string open_text;  // Why an error outside any bound is allowed.
 };
 

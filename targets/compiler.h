@@ -25,7 +25,7 @@ struct CompileError : InputError {
   using InputError::InputError;
 };
 
-// Names of things that a subject may need, such as "f16c" or "sm_89". docs/targets.md lists them.
+// Names of things that a subject may need, such as "f16c" or "sm_89". docs/commands.md lists them.
 using Features = std::set<std::string, std::less<>>;
 
 // A need that starts with "!" is met by the lack of that feature.
@@ -38,7 +38,7 @@ enum class CompilerFamily : std::uint8_t { gcc, clang, nvidia, clang_cuda, clang
 class Compiler {
  public:
   virtual ~Compiler() = default;
-  // With its version: "NVRTC 13.0".
+  // The compiler's name with its version: "NVRTC 13.0".
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual CompilerFamily family() const = 0;
   [[nodiscard]] virtual Strings default_flags() const = 0;
@@ -74,7 +74,7 @@ inline constexpr std::array c_header_names{
     "cmath",   "math.h",   "cfloat",    "float.h",    "climits",   "limits.h", "cstdlib", "stdlib.h",
     "cstdio",  "stdio.h",  "cassert",   "assert.h",   "stdbool.h", "algorithm"};
 
-// Those of the C++ library that arithmetic code uses.
+// The headers of the C++ library that arithmetic code uses.
 inline constexpr std::array library_header_names{"limits",  "bit",   "type_traits",
                                                  "utility", "array", "concepts"};
 

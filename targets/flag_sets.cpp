@@ -132,8 +132,9 @@ void FlagSetChoice::choose(const std::string& text) {
   for (const SetRow& row : set_rows) known.emplace_back(row.name);
   for (const FlagSet& set : own) known.push_back(set.name);
   if (!contains(known, text)) {
-    throw InputError("unknown flag set '{}'; did you mean '{}'? 'lastbit list flags' shows them all", text,
-                     nearest(text.substr(0, 64), known));
+    throw InputError(
+        "unknown flag set '{}'.{} 'lastbit list flags' shows them all, and NAME=FLAGS defines one.", text,
+        did_you_mean(text, known));
   }
   append_once(names, text);
 }

@@ -25,7 +25,7 @@ class BusyThreads {
       threads_.emplace_back([this](const std::stop_token& stop) {
         while (!stop.stop_requested()) {
           const std::scoped_lock lock(mutex_);
-          const std::string block(1 << 20, 'x');
+          [[maybe_unused]] const std::string block(1 << 20, 'x');
           std::this_thread::sleep_for(std::chrono::milliseconds(1));
         }
       });

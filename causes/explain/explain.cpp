@@ -49,8 +49,8 @@ PastedValue read_value(const std::string& name, const std::string& text, const F
     const PastedValue pasted = parse_value(text, type);
     if (pasted.is_ambiguous()) {
       warnings.push_back(
-          fmt::format("{} {} is too short to fix the bits: {} values of {} print that way. Print it with "
-                      "%a, or give its bits.",
+          fmt::format("{} {} has too few digits to identify one value: {} values of {} print that way. Print "
+                      "it with %a, or give its bits.",
                       name, trim(text), with_commas(steps_between(pasted.low, pasted.high) + 1), type.name));
     } else if (!pasted.is_printable) {
       warnings.push_back(fmt::format("{} {} is not a value of {}; the nearest is {}. Check --type.", name,
@@ -114,7 +114,7 @@ class Explainer {
     }
     evaluations_ = enumerate_evaluations(expression_);
     if (evaluations_.cut) {
-      warnings_.push_back(fmt::format("The search was cut at its bounds, after {}; others may match too.",
+      warnings_.push_back(fmt::format("The search stopped at its limit, after {}; others may match too.",
                                       plural(evaluations_.all.size(), "evaluation")));
     }
   }
@@ -145,8 +145,8 @@ class Explainer {
       };
       results[i].edit<ExplainDetails>().closest = others(mpfr_less_p) == 0;
       if (others(mpfr_less_p) != 0) continue;
-      results[i].summary +=
-          others(mpfr_equal_p) > 1 ? " No observation is closer." : " It is the closest observation.";
+      results[i].summary += others(mpfr_equal_p) > 1 ? " None of the values that you gave is closer."
+                                                     : " Of the values that you gave, it is the closest.";
     }
     return results;
   }
@@ -159,10 +159,13 @@ class Explainer {
 
   [[nodiscard]] std::string distance(Value value, bool names_exact = true) const {
     if (value.is_nan() || rounded_exact().is_nan())
-      return "the exact result is " + full_text(rounded_exact());
+      return (value.is_nan() == rounded_exact().is_nan() ? "the right answer, "
+                                                         : "not the exact result, which is ") +
+             full_text(rounded_exact());
     const std::uint64_t steps = steps_between(value, rounded_exact());
     if (steps == 0) return "the exact result, correctly rounded";
-    return plural(steps, "step") + (names_exact ? " from the exact " + full_text(rounded_exact()) : "");
+    return plural(steps, "ULP") + " from the exact result" +
+           (names_exact ? ", " + full_text(rounded_exact()) : "");
   }
 
   [[nodiscard]] std::vector<Evaluation> matching(const Evaluations& evaluations,
@@ -216,10 +219,8 @@ class Explainer {
     result.behaviour = simplest.text();
     result.verdict = as_written ? Verdict::pass : Verdict::allowed;
     result.edit<ExplainDetails>().pin = pin_for(simplest);
-    std::string account = as_written ? "the expression as written, with no fusion" : simplest.text();
-    if (matches.size() > 1) account += ", and also " + matches[1].text();
-    if (matches.size() > 2) account += fmt::format(" and {} more", matches.size() - 2);
-    result.summary = fmt::format("{} is {}: {}.", full_text(value), account, distance(value));
+    result.summary = fmt::format("{} is what {} gives. It is {}.", full_text(value),
+                                 as_written ? "the expression as written" : simplest.text(), distance(value));
     if (!as_written) {
       result.causes = causes_among(matches);
       return;
@@ -232,8 +233,9 @@ class Explainer {
 
   void describe_unmatched(Result& result, const PastedValue& got) const {
     result.verdict = Verdict::inconclusive;
-    result.summary = fmt::format("{} matches no evaluation, of {} tried: {}.", full_text(got.value),
-                                 with_commas(evaluations_.all.size()), distance(got.value));
+    result.summary =
+        fmt::format("{} matches none of the {} evaluations that were tried. It is {}.", full_text(got.value),
+                    with_commas(evaluations_.all.size()), distance(got.value));
     if (!got.is_printable) {
       result.summary = fmt::format(
           "No value of {} prints as those digits, so no evaluation can match; check --type.", format_->name);
@@ -251,7 +253,7 @@ class Explainer {
                     near.front().text());
     result.summary +=
         near.front().taken.has(Liberty::approximate_function)
-            ? fmt::format(" A function that is off by up to {} steps could give it", function_steps)
+            ? fmt::format(" A function that is off by up to {} ULPs could give it", function_steps)
             : " It is within the documented error of approximate division";
     result.summary += "; only a run on that device can confirm it.";
   }
@@ -288,13 +290,15 @@ class Explainer {
 
   static std::string pin_for(const Evaluation& evaluation) {
     if (evaluation.taken.has(Liberty::flush)) {
-      return fmt::format("write {}, and build with -ftz=true -fmad=false, or set FTZ and DAZ on the host",
-                         to_text(evaluation.tree));
+      return fmt::format(
+          "write {}, and flush subnormals: under nvcc, build with -ftz=true -fmad=false; on a CPU, set FTZ "
+          "and DAZ",
+          to_text(evaluation.tree));
     }
-    return fmt::format(
-        "write {}, without fast-math, and keep each * unfused with __fmul_rn or __dmul_rn, -fmad=false, or "
-        "-ffp-contract=off",
-        evaluation.text());
+    return fmt::format("write {}, and build without fast math{}", evaluation.text(),
+                       contains(evaluation.text(), "*")
+                           ? " or contraction (-fmad=false under nvcc, -ffp-contract=off under GCC or Clang)"
+                           : "");
   }
 
   Strings warnings_;

@@ -34,7 +34,7 @@ bool are_same(const Real& a, const Real& b) {
   return mpfr_equal_p(a.get(), b.get()) != 0 || (is_nan(a) && is_nan(b));
 }
 
-// Each operation after its operands.
+// Lists the expression's operations, each after its operands.
 void list_operations(const Expression& expression, std::vector<Expression>& list) {
   for (const Expression& operand : expression->operands) list_operations(operand, list);
   if (!expression->operands.empty()) list.push_back(expression);
@@ -151,21 +151,20 @@ class AccuracySearch {
     Cause cause{.kind = kind, .proof = proof::Intervention{change, 1, 0}, .location = where};
     if (is_range) {
       cause.detail =
-          fmt::format("{} {} {}", where, kind == CauseKind::overflow ? "overflows" : "underflows", type);
+          fmt::format("this part {} {}", kind == CauseKind::overflow ? "overflows" : "underflows", type);
       cause.remedy =
           "scale or rearrange the expression so that this part stays in range, or compute it in a wider type";
     } else if (kind == CauseKind::cancellation) {
-      cause.detail = fmt::format(
-          "in {}, nearly equal numbers cancel and leave the rounding errors of the operands", where);
+      cause.detail = "nearly equal numbers cancel, and leave only the rounding errors of the operands";
       cause.remedy =
           "rewrite it without the subtraction (expm1 and fma can help), or compute its operands in a wider "
           "type";
     } else {
-      cause.detail = fmt::format("rounding moves an operand of {} out of its domain, which gives NaN", where);
+      cause.detail = "rounding moves an operand out of its domain, which gives NaN";
       cause.remedy = "clamp the operand to the domain";
     }
-    cause.detail += fmt::format("; with {}{}, the result is {}", change,
-                                has_company ? ", and without the other causes" : "", full_text(mended));
+    cause.detail += fmt::format(". Without {}, the result is {}",
+                                has_company ? "any of these causes" : "that", full_text(mended));
     return cause;
   }
 

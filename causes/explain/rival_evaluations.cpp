@@ -11,7 +11,7 @@ namespace {
 
 constexpr proof::Prediction of_one_value{.observed = 1, .predicted = 1, .predicted_plainly = 0};
 
-// Those from which no liberty can be dropped.
+// The matches that are minimal: no other match departs from the source in only some of their ways.
 std::vector<Evaluation> rivals_among(const std::vector<Evaluation>& matches) {
   std::vector<Evaluation> rivals;
   for (const Evaluation& match : matches) {
@@ -29,18 +29,18 @@ std::string account_of(const Evaluation& evaluation) {
   return fmt::format("{}, as in {}", join(kinds, " and "), evaluation.text());
 }
 
-// The liberties that every rival takes, and an unknown cause if that leaves a choice.
+// The departures from the source that all the rivals share, and an unknown cause if they differ in others.
 std::vector<Cause> common_causes(const std::vector<Evaluation>& rivals) {
   std::vector<Cause> causes;
   for (const Liberty liberty : rivals.front().taken.list()) {
     if (std::ranges::all_of(rivals, [&](const Evaluation& rival) { return rival.taken.has(liberty); }))
-      causes.push_back(cause_of(liberty, rivals.front(), of_one_value));
+      causes.push_back(cause_of(liberty, rivals.front(), of_one_value, Toolchain::unknown));
   }
   if (rivals.size() == 1) return causes;
   Strings accounts;
   for (const Evaluation& rival : rivals) accounts.push_back(account_of(rival));
   causes.push_back({.detail = "these inputs cannot tell several causes apart: " + join(accounts, "; or "),
-                    .remedy = "explain a second observation of the same code, on other inputs"});
+                    .remedy = "run explain on a second result of the same code, with other inputs"});
   return causes;
 }
 
@@ -56,7 +56,7 @@ std::vector<Cause> causes_among(const std::vector<Evaluation>& matches) {
   std::vector<Cause> causes;
   for (const Evaluation& rival : rivals) {
     for (Cause cause : common_causes({rival})) {
-      cause.detail = fmt::format("one of two explanations that give the same bits: {}", cause.detail);
+      cause.detail += ". This is one of two explanations that give the same bits";
       causes.push_back(cause);
     }
   }

@@ -28,7 +28,10 @@ class Bisection {
         good_(clone_.resolve(request.good)),
         bad_(clone_.resolve(request.bad)),
         search_(builder_, good_, report) {
-    if (good_ == bad_) throw InputError("'{}' and '{}' are the same commit", request.good, request.bad);
+    if (good_ == bad_)
+      throw InputError(
+          "'{}' and '{}' are the same commit; name one with the old output, then one with the new",
+          request.good, request.bad);
     if (clone_.is_ancestor(bad_, good_))
       throw InputError("'{}' comes before '{}'; name the earlier commit first", request.bad, request.good);
   }
@@ -50,11 +53,11 @@ class Bisection {
     const bool is_one_commit = change.candidates.size() == 1;
     const std::string where =
         is_one_commit
-            ? fmt::format("The output first changes at commit {} in a way that lasts.",
-                          clone_.describe(after))
-            : fmt::format("The output changes after {}, and by {}; the {} between them could not be tested.",
-                          clone_.describe(change.before), clone_.describe(after),
-                          plural(change.candidates.size() - 1, "commit"));
+            ? fmt::format("The output changes at commit {}.", clone_.describe(after))
+            : fmt::format(
+                  "The output changes somewhere after {}, up to {}; the {} between them could not be tested.",
+                  clone_.describe(change.before), clone_.describe(after),
+                  plural(change.candidates.size() - 1, "commit"));
     for (Result& result : results) {
       result.summary = where + " " + result.summary;
       result.edit<DriftDetails>().compared = drift_.compared;
@@ -193,14 +196,14 @@ class Bisection {
     std::string sizes = "What varies is not a floating-point number; --ignore and --mask hide timings.";
     if (noise > 0) {
       sizes = fmt::format("The ends are at most {} apart, and runs of one commit {}, so {}",
-                          plural(drift.max_steps(), "step"), with_commas(noise),
+                          plural(drift.max_steps(), "ULP"), with_commas(noise),
                           drift.max_steps() / noise_margin <= noise ? "the drift may be only noise."
                                                                     : "there is drift beyond the noise.");
     }
     if (!good.change)
       sizes += fmt::format(" '{}' is repeatable, so the variation began between the two.", request_.good);
-    return {.summary = fmt::format("'{}' is not repeatable: {} runs give {} outputs, so bits cannot be "
-                                   "bisected. {} 'lastbit repeat' finds what varies; {}.",
+    return {.summary = fmt::format("'{}' is not repeatable: {} runs gave {} different outputs, so there is "
+                                   "no single result to bisect. {} 'lastbit repeat' finds what varies; {}.",
                                    good.change ? request_.good : request_.bad, noisy.runs, noisy.distinct,
                                    sizes, noisy.change.witness().text),
             .witnesses = {noisy.change.witness()},

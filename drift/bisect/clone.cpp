@@ -59,7 +59,8 @@ Clone::Clone() {
 std::string Clone::resolve(const std::string& revision) const {
   const Finished found =
       git_in(original_, {"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"});
-  if (!found.succeeded()) throw InputError("'{}' is no commit of this repository", revision);
+  if (!found.succeeded())
+    throw InputError("'{}' is not a commit of this repository; 'git log --oneline' lists them", revision);
   return checked(found);
 }
 

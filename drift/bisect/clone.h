@@ -8,7 +8,7 @@ namespace lastbit::drift {
 // Each function throws InputError with git's own message.
 class Clone {
  public:
-  // Of the repository that holds the current folder.
+  // Clones the repository that holds the current folder.
   Clone();
 
   // The commit that a name means in the user's checkout.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "causes/liberties.h"
+#include "causes/remedies.h"
 #include "causes/search.h"
 #include "drift/bisect/edits.h"
 #include "drift/bisect/functions.h"
@@ -197,14 +197,15 @@ class Explainer {
       has_liberty = has_liberty || std::ranges::any_of(result.causes, is_liberty);
     }
     if (results_.empty() && is_all_flushed())
-      results_ = {{.causes = {{.kind = CauseKind::flush_to_zero,
-                               .proof = proof::Prediction{differing_numbers(),
-                                                          change_.count(DifferenceKind::flushed), 0},
-                               .detail = "only subnormals differ, and they become zero",
-                               .remedy = remedy_for(CauseKind::flush_to_zero)}}}};
+      results_ = {
+          {.causes = {
+               {.kind = CauseKind::flush_to_zero,
+                .proof = proof::Prediction{differing_numbers(), change_.count(DifferenceKind::flushed), 0},
+                .detail = "only subnormals differ, and they become zero",
+                .remedy = remedy_for(CauseKind::flush_to_zero, toolchain_of(compiler_family()))}}}};
     if (has_liberty && !contains(builder_.request.build, "{flags}"))
       report_.warnings.emplace_back(
-          "The cause was read from the code. With {flags} in --build, a flag would confirm it.");
+          "To have the cause confirmed by rebuilding, put {flags} among the compiler flags in --build.");
   }
 
   [[nodiscard]] std::uint64_t differing_numbers() const {
@@ -217,11 +218,15 @@ class Explainer {
     return differing_numbers() > 0 && change_.count(DifferenceKind::flushed) == differing_numbers();
   }
 
-  // False if flags can show nothing.
+  // A build command such as `make` names no compiler, but a program that launches kernels implies nvcc.
+  [[nodiscard]] CompilerFamily compiler_family() const {
+    const CompilerFamily named = family_of(builder_.request.target, builder_.request.build);
+    return named == CompilerFamily::gcc && !now_.recording.events.empty() ? CompilerFamily::nvidia : named;
+  }
+
+  // Rebuilds both commits with flags that would remove each cause. False if that can show nothing.
   bool confirm() {
-    CompilerFamily family = family_of(builder_.request.target, builder_.request.build);
-    if (family == CompilerFamily::gcc && !now_.recording.events.empty()) family = CompilerFamily::nvidia;
-    CommitPair commits(builder_, {before_, after_}, old_, family);
+    CommitPair commits(builder_, {before_, after_}, old_, compiler_family());
     const Trace trace = find_causes(commits, {2, 2});
     if (trace.steady) {
       keep_what_it_explains({trace.findings.front().cause.kind, trace.steady->flags});
@@ -255,9 +260,8 @@ class Explainer {
     std::erase_if(explained, [](const Result& result) { return result.causes.empty(); });
     if (explained.empty()) {
       explained = {results_.empty() ? Result{} : results_.front()};
-      explained.front().causes = {{.kind = pin.kind,
-                                   .detail = "the compiled code does not show the line",
-                                   .remedy = remedy_for(pin.kind)}};
+      explained.front().causes = {
+          {.kind = pin.kind, .detail = "the line could not be found in the compiled code"}};
     }
     const std::string flags = join_words(pin.flags);
     for (Result& result : explained) {
@@ -265,7 +269,10 @@ class Explainer {
         if (cause.kind != CauseKind::unknown)
           cause.proof = proof::Intervention{flags, std::max<std::uint64_t>(differing_numbers(), 1), 0};
         cause.flags = flags;
-        cause.detail += fmt::format("; with {} the two commits agree", flags);
+        if (cause.kind == CauseKind::unknown)
+          cause.detail += fmt::format("; with {} the two commits agree", flags);
+        const std::string in_source = remedy_for(cause.kind, Toolchain::source);
+        cause.remedy = fmt::format("build with {}{}{}", flags, in_source.empty() ? "" : ", or ", in_source);
       }
     }
     results_ = explained;
@@ -277,9 +284,10 @@ class Explainer {
                            ? source_cause().location
                            : relative(cause.location);
       const std::string in_code = cause.witness && !cause.location.empty() && is_liberty(cause)
-                                      ? "; in the code, " + cause.witness->text
+                                      ? "; the instruction is " + cause.witness->text
                                       : "";
       cause.witness = change_.witness();
+      if (cause.remedy.empty()) cause.remedy = remedy_for(cause.kind, toolchain_of(compiler_family()));
       cause.witness->text += replaced(in_code, builder_.clone.root().string() + "/", "");
     }
     const Cause& first = result.causes.front();

@@ -93,7 +93,7 @@ std::vector<Printed> replacements(const std::vector<Printed>& gone, const std::v
   return chosen;
 }
 
-// As 0.123 is of 0.12346.
+// Whether one is the other printed with fewer digits, as 0.123 is of 0.12346.
 bool is_rounding_of(const Printed& a, const Printed& b) {
   return a.last_unit != b.last_unit &&
          std::abs(a.value - b.value) <= 0.501 * std::max(a.last_unit, b.last_unit);

@@ -17,7 +17,7 @@ class NewResults {
   [[nodiscard]] bool are_computed() const { return are_values() && !is_reformatting_; }
 
   [[nodiscard]] bool are_all_in(const RunOutcome& outcome) const;
-  // Only those that the outcome has too.
+  // The new results that the outcome has too.
   [[nodiscard]] NewResults shared_with(const RunOutcome& outcome) const;
 
  private:

@@ -68,7 +68,7 @@ Boundary CommitSearch::bisect_between(const std::string& good, const std::string
     if (state == State::has) known_bad = commit;
     if (state == State::lacks) goods.push_back(commit);
     static constexpr std::array marks{"good", "bad", "skip"};
-    // It reports failure where only skipped commits are left.
+    // git exits with an error when only skipped commits are left, which is no trouble here.
     static_cast<void>(clone_.try_git({"bisect", marks.at(static_cast<unsigned>(state)), commit}));
   }
 }

@@ -34,7 +34,7 @@ class SteadyNumbers {
 
   static void read_text(const OutputName& name, const Path& log, const LogOptions& options, Items& items);
   static void read(const OutputName& name, const Path& file, const DataOptions& options, Items& items);
-  // In the order in which they were written.
+  // The numbers that the other side lacks, in the order in which they were written.
   [[nodiscard]] std::vector<Item> lacking_in(const SteadyNumbers& other, bool is_incidental) const;
 
   Items items_;

@@ -149,7 +149,7 @@ class ArrayComparer {
     return bits;
   }
 
-  // From the first piece of an array.
+  // Summarises an array from its first piece.
   [[nodiscard]] Content content_of(const char* words) const {
     Content content;
     if (type_.name == "byte") return {.bytes = tally_.checked};
@@ -252,7 +252,7 @@ class ArrayComparer {
     };
     group.witness = {.got = bits(block.b),
                      .expected = bits(block.a),
-                     .text = fmt::format("[{}] is {}, where it was {}", join(indices, ", "),
+                     .text = fmt::format("[{}] is {} instead of {}", join(indices, ", "),
                                          value_text(word(block.b, i)), value_text(word(block.a, i)))};
   }
 

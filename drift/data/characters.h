@@ -17,7 +17,7 @@ inline bool is_one_of(char c, std::string_view these) { return these.find(c) != 
 
 inline constexpr std::string_view unicode_minus = "\xe2\x88\x92";
 
-// Of the plus or minus that starts the text, if one does.
+// The length of the plus or minus sign that starts the text; zero if there is none.
 inline std::size_t sign_length(std::string_view text) {
   if (text.starts_with(unicode_minus)) return unicode_minus.size();
   return text.starts_with('+') || text.starts_with('-') ? 1 : 0;

@@ -5,7 +5,7 @@
 
 namespace lastbit::drift {
 
-// As the user typed them.
+// The options for comparing data, as the user typed them.
 struct GivenDataOptions {
   std::string type;
   Strings ignored;

@@ -108,7 +108,7 @@ bool is_in_a_list(std::string_view before, std::string_view after) {
   return is_followed || before.ends_with(',');
 }
 
-// As in "loss 0,5" and "x = 1 2,5".
+// Whether a label comes before the number, as in "loss 0,5" and "x = 1 2,5".
 bool is_labelled(std::string_view before) {
   if (before.empty() || !is_one_of(before.back(), " \t=:") ||
       (before.back() == ':' && is_digit(char_at(before, before.size() - 2))))

@@ -18,7 +18,7 @@ struct Dialect {
   bool is_mark_given = false;  // By the user.
 };
 
-// From the first lines of a log.
+// Works out how a log writes its numbers and columns, from its first lines.
 Dialect dialect_of(const Strings& lines, DecimalMark given);
 
 // How to read a comma that could mean several things.

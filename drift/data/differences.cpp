@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "causes/liberties.h"
+#include "causes/remedies.h"
 
 namespace lastbit::drift {
 namespace {
@@ -31,17 +31,17 @@ const std::vector<Pattern>& patterns() {
         DifferenceKind::last_digit},
        CauseKind::unknown,
        "last-bit noise",
-       "last-bit noise, as from fusion, another order of a sum or another math library; the numbers alone "
-       "cannot say which"},
+       "only the last bits differ, as they do with FMA contraction, another order of a sum or another math "
+       "library. The numbers alone cannot say which"},
       {{DifferenceKind::gross, DifferenceKind::lost},
        CauseKind::unknown,
        "gross error",
-       "gross error: more than rounding explains, unless the computation amplifies it"},
+       "the difference is larger than rounding explains, unless the computation amplifies it"},
       {{DifferenceKind::other}, CauseKind::unknown, "other data", "integers or bytes differ"},
       {{DifferenceKind::words},
        CauseKind::unknown,
        "other words",
-       "a line has other words, or only one log has it"},
+       "the text of a line differs, or only one log has it"},
   };
   return all;
 }
@@ -49,18 +49,20 @@ const std::vector<Pattern>& patterns() {
 std::string spread_text(const DifferenceCounts& tally) {
   Strings parts;
   for (const auto& [kind, text] :
-       {std::pair{DifferenceKind::one_step, "by one step"},
-        {DifferenceKind::few_steps, "by a few steps"},
+       {std::pair{DifferenceKind::one_step, "by 1 ULP"},
+        {DifferenceKind::few_steps, "by a few ULPs"},
         {DifferenceKind::last_digit, "in the last printed digit"},
-        {DifferenceKind::small, "by many steps but little beside their neighbours"},
-        {DifferenceKind::gross, "grossly"},
+        {DifferenceKind::small, "by many ULPs, but little compared with the values around them"},
+        {DifferenceKind::gross, "by more than rounding"},
         {DifferenceKind::lost, "by a NaN or an infinity"}}) {
     if (tally[kind].count > 0) parts.push_back(fmt::format("{} {}", with_commas(tally[kind].count), text));
   }
   if (parts.empty()) return "";
-  const bool has_steps = tally.max_steps.value_or(0) > 1;
-  return fmt::format(" Spread: {}{}.", join(parts, ", "),
-                     has_steps ? "; at most " + plural(tally.max_steps.value_or(0), "step") : "");
+  const bool has_steps = tally.max_steps.value_or(0) > 0;
+  const std::string largest =
+      has_steps ? fmt::format(" The largest difference is {}.", plural(tally.max_steps.value_or(0), "ULP"))
+                : "";
+  return (has_steps && parts.size() == 1 ? "" : fmt::format(" By size: {}.", join(parts, ", "))) + largest;
 }
 
 }  // namespace
@@ -111,7 +113,7 @@ Result result_of(const DifferenceCounts& tally, std::string_view noun, std::stri
     Cause cause{.kind = pattern.kind, .count = count, .detail = pattern.detail, .witness = first->witness};
     // The pattern predicts one side of each such pair from the other.
     if (pattern.kind != CauseKind::unknown) cause.proof = proof::Prediction{count, count, 0};
-    if (pattern.kind == CauseKind::flush_to_zero) cause.remedy = remedy_for(pattern.kind);
+    if (pattern.kind == CauseKind::flush_to_zero) cause.remedy = remedy_for(pattern.kind, Toolchain::unknown);
     found.emplace_back(first, cause);
   }
   std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first->first; });
@@ -123,10 +125,9 @@ Result result_of(const DifferenceCounts& tally, std::string_view noun, std::stri
   result.edit<DriftDetails>().first = found.front().first->first;
   result.edit<DriftDetails>().max_steps = tally.max_steps;
   result.behaviour = join(names, ", ");
-  result.summary =
-      fmt::format("{} of {} differ{}, first at {} {}.{} The pattern: {}.", with_commas(tally.differing()),
-                  plural(tally.checked, noun), tally.differing() == 1 ? "s" : "", place,
-                  found.front().first->first, spread_text(tally), result.behaviour);
+  result.summary = fmt::format("{} of {} differ{}, first at {} {}.{}", with_commas(tally.differing()),
+                               plural(tally.checked, noun), tally.differing() == 1 ? "s" : "", place,
+                               found.front().first->first, spread_text(tally));
   return result;
 }
 

@@ -37,7 +37,7 @@ std::uint64_t sort_floats(const Format& format, const char* a, const char* b, st
                           DifferenceKind* kinds);
 
 void sort_integers(unsigned bytes, const char* a, const char* b, std::size_t count, DifferenceKind* kinds);
-// Of fewer than 2^16.
+// How many of the kinds are the wanted one. `count` must be under 2^16.
 std::size_t count_of_kind(const DifferenceKind* kinds, std::size_t count, DifferenceKind wanted);
 
 struct DifferenceCounts {
@@ -67,7 +67,7 @@ struct Content {
   Strings first_reals;
   Strings first_integers;
 
-  // Of a log.
+  // These are set only for a log.
   std::uint64_t lines = 0;
   std::string reals_digest;
   std::string integers_digest;
@@ -93,7 +93,7 @@ inline constexpr std::string_view hidden_results_text =
     "--ignore or --mask hides all the numbers that look like results. To hide a time stamp and keep the rest "
     "of its line, use --mask.";
 
-// One pair of arrays or logs.
+// The outcome of comparing one pair of arrays or logs.
 struct Comparison {
   Result result;
   DifferenceCounts tally;

@@ -32,7 +32,7 @@ bool is_label(std::string_view word) {
   return labels.contains(word) || word.ends_with("time");
 }
 
-// It may stand between a label and its number.
+// Whether the word may stand between a label and its number, as "total" does in "time total 3".
 bool is_filler(std::string_view word) {
   static const Words fillers = words_of("taken total used spent is was of in per step epoch iter iteration");
   return fillers.contains(word) || is_unit(word);
@@ -58,7 +58,7 @@ bool starts_with_a_unit(std::string_view text) {
   if (text.starts_with("µs") || text.starts_with("μs")) return true;
   const std::string word = lowered(leading(text, is_wordy));
   const std::string_view rest = text.substr(word.size());
-  // It is the label of the next number.
+  // A word before = or : labels the next number, and is not this one's unit.
   if (is_one_of(char_at(rest, 0), "=:")) return false;
   if (is_unit(word)) return true;
   static const Words physical = words_of("m km cm mm kg rad deg mol");
@@ -96,7 +96,7 @@ bool is_day_of_month(std::string_view label, const Number& number) {
   return !number.is_real() && months.contains(take_last_word(label));
 }
 
-// As in "/tmp/run.7xQ" and "worker-12".
+// Whether the number is part of a name, as in "/tmp/run.7xQ" and "worker-12".
 bool is_in_a_name(std::string_view label, const Number& number) {
   if (number.is_real() || label.empty()) return false;
   if (number.text.starts_with('-')) return is_letter(label.back());
@@ -133,7 +133,7 @@ bool is_checksum(std::string_view line, const Number& number) {
   if (number.kind != Number::Kind::code || ids.contains(label)) return false;
   const std::string text = lowered(number.text.substr(sign_length(number.text)));
   if (text.starts_with("0x")) return !is_address(std::string_view(text).substr(2));
-  // As in a UUID or a path.
+  // Digits next to a dash or a slash belong to a UUID or a path.
   const bool is_in_name = is_one_of(char_at(line, start - 1), "-/.") ||
                           is_one_of(char_at(line, start + number.text.size()), "-/");
   return !is_in_name && std::ranges::any_of(text, is_letter);

@@ -15,12 +15,12 @@ namespace lastbit::drift {
 class LineFilter {
  public:
   LineFilter() = default;
-  // In RE2's syntax. Throws InputError.
+  // The patterns are in RE2's syntax. Throws InputError for one that is not valid.
   LineFilter(const Strings& ignored, const Strings& masks);
 
   [[nodiscard]] bool is_empty() const { return ignored_.empty() && masks_.empty(); }
   [[nodiscard]] bool drops(const std::string& line) const;
-  // With a blank in place of each match.
+  // The line with a blank in place of each match of a mask.
   [[nodiscard]] std::string masked(std::string line) const;
 
  private:

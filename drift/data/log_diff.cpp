@@ -23,8 +23,7 @@ std::string shown(const Line* line) {
 Witness witness_of(const Line* one, const Line* other) {
   Witness witness{.got = shown(other), .expected = shown(one)};
   if (one != nullptr && other != nullptr) {
-    witness.text =
-        fmt::format("line {} is '{}', where it was '{}'", one->number, witness.got, witness.expected);
+    witness.text = fmt::format("line {} is '{}' instead of '{}'", one->number, witness.got, witness.expected);
   } else if (one != nullptr) {
     witness.text = fmt::format("only the first has line {}, '{}'", one->number, witness.expected);
   } else if (other != nullptr) {
@@ -77,8 +76,8 @@ class LogComparer {
     const auto& [own, other] = comparison.sides;
     if (floats_.format() != nullptr) result.format = floats_.format()->name;
     if (odd_lines_.count > 0) {
-      result.summary += fmt::format(" {} {} other words, or no partner.", plural(odd_lines_.count, "line"),
-                                    odd_lines_.count == 1 ? "has" : "have");
+      result.summary += fmt::format(" {} {} different text, or no counterpart in the other log.",
+                                    plural(odd_lines_.count, "line"), odd_lines_.count == 1 ? "has" : "have");
     }
     if (doubts_.count > 0) {
       const std::string doubt = fmt::format("{} may or may not differ: {}. {}", plural(doubts_.count, "line"),
@@ -184,7 +183,7 @@ class LogComparer {
     return {};
   }
 
-  // As where a cell holds NA in place of a number.
+  // Whether both lines are the same row of a table, as when a cell holds NA in place of a number.
   bool is_one_row_changed() {
     const auto separators = [](const Line* line) {
       return line == nullptr

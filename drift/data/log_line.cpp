@@ -132,7 +132,7 @@ class Splitter {
     return true;
   }
 
-  // It goes on through a point before a digit, as in "v1.10".
+  // Takes a word, including any point before a digit, as in "v1.10".
   void take_word() {
     const std::size_t start = at_;
     while (is_wordy(char_at(text_, at_)) ||

@@ -92,7 +92,7 @@ void NumberDifferences::add(const Number& before, const Number& after, std::uint
   group.first = line;
   group.witness = {.got = has_bits ? bits_text(now) : std::string(after.text.substr(0, 80)),
                    .expected = has_bits ? bits_text(old) : std::string(before.text.substr(0, 80)),
-                   .text = fmt::format("number {} of line {} is {}, where it was {}", place, line,
+                   .text = fmt::format("number {} on line {} is {} instead of {}", place, line,
                                        after.text.substr(0, 60), before.text.substr(0, 60))};
 }
 

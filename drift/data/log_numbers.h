@@ -15,7 +15,7 @@ class NumberDifferences {
   void add(const Number& before, const Number& after, std::uint64_t line, std::size_t place);
 
   [[nodiscard]] DifferenceCounts tally() const;
-  // That of the widest gap; null if no two floats differ.
+  // The format in which the largest difference was counted; null if no two floats differ.
   [[nodiscard]] const Format* format() const { return widest_; }
 
  private:

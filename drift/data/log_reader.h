@@ -40,7 +40,7 @@ class LogReader {
 
   // The line with another reading of its commas.
   [[nodiscard]] LogLine reread(const Line& line, Comma preferred) const;
-  // Of the lines so far.
+  // Summarises the lines that have been read so far.
   [[nodiscard]] Content content() const;
 
  private:

@@ -62,10 +62,11 @@ class FilledRuns final : public Experiment {
     Cause& cause = result.causes.front();
     // The search counts positions; a user would count the two runs that showed it.
     cause.count.reset();
-    cause.proof = proof::Intervention{"fresh memory starts as zeros", 2, 0};
+    cause.remedy = "write every element of that buffer before it is read, or allocate it zeroed";
+    cause.proof = proof::Intervention{"new allocations zeroed first", 2, 0};
     cause.witness = witness;
     const std::string starts = fmt::format("starts as bytes of {:#04x} instead of 0", finding.with.fresh);
-    cause.detail = "the output changes when fresh memory " + starts;
+    cause.detail = "the output changes when newly allocated memory " + starts;
     const std::uint32_t id = finding.with.only.empty() ? 0 : std::stoul(finding.with.only.front());
     const auto allocation = std::ranges::find(zeroed_.recording.allocations, id, &Allocation::id);
     if (id == 0 || allocation == zeroed_.recording.allocations.end()) return result;
@@ -110,8 +111,8 @@ class FilledRuns final : public Experiment {
         const std::string& symbol = own.kernels[event.kernel].symbol;
         result.kernel = readable_name(symbol);
         result.edit<DriftDetails>().first = event.launch;
-        result.summary += fmt::format(" Launch {} ({}) reads it as {}.", event.launch, bare_name(symbol),
-                                      slot_name(own, event, *input));
+        result.summary += fmt::format(" Launch {} (kernel {}) reads it, as {}.", event.launch,
+                                      bare_name(symbol), slot_name(own, event, *input));
         return;
       }
     }

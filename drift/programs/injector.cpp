@@ -55,7 +55,7 @@ Injector::Injector() : allocators_(one_allocation_for_each_tensor()) {
     const WorkerEnd end = run_in_worker({named<compile_hashers>, cubins_.path()}, {});
     if (end.kind != WorkerEnd::Kind::finished) problem_ = "the NVIDIA driver did not start: " + end.detail;
   } catch (const Unavailable& error) {
-    problem_ = replaced(error.what(), ", or use --target cpu", "");
+    problem_ = replaced(error.what(), "; install it, or use --target cpu", "");
   }
   if (problem_.empty() && !std::filesystem::exists(recorder_library()))
     problem_ =
@@ -100,9 +100,9 @@ Recorded Injector::record(const Program& program, const RecorderOptions& options
 
 std::string why_empty(const Recording& recording, const Injector& injector) {
   if (!injector.problem().empty())
-    return fmt::format("could not be followed on a GPU: {}", injector.problem());
+    return fmt::format("could not be watched on a GPU: {}", injector.problem());
   if (!recording.blind_spots.empty())
-    return "could not be followed on the GPU; the recorder missed " + join(recording.blind_spots, "; ");
+    return "could not be watched on the GPU; the recorder missed " + join(recording.blind_spots, "; ");
   return "never touched the GPU: it launched no kernel and made no copy";
 }
 

@@ -7,7 +7,7 @@
 
 namespace lastbit::drift {
 
-// What fresh memory holds: the allocations with these ids start as `byte`, and the rest as zeros.
+// What new allocations hold at first: those with these ids are filled with `byte`, and the rest with zeros.
 struct Fill {
   std::uint8_t byte = 0;
   std::uint32_t first = 0;
@@ -39,7 +39,7 @@ class Injector {
   // environment, and returns what went wrong.
   void record(const Path& file, const Strings& words, const RecorderOptions& options,
               const std::function<std::string(const Strings&)>& run) const;
-  // The same in a scratch folder.
+  // Records a run into a scratch folder.
   [[nodiscard]] Recorded record(const Program& program, const RecorderOptions& options = {}) const;
 
  private:
@@ -53,13 +53,13 @@ class Injector {
 // Why a recording holds nothing, to follow "The program ".
 std::string why_empty(const Recording& recording, const Injector& injector);
 
-// Finds out whether a program's output depends on what fresh memory holds, and which allocation it reads.
+// Finds out whether a program's output depends on uninitialised memory, and which allocation it reads.
 
-// `zeroed` is a run whose fresh memory held zeros, and `noise` is how another such run differed from it.
+// `zeroed` is a run whose new allocations held zeros, and `noise` is how another such run differed from it.
 std::optional<Result> trace_fresh_memory(const Program& program, const Injector& injector,
                                          const Recorded& zeroed, const OutputChange& noise);
 
-// Whether what the host receives follows what fresh memory holds. The host need not use those bytes.
+// Whether the host receives bytes that nothing wrote. It need not use them.
 bool host_receives_fresh_memory(const Program& program, const Injector& injector, const Recorded& zeroed);
 
 }  // namespace lastbit::drift

@@ -123,17 +123,17 @@ class Repeater {
     for (const Comparison& part : change.parts) {
       Result& result = found.emplace_back(part.result);
       result.verdict = Verdict::fail;
-      result.summary = fmt::format("{} Between two runs, in {}: {}{}", variation_text(), result.subject,
-                                   result.summary, remark);
+      result.summary = fmt::format("{} Between two of them: {}{}", variation_text(), result.summary, remark);
       result.edit<DriftDetails>().compared = change.compared;
     }
     return found;
   }
 
   [[nodiscard]] std::string variation_text() const {
-    if (plain_.change) return fmt::format("{} runs give {} outputs.", plain_.runs, plain_.distinct);
+    if (plain_.change) return fmt::format("{} runs gave {} different outputs.", plain_.runs, plain_.distinct);
     return noise_ ? "The output varies, though only the recorded runs showed it."
-                  : "The host receives bits that vary from run to run, though the output does not show them.";
+                  : "The GPU returns different bits from run to run, though the printed output does not show "
+                    "it.";
   }
 
   ReplaysByLaunch replay_sources() {
@@ -183,7 +183,7 @@ class Repeater {
     if (!doubts.text.empty())
       remark = fmt::format(" Whether that comes from the GPU is not known: {}.", doubts.text);
     if (!noise_)
-      remark = " It does not vary under the recorder, which changes timing and fills fresh memory.";
+      remark = " It does not vary under the recorder, which changes timing and zeroes new allocations.";
     std::vector<Result> results = output_results(noise_ ? noise_ : plain_.change, remark);
     for (Result& result : results) {
       result.distinct = std::max(plain_.distinct, 2U);
@@ -208,7 +208,7 @@ class Repeater {
               {std::string(blind::mapped_memory.text)}};
     }
     if (is_changed_by_watching()) {
-      return {"the program gives another output under the recorder, which fills fresh memory with zeros: " +
+      return {"the program gives another output under the recorder, which zeroes new allocations: " +
               change_between(plain_.first, zeroed_.outcome, program_).witness().text};
     }
     if (!plain_.change.has_numbers() && host_receives_fresh_memory(program_, injector_, zeroed_))

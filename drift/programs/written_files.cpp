@@ -107,7 +107,7 @@ class Search {
   std::set<Path> entered_{fs::weakly_canonical(base_)};
 };
 
-// Its words, and the text of the small files that they name.
+// The command's words, and the text of any small files that they name.
 std::string text_of(const Command& command) {
   std::string text = join(command.words, " ");
   for (const std::string& word : split(join(command.words, " "), ' ')) {

@@ -43,14 +43,14 @@ class Allocations {
 
   // Its id. A variable that is known already keeps the one it has.
   std::uint32_t add(Allocation allocation, std::string_view name = {});
-  // Those that start in the range.
+  // Forgets the allocations that start in the range.
   void remove(std::uint64_t address, std::uint64_t size = 1);
   void remove_context(std::uint32_t context);
   void note_launch_of_capture(std::uint32_t capture);
 
   [[nodiscard]] hashing::AddressSpace address_space();
   [[nodiscard]] bool is_on_device(std::uint64_t address);
-  // It is in an allocation, or just past the end of one.
+  // Whether the address is in an allocation, or just past the end of one.
   [[nodiscard]] bool is_known(std::uint64_t address);
   // Adds the allocation that holds this address, and those that it points to. False if there is none.
   bool reach(Reach& reach, std::uint32_t key, std::uint64_t address);
@@ -79,7 +79,8 @@ class Allocations {
 // As they lie in the kernel's constant bank. One of `values` and `extra` is null, as for cuLaunchKernel.
 std::string arguments_of(std::span<const wire::Parameter> parameters, void** values, void** extra);
 
-// Adds the allocations that they point to, and zeroes those pointers. Other pointers become strays.
+// Adds the allocations that the arguments point to, and zeroes those pointers. A pointer into no known
+// allocation is noted as a stray.
 void follow_arguments(Allocations& allocations, std::span<const wire::Parameter> parameters,
                       std::string& arguments, bool reaches_malloced_memory, Reach& reach);
 

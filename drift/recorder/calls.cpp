@@ -7,7 +7,7 @@ namespace {
 
 using wire::Memory;
 
-// A call and its per-thread twin have the same parameters.
+// A driver call has the same parameters as its per-thread-stream variant.
 template <class Parameters>
 const Parameters& given(const Call& call) {
   return *static_cast<const Parameters*>(call.data.functionParams);

@@ -39,7 +39,7 @@ __device__ inline Word word_by_bytes(const Region& region, Word index) {
   return word;
 }
 
-// The same whatever the alignment.
+// The part of a region that one thread hashes. The result does not depend on the region's alignment.
 __device__ inline Share share_of(const Region& region, const AddressSpace& space, Word thread, Word threads) {
   const auto* pairs = reinterpret_cast<const ulonglong2*>(region.address);  // NOLINT(*-int-to-ptr)
   const Word whole = region.address % 16 == 0 ? region.size / 16 : 0;

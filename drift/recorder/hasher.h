@@ -20,7 +20,7 @@ struct Lane {
 // What it holds on the device goes with the context.
 class Hasher {
  public:
-  // In the current context.
+  // Loads the hash kernels into the current CUDA context.
   Hasher(Journal& journal, Allocations& allocations);
 
   Lane lane_of(CUstream stream);

@@ -13,14 +13,14 @@
 
 namespace lastbit::drift::recorder {
 
-// Tells which memory from cuMemMap is fresh: made by cuMemCreate, and never yet open to anyone. Any thread
-// may call it.
+// Tells which memory from cuMemMap is new: made by cuMemCreate, and never yet accessible to anyone. Any
+// thread may call it.
 class FreshMappings {
  public:
   void create(std::uint64_t handle);
   void share(std::uint64_t handle);
   void map(std::uint64_t handle, std::uint64_t address, std::uint64_t size);
-  // Whether all of the range was fresh. From now on, none of it is.
+  // Whether all of the range was new. From now on, none of it counts as new.
   bool take(std::uint64_t address, std::uint64_t size);
 
  private:

@@ -6,7 +6,7 @@
 
 namespace lastbit::drift {
 
-// Each includes those before it.
+// What a blind spot can hide. Each level includes those before it.
 enum class Hides : std::uint8_t {
   code,          // Only what a kernel's instructions are.
   fresh_memory,  // Whether the program reads memory that it never wrote.

@@ -19,7 +19,8 @@ Strings blind_spots_of(const Recording& a, const Recording& b, Hides least) {
 }
 
 std::string unseen_text(const Strings& blind_spots) {
-  return fmt::format("Not seen: {}.", join(joined(blind_spots, {"the host's own work"}), "; "));
+  return fmt::format("The recorder does not see {}.",
+                     join(joined(blind_spots, {"what the program computes on the CPU"}), "; "));
 }
 
 Doubts doubts_about(const Recording& a, const Recording& b, const Divergence& divergence) {

@@ -6,7 +6,7 @@
 
 namespace lastbit::drift {
 
-// Those that hide at least so much.
+// The blind spots that hide at least as much as `least`.
 Strings blind_spots_of(const Recording& recording, Hides least);
 Strings blind_spots_of(const Recording& a, const Recording& b, Hides least);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "causes/remedies.h"
 
 namespace lastbit::drift {
 namespace {
@@ -11,7 +12,8 @@ std::string contents_text(const Slot& slot) {
   return fmt::format("0x{:0{}x}", slot.after, 2 * std::clamp<std::uint64_t>(slot.size, 1, 8));
 }
 
-// Something that is not recorded wrote its input. The recorder fills fresh memory, so that cannot differ.
+// Whether something that is not recorded wrote the launch's input. New allocations count, since the recorder
+// gives them the same contents in every run.
 bool starts_unseen(const DifferenceSource& source) {
   return source.start == Start::unseen_writer || source.start == Start::fresh_memory;
 }
@@ -79,12 +81,12 @@ class SourceExplainer {
     switch (source.start) {
       case Start::equal_inputs:
         if (event.action == Action::to_host)
-          return fmt::format("{} took other bytes from the same memory", name);
+          return fmt::format("{} read a different part of the same memory", name);
         return fmt::format("{} got identical inputs and wrote different outputs", name);
       case Start::host_input:
         if (event.action == Action::to_device)
-          return fmt::format("an input from the host changed: {} carried other bytes", name);
-        return fmt::format("an input from the host changed: {} found other bytes in {}", name, input);
+          return fmt::format("the host sent different data to the GPU, in {}", name);
+        return fmt::format("the host sent different data to the GPU: {} found it in {}", name, input);
       case Start::fresh_memory:
       case Start::unseen_writer:
         return fmt::format("{} found {} changed by something that is not recorded", name, input);
@@ -113,7 +115,7 @@ class SourceExplainer {
     Cause cause{.kind = CauseKind::data_race,
                 .proof = proof::Reading{other_name(source)},
                 .detail = what_happened(source),
-                .remedy = "order the two streams with an event"};
+                .remedy = "make the second stream wait for the first, with an event"};
     const std::optional<proof::Intervention> tried =
         trials_.run_in_turn ? trials_.run_in_turn() : std::nullopt;
     if (!tried) {
@@ -123,7 +125,7 @@ class SourceExplainer {
     if (tried->left > 0)
       return {.detail = fmt::format("{}; it still varies with {}", cause.detail, tried->change)};
     cause.proof = *tried;
-    cause.detail += fmt::format("; with {}, the runs agree", tried->change);
+
     return cause;
   }
 
@@ -164,17 +166,18 @@ class SourceExplainer {
     const Slot& before = a_.slots[source.output.a];
     const Slot& after = b_.slots[source.output.b];
     const auto holds = [](const Slot& slot) {
-      return fmt::format("{} {} {}", plural(slot.size, "byte"),
-                         slot.size <= 8 ? "that read" : "with the hash", contents_text(slot));
+      return slot.size <= 8
+                 ? contents_text(slot)
+                 : fmt::format("{} with the hash {}", plural(slot.size, "byte"), contents_text(slot));
     };
-    return {
-        .got = contents_text(after),
-        .expected = contents_text(before),
-        .text = fmt::format("{} is {}, where it was {}", slot_name(a_, a_.events[source.event.a], before),
-                            holds(after), before.size == after.size ? contents_text(before) : holds(before))};
+    return {.got = contents_text(after),
+            .expected = contents_text(before),
+            .text = fmt::format("{} holds {} in the second run, and {} in the first",
+                                slot_name(a_, a_.events[source.event.a], before), holds(after),
+                                before.size == after.size ? contents_text(before) : holds(before))};
   }
 
-  // Without a verdict or a cause.
+  // A result that says what happened, with no verdict or cause yet.
   [[nodiscard]] Result described(const DifferenceSource& source) const {
     Result result{
         .id = "diff",
@@ -185,7 +188,7 @@ class SourceExplainer {
         .witnesses = {witness_of(source)},
         .details = DriftDetails{.first = a_.events[source.event.a].launch, .launches = a_.launches}};
     if (source.count > 1 && source.start != Start::carried)
-      result.summary += fmt::format(", as did {} more", with_commas(source.count - 1));
+      result.summary += fmt::format(", as did {} more like it", with_commas(source.count - 1));
     const bool blames_other = source.start == Start::extra_event;
     const Recording& owner = blames_other && source.other.a != none ? a_ : b_;
     const Index kernel =
@@ -206,7 +209,7 @@ class SourceExplainer {
       result.summary += ". The host receives different bits, and it could not be traced whether this is why.";
       details.blind_spots = blind_spots_of(a_, b_, Hides::writes);
     } else {
-      result.summary += ". It does not reach the host.";
+      result.summary += ". The difference stays on the GPU, so it does not affect your results.";
       result.verdict = Verdict::allowed;
       details.reaches_host = false;
     }
@@ -219,6 +222,10 @@ class SourceExplainer {
     Result result = described(source);
     auto& details = result.edit<DriftDetails>();
     result.causes = causes_of(source, a, b);
+    // Its memory was the same, but what the host passed to it was not.
+    if (source.start == Start::equal_inputs && b.event.kernel != none &&
+        std::ranges::count(result.causes, CauseKind::changed_input, &Cause::kind) != 0)
+      result.summary = replaced(result.summary, "identical inputs", "different arguments");
     if (result.causes.empty() && may_be_addresses(source)) {
       result.summary +=
           ". That memory holds addresses, which change from run to run, so this may be harmless.";
@@ -231,6 +238,8 @@ class SourceExplainer {
       // The host chose other kernels, as an autotuner does.
       if (trials_.is_one_program && cause.kind == CauseKind::changed_source) cause = {.detail = cause.detail};
       if (!cause.witness) cause.witness = result.witnesses.front();
+      if (cause.remedy.empty() && b.event.kernel != none)
+        cause.remedy = remedy_for(cause.kind, toolchain_of_kernel(b.kernel().symbol, cause.location));
       if (result.location.empty()) result.location = cause.location;
     }
     if (!result.causes.empty() && result.causes.front().kind == CauseKind::unknown) {
@@ -244,9 +253,9 @@ class SourceExplainer {
         });
     if (source.follows_host && is_hosts_choice) {
       result.summary +=
-          ". The host had received different results by then, so this may only follow from those.";
+          ". The CPU had already read different results by then, so this may only be a consequence.";
     } else {
-      result.summary += ". The difference reaches the host.";
+      result.summary += ". The difference reaches data that the CPU reads.";
       result.verdict = Verdict::fail;
     }
     return result;

@@ -1,4 +1,4 @@
-// The layout of a recording, version 1. docs/recordings.md describes it. All integers are little-endian.
+// The layout of a recording, version 1. docs/internals.md describes it. All integers are little-endian.
 #pragma once
 
 #include <array>

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "causes/liberties.h"
 #include "listings/compare.h"
 
 namespace lastbit::drift {
@@ -117,7 +116,6 @@ Result compare_code(const LaunchInRecording& a, const LaunchInRecording& b) {
       cause.kind = CauseKind::changed_source;
       cause.proof = proof::Reading{b.kernel().symbol};
     }
-    cause.remedy = remedy_for(cause.kind);
   }
   return result;
 }
@@ -154,8 +152,7 @@ std::vector<Cause> launch_changes(const LaunchInRecording& a, const LaunchInReco
     causes.push_back({.kind = CauseKind::launch_shape,
                       .proof = proof::Reading{shape_text(b.event.shape)},
                       .detail = fmt::format("it now runs as {}, where it ran as {}",
-                                            shape_text(b.event.shape), shape_text(a.event.shape)),
-                      .remedy = remedy_for(CauseKind::launch_shape)});
+                                            shape_text(b.event.shape), shape_text(a.event.shape))});
   }
   return causes;
 }
@@ -224,8 +221,8 @@ std::string event_name(const Recording& recording, const Event& event) {
   static constexpr std::array names{"launch", "copy to the device", "copy to the host", "copy on the device",
                                     "memset"};
   if (event.kernel != none) {
-    return fmt::format("launch {} ({}{})", event.launch, bare_name(recording.kernels[event.kernel].symbol),
-                       event.is_in_graph ? ", in a graph" : "");
+    return fmt::format("kernel {} (launch {}{})", bare_name(recording.kernels[event.kernel].symbol),
+                       event.launch, event.is_in_graph ? ", in a graph" : "");
   }
   return fmt::format(
       "the {} {}", names.at(static_cast<unsigned>(event.action)),
@@ -241,8 +238,8 @@ std::string slot_name(const Recording& recording, const Event& event, const Slot
   for (const wire::Parameter parameter : recording.kernels[event.kernel].parameters) {
     ++number;
     if (slot.key < parameter.offset || slot.key - parameter.offset >= parameter.size) continue;
-    if (parameter.size == 8) return fmt::format("the memory of argument {}", number);
-    return fmt::format("the memory of the pointer at byte {} of argument {}", slot.key - parameter.offset,
+    if (parameter.size == 8) return fmt::format("the buffer in argument {}", number);
+    return fmt::format("the buffer behind the pointer at byte {} of argument {}", slot.key - parameter.offset,
                        number);
   }
   return "memory that it reaches through a table of pointers";

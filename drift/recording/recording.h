@@ -24,7 +24,7 @@ struct RecordedModule {
   std::uint64_t size = 0;
   std::vector<std::pair<std::uint64_t, std::string_view>> pieces;
 
-  // With zeros for the kernels that never ran.
+  // The module's machine code, with zeros in place of the kernels that never ran.
   [[nodiscard]] std::string cubin() const;
 };
 

@@ -34,7 +34,7 @@ Result agreement(const Recording& a, const Recording& b, const Divergence& diver
   }
   result.verdict = Verdict::pass;
   result.summary =
-      fmt::format("The host receives the same bits: {} and {} for the host are paired.",
+      fmt::format("The CPU reads the same bits from the GPU in both recordings: {} and {} were compared.",
                   plural(divergence.paired_launches, "launch"), plural(divergence.paired_results, "result"));
   return result;
 }

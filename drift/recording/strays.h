@@ -15,7 +15,7 @@ enum class ParameterType : std::uint8_t {
   generic,  // A lambda, a reference or a template's instance. Its unused bytes hold stale pointers.
 };
 
-// From the kernel's mangled name, for each of its parameters.
+// The type of each of the kernel's parameters, read from its mangled name.
 std::vector<ParameterType> parameter_types(const RecordedKernel& kernel);
 
 // Null if the kernel cannot use the pointer, or if it is no pointer after all.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "causes/liberties.h"
 #include "causes/search.h"
 
 namespace lastbit::drift {
@@ -74,12 +73,13 @@ std::string site_text(const SassSite& site) {
   return line.empty() ? site.mnemonic : fmt::format("{} at {}", site.mnemonic, line);
 }
 
-Cause atomic_cause(const SassSite& site, Proof proof, const std::string& evidence) {
+Cause atomic_cause(const SassSite& site, Proof proof, const std::string& more) {
   return {.kind = CauseKind::atomic_order,
           .proof = std::move(proof),
-          .detail = fmt::format("its code has a float atomic, {}; {}", site.mnemonic, evidence),
-          .location = users_line(site.locations),
-          .remedy = remedy_for(CauseKind::atomic_order)};
+          .detail = fmt::format(
+              "the kernel adds floats atomically ({}), so its sums depend on which thread arrives first{}",
+              site.mnemonic, more),
+          .location = users_line(site.locations)};
 }
 
 Strings suspects_in(const SassEffects& effects) {
@@ -101,11 +101,8 @@ std::optional<Cause> replayed_cause(const KernelCode& code, const Replay& replay
   const Trace trace = find_causes(launch, launch.observe({}, replay.runs));
   if (trace.findings.empty() || trace.findings.front().cause.kind != CauseKind::atomic_order)
     return std::nullopt;
-  Cause cause = atomic_cause(
-      launch.sites.front(), trace.findings.front().cause.proof,
-      fmt::format(
-          "{} replays of this launch from one snapshot gave {} results, which differ only by rounding",
-          replay.runs, replay.distinct));
+  Cause cause = atomic_cause(launch.sites.front(), trace.findings.front().cause.proof,
+                             ". Replayed alone, it varies only by rounding");
   if (trace.atomics.size() > 1)
     cause.detail += fmt::format("; it has such atomics at {}", join(trace.atomics, ", "));
   return cause;
@@ -114,14 +111,14 @@ std::optional<Cause> replayed_cause(const KernelCode& code, const Replay& replay
 std::optional<Cause> suspected_cause(const KernelCode& code) {
   if (code.effects.float_atomics.empty()) return std::nullopt;
   const SassSite& site = code.effects.float_atomics.front();
-  return atomic_cause(site, proof::Reading{site.mnemonic},
-                      "no experiment has confirmed that it is the cause");
+  return atomic_cause(site, proof::Reading{site.mnemonic}, "");
 }
 
 std::string findings_on(const KernelCode& code, const Replay& replay) {
   if (replay.runs > 0 && !replay.varies()) {
     return fmt::format(
-        "{} replays of this launch from one snapshot agreed, so look at what the host gives it, such as the "
+        "{} replays of this launch on identical inputs agreed, so look at what the host gives it, such as "
+        "the "
         "order "
         "of its operands",
         replay.runs);
@@ -129,13 +126,14 @@ std::string findings_on(const KernelCode& code, const Replay& replay) {
   Strings parts;
   if (replay.varies()) {
     parts.push_back(fmt::format(
-        "{} replays of this launch from one snapshot gave {} results{}", replay.runs, replay.distinct,
-        code.effects.float_atomics.empty() ? "" : ", too far apart to be put down to the order of a sum"));
+        "{} replays of this launch on identical inputs gave {} results{}", replay.runs, replay.distinct,
+        code.effects.float_atomics.empty() ? "" : ", too far apart to come from the order of a sum"));
   }
   if (!code.problem.empty()) {
     parts.push_back("its code could not be read: " + code.problem);
   } else if (const Strings suspects = suspects_in(code.effects); !suspects.empty()) {
-    parts.push_back(fmt::format("its code has {}, but nothing singles that out", join(suspects, ", and ")));
+    parts.push_back(
+        fmt::format("its code has {}, but nothing shows that to be the cause", join(suspects, ", and ")));
   }
   parts.emplace_back("compute-sanitizer --tool racecheck, or initcheck, may show more");
   return join(parts, "; ");

@@ -45,7 +45,7 @@ std::uint64_t read_plain(std::string_view bytes, const Visit& visit) {
   return std::max(at, end);
 }
 
-// Both return how many of the packed bytes they used.
+// Each unpacks one stream, and returns how many of the packed bytes it used.
 std::uint64_t inflate_zlib(std::string_view packed, std::string& plain) {
   uLongf size = plain.size();
   uLong used = packed.size();

@@ -33,7 +33,7 @@ std::string_view bytes_of(const ElfFile& elf, const Elf64_Sym& symbol, std::uint
   return part_of(elf.contents(section), symbol.st_value - section.sh_addr, size);
 }
 
-// By the name of their kernels.
+// The kernel descriptors, by the names of their kernels.
 std::map<std::string_view, std::string_view> descriptors_in(const ElfFile& elf) {
   std::map<std::string_view, std::string_view> descriptors;
   for (const ElfFile::Symbol& symbol : elf.symbols()) {

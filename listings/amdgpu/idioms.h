@@ -20,7 +20,7 @@ struct Idiom {
   const Operation* arithmetic = nullptr;  // Of an atomic.
 };
 
-// One for each line.
+// The idiom that each line belongs to, in the order of the lines.
 std::vector<Idiom> find_idioms(const std::vector<Line>& lines);
 
 // Finds the min and max instructions that a signalling NaN can reach.

@@ -25,7 +25,7 @@ std::string text_of(const Operation& operation) {
   return text + full_name(operation).substr(operation.name.size());
 }
 
-// Of the relocations in LLVM's "User Guide for AMDGPU Backend".
+// Relocation types, from LLVM's "User Guide for AMDGPU Backend".
 constexpr std::uint32_t got_low = 8;
 constexpr std::uint32_t relative_low = 10;
 

@@ -26,7 +26,7 @@ struct WaveCode {
   [[nodiscard]] static flow::Operand output(const Operand& operand);
 };
 
-// Its name with all its modifiers, but for one.
+// The operation's name with all its modifiers, except `without`.
 std::string full_name(const Operation& operation, std::string_view without = "");
 
 // Each is false if its table lacks the opcode. What a vector operation writes is left in `writes`, since both

@@ -61,7 +61,7 @@ struct Operation {
   [[nodiscard]] std::span<const Operand> sources() const;
 
   [[nodiscard]] bool is_branch() const { return name == "s_branch" || name.starts_with("s_cbranch"); }
-  // In bytes from the next instruction.
+  // How far a branch jumps, in bytes from the next instruction.
   [[nodiscard]] std::int64_t branch_distance() const;
   [[nodiscard]] bool is_move() const { return stem == "mov" || stem == "accvgpr"; }
   [[nodiscard]] bool is_minmax() const;

@@ -19,7 +19,7 @@ bool is_raw(const Raw& raw, const Operand& operand, bool is_f64) {
   return false;
 }
 
-// These hand an operand on, or change only its sign.
+// Whether the operation copies an operand, or changes only its sign, so that a signalling NaN stays one.
 bool passes_on(const Operation& operation) {
   static const Strings stems =
       split_words("mov accvgpr cndmask cselect readlane readfirstlane bfi pack perm");

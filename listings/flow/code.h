@@ -150,7 +150,7 @@ class Code {
 
   // Names what keeps these steps from being the whole truth.
   void gap(const std::string& what) { append_once(gaps, what); }
-  // For a line whose opcode is in no table.
+  // Notes an instruction whose opcode is in no table.
   void unrecognised(const std::string& opcode);
 
   [[nodiscard]] Program& program() const { return program_; }

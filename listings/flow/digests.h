@@ -15,7 +15,7 @@ class Digests {
   Digests(Program& program, View view, const std::set<std::string>& names = {});
 
   Hash of(DefinitionId id);
-  // Its own, and those of all that it uses.
+  // What could not be followed in the definition, or in anything that it uses.
   const Strings& gaps(DefinitionId id);
 
  private:

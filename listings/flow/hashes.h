@@ -19,10 +19,10 @@ struct View {
 
 using SymbolHashes = std::function<Hash(DefinitionId)>;
 
-// For each node. What comes round a loop is not in it.
+// A hash for each node. Values that come round a loop are left out.
 std::vector<Hash> node_hashes(const Graph& graph, View view, const SymbolHashes& symbols);
 
-// Of the whole graph, loops included.
+// A hash of the whole graph, loops included.
 Hash graph_hash(const Graph& graph, View view, const SymbolHashes& symbols);
 
 // Where fmas are split: the hash of the product in this fma. Its lowest bit, like that of a sum, is its sign.

@@ -17,7 +17,7 @@ struct StackSlots {
 
 class Machine {
  public:
-  // Without slots, the stack is memory like any other.
+  // If `slots` is null, the stack is treated as memory like any other.
   Machine(const Code& code, Values& values, StackSlots* slots)
       : code_(code), values_(values), slots_(slots) {}
 

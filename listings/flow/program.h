@@ -35,7 +35,7 @@ class Program {
  public:
   using Lift = std::function<void(Code&)>;
 
-  // It keeps alive the file that its definitions are read from.
+  // `file` is kept alive, since definitions are read from it later.
   explicit Program(std::string set, std::shared_ptr<const void> file = nullptr)
       : instruction_set(std::move(set)), source(std::move(file)) {}
 

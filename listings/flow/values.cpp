@@ -7,7 +7,8 @@
 namespace lastbit::flow {
 namespace {
 
-// Past these, a rule is not applied. That can only make equal code look different.
+// Limits on the work of simplifying. Past them a rule is not applied, which can only make equal code look
+// different.
 constexpr std::size_t most_terms = 8;
 constexpr std::size_t most_stores_passed = 64;
 constexpr int deepest_implication = 8;

@@ -10,7 +10,7 @@
 namespace lastbit::llvm_tool {
 namespace {
 
-// With no names of structs.
+// The type as text, with structs spelt out, so that renaming one changes nothing.
 std::string type_text(const llvm::Type& type) {
   if (type.isStructTy() || type.isArrayTy()) {
     std::string text = type.isArrayTy() ? std::to_string(type.getArrayNumElements()) : "";

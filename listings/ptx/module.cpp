@@ -23,7 +23,7 @@ class Splitter {
     for (const std::string& raw : lines_of(text)) {
       const std::string line = without_comments(raw);
       const Strings words = words_of(line);
-      // These end with their line.
+      // Whether this is a directive that ends with its line instead of a semicolon.
       const bool is_note =
           !words.empty() &&
           contains(Strings{".loc", ".file", ".version", ".target", ".address_size"}, words[0]);

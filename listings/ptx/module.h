@@ -28,7 +28,7 @@ struct Declaration {
 
 // Empty unless the text is a declaration.
 std::vector<Declaration> declarations_in(const std::string& text);
-// Of a type such as f32 or bf16x2; 0 for any other word.
+// The size of a type such as f32 or bf16x2; 0 for any other word.
 std::uint32_t size_of_type(const std::string& word);
 
 struct Function {

@@ -104,7 +104,7 @@ void special_register(Access& x, const SassRow& /*row*/) {
   x.code.effect({"special register"}, {x.read(1)}, {x.output(0, words)});
 }
 
-// With no carry in or out, and so in one word.
+// Whether the instruction has no carry in or out, and so works within one word.
 bool is_linear(const Access& x) {
   const auto is_harmless = [](const std::string& modifier) {
     return modifier == "MOV" || modifier == "U32" || modifier == "IADD" || modifier == "SHL";

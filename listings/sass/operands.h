@@ -32,7 +32,7 @@ class Access {
   [[nodiscard]] bool is_register(std::size_t index) const;
   [[nodiscard]] bool is_address(std::size_t index) const;
   [[nodiscard]] bool knows_encoding() const { return immediate_.has_value(); }
-  // Its value, if it is an integer or RZ.
+  // The operand's value, if it is an integer or RZ.
   [[nodiscard]] std::optional<std::int64_t> integer(std::size_t index) const;
 
   // Each throws std::out_of_range if there is no such operand.
@@ -82,7 +82,7 @@ Widths warpgroup_widths(const Access& x);
 // An upper bound.
 Widths widest_widths(const Access& x);
 
-// Of a load or a store.
+// How many bytes a load or a store moves.
 std::uint32_t access_bytes(const Access& x);
 
 }  // namespace lastbit::sass

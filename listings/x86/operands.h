@@ -73,7 +73,7 @@ class Access {
   [[nodiscard]] bool are_one_register(std::size_t a, std::size_t b) const;
 
   [[nodiscard]] bool has_symbol(std::size_t index) const;
-  // Of the table that an operand such as [8*rax + table] reads.
+  // The address of the table that an operand such as [8*rax + table] reads.
   [[nodiscard]] std::optional<std::uint64_t> indexed_address() const { return fixed_address(last()); }
 
   flow::Code& code;
@@ -101,7 +101,7 @@ class Access {
 // A condition's value, and whether this name is its negation.
 std::optional<std::pair<Operand, bool>> condition_named(flow::Code& code, const std::string& name);
 
-// Each is false if its table lacks the opcode.
+// Each translates one instruction, and returns false if its table lacks the opcode.
 bool lift_integer(Access& access);
 bool lift_vector(Access& access);
 bool lift_shuffle(Access& access);

@@ -17,7 +17,7 @@ struct VectorRow {
   std::uint32_t element = 0;  // Bytes; for a floating-point opcode, its suffix says.
   Meaning meaning = Meaning::other;
   std::uint8_t negated = 0;
-  // From the name of a floating-point opcode.
+  // These are read from the name of a floating-point opcode.
   std::string stem;
   bool is_scalar = false;
 };
@@ -135,7 +135,7 @@ void shift_lanes(Access& x, const VectorRow& row) {
 
 void test_vectors(Access& x, const VectorRow& /*row*/) { x.set_flags(x.name, x.read_from(0)); }
 
-// It reads or writes only some of the memory that it names.
+// A masked load or store, which touches only some of the memory that it names.
 void masked_access(Access& x, const VectorRow& /*row*/) {
   Operands inputs;
   for (std::size_t i = 0; i < x.count(); ++i)
@@ -168,7 +168,7 @@ void zero_upper(Access& x, const VectorRow& /*row*/) {
     x.code.copy({flow::number(0, x.widest - kept)}, {vector(i, 64).part(kept, x.widest - kept)});
 }
 
-// By the stem before ss, sd, sh, ps, pd or ph.
+// Floating-point opcodes, by the part of the name before ss, sd, sh, ps, pd or ph.
 const OpcodeTable<VectorRow> float_opcodes{
     {"add", float_binary, 0, Meaning::add},
     {"sub", float_binary, 0, Meaning::add, 0b10},

@@ -84,7 +84,7 @@ Behaviour clean_behaviour_of(const CastRule& rule, const Samples& samples) {
   const auto found =
       std::ranges::find_if(candidates, [&](const CastRule& other) { return follows(rule, other, samples); });
   if (found == candidates.end() || (loses_nans && *found == rule)) return {};
-  if (loses_nans) return {{describe(*found) + ", except that it loses NaNs"}, true, true};
+  if (loses_nans) return {describe(*found) + ", except that it loses NaNs"};
 
   Strings clauses{describe(*found)};
   if (rule.to->is_integer()) {
@@ -101,7 +101,7 @@ Behaviour clean_behaviour_of(const CastRule& rule, const Samples& samples) {
   }
   clauses.push_back(nan_clause(samples));
   std::erase(clauses, "");
-  return {clauses, *found != rule};
+  return clauses;
 }
 
 }  // namespace
@@ -126,9 +126,8 @@ std::string unused_bits_text(const Format& format) {
 Behaviour behaviour_of(const CastRule& rule, const Samples& samples) {
   const Samples clean = with_unused_bits_clear(rule, samples);
   Behaviour behaviour = clean_behaviour_of(rule, clean);
-  if (!behaviour.clauses.empty() && !std::ranges::equal(samples, clean, {}, &Sample::got, &Sample::got)) {
-    behaviour.clauses.front() += fmt::format(", except that {} are not cleared", unused_bits_text(*rule.to));
-    behaviour.is_another_cast = behaviour.has_exception = true;
+  if (!behaviour.empty() && !std::ranges::equal(samples, clean, {}, &Sample::got, &Sample::got)) {
+    behaviour.front() += fmt::format(", except that {} are not cleared", unused_bits_text(*rule.to));
   }
   return behaviour;
 }

@@ -98,7 +98,7 @@ class Diagnoser {
     if (sample.inputs[0].is_nan()) {
       return {CauseKind::nan_handling, "", "NaNs become " + what_came(sample),
               rule_.to->has_infinity()
-                  ? "test for NaN first, and set the quiet bit so that the payload cannot vanish"
+                  ? "test for NaN before rounding, and set the quiet bit so that it stays a NaN"
                   : "test for NaN first"};
     }
     if (is_zero_sign(sample)) {
@@ -116,7 +116,7 @@ class Diagnoser {
       return {CauseKind::overflow, "early",
               saturates ? "values that fit saturate early"
                         : "values that fit overflow early, to " + what_came(sample),
-              "the largest finite " +
+              "raise the threshold: the largest finite " +
                   std::string(is_top_of_source(sample) ? rule_.from->name : rule_.to->name) + " is " +
                   full_text(largest(is_top_of_source(sample) ? *rule_.from : *rule_.to))};
     }
@@ -127,7 +127,7 @@ class Diagnoser {
                        (range(sample) == Range::brink &&
                         count([](const Sample& s) { return range(s) == Range::beyond && !s.right; }) == 0))) {
       return {CauseKind::rounding_mode, "irregular",
-              fmt::format("{} round to the wrong neighbour, by no one mode",
+              fmt::format("{} round the wrong way, and no single rounding mode explains it",
                           kernels::is_tie(sample.cell) ? "ties" : "values")};
     }
     if (range(sample) >= Range::brink) return overflowed(sample);

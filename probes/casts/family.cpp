@@ -88,7 +88,7 @@ class Casts final : public CellFamily {
   [[nodiscard]] Strings usual_input_sets(const Specification& specification) const override {
     return input_format(specification).bytes() < 8 ? Strings{"all"} : Strings{"boundaries", "random"};
   }
-  // A saturating cast adds little to its twin.
+  // A saturating cast gets a smaller set, since it differs little from the cast without .sat.
   [[nodiscard]] std::string quick_input_set(const Specification& specification,
                                             const std::string& name) const override {
     return name == "all" && id_of(specification).ends_with(".sat") ? "" : name;

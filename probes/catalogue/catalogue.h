@@ -14,7 +14,7 @@ const std::vector<Probe>& catalogue();
 // Whether the glob matches the probe's id, in any of its spellings.
 bool id_matches(const std::string& pattern, const Probe& probe);
 
-// Those of include/lastbit/, which belong to several families.
+// The functions of include/lastbit/ as probes. They belong to several families.
 std::vector<Probe> header_probes();
 
 }  // namespace lastbit

@@ -12,8 +12,8 @@ namespace {
   Strings ids;
   for (const Probe& probe : catalogue()) ids.push_back(id_of(probe.specification));
   for (const Formula& formula : select_formulas("*", "*")) ids.push_back(formula.id);
-  throw InputError("unknown id '{}'; did you mean '{}'? 'lastbit list' shows them all", pattern,
-                   nearest(with_usual_names(pattern.substr(0, 64)), ids));
+  throw InputError("unknown id '{}'.{} 'lastbit list' shows them all.", pattern,
+                   did_you_mean(with_usual_names(pattern), ids));
 }
 
 }  // namespace
@@ -46,8 +46,8 @@ ProbeSet select_probes(const Strings& patterns, const std::string& subject_patte
     if (!selection.probes.empty() || (known && !has_formulas)) chosen.selections.push_back(selection);
   }
   if (!any && !subjects.empty()) {
-    throw InputError("no subject of {} matches '{}'; did you mean '{}'? 'lastbit list' shows them all",
-                     join(patterns, ", "), subject_pattern, nearest(subject_pattern.substr(0, 64), subjects));
+    throw InputError("no built-in implementation of {} is named '{}'.{} 'lastbit list' shows them all.",
+                     join(patterns, ", "), subject_pattern, did_you_mean(subject_pattern, subjects));
   }
   return chosen;
 }

@@ -48,14 +48,13 @@ void blame_ieee_mode(Result& result, const Specification& specification, const S
     sample.got.bits = sample.without_ieee_mode.value_or(sample.got.bits);
     sample = judged(specification, sample);
   }
-  const proof::Intervention cleared{"clearing the IEEE mode bit", differed, inputs_where(wrong, is_wrong)};
+  const proof::Intervention cleared{"the IEEE mode bit cleared", differed, inputs_where(wrong, is_wrong)};
   for (Cause& cause : result.causes) {
     if (cause.kind != CauseKind::nan_handling || cause.count != differed || !basis_of(cleared)) continue;
     cause.proof = cleared;
     cause.detail += fmt::format(
-        ": the kernel runs with the IEEE mode bit set, under which {} returns a signalling operand quieted, "
-        "and its inputs are not "
-        "canonicalised first; with the bit cleared, it gives the number",
+        ". The kernel runs with AMD's IEEE mode bit set, under which {} returns NaN for a signalling NaN, "
+        "and the compiler did not quiet (canonicalise) its inputs first",
         mnemonic.empty() ? "the instruction" : mnemonic);
     cause.remedy =
         "canonicalise the inputs, as Clang does unless -fno-honor-nans or -ffast-math is given; or with one "

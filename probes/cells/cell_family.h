@@ -23,7 +23,7 @@ struct Sample {
   std::uint64_t count = 0;
   std::vector<Value> inputs;
   Value got;
-  // From MPFR.
+  // The right result, from MPFR.
   Value expected;
   bool right = true;
   bool out_of_range = false;
@@ -49,11 +49,9 @@ struct Diagnosis {
   std::string remedy;
 };
 
-struct Behaviour {
-  Strings clauses;  // The rule that all the samples follow, then its policies. There may be none.
-  bool is_another_cast = false;
-  bool has_exception = false;  // The first clause names a rule, and where it is not followed.
-};
+// The rule that all the samples follow, then its policies, a clause each. There may be none. Baselines of
+// release 0.1 hold these clauses in place of a digest, so their wording must stay.
+using Behaviour = Strings;
 
 // The least member of a cell, and how many inputs it stands for.
 struct Member {
@@ -63,7 +61,7 @@ struct Member {
   std::optional<std::uint64_t> without_ieee_mode;  // What an AMD kernel gives with that bit clear.
 };
 
-// Of one lane of a cast, a min or a max.
+// What a sweep counted for one lane of a cast, a min or a max.
 struct CellTally {
   std::vector<Member> members;                   // In the order of their inputs.
   std::vector<Member> edges;                     // Of that input set, which shows the rest of a min or max.
@@ -81,7 +79,7 @@ struct Findings {
 
 class CellFamily : public Family {
  public:
-  // Those that serve only the subjects that are made for them.
+  // Input sets that are used only by the subjects made for them.
   [[nodiscard]] virtual Strings special_input_sets() const { return {}; }
   // The set has its name and seed already.
   virtual void fill(InputSet& set, const Specification& specification) const = 0;

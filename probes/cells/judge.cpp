@@ -40,7 +40,7 @@ std::string with_header(const std::string& remedy, const Specification& specific
     return probe.specification == specification && probe.subject.starts_with("lastbit::");
   });
   if (found == catalogue().end()) return remedy;
-  return fmt::format("{}{}use {} from <{}>", remedy, remedy.empty() ? "" : "; or ",
+  return fmt::format("{}{}use {} from <{}>", remedy, remedy.empty() ? "" : ". Or ",
                      found->expression.substr(0, found->expression.find('(')), arithmetic_header);
 }
 
@@ -62,8 +62,13 @@ std::vector<Cause> group_causes(const Specification& specification, const Sample
              other.cause.allowed_by == allowed_by;
     });
     if (group == groups.end()) {
+      // The header mends every cause, so only the first offers it beside a remedy of its own.
+      const bool is_offered =
+          !diagnosis.remedy.empty() &&
+          std::ranges::any_of(groups, [](const Group& other) { return other.cause.allowed_by.empty(); });
+      const std::string remedy = is_offered ? diagnosis.remedy : with_header(diagnosis.remedy, specification);
       Cause cause{.kind = diagnosis.kind,
-                  .remedy = allowed_by.empty() ? with_header(diagnosis.remedy, specification) : "",
+                  .remedy = allowed_by.empty() ? remedy : "",
                   .allowed_by = allowed_by,
                   .witness = make_witness(sample.inputs, sample.got, sample.expected)};
       group = groups.insert(groups.end(), {diagnosis.fault, {}, cause});
@@ -82,26 +87,21 @@ std::vector<Cause> group_causes(const Specification& specification, const Sample
   return causes;
 }
 
-std::string summary_of(const Result& result, const Behaviour& behaviour) {
+std::string summary_of(const Result& result) {
   const bool exhaustive = result.exhaustive.value_or(false);
   const std::string inputs =
       count_text(result.checked.value_or(0)) + (exhaustive ? " inputs" : " sampled inputs");
   if (result.causes.empty()) return fmt::format("Right on {}{}.", exhaustive ? "all " : "", inputs);
   std::uint64_t allowed = 0;
-  Strings kinds;
-  for (const Cause& cause : result.causes) {
-    allowed += cause.allowed_by.empty() ? 0 : cause.count.value_or(0);
-    if (cause.allowed_by.empty()) append_once(kinds, name_of(cause.kind));
-  }
-  if (kinds.empty()) return fmt::format("Differs on {} of {}, as it may.", with_commas(allowed), inputs);
-  std::string account = " (" + join(kinds, ", ") + ")";
-  if (behaviour.is_another_cast) {
-    const char* exactly = exhaustive ? "it is exactly" : "on these it is exactly";
-    account = fmt::format(": {} {}", behaviour.has_exception ? "it is" : exactly, behaviour.clauses.front());
-  }
+  for (const Cause& cause : result.causes) allowed += cause.allowed_by.empty() ? 0 : cause.count.value_or(0);
+  const std::uint64_t wrong = result.mismatches.value_or(0) - allowed;
+  if (wrong == 0)
+    return fmt::format("Differs from the reference on {} of {}, which is allowed.", with_commas(allowed),
+                       inputs);
   return fmt::format(
-      "Wrong on {} of {}{}.{}", with_commas(result.mismatches.value_or(0) - allowed), inputs, account,
-      allowed == 0 ? "" : fmt::format(" It differs on {} more, as it may.", with_commas(allowed)));
+      "Wrong on {} of {}.{}", with_commas(wrong), inputs,
+      allowed == 0 ? ""
+                   : fmt::format(" It differs on {} more, where that is allowed.", with_commas(allowed)));
 }
 
 }  // namespace
@@ -113,14 +113,16 @@ void judge_samples(Result& result, const Specification& specification, const Sam
   Samples all = samples;
   all.insert(all.end(), context.begin(), context.end());
   const auto [behaviour, diagnoses] = cell_family_of(specification).findings(specification, samples, all);
-  result.behaviour = join(behaviour.clauses, "; ");
+  result.behaviour = join(behaviour, "; ");
   result.verdict = Verdict::pass;
   if (result.mismatches != 0) result.causes = group_causes(specification, samples, diagnoses, permits);
-  for (const Cause& cause : result.causes) {
+  for (Cause& cause : result.causes) {
+    if (cause.allowed_by.empty() && cause.kind == CauseKind::flush_to_zero)
+      cause.remedy = flush_remedy(result, cause.remedy);
     result.verdict = std::max(result.verdict, cause.allowed_by.empty() ? Verdict::fail : Verdict::allowed);
     if (cause.witness) result.witnesses.push_back(*cause.witness);
   }
-  result.summary = summary_of(result, behaviour);
+  result.summary = summary_of(result);
 }
 
 }  // namespace lastbit

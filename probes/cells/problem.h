@@ -6,7 +6,7 @@
 
 namespace lastbit {
 
-// As Layout::unused.
+// A mask of the bits that the format leaves unused, such as the low 13 of a tf32.
 unsigned unused_bits(const Format& format);
 
 kernels::Problem problem_of(const Specification& specification);

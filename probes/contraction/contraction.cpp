@@ -65,7 +65,7 @@ class Confirmer {
     const std::vector<kernels::U64> counts = device_.download<kernels::U64>(wrong.get(), 2);
     if (counts[0] == 0) {
       result.edit<ContractionDetails>().confirmed = total_;
-      result.summary += fmt::format(" Confirmed on {} random inputs.", count_text(total_));
+      result.summary += fmt::format(" That held on {} random inputs.", count_text(total_));
       return;
     }
     std::vector<Value> row;
@@ -113,7 +113,7 @@ void blame_mixed_fma(Result& result, const CompiledSubject& compiled) {
       fmt::format(": the compiler made the product and the conversion one {}, which adds +0", mnemonic);
   if (cause->allowed_by.empty())
     cause->remedy =
-        R"(keep the two apart, with asm("" : "+v"(product)) between them; -ffp-contract=off does not)";
+        R"(put asm("" : "+v"(product)) between the product and the conversion; -ffp-contract=off does not help)";
 }
 
 Result label_for(const std::string& id) {

@@ -45,7 +45,7 @@ LASTBIT_SENDABLE(Formula, id, subject, format, meanings, variables, rows, code, 
                  pinned, in_matrix, in_survey)
 
 const std::vector<Formula>& formula_catalogue();
-// As compile_together.
+// Compiles the formulas in one go; see compile_together.
 std::vector<CompiledSubject> compile_formulas(Compiler& compiler, const std::vector<Formula>& formulas,
                                               const Strings& flags);
 

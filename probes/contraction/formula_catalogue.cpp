@@ -136,7 +136,7 @@ void add_narrowing(std::vector<Formula>& all, const NumberType& half) {
   formula.in_survey = true;
 }
 
-// HIP defines __fmul_rn as a plain product, so unlike CUDA's it pins nothing.
+// HIP defines __fmul_rn as a plain product, so unlike CUDA's it can be fused.
 void add_hip_intrinsic(std::vector<Formula>& all) {
   Formula& formula = all.emplace_back(
       base("contract", {&formats::f32, "float", c_math, "amd"}, "__fmul_rn(a,b)+c (HIP)", 3));

@@ -52,7 +52,7 @@ std::string behaviour_text(const Evaluation& evaluation) {
   return (near ? "approximately " : "") + evaluation.text();
 }
 
-// Why the language or the flags permit a liberty; empty if they do not.
+// Why the language or the flags permit this departure from the source; empty if they do not.
 std::string permission(Liberty liberty, const Formula& formula, CompilerFamily family, const Strings& flags) {
   Strings parts;
   for (const std::string& flag : flags) append(parts, expansion_of(family, flag));
@@ -128,7 +128,7 @@ void judge_formula(Result& result, const Formula& formula, const Identified& ide
       result.verdict = std::max(result.verdict, broke_pin ? Verdict::fail : Verdict::inconclusive);
       result.causes.push_back(
           {.count = count,
-           .detail = "no one contraction, order, flush or wider format gives these results",
+           .detail = "no single choice of FMA, order, flushing or wider format gives these results",
            .witness = witness});
       continue;
     }
@@ -138,8 +138,8 @@ void judge_formula(Result& result, const Formula& formula, const Identified& ide
       result.verdict = std::max(result.verdict, signs->allowed_by.empty() ? Verdict::fail : Verdict::allowed);
     }
     for (const Liberty liberty : evaluation->taken.list()) {
-      Cause& cause = result.causes.emplace_back(
-          cause_of(liberty, *evaluation, {deciding_rows, deciding_rows, deciding_rows - count}));
+      Cause& cause = result.causes.emplace_back(cause_of(
+          liberty, *evaluation, {deciding_rows, deciding_rows, deciding_rows - count}, Toolchain::source));
       cause.count = count;
       cause.witness = witness;
       cause.allowed_by = permission(liberty, formula, family, flags);

@@ -187,9 +187,9 @@ void compare_digests(const std::string& flag_set, Report& report) {
          targets,
          {first.digest, result.digest},
          "the digest",
-         fmt::format(
-             "{} give other bits somewhere in the input set '{}', though not on a special value or a witness",
-             join(targets, " and "), result.inputs)});
+         fmt::format("{} give other bits somewhere in the input set '{}', though not on any of the special "
+                     "values or examples that were compared",
+                     join(targets, " and "), result.inputs)});
   }
 }
 

@@ -33,7 +33,7 @@ class Family {
   // What stands in for a set where time is short; empty to leave it out.
   [[nodiscard]] virtual std::string quick_input_set(const Specification& specification,
                                                     const std::string& name) const = 0;
-  // It reports the size of errors, and so takes --max-ulp.
+  // Whether the family reports the size of errors, and so takes --max-ulp.
   [[nodiscard]] virtual bool measures_error() const { return false; }
   // What a GPU needs in order to count this set, beyond the subject, so that all can be compiled at once.
   [[nodiscard]] virtual std::optional<Source> device_code(const Specification& /*specification*/,

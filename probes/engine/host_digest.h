@@ -17,7 +17,7 @@ inline std::optional<std::uint64_t> sum_of_digests(std::optional<std::uint64_t> 
   return one && other ? std::optional(*one + *other) : std::nullopt;
 }
 
-// As a report holds it.
+// The digest as the text that a report holds.
 std::string digest_text(std::uint64_t digest);
 
 }  // namespace lastbit

@@ -132,7 +132,7 @@ class LostInputSearch {
     if (has_run_all) {
       cause.count = lost_.size();
       cause.detail = fmt::format(
-          "it crashes on {} of {}; the results of the others are in the digest, and were not judged",
+          "it crashes on {} of {}. The other results were not checked, but a baseline notices if they change",
           with_commas(lost_.size()), plural(size_, "input"));
     }
     result.causes.push_back(cause);

@@ -56,15 +56,23 @@ std::vector<Permit> permits_of(const Strings& flags) {
     const std::string flag = takes_value ? flags[i] + "=" + flags[i + 1] : flags[i];
     for (const FlagRule& rule : flag_rules()) {
       for (const Situation situation : rule.situations) {
-        if (contains(rule.grants, flag)) granted[situation] = flag + " permits it";
+        if (contains(rule.grants, flag)) granted[situation] = flag;
         if (contains(rule.revokes, flag)) granted.erase(situation);
       }
     }
   }
   std::vector<Permit> permits;
   permits.reserve(granted.size());
-  for (const auto& [situation, reason] : granted) permits.push_back({situation, reason});
+  for (const auto& [situation, flag] : granted) permits.push_back({situation, flag + " permits it", flag});
   return permits;
+}
+
+std::string flush_remedy(const Result& result, const std::string& in_source) {
+  for (const Permit& permit : permits_of(split_words(result.flags.value_or("")))) {
+    if (permit.situation == Situation::subnormal)
+      return "build without " + permit.flag + ", which flushes subnormals";
+  }
+  return in_source;
 }
 
 }  // namespace lastbit

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/model/result.h"
 #include "support/sendable.h"
 #include "support/text.h"
 
@@ -25,10 +26,14 @@ enum class Situation : std::uint8_t {
 struct Permit {
   Situation situation;
   std::string reason;
+  std::string flag;  // That grants it, if a flag does.
 };
-LASTBIT_SENDABLE(Permit, situation, reason)
+LASTBIT_SENDABLE(Permit, situation, reason, flag)
 
 // What the flags permit, as their compilers' manuals have it. A later flag can undo an earlier one.
 std::vector<Permit> permits_of(const Strings& flags);
+
+// Names the flag of the result's build that flushes subnormals, if one does. Otherwise it is `in_source`.
+std::string flush_remedy(const Result& result, const std::string& in_source);
 
 }  // namespace lastbit

@@ -39,7 +39,7 @@ struct Probe {
 LASTBIT_SENDABLE(Probe, specification, subject, type, expression, headers, needs, file, function, permits,
                  only_inputs, in_survey, rounds_correctly)
 
-// As compile_subjects.
+// Compiles the probes; see compile_subjects.
 std::vector<CompiledSubject> compile_probes(Compiler& compiler, const std::vector<Probe>& probes,
                                             const Strings& flags, unsigned threads, Heartbeat& heartbeat);
 

@@ -52,7 +52,8 @@ std::string why_not_offered(const Selection& selection, const Features& features
     }
   }
   return fmt::format(
-      "Not run: this target has no built-in subject for it{}; 'lastbit check' sweeps a function of your own.",
+      "Not run: this target has no built-in implementation of it{}; 'lastbit check' tests a function of your "
+      "own.",
       needs.empty() ? "" : " (they need " + join(needs, ", ") + ")");
 }
 
@@ -95,7 +96,7 @@ std::vector<SweepJob> plan_sweep(const std::vector<Selection>& selections, const
   }
   if (probes.empty() && missing.empty()) {
     missing.push_back(unavailable_job(unswept(selections.front().name, "", target.name),
-                                      "Not run: no subject on this target has those inputs."));
+                                      "Not run: nothing on this target has that input set."));
   }
 
   const std::vector<CompiledSubject> compiled =
@@ -136,8 +137,8 @@ void sweep_selections(const TargetChoice& choice, const std::vector<Selection>& 
   };
   if (options.max_ulp && std::ranges::none_of(selections, has_function))
     throw InputError(
-        "--max-ulp is for arithmetic and math functions, such as exp.f32; a cast or a min has one right "
-        "result");
+        "--max-ulp is for arithmetic and math functions, such as exp.f32; a cast or a min has only one right "
+        "result, so leave it out");
   std::vector<Result> if_unavailable;
   for (const Selection& selection : selections) {
     const bool single = selection.probes.size() == 1;

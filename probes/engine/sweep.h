@@ -14,7 +14,7 @@
 namespace lastbit {
 
 class Ledger;
-// It stays with the caller.
+// A ledger stays in the calling process: a worker gets a null pointer.
 LASTBIT_SENT_AS_TEXT(Ledger*, "", nullptr)
 
 struct SweepOptions {

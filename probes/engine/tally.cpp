@@ -65,7 +65,8 @@ const Family& family_of(const Specification& specification) {
 
 void add_later(Tally& tally, const Tally& later, const Result& label) {
   if (tally.lanes.size() != later.lanes.size())
-    throw InputError("the tallies of {} {} have different numbers of lanes", label.id, label.subject);
+    throw InputError("the saved counts of {} {} have different numbers of lanes; run the shards again",
+                     label.id, label.subject);
   const SweptInputs inputs = inputs_of({.label = label}, tally);
   for (std::size_t lane = 0; lane < tally.lanes.size(); ++lane)
     family_of(inputs.specification).add_later(tally.lanes[lane], later.lanes[lane], inputs);
@@ -100,7 +101,8 @@ Tally tally_of(const Task& task) {
   } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): every fault gets the message below.
   } catch (const InputError&) {       // NOLINT(bugprone-empty-catch)
   }
-  throw InputError("the tally of {} {} is damaged", task.label.id, task.label.subject);
+  throw InputError("the saved counts of {} {} are damaged; delete the file and run that part again",
+                   task.label.id, task.label.subject);
 }
 
 }  // namespace lastbit

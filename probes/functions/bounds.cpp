@@ -7,9 +7,9 @@ namespace lastbit {
 Promise no_promise() { return {{kernels::no_limit}, "none was given", "no --max-ulp was given"}; }
 
 Promise promise_of(const Probe& probe, const Backend& backend, std::optional<double> max_ulp) {
-  if (max_ulp) return {{{.ulps = *max_ulp}}, fmt::format("{} ulp (--max-ulp)", *max_ulp)};
+  if (max_ulp) return {{{.ulps = *max_ulp}}, fmt::format("{} ULP (--max-ulp)", *max_ulp)};
   if (!probe.is_built_in()) return {{}, "correct rounding"};
-  const Promise usual =
+  Promise usual =
       probe.rounds_correctly
           ? Promise{{}, "correct rounding (IEEE 754)"}
           : Promise{{kernels::only_special_values}, "none is documented", "its library documents no bound"};

@@ -69,8 +69,8 @@ FunctionFindings ErrorTally::findings(const FunctionRule& rule) const {
     found.errors.note(*rule.format, one);
     if (claim.holds(one) || !found.doubt.empty()) continue;
     found.doubt = fmt::format(
-        "A second run and MPFR do not bear out the filter on {}: the subject keeps state, or this "
-        "target's f64 function is not accurate enough to filter with.",
+        "lastbit's fast first pass and MPFR disagree on {}. Either the function keeps state between calls, "
+        "or this target's f64 math is too inaccurate for that pass; --inputs random uses MPFR alone.",
         inputs_text(values_of(rule, one.operands)));
   }
   return found;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "causes/liberties.h"
 #include "semantics/cast_rule.h"
 
 namespace lastbit {
@@ -47,7 +46,7 @@ std::vector<Suspect> suspects_for(const FunctionRule& rule) {
                    }});
   }
   if (rule.is("fma")) {
-    all.push_back({CauseKind::contraction, "it is not fused: the product is rounded before the sum",
+    all.push_back({CauseKind::contraction, "it is not an FMA: the product is rounded before the sum",
                    [by](const Values& x) { return by("add", {by("mul", {x[0], x[1]}), x[2]}); }});
   }
   if (rule.is("div")) {
@@ -153,14 +152,14 @@ class FunctionDiagnoser {
                    .detail =
                        "an intermediate value overflows to infinity: these inputs raise the overflow flag, "
                        "and the NaN, infinity or zero goes when rounding toward zero keeps that value finite",
-                   .remedy = "handle large arguments apart, or scale them first"};
+                   .remedy = "handle large arguments separately, or scale them first"};
     }
     if (mechanism == Mechanism::invalid) {
       return Cause{.kind = CauseKind::invalid_operation,
                    .detail =
                        "it makes a NaN by an invalid operation, such as inf/inf, inf-inf or 0/0: these "
                        "inputs raise the invalid flag",
-                   .remedy = "handle these inputs apart"};
+                   .remedy = "handle these inputs separately"};
     }
     // Where other inputs cancel with no underflow, an underflow beside it is not singled out. And where a
     // result of some size is lost in a rounding error, so is any smaller one.
@@ -187,8 +186,7 @@ class FunctionDiagnoser {
     if (!is_flushed(rule_, values_of(rule_, one.operands), got_in(one))) return inaccurate(one);
     return {.kind = CauseKind::flush_to_zero,
             .detail = "subnormal operands or results are taken for zero",
-            .remedy = remedy_for(CauseKind::flush_to_zero) +
-                      "; if no flag does it, the function lacks a path for them"};
+            .remedy = "add a path for subnormal operands and results"};
   }
 
   [[nodiscard]] Cause with_nan(const Measurement& one) const {

@@ -1,4 +1,4 @@
-// The inputs of arithmetic and math functions. docs/functions.md says what each set holds.
+// The inputs of arithmetic and math functions. docs/commands.md says what each set holds.
 #pragma once
 
 #include <vector>

@@ -20,7 +20,7 @@ namespace lastbit {
 // correctly.
 Promise promise_of(const Probe& probe, const Backend& backend, std::optional<double> max_ulp);
 
-// For a sweep that only measures.
+// A bound that every result meets, for a sweep that only measures.
 Promise no_promise();
 
 std::vector<Probe> function_probes();

@@ -12,7 +12,7 @@ Witness witness_of(const FunctionRule& rule, const Measurement& one) {
   Witness witness =
       make_witness(values_of(rule, one.operands), {rule.format, one.got}, {rule.format, one.expected});
   if (one.got != one.expected && one.ulps.value_or(0) > 0)
-    witness.text += fmt::format("; the error is {} ulp", ulps_text(one.ulps.value_or(0)));
+    witness.text += fmt::format("; the error is {} ULP", ulps_text(one.ulps.value_or(0)));
   return witness;
 }
 
@@ -47,27 +47,31 @@ std::string allowance(const FunctionRule& rule, Miss miss, CauseKind kind,
 std::string share_text(const Errors& errors) {
   const std::uint64_t inexact = errors.inexact();
   const double percent = 100 * (1 - (static_cast<double>(inexact) / static_cast<double>(errors.checked)));
-  if (percent > 99.99) return fmt::format("all but {} are correctly rounded", with_commas(inexact));
-  return fmt::format("{:.2f}% are correctly rounded", percent);
+  if (percent > 99.99)
+    return fmt::format("all but {} of the results are correctly rounded", with_commas(inexact));
+  return fmt::format("{:.2f}% of the results are correctly rounded", percent);
 }
 
-std::string summary_of(const Result& result, const Promise& promise, const Errors& errors,
-                       std::uint64_t wrong) {
+std::string summary_of(const Result& result, const Errors& errors, std::uint64_t wrong) {
   const bool exhaustive = result.exhaustive.value_or(false);
   const std::string inputs = count_text(errors.checked) + (exhaustive ? " inputs" : " sampled inputs");
   const char* all = exhaustive ? "all " : "";
   const auto& function = result.as<FunctionDetails>();
   if (function.correctly_rounded == 1.0) return fmt::format("Correctly rounded on {}{}.", all, inputs);
-  std::string lead = fmt::format("Within its bound on {}{}", all, inputs);
+  std::string lead = fmt::format("Within its error bound on {}{}", all, inputs);
   if (wrong > 0) {
     lead = fmt::format("Wrong on {} of {}", with_commas(wrong), inputs);
   } else if (!result.causes.empty()) {
-    lead = fmt::format("Differs on {} of {}, as it may", with_commas(result.mismatches.value_or(0)), inputs);
+    lead = fmt::format("Not correctly rounded on {} of {}, which is allowed",
+                       with_commas(result.mismatches.value_or(0)), inputs);
   }
-  return fmt::format("{}. The largest {}error is {} ulp, or {}; {}. Bound: {}.", lead,
+  return fmt::format("{}. The largest {}error is {} ULP{}, and {}.", lead,
                      errors.count(Miss::nan) + errors.count(Miss::overflow) == 0 ? "" : "finite ",
-                     ulps_text(function.max_ulp), plural(errors.max_steps, "step"), share_text(errors),
-                     promise.text);
+                     ulps_text(function.max_ulp),
+                     function.max_ulp < 1e5
+                         ? fmt::format(" ({} ULP from the correctly rounded value)", errors.max_steps)
+                         : "",
+                     share_text(errors));
 }
 
 // One cause may show in several kinds of miss. Each keeps its own witness.
@@ -147,6 +151,8 @@ void judge(Result& result, const FunctionRule& rule, const Promise& promise, con
       cause.allowed_by = first->miss == Miss::unbounded ? promise.open_text
                                                         : allowance(rule, first->miss, cause.kind, permits);
       if (!cause.allowed_by.empty()) cause.remedy.clear();
+      if (cause.allowed_by.empty() && cause.kind == CauseKind::flush_to_zero)
+        cause.remedy = flush_remedy(result, cause.remedy);
       is_allowed = is_allowed && !cause.allowed_by.empty();
       faults.push_back(fault);
     }
@@ -160,7 +166,7 @@ void judge(Result& result, const FunctionRule& rule, const Promise& promise, con
   result.behaviour = nan_rule_of(rule, findings.edges);
   add_measures(result, rule, errors);
   add_details(result, rule, findings);
-  result.summary = summary_of(result, promise, errors, wrong);
+  result.summary = summary_of(result, errors, wrong);
 }
 
 }  // namespace lastbit

@@ -10,7 +10,7 @@
 namespace lastbit {
 namespace {
 
-// Of the exact value's binade, or of the least normal one.
+// The exponent in which ULPs are counted: that of the exact value, but no less than the least normal one.
 long exponent_of(const Format& format, const Real& exact) {
   return mpfr_regular_p(exact.get()) == 0 ? format.emin()
                                           : std::max<long>(mpfr_get_exp(exact.get()) - 1, format.emin());

@@ -36,7 +36,7 @@ struct Measurement {
   Mechanism mechanism = Mechanism::none;
 };
 
-// For sorting by input.
+// A key that sorts measurements by their inputs.
 inline auto order_of(const Measurement& one) {
   return std::tuple(one.operands.a, one.operands.b, one.operands.c);
 }
@@ -63,7 +63,7 @@ struct Errors {
   // Keeps it if it is notable, without counting it.
   void note(const Format& format, const Measurement& one);
 
-  // Those of `first` and `worst`.
+  // The measurements in `first` and `worst`.
   [[nodiscard]] std::vector<Measurement> notable() const;
   [[nodiscard]] std::uint64_t inexact() const;
   [[nodiscard]] std::uint64_t count(Miss miss) const { return counts.at(static_cast<std::size_t>(miss)); }

@@ -1,4 +1,4 @@
-// A named set of inputs, which a kernel can count out. docs/sweeps.md says what each holds.
+// A named set of inputs, which a kernel can count out. docs/commands.md says what each holds.
 #pragma once
 
 #include <cstdint>

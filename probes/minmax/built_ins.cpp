@@ -19,7 +19,7 @@ struct MinMaxRow {
 
 std::vector<MinMaxRow> rows() {
   const std::vector<Permit> c{{Situation::signalling, "C leaves signalling NaNs unspecified"}};
-  const std::string by_order = "a comparison picks by position when it is false";
+  const std::string by_order = "any comparison with a NaN is false, so a < b ? a : b then returns b";
   const std::vector<Permit> select{{Situation::nan, by_order}, {Situation::zero_sign, by_order}};
   const std::string by_manual = "Intel's manual has it return the second operand";
   const std::vector<Permit> x86{{Situation::nan, by_manual}, {Situation::zero_sign, by_manual}};

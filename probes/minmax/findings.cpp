@@ -137,7 +137,7 @@ bool looks_flushed(const Sample& sample) {
   return sample.got.is_zero() || (picked && std::ranges::all_of(sample.inputs, is_small));
 }
 
-// It orders ordinary numbers rightly, or nearly all of them.
+// Whether the function orders all, or nearly all, ordinary numbers correctly.
 bool compares_numbers(const Samples& samples) {
   const auto is_plain = [](const Sample& s) {
     return nan_count(s) == 0 && !std::ranges::any_of(s.inputs, &Value::is_subnormal) &&
@@ -154,7 +154,7 @@ bool flushes_operands(const Samples& samples) {
          });
 }
 
-// As a function that flushes sees them.
+// The samples as a function that flushes subnormals would see them.
 Samples with_subnormals_flushed(Samples samples) {
   const auto flush = [](Value& value) {
     if (value.is_subnormal()) value = zero(*value.format, value.is_negative());
@@ -176,8 +176,8 @@ Behaviour behaviour_of(const MinMaxRule& rule, const Samples& given) {
   if (same_twice) {
     const Samples nans = those(samples, [](const Sample& s) { return nan_count(s) > 0; });
     const CommonChoice common = common_choice(nans);
-    if (common.choice != first_operand) return {{"a NaN gives " + choice_or_mixed(nans)}};
-    return {{common.is_quieted ? "a NaN gives itself quieted" : "a NaN gives itself, unchanged"}};
+    if (common.choice != first_operand) return {"a NaN gives " + choice_or_mixed(nans)};
+    return {common.is_quieted ? "a NaN gives itself quieted" : "a NaN gives itself, unchanged"};
   }
   MinMaxRule found = rule;
   Strings clauses;
@@ -194,7 +194,7 @@ Behaviour behaviour_of(const MinMaxRule& rule, const Samples& given) {
   append(clauses, nan_clauses(samples, has_family));
   clauses.push_back(zeros_clause(found, given));
   std::erase(clauses, "");
-  return {clauses};
+  return clauses;
 }
 
 std::vector<Diagnosis> diagnose(const MinMaxRule& /*rule*/, const Samples& samples) {

@@ -5,7 +5,7 @@
 
 namespace lastbit {
 
-// Both do nothing without a folder.
+// Both functions below do nothing if no folder was named.
 
 // Makes the folder. Throws InputError if files cannot be written in it.
 void prepare_reproducer_folder(const Path& folder);

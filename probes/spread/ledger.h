@@ -39,7 +39,7 @@ class Ledger {
   void run(const TargetChoice& choice, const SweepPlan& plan, const Supervision& supervision,
            const std::vector<Result>& if_unavailable, Report& report);
 
-  // Its tasks, once every stage has run.
+  // All that this process did. Call it once every stage has run.
   Partial finish();
 
  private:

@@ -18,7 +18,7 @@ class Portion {
     return smaller;
   }
 
-  // Its stretch of a job's inputs, which may be empty.
+  // This portion's range of a job's inputs, which may be empty.
   [[nodiscard]] IndexRange of(std::uint64_t size, std::uint64_t grain) const {
     IndexRange grains{0, (size + grain - 1) / grain};
     for (const auto& cut : cuts_) {

@@ -14,7 +14,8 @@ JobProgress::JobProgress(std::unique_ptr<Counter> counter, Task task, const Port
     tally_ = tally_of(task_);
     if (task_.size != counter_->size() || task_.begin != range.begin || task_.end > end_ ||
         (task_.end != end_ && task_.end % counter_->grain() != 0))
-      throw InputError("the tally of {} {} is of other inputs", task_.label.id, task_.label.subject);
+      throw InputError("the saved counts of {} {} are for other inputs; delete the file to start afresh",
+                       task_.label.id, task_.label.subject);
   }
   heartbeat.start(range.size() * counter_->lanes());
   heartbeat.advance((task_.end - task_.begin) * counter_->lanes());

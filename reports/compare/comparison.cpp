@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <set>
 
-#include "reports/text/views.h"
+#include "reports/text/phrases.h"
 
 namespace lastbit {
 namespace {
@@ -92,7 +92,8 @@ void fold_echoes(std::vector<Result>& changes) {
 std::optional<Result> change_between(const Result& before, const Result& after, bool same_seed) {
   const bool same_samples = has_same_samples(before, after, same_seed);
   if (const Strings found = differences_between(before, after, same_samples); !found.empty()) {
-    Result change = change_to(after, Change::changed, "Changed: " + join(found, "; ") + ".");
+    Result change =
+        change_to(after, Change::changed, "Differs from the baseline: " + join(found, "; ") + ".");
     change.causes = changed_causes(before, after);
     change.witnesses = witnesses_of_change(before, after);
     return change;
@@ -108,7 +109,8 @@ Result missing(const Result& old, const std::vector<Result>& later) {
     return result.id == old.id && result.kernel == old.kernel;
   };
   if (std::ranges::count_if(later, is_near) == 1)
-    summary += fmt::format(" It has {}.", title_of(*std::ranges::find_if(later, is_near)));
+    summary +=
+        fmt::format(" The nearest that it has is {}.", heading_of(*std::ranges::find_if(later, is_near)));
   return change_to(old, Change::missing, summary);
 }
 
@@ -197,15 +199,15 @@ ReportComparison compare_reports(const Report& before, const Report& after) {
   }
   if (without_digest != 0) {
     comparison.warnings.push_back(fmt::format(
-        "The baseline has no digest of the output bits for {}, so only their counts, errors and witnesses "
-        "were compared. Accept it again, with --json or CMake's NAME-accept target, and it will hold every "
+        "The baseline has no hash of the output bits for {}, so only their counts, errors and examples were "
+        "compared. Write it again, with --json or CMake's NAME-accept target, and it will hold every "
         "bit.",
         plural(without_digest, "result")));
   }
   if (now_without_digest != 0) {
     comparison.warnings.push_back(
-        fmt::format("The later report has no digest of the output bits for {}, so only their counts, errors "
-                    "and witnesses were compared.",
+        fmt::format("The later report has no hash of the output bits for {}, so only their counts, errors "
+                    "and examples were compared.",
                     plural(now_without_digest, "result")));
   }
   return comparison;

@@ -24,7 +24,7 @@ void diff_reports(const Report& before, const Report& after, Report& report);
 
 // How two results of one subject differ.
 
-// Both have a digest, and the two are equal as far as both go.
+// Whether both have a digest, and the two are equal in every part that both have.
 bool digests_agree(const Result& before, const Result& after);
 // Its digest covers less than the other's, as one of release 0.1 may.
 bool holds_fewer_bits(const Result& one, const Result& other);
@@ -46,7 +46,7 @@ struct NamedReport {
   Report report;
 };
 
-// One after another. Throws InputError if one is there twice.
+// The reports, one after another. Throws InputError if one is there twice.
 Report concatenated(std::vector<NamedReport> reports);
 
 }  // namespace lastbit

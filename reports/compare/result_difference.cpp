@@ -37,7 +37,7 @@ std::string output_text(const Witness& witness) {
   return witness.inputs.empty() ? witness.got : operands_of(witness.inputs) + " giving " + witness.got;
 }
 
-// The first stretch of inputs whose count of mismatches is not in the other result.
+// Describes the first range of inputs whose count of mismatches differs between the two results.
 std::string moved_mismatches(const std::vector<Region>& before, const std::vector<Region>& after) {
   for (const auto& [own, other, verb] : {std::tuple{&after, &before, "are now"}, {&before, &after, "were"}}) {
     for (const Region& region : *own) {
@@ -65,22 +65,24 @@ class Differences {
   // What does not depend on which inputs were drawn, or on the order of a GPU's threads.
   void in_outcome() {
     const auto quoted = [](const std::string& text) { return text.empty() ? text : '"' + text + '"'; };
-    if (!is_reworded_since_first_release(before_, after_))
-      note("behaviour", quoted(before_.behaviour), quoted(after_.behaviour));
-    note("verdict", name_of(before_.verdict), name_of(after_.verdict));
+    note("the verdict", name_of(before_.verdict), name_of(after_.verdict));
+    // The same bits mean the same behaviour, however a release words it.
+    if (found.empty() && !digests_agree(before_, after_) && !is_reworded_since_first_release(before_, after_))
+      note("the behaviour", quoted(before_.behaviour), quoted(after_.behaviour));
+
     if (found.empty() && !is_diagnosed_anew())
-      note("causes", join(sorted(kinds_of(before_)), ", "), join(sorted(kinds_of(after_)), ", "));
-    note("value", before_.as<ExplainDetails>().got, after_.as<ExplainDetails>().got);
-    note("commit", before_.as<DriftDetails>().commit, after_.as<DriftDetails>().commit);
+      note("the cause", join(sorted(kinds_of(before_)), ", "), join(sorted(kinds_of(after_)), ", "));
+    note("the value", before_.as<ExplainDetails>().got, after_.as<ExplainDetails>().got);
+    note("the commit", before_.as<DriftDetails>().commit, after_.as<DriftDetails>().commit);
   }
 
   void in_counts() {
-    if (!after_.inputs.empty()) note_count("inputs checked", before_.checked, after_.checked);
-    note_count("mismatches", before_.mismatches, after_.mismatches);
+    if (!after_.inputs.empty()) note_count("the number of inputs", before_.checked, after_.checked);
+    note_count("the number of mismatches", before_.mismatches, after_.mismatches);
     if (!before_.is<FunctionDetails>() || !after_.is<FunctionDetails>()) return;
     const auto& was = before_.as<FunctionDetails>();
     const auto& is = after_.as<FunctionDetails>();
-    note("the largest error", ulps_text(was.max_ulp) + " ulp", ulps_text(is.max_ulp) + " ulp");
+    note("the largest error", ulps_text(was.max_ulp) + " ULP", ulps_text(is.max_ulp) + " ULP");
     if (found.empty())
       note("the correctly rounded share", fmt::format("{}", was.correctly_rounded),
            fmt::format("{}", is.correctly_rounded));
@@ -91,7 +93,7 @@ class Differences {
     if (have_digests(before_, after_))
       found.emplace_back(after_.evidence == Evidence::read_from_code && !after_.kernel.empty()
                              ? "its code computes something else"
-                             : "its results have other bits");
+                             : "some of its output bits are different");
     const std::string moved =
         moved_mismatches(before_.as<SweepDetails>().regions, after_.as<SweepDetails>().regions);
     if (!moved.empty() && before_.is<SweepDetails>()) found.push_back(moved);
@@ -103,8 +105,8 @@ class Differences {
  private:
   void note(std::string_view what, const std::string& was, const std::string& is) {
     if (was != is)
-      found.push_back(
-          fmt::format("{} from {} to {}", what, was.empty() ? "none" : was, is.empty() ? "none" : is));
+      found.push_back(fmt::format("{} is now {}, and was {}", what, is.empty() ? "none" : is,
+                                  was.empty() ? "none" : was));
   }
 
   void note_count(std::string_view what, std::optional<std::uint64_t> was, std::optional<std::uint64_t> is) {
@@ -120,7 +122,7 @@ class Differences {
            });
   }
 
-  // Without digests, these are all the bits that both hold.
+  // Compares the examples and errors, which are all that both results hold when one has no digest.
   void in_samples_of_the_bits() {
     const std::vector<Witness> now = known_outputs(after_);
     // The witnesses of a listing are instructions, and the inputs of an explanation come in any order.
@@ -131,8 +133,8 @@ class Differences {
         found.push_back(fmt::format("it no longer shows {}", output_text(witness)));
     }
     if (found.empty() && before_.as<FunctionDetails>().binades != after_.as<FunctionDetails>().binades)
-      found.emplace_back("the largest error of some binade is another");
-    note("instructions", join(sorted(before_.as<ListingDetails>().instructions), " "),
+      found.emplace_back("the largest error changed for inputs of some exponent");
+    note("the code", join(sorted(before_.as<ListingDetails>().instructions), " "),
          join(sorted(after_.as<ListingDetails>().instructions), " "));
     if (found.empty())
       note_count("the first difference", before_.as<DriftDetails>().first, after_.as<DriftDetails>().first);
@@ -209,7 +211,7 @@ std::vector<Cause> changed_causes(const Result& before, const Result& after) {
   }
   for (Cause cause : before.causes) {
     if (std::ranges::count(after.causes, cause.kind, &Cause::kind) != 0) continue;
-    cause.detail = "no longer so: " + cause.detail;
+    cause.detail = "it was in the baseline, and is gone now: " + cause.detail;
     cause.remedy.clear();
     causes.push_back(cause);
   }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "reports/html/sections.h"
-#include "reports/text/views.h"
+#include "reports/text/phrases.h"
 
 namespace lastbit::html {
 namespace {
@@ -40,14 +40,15 @@ Markup tick(double x, double y, const std::string& text, const char* anchor = ""
 }
 
 Markup figure(const Result& result, int height, const Markup& drawing, const Markup& notes) {
-  return element("figure", element("figcaption", badge(result.verdict) + element("code", title_of(result))) +
-                               element("svg",
-                                       {{"role", "img"},
-                                        {"aria-label", result.summary},
-                                        {"width", "100%"},
-                                        {"height", std::to_string(height)}},
-                                       drawing) +
-                               notes) +
+  return element("figure",
+                 element("figcaption", badge(result.verdict) + element("code", heading_of(result))) +
+                     element("svg",
+                             {{"role", "img"},
+                              {"aria-label", result.summary},
+                              {"width", "100%"},
+                              {"height", std::to_string(height)}},
+                             drawing) +
+                     notes) +
          "\n";
 }
 
@@ -143,15 +144,15 @@ Markup error_chart(const Result& result) {
     if (const std::optional<Value> from = value_in(format, binade.from)) {
       drawing += box(binade.max_ulp > 0.5 ? "error" : "rounded", place_of(*from), 0.5 / bars,
                      top + height - tall(binade.max_ulp), tall(binade.max_ulp),
-                     fmt::format("from {}: {} ulp", number_text(*from), ulps_text(binade.max_ulp)));
+                     fmt::format("from {}: {} ULP", number_text(*from), ulps_text(binade.max_ulp)));
     }
   }
   const std::string half = pixels(top + height - tall(0.5));
   drawing +=
       element("line", {{"class", "half"}, {"x1", "0"}, {"x2", "100%"}, {"y1", half}, {"y2", half}}, "");
   drawing += text_at(0, top - 5,
-                     fmt::format("{} ulp at the top{}; dashed: 0.5", ulps_text(most),
-                                 is_logarithmic ? ", on a log scale" : ""));
+                     fmt::format("{} ULP at the top{}; the dashed line is 0.5, correct rounding",
+                                 ulps_text(most), is_logarithmic ? ", on a log scale" : ""));
   const double unit = place_of(one(*format));
   const std::string limit = fmt::format("2^{}", format->emax() + 1);
   const double y = top + height;
@@ -188,8 +189,8 @@ Markup launch_line(const Result& result) {
 
 Markup mismatch_maps(const Report& report) {
   return figures(report,
-                 "Inputs run from left to right in the order of their bits. A full-height bar is a stretch "
-                 "in which every input differs.",
+                 "Inputs run from left to right in the order of their bits. A full-height bar is a range in "
+                 "which every input differs.",
                  mismatch_map);
 }
 

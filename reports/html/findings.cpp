@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "reports/html/sections.h"
-#include "reports/text/views.h"
+#include "reports/text/phrases.h"
 
 namespace lastbit::html {
 namespace {
@@ -18,33 +18,40 @@ Markup fact(const char* name, const std::string& text, const char* kind = "span"
 Markup facts(const Markup& rows) { return rows.empty() ? rows : element("dl", rows); }
 
 Markup cause_block(const Result& result, const Cause& cause) {
-  const Markup title =
-      element("b", name_of(cause.kind)) + with_class("span", "aside", count_and_basis(cause));
-  return with_class("div", "cause",
-                    element("p", title + ": " + cause.detail) +
-                        (cause.witness ? witness_table(result, *cause.witness) : Markup()) +
-                        facts(fact("at", cause.location, "code") + fact("flags", cause.flags, "code") +
-                              fact("allowed", cause.allowed_by) + fact("remedy", cause.remedy)));
+  return with_class(
+      "div", "cause",
+      facts(fact("Where", cause.location, "code")) +
+          (cause.witness ? witness_table(result, *cause.witness) : Markup()) +
+          facts(fact("Affects", affected_text(result, cause)) + element("dt", "Cause") +
+                element("dd", element("b", capitalised(phrase_for(cause.kind)) + ". ") +
+                                  as_sentence(cause.detail)) +
+                fact("Evidence", evidence_sentence(cause)) + fact("Flags", cause.flags, "code") +
+                fact("Allowed", as_sentence(cause.allowed_by)) + fact("Fix", as_sentence(cause.remedy))));
 }
 
 Markup card(const Result& result, const std::string& anchor, bool is_unfolded) {
-  const std::string evidence(result.evidence ? evidence_names.at(static_cast<unsigned>(*result.evidence))
-                                             : "");
-  Markup rows = fact("evidence", evidence) + fact("behaviour", result.behaviour) +
-                fact("flags", result.flags.value_or(""), "code") +
-                fact("commit", result.as<DriftDetails>().commit, "code") +
-                fact("at", result.causes.empty() ? result.location : "", "code") +
-                fact("exact", result.as<ExplainDetails>().exact, "code");
+  constexpr std::array sources{"Measured on this hardware", "Modelled, not run on the hardware",
+                               "Read from the code, not run"};
+  const std::string evidence = result.evidence ? sources.at(static_cast<unsigned>(*result.evidence)) : "";
+  Markup rows = fact("Source", evidence) + fact("Bound", result.as<FunctionDetails>().bound) +
+                fact("Behaviour", behaviour_text(result)) +
+                fact("Built with", result.flags.value_or(""), "code") +
+                fact("Commit", result.as<DriftDetails>().commit, "code") +
+                fact("Where", result.causes.empty() ? result.location : "", "code") +
+                fact("Exact", result.as<ExplainDetails>().exact, "code");
   for (const std::string& match : result.as<ExplainDetails>().matches.value_or(Strings{}))
-    rows += fact("match", match, "code");
-  rows += fact("to pin it", result.as<ExplainDetails>().pin, "code") +
-          fact("code", join(result.as<ListingDetails>().instructions, "; "), "code");
-  for (const std::string& warning : result.warnings) rows += fact("warning", warning);
+    rows += fact("Fits", match, "code");
+  rows += fact("To pin it", result.as<ExplainDetails>().pin, "code") +
+          fact("Code", join(result.as<ListingDetails>().instructions, "; "), "code");
+  for (const std::string& warning : result.warnings) rows += fact("Warning", as_sentence(warning));
   Markup body;
   for (const Cause& cause : result.causes) body += cause_block(result, cause);
   if (result.causes.empty() && !result.witnesses.empty())
     body += witness_table(result, result.witnesses.front());
-  const Markup summary = badge(result.verdict) + with_class("code", "title", title_of(result)) +
+  Result named = result;
+  named.kernel = short_name(result.kernel);
+  if (named.kernel != result.kernel) rows += fact("Full name", result.kernel, "code");
+  const Markup summary = badge(result.verdict) + with_class("code", "title", heading_of(named)) +
                          with_class("span", "sentence", result.summary);
   return element("details",
                  {{"class", "finding " + name_of(result.verdict)},
@@ -52,6 +59,19 @@ Markup card(const Result& result, const std::string& anchor, bool is_unfolded) {
                   {"open", is_unfolded ? "open" : ""}},
                  element("summary", summary) + with_class("div", "body", body + facts(rows))) +
          "\n";
+}
+
+Markup surprises(const Report& report) {
+  Markup all;
+  for (const TargetRecord& target :
+       report.made_by == Maker::survey ? report.environment.targets : std::vector<TargetRecord>{}) {
+    std::vector<Result> own = report.results;
+    std::erase_if(own, [&](const Result& result) { return result.target != target.name; });
+    Markup items;
+    for (const std::string& surprise : surprises_in(own)) items += element("li", surprise);
+    if (!items.empty()) all += element("h3", "Worth knowing on " + target.name) + element("ul", items);
+  }
+  return all;
 }
 
 Markup disagreements(const Report& report) {
@@ -77,7 +97,7 @@ std::string anchor_of(const Report& report, const Result& result) {
 }
 
 Markup findings(const Report& report) {
-  Markup all;
+  Markup all = surprises(report);
   std::size_t unfolded = 0;
   if (report.changes && !report.changes->empty()) {
     all += element("h3", "Changes from the baseline");

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "reports/html/sections.h"
+#include "reports/text/phrases.h"
 #include "support/cache.h"
 
 namespace lastbit {
@@ -70,7 +71,7 @@ std::string to_html(const Report& report) {
   Markup sections;
   for (const Section& section :
        {Section{"findings", "Findings", html::findings(report)},
-        {"matrix", "Targets and flag sets", html::matrices(report)},
+        {"matrix", "Targets and flag sets", html::matrices(with_short_names(report))},
         {"map", "Where the mismatches lie", html::mismatch_maps(report)},
         {"errors", "Error against input", html::error_charts(report)},
         {"reproducibility", "Reproducibility", html::reproducibility(report)},

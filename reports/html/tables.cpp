@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "reports/html/sections.h"
+#include "reports/text/phrases.h"
 
 namespace lastbit::html {
 namespace {
@@ -36,13 +37,13 @@ std::string row_name(const Result& result) {
 
 std::string cell_words(const Result& result) {
   if (result.verdict == Verdict::unavailable) return "not run";
-  std::string kinds = join(kinds_of(result), ", ");
+  std::string kinds = join(cause_phrases(result), ", ");
   if (result.runs && result.distinct > 1U)
     return words({result.verdict == Verdict::fail ? "fail:" : "",
                   fmt::format("{} in {} runs:", plural(*result.distinct, "result"), *result.runs), kinds});
   if (result.verdict > Verdict::allowed) return words({name_of(result.verdict), kinds});
   if (!kinds.empty()) return kinds;
-  if (const double ulps = result.as<FunctionDetails>().max_ulp; ulps > 0.5) return ulps_text(ulps) + " ulp";
+  if (const double ulps = result.as<FunctionDetails>().max_ulp; ulps > 0.5) return ulps_text(ulps) + " ULP";
   return result.runs && result.verdict == Verdict::pass ? "same bits" : name_of(result.verdict);
 }
 
@@ -71,7 +72,7 @@ Markup grid(const Report& report, const Selected& results, const std::string& ca
         result);
   }
   if (cells.empty()) return {};
-  // One column leaves room to say it all.
+  // A table with a single column has room for each result's summary.
   const bool has_sentences = columns.names.size() == 1;
   Markup head = element("td", "");
   for (const std::string& name : columns.names)
@@ -108,15 +109,15 @@ Markup costs_of(const Report& report, const std::string& matrix) {
   Markup rows;
   for (const Cost& cost : report.costs) {
     if (cost.matrix != matrix) continue;
-    rows +=
-        element("tr", element("th", words({cost.id, cost.format, cost.target, cost.flag_set})) +
-                          element("td", name_of(cost.cause)) + element("td", element("code", cost.remedy)) +
-                          element("td", fmt::format("{:.3g} ms, for {:.3g} ms", cost.remedy_seconds * 1e3,
-                                                    cost.seconds * 1e3)));
+    rows += element("tr", element("th", words({cost.id, cost.format, cost.target, cost.flag_set})) +
+                              element("td", phrase_for(cost.cause)) +
+                              element("td", element("code", cost.remedy)) +
+                              element("td", fmt::format("{:.3g} ms instead of {:.3g} ms",
+                                                        cost.remedy_seconds * 1e3, cost.seconds * 1e3)));
   }
   if (rows.empty()) return rows;
   const Markup head =
-      element("td", "") + element("th", "cause") + element("th", "remedy") + element("th", "its time");
+      element("td", "") + element("th", "cause") + element("th", "fix") + element("th", "its time");
   return with_class("details", "more",
                     element("summary", "What the remedies cost") + scrolling_table(head, rows));
 }

@@ -29,7 +29,7 @@ LASTBIT_FIELDS(proof::Prediction, observed, predicted, predicted_plainly)
 
 LASTBIT_FIELDS(proof::Reading, found)
 
-// Its `basis` and its `proof` are written from the one member.
+// The JSON's `basis` and `proof` are both written from the member `proof`.
 LASTBIT_FIELDS(Cause, kind, proof, count, detail, location, remedy, allowed_by, witness, flags)
 
 LASTBIT_FIELDS(Binade, from, max_ulp)

@@ -214,7 +214,7 @@ Report report_from_json(std::string_view text, std::string_view source) {
       throw InputError(R"(it lacks "schema" or "results"; write one with --json FILE)");
     }
     if (json.contains("partial") && json["partial"].contains("version"))
-      require_version("the version of its tallies", json["partial"]["version"]);
+      require_version("the version of its saved counts", json["partial"]["version"]);
     read(json, report, "report");
     if (!has(json, "made_by")) migrate_from_first_release(report);
   } catch (const InputError& error) {

@@ -13,7 +13,7 @@
 
 namespace lastbit {
 
-// A stretch of an input set, in the order of its bit patterns.
+// A range of an input set, in the order of its bit patterns.
 struct Region {
   Strings from;  // Its first input.
   Strings to;    // Its last.
@@ -23,7 +23,7 @@ struct Region {
   bool operator==(const Region&) const = default;
 };
 
-// Of a cast, a min or a max.
+// The details of a cast, a min or a max.
 struct SweepDetails {
   std::vector<Region> regions;  // Where the mismatches lie.
 
@@ -38,7 +38,7 @@ struct Binade {
   bool operator==(const Binade&) const = default;
 };
 
-// Of arithmetic or a math function whose error was measured.
+// The details of arithmetic or a math function whose error was measured.
 struct FunctionDetails {
   double max_ulp = 0;
   std::uint64_t max_steps = 0;
@@ -52,7 +52,7 @@ struct FunctionDetails {
   bool operator==(const FunctionDetails&) const = default;
 };
 
-// Of a contraction probe whose evaluation was found.
+// The details of a contraction probe whose evaluation was found.
 struct ContractionDetails {
   std::uint64_t confirmed = 0;  // Further random inputs on which `behaviour` held.
 
@@ -74,7 +74,7 @@ struct ListingDetails {
   bool operator==(const ListingDetails&) const = default;
 };
 
-// Of one observed value in `explain`.
+// The details of one observed value in `explain`.
 struct ExplainDetails {
   std::string got;
   std::string exact;
@@ -87,7 +87,7 @@ struct ExplainDetails {
   bool operator==(const ExplainDetails&) const = default;
 };
 
-// Of a comparison of files, runs or commits.
+// The details of a comparison of files, runs or commits.
 struct DriftDetails {
   std::optional<std::uint64_t> first;
   std::optional<std::uint64_t> max_steps;
@@ -121,7 +121,7 @@ enum class Change : std::uint8_t { changed, missing, added, not_compared };
 inline constexpr auto change_names =
     std::to_array<std::string_view>({"changed", "missing", "new", "not-compared"});
 
-// Of a difference between two reports.
+// The details of a difference between two reports.
 struct ChangeDetails {
   Change change = Change::changed;
 

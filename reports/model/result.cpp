@@ -53,17 +53,10 @@ std::string machine_text(const TargetRecord& target) {
   return join(parts, "; ");
 }
 
-std::string count_and_basis(const Cause& cause) {
-  Strings notes;
-  if (cause.count) notes.push_back(with_commas(*cause.count));
-  if (const std::optional<Basis> basis = cause.basis()) notes.push_back(name_of(*basis));
-  return notes.empty() ? "" : " (" + join(notes, ", ") + ")";
-}
-
 void withdraw_unproven_causes(Result& result) {
   for (Cause& cause : result.causes) {
     if (cause.kind == CauseKind::unknown || cause.basis()) continue;
-    cause.detail += fmt::format(" ({} is suspected, and was not shown)", name_of(cause.kind));
+    cause.detail += fmt::format(" ({} is suspected, but was not shown)", name_of(cause.kind));
     cause.kind = CauseKind::unknown;
     cause.remedy.clear();
   }

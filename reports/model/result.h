@@ -1,4 +1,4 @@
-// What every command returns. docs/reports.md describes each field.
+// What every command returns. docs/json.md describes each field.
 #pragma once
 
 #include <array>
@@ -287,8 +287,6 @@ inline int bits_within_binade(const Format& format) {
 
 // "NVIDIA H100; CUDA 13.0; NVRTC 13.0"
 std::string machine_text(const TargetRecord& target);
-// " (131,070, matched)"; empty if it has neither a count nor a basis.
-std::string count_and_basis(const Cause& cause);
 
 // A cause whose proof earns no basis is only a suspicion: it becomes `unknown`, with no remedy.
 void withdraw_unproven_causes(Result& result);

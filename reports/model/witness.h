@@ -19,7 +19,7 @@ struct Witness {
 };
 
 Witness make_witness(const std::vector<Value>& inputs, Value got, Value expected);
-// "0x3f800000 (0x1p+0), 0x00000000 (0x0p+0)"
+// "0x3f800000 (0x1p+0 = 1), 0x00000000 (+0)"
 std::string inputs_text(const std::vector<Value>& inputs);
 
 }  // namespace lastbit

@@ -7,15 +7,15 @@
 
 namespace lastbit {
 
-std::string accuracy_table(const std::vector<Result>& results) {
-  std::vector<Strings> rows{{"id", "subject", "target", "flag set", "inputs", "verdict", "max ulp", "steps",
-                             "correctly rounded", "worst input"}};
+std::string accuracy_table(const std::vector<Result>& results, const TextStyle& style) {
+  std::vector<Strings> rows{{"id", "function", "target", "flag set", "inputs", "verdict",
+                             "largest error (ULPs)", "correctly rounded", "worst input"}};
   for (const Result& result : results) {
     if (!result.is<FunctionDetails>()) continue;
     const auto& function = result.as<FunctionDetails>();
     const double share = function.correctly_rounded;
     rows.push_back({result.id, result.subject, result.target, result.flag_set, result.inputs,
-                    name_of(result.verdict), ulps_text(function.max_ulp), with_commas(function.max_steps),
+                    name_of(result.verdict), ulps_text(function.max_ulp),
                     share == 1 ? "all" : fmt::format("{:.3f}%", std::floor(share * 1e5) / 1e3),
                     share == 1 || !function.worst ? "" : join(function.worst->inputs, " ")});
   }
@@ -27,13 +27,13 @@ std::string accuracy_table(const std::vector<Result>& results) {
       continue;
     for (Strings& row : rows) row.erase(row.begin() + column);
   }
-  return table(rows);
+  return "\n" + table(rows, style);
 }
 
 std::string accuracy_text(const Report& report, const TextStyle& style) {
-  std::string text = target_headings(report, style) + accuracy_table(report.results);
+  std::string text = target_headings(report, style) + accuracy_table(report.results, style);
   for (const Result& result : report.results) {
-    if (result.verdict > Verdict::allowed || !result.is<FunctionDetails>())
+    if (style.verbose || result.verdict > Verdict::allowed || !result.is<FunctionDetails>())
       text += result_text(result, style);
   }
   return text + closing_line(report, style);

@@ -19,8 +19,13 @@ std::string wrap(std::string_view lead, std::size_t indent, std::string_view tex
 // Wrapped text that follows a verdict.
 std::string verdict_line(Verdict verdict, std::string_view text, const TextStyle& style);
 
-// Rows with their columns aligned.
-std::string table(const std::vector<Strings>& rows);
+// A line of a finding, such as "Cause:     ...". Empty if the text is. `mark` goes in the verdict's column.
+std::string labelled(std::string_view label, std::string_view text, const TextStyle& style,
+                     std::string_view mark = "");
+
+// Rows with their columns aligned. To fit the style's width, it wraps the widest columns; if that is not
+// enough, the remaining columns follow in a second table, beside the first column again.
+std::string table(const std::vector<Strings>& rows, const TextStyle& style);
 
 std::string target_heading(const TargetRecord& target, const TextStyle& style);
 std::string warnings_text(const Report& report, const TextStyle& style);

@@ -20,13 +20,13 @@ Strings row_for(const Result& result) {
   for (std::string& mnemonic : mnemonics)
     mnemonic = fmt::format("{} {}", std::ranges::count(line.instructions, mnemonic), mnemonic);
   std::string place = "  " + short_place(result.location);
-  for (const std::string& caller : line.inlined_at) place += " < " + short_place(caller);
+  for (const std::string& caller : line.inlined_at) place += ", inlined at " + short_place(caller);
   Strings notes;
   for (const Cause& cause : result.causes) notes.push_back(cause.detail);
   if (std::ranges::any_of(line.operations,
                           [](const std::string& name) { return name.starts_with("minmax"); }))
     notes.emplace_back("min/max");
-  if (!result.warnings.empty()) notes.emplace_back("may yet be fused");
+  if (!result.warnings.empty()) notes.emplace_back("a later compiler stage may still fuse these");
   return {place, join(mnemonics, ", ") + (notes.empty() ? "" : "  [" + join(notes, "; ") + "]")};
 }
 
@@ -52,8 +52,9 @@ std::string listing_text(const Report& report, const TextStyle& style) {
       rows.push_back(row_for(result));
     }
   }
-  const std::string heading = sites.empty() ? "" : "Sums of two products, where either may be fused\n";
-  return target_headings(report, style) + table(rows) + others + heading + table(sites) +
+  const std::string heading =
+      sites.empty() ? "" : "\nSums of two products, where the compiler may fuse either one\n";
+  return target_headings(report, style) + "\n" + table(rows, style) + others + heading + table(sites, style) +
          closing_line(report, style);
 }
 

@@ -1,3 +1,4 @@
+// The output of `flags`: what each flag set changes, compared with the default flags.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,60 +12,107 @@ namespace {
 constexpr std::string_view letters = "CRFDAdXmoUNZalurisKI?";
 static_assert(letters.size() == cause_names.size());
 
-std::string column_name(const Result& result, bool several_targets) {
-  Strings parts{several_targets ? result.target : "", result.compiler, result.flag_set};
-  std::erase(parts, "");
-  return join(parts, " ");
-}
+// The results of one flag set, with one compiler on one target.
+struct Column {
+  std::string name;
+  bool is_reference = false;  // The first of each target, which the others are compared with.
+  std::vector<Result> cells;
+};
 
 std::string row_name(const Result& result) {
   return result.id == "flags" ? result.subject : result.id + " " + result.subject;
 }
 
-std::string mark_for(const Result& result, std::map<char, CauseKind>& legend) {
-  if (result.verdict > Verdict::allowed) return "!";
+std::vector<Column> columns_of(const Report& report) {
+  std::vector<Column> columns;
+  for (const Result& result : report.results) {
+    Strings parts{report.environment.targets.size() > 1 ? result.target : "", result.compiler,
+                  result.flag_set};
+    std::erase(parts, "");
+    const std::string name = join(parts, " ");
+    if (columns.empty() || columns.back().name != name)
+      columns.push_back({name, columns.empty() || columns.back().cells.front().target != result.target});
+    columns.back().cells.push_back(result);
+  }
+  return columns;
+}
+
+bool is_trouble(const Result& result) { return result.verdict > Verdict::allowed; }
+
+// For one function or program: a row for each flag set, and then each change in full.
+std::string one_subject_text(const std::vector<Column>& columns, const TextStyle& style) {
+  std::vector<Strings> rows{{"flag set", "flags", "result"}};
+  std::vector<Result> shown;
+  for (const Column& column : columns) {
+    const Result& cell = column.cells.front();
+    std::string outcome =
+        cell.causes.empty() ? "the same bits" : "different bits: " + join(cause_phrases(cell), ", ");
+    if (column.is_reference) outcome = "the others are compared with this";
+    rows.push_back({column.name, cell.flags.value_or(""),
+                    is_trouble(cell) ? name_of(cell.verdict) + "; see below" : outcome});
+    if (style.verbose || is_trouble(cell) || (!column.is_reference && !cell.causes.empty()))
+      shown.push_back(cell);
+  }
+  return "\n" + table(rows, style) + findings_text(shown, style);
+}
+
+std::string mark_for(const Result& result, std::map<std::string, std::string>& legend) {
+  if (is_trouble(result)) return legend.emplace("!", "it failed or did not run; see below").first->first;
   std::string marks;
   for (const Cause& cause : result.causes) {
-    const char letter = letters.at(static_cast<unsigned>(cause.kind));
-    legend[letter] = cause.kind;
-    if (marks.find(letter) == std::string::npos) marks += letter;
+    const std::string letter(1, letters.at(static_cast<unsigned>(cause.kind)));
+    legend[letter] = "different bits: " + phrase_for(cause.kind);
+    if (!contains(marks, letter)) marks += letter;
   }
   return marks.empty() ? "." : marks;
 }
 
-// Each cell in full where there is one subject; otherwise a line a cell, under the flags that they share.
-// `shown` remembers the column in which each group of lines first appeared.
-std::string column_details(const std::vector<const Result*>& cells, bool in_full, std::size_t column,
-                           std::map<std::string, std::size_t>& shown, const TextStyle& style) {
-  std::string text;
-  std::map<std::pair<std::string, CauseKind>, std::string> groups;
-  for (const Result* cell : cells) {
-    if (cell->verdict > Verdict::allowed) {
-      text += result_text(*cell, style);
-      continue;
-    }
-    for (const Cause& cause : cell->causes) {
-      if (in_full) text += cause_text(cause, style);
-      if (in_full || !cause.witness) continue;
-      const Witness& witness = *cause.witness;
-      groups[{cause.detail, cause.kind}] +=
-          wrap("    ", 4,
-               fmt::format("{}{}: {} gave {}, not {}", row_name(*cell),
-                           cell->behaviour.empty() ? "" : " is " + cell->behaviour, join(witness.inputs, " "),
-                           witness.got, witness.expected),
-               style);
+std::string grid_text(const std::vector<Column>& columns, const Strings& subjects, const TextStyle& style) {
+  std::map<std::string, std::string> legend{{".", "the same bits as with the default flags"}};
+  std::vector<Strings> key{{"column", "flag set", "flags"}};
+  std::vector<Strings> grid{{"expression", "by default it computes"}};
+  for (const std::string& subject : subjects) grid.push_back({subject, ""});
+  std::size_t number = 0;
+  for (const Column& column : columns) {
+    const bool is_shown = !column.is_reference || std::ranges::any_of(column.cells, is_trouble);
+    key.push_back(
+        {is_shown ? std::to_string(++number) : "", column.name, column.cells.front().flags.value_or("")});
+    for (std::size_t row = 0; is_shown && row < grid.size(); ++row)
+      grid[row].push_back(row == 0 ? key.back().front() : "");
+    for (const Result& cell : column.cells) {
+      for (std::size_t row = 1; row < grid.size(); ++row) {
+        // A flag set that does not build has one result, with no subject.
+        if (!cell.subject.empty() && grid[row].front() != row_name(cell)) continue;
+        if (&column == columns.data()) grid[row][1] = cell.behaviour;
+        if (is_shown)
+          grid[row].back() = column.is_reference && !is_trouble(cell) ? "." : mark_for(cell, legend);
+      }
     }
   }
-  for (const auto& [key, lines] : groups) {
-    const auto [first, is_new] = shown.emplace(lines, column);
-    text += wrap("  ", 2, fmt::format("{}: {}", name_of(key.second), key.first), style);
-    text += is_new ? lines : fmt::format("    the same cells and witnesses as in column {}\n", first->second);
-  }
+  std::string text = "\n" + table(key, style) + "\n" + table(grid, style) + "\n";
+  for (const auto& [mark, meaning] : legend) text += fmt::format("  {}  {}\n", mark, meaning);
   return text;
 }
 
+// The first expression that shows each cause under each smallest set of flags.
+std::string examples_text(const std::vector<Column>& columns, const TextStyle& style) {
+  std::vector<Result> shown;
+  Strings seen;
+  for (const Column& column : columns) {
+    for (const Result& cell : column.cells) {
+      const std::size_t known = seen.size();
+      for (const Cause& cause : column.is_reference ? std::vector<Cause>{} : cell.causes)
+        append_once(seen, name_of(cause.kind) + cause.flags);
+      if (style.verbose || is_trouble(cell) || seen.size() > known) shown.push_back(cell);
+    }
+  }
+  const bool has_heading = !style.verbose && !seen.empty();
+  return (has_heading ? "\nOne example of each cause; --verbose shows every cell\n" : "") +
+         findings_text(shown, style);
+}
+
 // The functions whose error some flag set changes, each first with the default flags.
-std::string costs_text(const Report& report) {
+std::string costs_text(const Report& report, const TextStyle& style) {
   std::vector<Result> shown;
   for (const Result& plain : report.results) {
     if (!plain.is<FunctionDetails>() || plain.flag_set != "default") continue;
@@ -77,8 +125,8 @@ std::string costs_text(const Report& report) {
     if (shown.size() == first + 1) shown.pop_back();
   }
   return shown.empty() ? ""
-                       : "\nWhat that costs in accuracy; 'flags --as ID' measures it on more inputs\n" +
-                             accuracy_table(shown);
+                       : "\nWhat that costs in accuracy; 'lastbit flags --as ID' tries more inputs" +
+                             accuracy_table(shown, style);
 }
 
 }  // namespace
@@ -86,55 +134,15 @@ std::string costs_text(const Report& report) {
 std::string matrix_text(const Report& report, const TextStyle& style) {
   if (std::ranges::any_of(report.results, [](const Result& result) { return result.flag_set.empty(); }))
     return results_text(report, style);
-  Strings rows;
-  Strings names;
-  std::vector<std::vector<const Result*>> columns;
+  Strings subjects;
   for (const Result& result : report.results) {
-    const std::string name = column_name(result, report.environment.targets.size() > 1);
-    if (names.empty() || names.back() != name) {
-      names.push_back(name);
-      columns.emplace_back();
-    }
-    columns.back().push_back(&result);
-    if (!result.subject.empty()) append_once(rows, row_name(result));
+    if (!result.subject.empty()) append_once(subjects, row_name(result));
   }
-  // The first column of each target is what the others are compared with.
-  const auto is_reference = [&](std::size_t c) {
-    return c == 0 || columns[c][0]->target != columns[c - 1][0]->target;
-  };
-
-  std::map<char, CauseKind> legend;
-  std::vector<Strings> key;
-  std::vector<Strings> grid(rows.size() + 1, Strings(columns.size() + 2));
-  std::string details;
-  std::map<std::string, std::size_t> shown;
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    key.push_back({fmt::format("{:>2}", c), names[c], columns[c][0]->flags.value_or("")});
-    grid[0][c + 1] = std::to_string(c);
-    for (const Result* cell : columns[c]) {
-      for (std::size_t r = 0; r < rows.size(); ++r) {
-        if (!cell->subject.empty() && rows[r] != row_name(*cell)) continue;
-        grid[r + 1][0] = rows[r];
-        grid[r + 1][c + 1] =
-            is_reference(c) && cell->verdict <= Verdict::allowed ? "=" : mark_for(*cell, legend);
-        if (c == 0) grid[r + 1].back() = cell->behaviour;
-      }
-    }
-    std::vector<const Result*> cells = columns[c];
-    std::erase_if(cells,
-                  [&](const Result* cell) { return is_reference(c) && cell->verdict <= Verdict::allowed; });
-    const std::string own = column_details(cells, rows.size() == 1, c, shown, style);
-    if (!own.empty()) details += fmt::format("{} {}\n{}", c, names[c], own);
-  }
-  if (rows.size() > 1) grid[0].back() = "column 0 computes";
-  Strings meanings{"= reference", ". same bits"};
-  for (const auto& [letter, kind] : legend) meanings.push_back(fmt::format("{} {}", letter, name_of(kind)));
-  if (std::ranges::any_of(report.results,
-                          [](const Result& result) { return result.verdict > Verdict::allowed; }))
-    meanings.emplace_back("! see below");
-  return target_headings(report, style) + table(key) + "\n" + table(grid) +
-         wrap("", 0, join(meanings, ", "), style) + "\n" + details + costs_text(report) +
-         disagreements_text(report, style) + closing_line(report, style);
+  const std::vector<Column> columns = columns_of(report);
+  return target_headings(report, style) +
+         (subjects.size() <= 1 ? one_subject_text(columns, style)
+                               : grid_text(columns, subjects, style) + examples_text(columns, style)) +
+         costs_text(report, style) + disagreements_text(report, style) + closing_line(report, style);
 }
 
 }  // namespace lastbit

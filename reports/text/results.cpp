@@ -1,72 +1,103 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "reports/text/views.h"
 
 namespace lastbit {
 namespace {
 
-std::string indented(std::size_t depth, std::string_view text, const TextStyle& style) {
-  const std::size_t indent = verdict_column + (2 * depth);
-  return wrap(std::string(indent, ' '), indent, text, style);
+// Where, how large, why, how we know, and what to do. `fixes` has those that were given already.
+std::string cause_text(const Result& result, const Cause& cause, std::string mark, Strings& fixes,
+                       const TextStyle& style) {
+  // An example in `explain` would repeat the question.
+  const bool has_example = cause.witness && !result.is<ExplainDetails>();
+  const bool is_only_cause = result.causes.size() == 1 && cause.count == result.mismatches;
+  const bool is_known = cause.kind != CauseKind::unknown;
+  const std::string fix =
+      contains(fixes, cause.remedy) && !cause.remedy.empty() ? "the same as above" : cause.remedy;
+  fixes.push_back(cause.remedy);
+  std::string text;
+  for (const auto& [label, line] : std::initializer_list<std::pair<const char*, std::string>>{
+           {"Where", cause.location},
+           {"Example", has_example ? cause.witness->text : ""},
+           {"Affects", is_only_cause ? "" : affected_text(result, cause)},
+           {"Cause", (is_known ? capitalised(phrase_for(cause.kind)) + ". " : "Not identified. ") +
+                         as_sentence(cause.detail)},
+           {"Evidence", evidence_sentence(cause)},
+           {"Allowed", as_sentence(cause.allowed_by)},
+           {"Fix", as_sentence(fix)}}) {
+    if (!line.empty()) text += labelled(label, line, style, std::exchange(mark, ""));
+  }
+  return text;
+}
+
+std::string evaluations_text(const Result& result, const TextStyle& style) {
+  const auto& explained = result.as<ExplainDetails>();
+  // The summary names the first match, and the causes may name others.
+  Strings matches = explained.matches.value_or(Strings{});
+  std::erase_if(matches, [&](const std::string& match) {
+    return match == explained.matches.value_or(Strings{""}).front() ||
+           std::ranges::any_of(result.causes,
+                               [&](const Cause& cause) { return contains(cause.detail, ": " + match); });
+  });
+  const std::size_t shown = style.verbose ? matches.size() : std::min<std::size_t>(matches.size(), 2);
+  std::string text;
+  for (std::size_t i = 0; i < shown; ++i) text += labelled("Also fits", matches[i], style);
+  if (shown < matches.size())
+    text +=
+        labelled("Also fits", fmt::format("{} more; --verbose lists them", matches.size() - shown), style);
+  for (const std::string& other : explained.others) text += labelled("Ruled out", other, style);
+  return text + labelled("To pin it", as_sentence(explained.pin), style);
+}
+
+std::string body_text(const Result& result, const TextStyle& style) {
+  const auto& function = result.as<FunctionDetails>();
+  const auto is_example = [&](const Witness& witness) {
+    return std::ranges::count(result.causes, witness, &Cause::witness) != 0;
+  };
+  std::string text = wrap(std::string(verdict_column, ' '), verdict_column, result.summary, style);
+  if (function.worst && function.correctly_rounded < 1.0) {
+    text += labelled("Bound", function.bound, style);
+    if (!is_example(*function.worst)) text += labelled("Worst", function.worst->text, style);
+  }
+  if (result.is<ChangeDetails>() && !result.witnesses.empty() && !is_example(result.witnesses.front()))
+    text += labelled("Example", result.witnesses.front().text, style);
+  text += labelled("Behaviour", behaviour_text(result), style) + causes_text(result, style);
+  // Where the formula itself loses accuracy, other ways to evaluate it are beside the point.
+  if (style.verbose || result.verdict != Verdict::pass || result.causes.empty())
+    text += evaluations_text(result, style);
+  for (const std::string& warning : result.warnings) text += labelled("Warning", as_sentence(warning), style);
+  return text;
 }
 
 }  // namespace
 
-std::string title_of(const Result& result) {
-  Strings parts{result.id};
-  if (!result.subject.empty()) parts.push_back(result.subject);
-  if (!result.kernel.empty()) parts.push_back(result.kernel);
-  Strings conditions;
-  if (!result.matrix.empty()) append(conditions, {result.matrix, result.format});
-  if (!result.target.empty()) conditions.push_back(result.target);
-  if (!result.compiler.empty()) conditions.push_back(result.compiler);
-  if (!result.flag_set.empty()) conditions.push_back(result.flag_set);
-  if (!result.inputs.empty()) conditions.push_back(result.inputs);
-  if (result.lane) conditions.push_back(fmt::format("lane {}", *result.lane));
-  std::erase(conditions, "");
-  if (!conditions.empty()) parts.push_back("[" + join(conditions, ", ") + "]");
-  return join(parts, "  ");
-}
-
-std::string cause_text(const Cause& cause, const TextStyle& style) {
-  const std::string place = cause.location.empty() ? "" : " at " + cause.location;
-  std::string text = indented(
-      0, fmt::format("- {}{}{}: {}", name_of(cause.kind), count_and_basis(cause), place, cause.detail),
-      style);
-  if (cause.witness) text += indented(1, cause.witness->text, style);
-  if (!cause.allowed_by.empty()) text += indented(1, "allowed: " + cause.allowed_by, style);
-  if (!cause.remedy.empty()) text += indented(1, "remedy: " + cause.remedy, style);
+std::string causes_text(const Result& result, const TextStyle& style) {
+  std::string text;
+  Strings fixes;
+  for (std::size_t i = 0; i < result.causes.size(); ++i)
+    text += cause_text(result, result.causes[i], result.causes.size() > 1 ? fmt::format("{}.", i + 1) : "",
+                       fixes, style);
   return text;
 }
 
 std::string result_text(const Result& result, const TextStyle& style) {
-  std::string text =
-      verdict_line(result.verdict, title_of(result), style) + indented(0, result.summary, style);
-  // The summaries of these kinds say what the behaviour is.
-  const bool is_told =
-      result.is<ExplainDetails>() || result.is<ContractionDetails>() || result.is<DriftDetails>();
-  if (!result.behaviour.empty() && result.behaviour != result.id && !is_told)
-    text += indented(0, "behaviour: " + result.behaviour, style);
-  const auto& function = result.as<FunctionDetails>();
-  if (function.worst && function.correctly_rounded < 1.0)
-    text += indented(0, "worst: " + function.worst->text, style);
-  const auto& explained = result.as<ExplainDetails>();
-  constexpr std::size_t matches_shown = 8;
-  const Strings matches = explained.matches.value_or(Strings{});
-  for (std::size_t i = 0; i < std::min(matches.size(), matches_shown); ++i)
-    text += indented(0, "match: " + matches[i], style);
-  for (const std::string& other : explained.others) text += indented(0, "other: " + other, style);
-  for (Cause cause : result.causes) {
-    if (result.is<ExplainDetails>()) cause.witness.reset();  // It would repeat the question.
-    text += cause_text(cause, style);
+  return findings_text({result}, style);
+}
+
+std::string findings_text(const std::vector<Result>& results, const TextStyle& style) {
+  std::vector<std::pair<std::string, std::string>> blocks;
+  std::map<std::string, std::size_t> block_of_body;
+  for (const Result& result : results) {
+    const std::string body = body_text(result, style);
+    const auto [place, is_new] = block_of_body.try_emplace(name_of(result.verdict) + body, blocks.size());
+    if (is_new) blocks.emplace_back("\n", body);
+    blocks[place->second].first += verdict_line(result.verdict, heading_of(result), style);
   }
-  if (result.is<ChangeDetails>() && !result.witnesses.empty() &&
-      std::ranges::count(result.causes, result.witnesses.front(), &Cause::witness) == 0)
-    text += indented(0, "for example: " + result.witnesses.front().text, style);
-  if (!explained.pin.empty()) text += indented(0, "to pin these bits: " + explained.pin, style);
-  for (const std::string& warning : result.warnings) text += indented(0, "warning: " + warning, style);
+  std::string text;
+  for (const auto& [headings, body] : blocks) text += headings + body;
   return text;
 }
 
@@ -76,11 +107,11 @@ std::string target_headings(const Report& report, const TextStyle& style) {
   return text;
 }
 
-std::string list_text(const Report& report, const TextStyle& /*style*/) {
+std::string list_text(const Report& report, const TextStyle& style) {
   std::vector<Strings> rows;
   rows.reserve(report.results.size());
   for (const Result& result : report.results) rows.push_back({result.id, result.subject, result.summary});
-  return table(rows);
+  return table(rows, style);
 }
 
 std::string usability_text(const Report& report, const TextStyle& style) {
@@ -94,9 +125,7 @@ std::string usability_text(const Report& report, const TextStyle& style) {
 }
 
 std::string results_text(const Report& report, const TextStyle& style) {
-  std::string text = target_headings(report, style);
-  for (const Result& result : report.results) text += result_text(result, style);
-  return text + closing_line(report, style);
+  return target_headings(report, style) + findings_text(report.results, style) + closing_line(report, style);
 }
 
 }  // namespace lastbit

@@ -28,7 +28,7 @@ std::vector<Results> grouped(const Results& results, Key key) {
 
 std::string word_for(CauseKind kind) {
   switch (kind) {
-    case CauseKind::atomic_order: return "order";
+    case CauseKind::atomic_order: return "varies";
     case CauseKind::contraction: return "fma";
     case CauseKind::flush_to_zero: return "ftz";
     case CauseKind::approximate_division: return "div";
@@ -40,16 +40,44 @@ std::string word_for(CauseKind kind) {
 }
 
 std::string cell_text(const Result& result) {
-  if (result.verdict == Verdict::unavailable) return "-";
+  if (result.verdict == Verdict::unavailable) return "n/a";
   if (result.verdict == Verdict::inconclusive) return "?";
   Strings words;
   for (const Cause& cause : result.causes) append_once(words, word_for(cause.kind));
   if (result.verdict == Verdict::fail) words.insert(words.begin(), "FAIL");
-  return words.empty() ? (result.warnings.empty() ? "=" : "=*") : join(words, "+");
+  return words.empty() ? (result.warnings.empty() ? "same" : "same*") : join(words, "+");
 }
 
 std::string time_text(double seconds) {
   return seconds < 1e-3 ? fmt::format("{:.0f} us", seconds * 1e6) : fmt::format("{:.1f} ms", seconds * 1e3);
+}
+
+// What each word in the cells means.
+std::string legend(const Results& results, const TextStyle& style) {
+  std::map<std::string, std::string> meanings;
+  for (const Result* result : results) {
+    const std::string runs = plural(result->runs.value_or(0), "run");
+    if (cell_text(*result) == "same")
+      meanings["same"] = fmt::format("the same bits in {}, and as with the default flags", runs);
+    if (cell_text(*result) == "same*")
+      meanings["same*"] = "the same bits here, but it has a float atomic, so it may vary on another matrix";
+    if (result->verdict == Verdict::fail)
+      meanings["FAIL"] = "wrong by more than rounding explains, or against the vendor's promise";
+    if (result->verdict == Verdict::inconclusive) meanings["?"] = "could not be decided";
+    for (const Cause& cause : result->causes) {
+      meanings[word_for(cause.kind)] =
+          cause.kind == CauseKind::atomic_order
+              ? "different bits from run to run, as atomic adds arrive in another order"
+              : "different bits: " + (cause.kind == CauseKind::double_rounding ? "inputs are rounded to tf32"
+                                                                               : phrase_for(cause.kind));
+    }
+  }
+  std::vector<Strings> rows;
+  rows.reserve(meanings.size() + 1);
+  for (const auto& [word, meaning] : meanings) rows.push_back({"  " + word, meaning});
+  if (results.front()->target == "cpu")
+    rows.push_back({"  On cpu, each run imitates a GPU's threads in a new shuffled order."});
+  return "\n" + table(rows, style);
 }
 
 // The results of one matrix on one target.
@@ -63,14 +91,15 @@ class Section {
   }
 
   std::string text() {
-    const bool is_small = routines_.size() <= few_routines;
+    const bool is_small = routines_.size() <= few_routines || style_.verbose;
     std::string text = grid() + (is_small ? "" : variation() + flag_remedies());
     for (const Result* result : results_) {
       const bool is_notable = !result->causes.empty() || !result->warnings.empty();
       const bool is_trouble =
           result->verdict > Verdict::unavailable ||
           std::ranges::count(result->causes, CauseKind::double_rounding, &Cause::kind) > 0;
-      if ((is_trouble || (is_small && is_notable)) && !repeats_an_earlier(*result)) text += in_full(*result);
+      if ((is_trouble || (is_small && is_notable)) && (style_.verbose || !repeats_an_earlier(*result)))
+        text += in_full(*result);
     }
     return text + not_run();
   }
@@ -114,9 +143,10 @@ class Section {
         for (Strings& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(other));
       }
       if (!alike.empty())
-        notes += note(fmt::format("The column {} also stands for {}.", rows[0][kept], join(alike, ", ")));
+        notes += note(
+            fmt::format("These flag sets gave the same cells as {}: {}.", rows[0][kept], join(alike, ", ")));
     }
-    return table(rows) + notes;
+    return table(rows, style_) + notes + legend(results_, style_);
   }
 
   [[nodiscard]] const Cost* cost_of(const Result& result, CauseKind kind) const {
@@ -129,7 +159,8 @@ class Section {
 
   // One line for each routine that varies, from its first result that does.
   [[nodiscard]] std::string variation() const {
-    std::vector<Strings> rows{{"varies", "results", "entries", "by", "row", "basis", "at", "use instead"}};
+    std::vector<Strings> rows{{"routine that varies", "different results", "entries that vary", "by up to",
+                               "first row", "cause is", "where", "use instead (its time)"}};
     for (const Results& routine : routines_) {
       const auto found = std::ranges::find_if(
           routine, [](const Result* own) { return own->distinct > 1U && !own->causes.empty(); });
@@ -139,16 +170,16 @@ class Section {
       const Cost* cost = cost_of(result, cause.kind);
       const std::string place = cause.location.substr(cause.location.rfind('/') + 1);
       rows.push_back({result.id + (result.format == "f32" ? "" : " " + result.format),
-                      fmt::format("{}/{}", *result.distinct, result.runs.value_or(0)),
+                      fmt::format("{} in {} runs", *result.distinct, result.runs.value_or(0)),
                       with_commas(cause.count.value_or(0)),
                       fmt::format("{:.1g}", result.as<SparseDetails>().spread.value_or(0)),
                       std::to_string(result.as<SparseDetails>().first.value_or(0)),
-                      cause.basis() ? name_of(*cause.basis()) : "", place.substr(0, place.find(' ')),
+                      cause.basis() ? phrase_for(*cause.basis()) : "", place.substr(0, place.find(' ')),
                       cost == nullptr
                           ? ""
                           : fmt::format("{} ({:.1f}x)", cost->remedy, cost->remedy_seconds / cost->seconds)});
     }
-    return rows.size() == 1 ? "" : "\n" + table(rows);
+    return rows.size() == 1 ? "" : "\n" + table(rows, style_);
   }
 
   [[nodiscard]] std::string flag_remedies() const {
@@ -164,8 +195,8 @@ class Section {
     std::string text;
     for (auto& [kind, remedy] : kinds) {
       std::ranges::sort(remedy.second);
-      text += note(fmt::format("{}: {}. The median cost of that was {:.2f}x.", word_for(kind), remedy.first,
-                               remedy.second[remedy.second.size() / 2]));
+      text += note(fmt::format("To avoid {}: {}. In the median, a routine then took {:.2f} times as long.",
+                               phrase_for(kind), remedy.first, remedy.second[remedy.second.size() / 2]));
     }
     return text.empty() ? "" : "\n" + text;
   }
@@ -183,7 +214,7 @@ class Section {
       const Cost* cost = cost_of(result, cause.kind);
       if (cost == nullptr || cause.remedy.empty()) continue;
       cause.remedy += fmt::format(
-          " (measured: {} against {}{})", time_text(cost->remedy_seconds), time_text(cost->seconds),
+          " (it takes {} instead of {}{})", time_text(cost->remedy_seconds), time_text(cost->seconds),
           cost->remedy_setup_seconds ? ", after " + time_text(*cost->remedy_setup_seconds) + " of set-up"
                                      : "");
     }
@@ -210,29 +241,6 @@ class Section {
   Strings shown_;
 };
 
-std::string legend(const Report& report, const TextStyle& style) {
-  std::uint64_t runs = 0;
-  Strings words;
-  for (const Result& result : report.results) {
-    runs = std::max(runs, result.runs.value_or(0));
-    if (!result.warnings.empty()) append_once(words, "* a float atomic may hide order dependence");
-    for (const Cause& cause : result.causes) {
-      if (word_for(cause.kind) != name_of(cause.kind))
-        append_once(words, word_for(cause.kind) + ": " + name_of(cause.kind));
-    }
-  }
-  if (runs == 0) return "";
-  const bool has_cpu = std::ranges::count(report.environment.targets, "cpu", &TargetRecord::name) > 0;
-  words.insert(words.begin(),
-               fmt::format("= the same bits in {} and as under the default flags", plural(runs, "run")));
-  return "\n" +
-         wrap("", 0,
-              fmt::format(
-                  "{}. Only FAIL, ftz and tf32 mark entries outside the rounding bound.{}", join(words, "; "),
-                  has_cpu ? " On cpu, one thread runs blocks and threads in a seeded, shuffled order." : ""),
-              style);
-}
-
 }  // namespace
 
 std::string sparse_text(const Report& report, const TextStyle& style) {
@@ -247,12 +255,12 @@ std::string sparse_text(const Report& report, const TextStyle& style) {
                           style);
     text += Section(own, report.costs, style).text();
   }
-  return replaced(text, " \n", "\n") + legend(report, style) + closing_line(report, style);
+  return replaced(text, " \n", "\n") + closing_line(report, style);
 }
 
 std::string solve_text(const Report& report, const TextStyle& style) {
   constexpr std::size_t values_shown = 16;
-  std::string text = target_headings(report, style);
+  std::string text = target_headings(report, style) + "\n";
   std::string last_run;
   const bool has_several = std::ranges::count(report.results, "solve.cg", &Result::id) > 1;
   for (Result result : report.results) {
@@ -263,14 +271,14 @@ std::string solve_text(const Report& report, const TextStyle& style) {
     const std::string subject =
         result.subject.empty() || result.id == "solve.cg" ? "" : " (" + result.subject + ")";
     text += verdict_line(result.verdict, fmt::format("{}{}: {}", result.id, subject, result.summary), style);
-    for (const Cause& cause : result.causes) text += cause_text(cause, style);
+    text += causes_text(result, style);
     const auto& solution = result.as<SparseDetails>().solution;
     if (!solution) continue;
     Strings values;
     for (std::size_t i = 0; i < std::min(solution->size(), values_shown); ++i)
       values.push_back(fmt::format("{:.7g}", (*solution)[i]));
     if (solution->size() > values_shown) values.emplace_back("... (--json has them all)");
-    text += wrap(std::string(verdict_column, ' '), verdict_column, "solution: " + join(values, ", "), style);
+    text += labelled("Solution", join(values, ", "), style);
   }
   return text + closing_line(report, style);
 }

@@ -15,13 +15,16 @@ struct Finding {
   Strings subjects;
 };
 
+// What a right cast does with NaNs and infinities is left to --verbose.
 Finding cast_finding(const Result& result) {
   const Strings parts = split(result.id, '.');
-  const std::string rest = replaced(result.behaviour, result.id, "");
-  const std::string coverage =
-      result.exhaustive.value_or(false) ? "all " + count_text(result.checked.value_or(0)) : "sampled inputs";
-  const std::string right = result.verdict == Verdict::pass ? "right on " + coverage : "right in range";
-  return {"Casts",
+  const std::string rest = result.verdict == Verdict::pass ? "" : replaced(result.behaviour, result.id, "");
+  const std::string coverage = result.exhaustive.value_or(false)
+                                   ? "all " + count_text(result.checked.value_or(0)) + " inputs"
+                                   : "sampled inputs";
+  const std::string right =
+      result.verdict == Verdict::pass ? "right on " + coverage : "right where the value fits";
+  return {"Casts: whether each rounds correctly",
           right + rest,
           result.verdict,
           {fmt::format("{} ({} to {})", result.subject, parts.at(1),
@@ -30,20 +33,22 @@ Finding cast_finding(const Result& result) {
 
 // A min and its max mirror each other, so they are told as one.
 Finding minmax_finding(const Result& result) {
-  std::string statement = result.behaviour;
+  // A behaviour opens with the standard that it follows, if any; the rest is left to --verbose.
+  std::string statement = result.behaviour.substr(0, result.behaviour.find(';'));
   for (const auto& [max, min] : {std::pair{"maximum", "minimum"}, {"maxnum", "minnum"}, {"fmax", "fmin"}}) {
     statement = replaced(statement, max, min);
   }
-  return {"Min and max", statement, result.verdict, {result.subject}};
+  return {"Min and max: the standard that each follows", statement, result.verdict, {result.subject}};
 }
 
 Finding contraction_finding(const Result& result) {
   const std::string format = split(result.id, '.').back();
   const bool pinned = !contains(result.subject, " (");
   const std::string subject = format == "f32" ? result.subject : format + " " + result.subject;
-  if (pinned) return {"Contraction (f32 unless named)", "stay as written", result.verdict, {subject}};
+  const char* topic = "FMA contraction: what the compiler really computes, in f32 unless named";
+  if (pinned) return {topic, "computed as written", result.verdict, {subject}};
   const bool fused = std::ranges::count(result.causes, CauseKind::contraction, &Cause::kind) != 0;
-  return {"Contraction (f32 unless named)",
+  return {topic,
           fused ? result.behaviour
                 : "not fused" + (result.verdict == Verdict::pass ? "" : ", but " + result.behaviour),
           result.verdict,
@@ -52,7 +57,7 @@ Finding contraction_finding(const Result& result) {
 
 // One line for a flag set, from all of its results.
 Finding flag_set_finding(const std::vector<Result>& results, const std::string& name) {
-  Finding finding{"Flags"};
+  Finding finding{"Compiler flags: what each changes, compared with the default flags"};
   Strings kinds;
   int probes = 0;
   int changed = 0;
@@ -61,22 +66,22 @@ Finding flag_set_finding(const std::vector<Result>& results, const std::string& 
     finding.subjects = {fmt::format("{} ({})", name, result.flags.value_or(""))};
     ++probes;
     changed += result.verdict == Verdict::pass ? 0 : 1;
-    for (const Cause& cause : result.causes) append_once(kinds, name_of(cause.kind));
+    append_each_once(kinds, cause_phrases(result));
   }
   finding.verdict = changed == 0 ? Verdict::pass : Verdict::allowed;
-  finding.statement = fmt::format("{} of {} probes change{}{}", changed, probes, kinds.empty() ? "" : ", by ",
-                                  join(kinds, ", "));
+  finding.statement = fmt::format("changes {} of {} test expressions{}{}", changed, probes,
+                                  kinds.empty() ? "" : ", by ", join(kinds, ", "));
   return finding;
 }
 
 Finding sparse_finding(const Result& result) {
-  const Strings kinds = kinds_of(result);
+  const Strings kinds = cause_phrases(result);
   const std::string runs =
       plural(result.runs.value_or(0), "run") + (result.target == "cpu" ? " in shuffled orders" : "");
-  return {fmt::format("Sparse products ({}, {})", result.matrix, result.format),
+  return {fmt::format("Sparse products: whether each is reproducible ({}, {})", result.matrix, result.format),
           kinds.empty()
               ? "the same bits in " + runs
-              : fmt::format("varies in {}, by {}, within the rounding bound", runs, join(kinds, ", ")),
+              : fmt::format("different bits in {} ({}), but only by rounding", runs, join(kinds, ", ")),
           result.verdict,
           {result.id}};
 }
@@ -95,11 +100,11 @@ void add(std::vector<Finding>& findings, const Finding& finding) {
 
 std::string target_text(const std::vector<Result>& results, const TextStyle& style) {
   std::vector<Finding> findings;
-  std::string troubles;
+  std::vector<Result> troubles;
   for (const Result& result : results) {
     const bool in_matrix = result.inputs == "sample";
     if (result.verdict > Verdict::allowed || (result.behaviour.empty() && !in_matrix && !result.runs)) {
-      troubles += result_text(result, style);
+      troubles.push_back(result);
     } else if (result.runs) {
       add(findings, sparse_finding(result));
     } else if (in_matrix) {
@@ -110,14 +115,25 @@ std::string target_text(const std::vector<Result>& results, const TextStyle& sty
       add(findings, result.id.starts_with("cast.") ? cast_finding(result) : minmax_finding(result));
     }
   }
-  std::string text;
-  std::string topic;
-  for (const Finding& finding : findings) {
-    if (finding.topic != topic) text += finding.topic + "\n";
-    topic = finding.topic;
-    text += verdict_line(finding.verdict, join(finding.subjects, ", ") + ": " + finding.statement, style);
+  const Strings surprises = surprises_in(results);
+  std::string text = surprises.empty() ? "" : "\nWorth knowing on this machine\n";
+  for (const std::string& surprise : surprises) text += wrap("  * ", 4, surprise, style);
+  text += findings_text(troubles, style);
+  Strings topics;
+  for (const Finding& finding : findings) append_once(topics, finding.topic);
+  for (const std::string& topic : topics) {
+    std::vector<Strings> rows;
+    for (const Finding& finding : findings) {
+      if (finding.topic == topic)
+        rows.push_back({fmt::format("{:<7}", name_of(finding.verdict)), join(finding.subjects, ", "),
+                        finding.statement});
+    }
+    text += "\n" + wrap("", 0, topic, style) + table(rows, style);
   }
-  return troubles.empty() ? text : text + "To look into\n" + troubles;
+  if (!style.verbose) return text;
+  std::vector<Result> rest = results;
+  std::erase_if(rest, [&](const Result& result) { return std::ranges::count(troubles, result) != 0; });
+  return text + "\nEvery result\n" + findings_text(rest, style);
 }
 
 }  // namespace
@@ -128,12 +144,15 @@ std::string survey_text(const Report& report, const TextStyle& style) {
   std::string text;
   for (const std::string& name : names) {
     const auto record = std::ranges::find(report.environment.targets, name, &TargetRecord::name);
-    if (record != report.environment.targets.end()) text += target_heading(*record, style);
+    if (record != report.environment.targets.end()) text += "\n" + target_heading(*record, style);
     std::vector<Result> results = report.results;
     std::erase_if(results, [&](const Result& result) { return result.target != name; });
     text += target_text(results, style);
   }
-  return text + differences_table(report) + disagreements_text(report, style) + closing_line(report, style);
+  const std::string key = "\"allowed\": inexact, but permitted by the language, flags or vendor.";
+  return text + differences_table(report, style) + disagreements_text(report, style) +
+         closing_line(report, style) +
+         wrap("", 0, key + (style.verbose ? "" : " --verbose shows more."), style);
 }
 
 }  // namespace lastbit

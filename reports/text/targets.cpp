@@ -17,7 +17,9 @@ bool has_several_targets(const Report& report) {
 std::string cell_for(const Result& result) {
   const std::string verdict = name_of(result.verdict);
   if (result.id.starts_with("contract.") && result.verdict <= Verdict::allowed) return result.behaviour;
-  return result.mismatches.value_or(0) == 0 ? verdict : verdict + " " + with_commas(*result.mismatches);
+  return result.mismatches.value_or(0) == 0
+             ? verdict
+             : fmt::format("{} ({} differ)", verdict, with_commas(*result.mismatches));
 }
 
 bool differs(const Strings& cells) {
@@ -28,7 +30,7 @@ bool differs(const Strings& cells) {
   return answers.size() > 1;
 }
 
-std::string side_by_side(const Report& report, bool only_differences) {
+std::string side_by_side(const Report& report, bool only_differences, const TextStyle& style) {
   Strings columns;
   Strings evidence;
   std::vector<Strings> names;
@@ -53,25 +55,26 @@ std::string side_by_side(const Report& report, bool only_differences) {
       own.push_back(cells.try_emplace({name, column}, absent).first->second);
     if (!only_differences || differs(own)) rows.push_back(joined(name, own));
   }
-  return rows.size() > 2 ? table(rows) : "";
+  return rows.size() > 2 ? table(rows, style) : "";
 }
 
 }  // namespace
 
-std::string differences_table(const Report& report) {
-  const std::string rows = has_several_targets(report) ? side_by_side(report, true) : "";
-  return rows.empty() ? "" : "Side by side, where the results differ\n" + rows;
+std::string differences_table(const Report& report, const TextStyle& style) {
+  const std::string rows = has_several_targets(report) ? side_by_side(report, true, style) : "";
+  return rows.empty() ? "" : "\nSide by side, where the results differ\n" + rows;
 }
 
 std::string disagreements_text(const Report& report, const TextStyle& style) {
   if (!has_several_targets(report)) return "";
   if (report.disagreements.empty())
-    return "No subject that two targets ran gave them different bits on the inputs that were compared.\n";
-  std::string text = "Where the targets disagree\n";
+    return "\nThe targets gave the same bits on all the inputs that were compared.\n";
+  std::string text = "\nWhere the targets disagree\n";
   for (const Disagreement& one : report.disagreements) {
     const std::string set = one.flag_set.empty() ? "" : " [" + one.flag_set + "]";
-    text += wrap("  ", 2, fmt::format("{}  {}{}: {}", one.id, one.subject, set, one.what), style) +
-            wrap("    ", 4, one.text, style);
+    text +=
+        wrap("  ", 2, fmt::format("{} as {}{} differs in {}", one.subject, one.id, set, one.what), style) +
+        wrap("    ", 4, one.text, style);
   }
   return text;
 }
@@ -83,14 +86,15 @@ std::string sweep_text(const Report& report, const TextStyle& style) {
                         }) > most_in_full;
   if (!has_several_targets(report))
     return are_many ? accuracy_text(report, style) : results_text(report, style);
-  std::string text =
-      target_headings(report, style) + side_by_side(report, false) + accuracy_table(report.results);
+  std::string text = target_headings(report, style) + "\n" + side_by_side(report, false, style) +
+                     accuracy_table(report.results, style);
+  std::vector<Result> shown;
   for (const Result& result : report.results) {
     const bool table_says_all = result.verdict == Verdict::pass ||
                                 (result.verdict == Verdict::allowed && result.id.starts_with("contract."));
-    if (!table_says_all) text += result_text(result, style);
+    if (style.verbose || !table_says_all) shown.push_back(result);
   }
-  return text + disagreements_text(report, style) + closing_line(report, style);
+  return text + findings_text(shown, style) + disagreements_text(report, style) + closing_line(report, style);
 }
 
 }  // namespace lastbit

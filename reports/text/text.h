@@ -9,7 +9,8 @@ namespace lastbit {
 
 struct TextStyle {
   bool colour = false;
-  std::size_t width = 110;
+  std::size_t width = 100;
+  bool verbose = false;  // Every result in full, with whole C++ names.
 };
 
 std::string to_text(const Report& report, const TextStyle& style);

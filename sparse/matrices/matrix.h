@@ -37,7 +37,7 @@ LASTBIT_SENDABLE(Matrix, rows, columns, offsets, indices, values)
 
 // If `sources` is given, it gets the position in `a` of each entry of the result.
 Matrix transposed(const Matrix& a, std::vector<int>* sources = nullptr);
-// With the diagonal.
+// The lower triangle, including the diagonal.
 Matrix lower_triangle(const Matrix& a);
 // The first row and column whose value differs from its mirror's by more than this fraction.
 std::optional<std::pair<int, int>> first_asymmetry(const Matrix& a, double tolerance = 0);

@@ -11,7 +11,7 @@ class Random {
   explicit Random(std::uint64_t seed) : engine_(seed) {}
 
   int below(int limit) { return static_cast<int>(engine_() % static_cast<std::uint64_t>(limit)); }
-  // In (0, 1].
+  // A random number in (0, 1].
   double fraction() { return static_cast<double>((engine_() >> 11U) + 1) * 0x1p-53; }
   // Of either sign, with a magnitude from 1/2 to 2 and every bit in use.
   double operand() {

@@ -1,4 +1,4 @@
-// The exact value of a sum of products, and how far rounding can take any evaluation of it. docs/sparse.md
+// The exact value of a sum of products, and how far rounding can take any evaluation of it. docs/internals.md
 // derives the bounds.
 #pragma once
 

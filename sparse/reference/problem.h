@@ -61,7 +61,7 @@ struct Problem {
   double alpha = 0;
   double beta = 0;
 
-  // Of the dense result of a product or a solve.
+  // The number of entries in the dense result of a product or a solve.
   [[nodiscard]] int result_size() const { return (task.transposed ? a->columns : a->rows) * task.width; }
   // The entries of a row that go into the ELLPACK part.
   [[nodiscard]] int ell_width() const;
@@ -69,7 +69,7 @@ struct Problem {
 
 double rounded(double value, const Format& format);
 
-// Both throw DoesNotApply.
+// Both throw DoesNotApply if the matrix does not suit the format or the task.
 std::shared_ptr<const Matrix> rounded(const std::shared_ptr<const Matrix>& a, const Format& format);
 Problem pose(const ProblemKind& task, const std::shared_ptr<const Matrix>& a, const Format& format,
              std::uint64_t seed);
@@ -77,7 +77,7 @@ Problem pose(const ProblemKind& task, const std::shared_ptr<const Matrix>& a, co
 // Throws DoesNotApply if padding rows to this many places in all would waste too much.
 void require_compact(const Matrix& a, std::int64_t places, const char* format_name);
 
-// The same with every input cut to tf32.
+// The same problem with every input cut to tf32.
 Problem narrowed_twin(const Problem& problem);
 
 bool has_exact_twin(const Problem& problem);

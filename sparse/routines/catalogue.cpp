@@ -23,8 +23,8 @@ const Routine& routine_named(const std::string& id) {
   if (found != routines().end()) return *found;
   Strings ids;
   for (const Routine& routine : routines()) ids.push_back(routine.id);
-  throw InputError("no sparse kernel matches '{}'; did you mean '{}'? 'lastbit list sparse' shows them all",
-                   id, nearest(id.substr(0, 64), ids));
+  throw InputError("no sparse kernel matches '{}'.{} 'lastbit list sparse' shows them all.", id,
+                   did_you_mean(id, ids));
 }
 
 }  // namespace lastbit::sparse

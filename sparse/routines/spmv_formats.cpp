@@ -6,7 +6,7 @@ namespace {
 
 DeviceCoo swapped(const DeviceCoo& a) { return {a.columns, a.rows, a.values}; }
 
-// Each adds its product to the output.
+// Queues a kernel in which each thread adds one product to the output, with an atomic.
 void add_by_atomics(Launcher& launcher, const DeviceCoo& a, const Plan& plan, int width = 1) {
   const int products = a.rows.count * width;
   launcher.launch(format_kernels, "coo_atomic", blocks_for(products),

@@ -42,7 +42,7 @@ class Launcher {
   // What a named array should hold before it is written.
   [[nodiscard]] std::uint8_t fresh(const std::string& name) const;
 
-  // New arrays hold fresh memory.
+  // A new array is filled with the byte that stands for uninitialised memory.
   Array allocate(std::int64_t count, int item_bytes);
   Array ints(std::int64_t count) { return allocate(count, sizeof(int)); }
   Array reals(std::int64_t count) { return allocate(count, format->bytes()); }

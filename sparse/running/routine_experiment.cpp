@@ -50,7 +50,8 @@ Interventions RoutineExperiment::interventions() const {
           .exact_inputs = has_exact_twin(problem_),
           .fills = {nan_fill, finite_fill},
           .compiler = launcher_.target.compiler->family(),
-          .flag_blame = FlagBlame::by_effect};
+          .flag_blame = FlagBlame::by_effect,
+          .is_library = !routine_.is_ours()};
 }
 
 Positions RoutineExperiment::compare(const Observation& one, const Observation& other) const {
@@ -162,7 +163,7 @@ proof::Intervention RoutineExperiment::narrow_inputs() {
     RoutineExperiment trial(launcher_, routine_, problem, reference, flags_, seed_);
     return trial.accuracy_of(trial.observe({.flags = flags_}, 1)).outside.count;
   };
-  return {"inputs that tf32 holds", wrong_entries(problem_), wrong_entries(narrowed_twin(problem_))};
+  return {"inputs that are exact in tf32", wrong_entries(problem_), wrong_entries(narrowed_twin(problem_))};
 }
 
 Footprint RoutineExperiment::footprint(const Conditions& conditions) {

@@ -39,7 +39,7 @@ class RoutineExperiment : public Experiment {
   proof::Intervention narrow_inputs();
   // The best time of a run, without its analysis.
   double seconds(const Conditions& conditions);
-  // Of preparing the routine and of its first analysis.
+  // The time that preparing the routine and its first analysis took.
   [[nodiscard]] double setup_seconds() const { return setup_seconds_; }
 
  private:

@@ -59,7 +59,7 @@ std::string rows_text(const std::vector<std::uint64_t>& rows) {
   return (rows.size() == 1 ? "row " : "rows ") + (runs.empty() ? last : join(runs, ", ") + " and " + last);
 }
 
-// With only the digits that the answer settles.
+// The value, printed with only the digits that its tolerance leaves certain.
 std::string settled_text(double value, double allowed) {
   if (allowed <= 0) return fmt::format("{}", value);
   const double unit = std::pow(10.0, std::ceil(std::log10(2 * allowed)));

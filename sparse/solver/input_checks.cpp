@@ -25,7 +25,8 @@ Result check_order(const NamedMatrix& read) {
   if (read.repeats > 0) changes.push_back(fmt::format("{} summed", plural(read.repeats, "repeated value")));
   return changes.empty()
              ? check("input.order", Verdict::pass, "The columns of each row are sorted, with no repeats.")
-             : check("input.order", Verdict::allowed, "Put right on reading: " + join(changes, "; ") + ".");
+             : check("input.order", Verdict::allowed,
+                     "Corrected while reading the file: " + join(changes, "; ") + ".");
 }
 
 Result check_symmetry(const Matrix& a) {

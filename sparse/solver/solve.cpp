@@ -239,7 +239,7 @@ class Solver {
       case Ending::converged:
         return fmt::format("Converged in {}; the true relative residual is {:.2g}.", iterations,
                            relative_residual(*system_.a, first.x, system_.b));
-      case Ending::no_factor: return "It could not start, for want of a factor.";
+      case Ending::no_factor: return "It could not start, as the factorisation failed.";
       case Ending::out_of_range:
         return fmt::format("After {}, a dot product left the range of {}; scale the system.", iterations,
                            system_.format->name);

@@ -55,10 +55,10 @@ double relative_residual(const Matrix& a, const std::vector<double>& x, const st
 // The norm of a vector with each entry divided by its row's diagonal, so that no row outweighs the rest.
 long double row_scaled_norm(const Matrix& a, const std::vector<double>& values);
 
-// Of two f64 values seen at a row.
+// An example made of two f64 values that were seen at one row.
 Witness row_witness(std::uint64_t row, double got, double expected, const std::string& text);
 
-// Of all their bits.
+// A hash of all the values' bits.
 std::string hash_of_numbers(const std::vector<double>& values);
 
 // The checks of a matrix that come before a solve.

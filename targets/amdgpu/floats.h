@@ -11,7 +11,7 @@
 
 namespace lastbit::amdgpu {
 
-// In the low half of a word, of which the rest is zero.
+// An f16 in the low half of a word, of which the rest is zero.
 enum class Half : U32 {};
 
 template <class T>

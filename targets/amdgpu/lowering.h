@@ -32,7 +32,7 @@ Steps lower_memory(const Operation& operation);
 bool is_control(const Operation& operation);
 bool is_memory(const Operation& operation);
 
-// The scalar floating-point instructions of gfx12, each of which has a vector twin.
+// The scalar floating-point instructions of gfx12, each of which has a vector equivalent.
 Steps lower_scalar_float(const Operation& operation, const Site& site);
 
 // Both halves of a dual-issue pair.

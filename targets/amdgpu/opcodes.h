@@ -53,7 +53,7 @@ class Opcodes {
 
 const Opcodes& opcodes();
 
-// One for each file of rows.
+// Each adds the rows of one source file to the table.
 void add_integer_opcodes(Opcodes& table);
 void add_float_opcodes(Opcodes& table);
 void add_comparison_opcodes(Opcodes& table);

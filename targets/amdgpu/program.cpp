@@ -14,7 +14,8 @@
 namespace lastbit::amdgpu {
 namespace {
 
-// With no lane active, a vector instruction changes nothing.
+// A step that gives up if it is reached. With `needs_lanes`, only if a lane is active, since a vector
+// instruction otherwise changes nothing.
 Step undecided(std::string reason, bool needs_lanes) {
   return {.run =
               [](Wave& wave, const Step& step) {

@@ -264,8 +264,8 @@ Steps lower_vector(const Operation& operation, const Site& site) {
   return Lowering(operation, site).steps();
 }
 
-// The twin runs with lane 0 active, into the spare register. A comparison's result goes to the condition
-// code.
+// Runs the equivalent vector instruction with lane 0 active, into the spare register. A comparison's result
+// goes to the condition code.
 Steps lower_scalar_float(const Operation& operation, const Site& site) {
   Operation twin = operation;
   twin.name = "v" + operation.name.substr(operation.name.starts_with("v_s_") ? 3 : 1);

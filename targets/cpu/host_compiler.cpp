@@ -136,7 +136,7 @@ class HostCompiler final : public Compiler {
     return !link.empty() && !contains(link, "@") && link == link_command(program_plan({}));
   }
 
-  // It does not if the flags name more sources.
+  // Whether compiling gives a single object file. It does not if the flags name more sources.
   bool makes_one_object(const Strings& compile_only) {
     try {
       return !plans_.of(joined(compile_only, {"-###", "-o", "/dev/null"})).commands.empty();

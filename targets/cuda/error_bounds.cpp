@@ -27,19 +27,19 @@ const std::map<std::string_view, std::pair<double, double>> cuda_steps{
     {"lgamma", {6, 4}}, {"tgamma", {5, 10}}, {"j0", {9, 7}},    {"j1", {9, 7}},    {"y0", {9, 7}},
     {"y1", {9, 7}}};
 
-// The same, section 17.2, table 21.
+// The bounds of the intrinsics, from the same guide's section 17.2, table 21.
 const std::map<std::string_view, std::pair<Bound, const char*>> cuda_intrinsics{
     {"__fdividef",
-     {{no_limit, {.steps = 2}, 0x1p-126, 0x1p126, true}, "2 steps for a divisor from 2^-126 to 2^126"}},
-    {"__expf", {{{.steps = 2, .steps_per_unit = 1.173}}, "2 + floor(1.173 |x|) steps"}},
-    {"__exp10f", {{{.steps = 2, .steps_per_unit = 2.97}}, "2 + floor(2.97 |x|) steps"}},
+     {{no_limit, {.steps = 2}, 0x1p-126, 0x1p126, true}, "2 ULP for a divisor from 2^-126 to 2^126"}},
+    {"__expf", {{{.steps = 2, .steps_per_unit = 1.173}}, "2 + floor(1.173 |x|) ULP"}},
+    {"__exp10f", {{{.steps = 2, .steps_per_unit = 2.97}}, "2 + floor(2.97 |x|) ULP"}},
     {"__logf",
      {{{.steps = 3}, {.absolute = std::exp2(-21.41)}, 0.5, 2},
-      "2^-21.41 absolute from 0.5 to 2, and 3 steps elsewhere"}},
+      "2^-21.41 absolute from 0.5 to 2, and 3 ULP elsewhere"}},
     {"__log2f",
-     {{{.steps = 2}, {.absolute = 0x1p-22}, 0.5, 2}, "2^-22 absolute from 0.5 to 2, and 2 steps elsewhere"}},
+     {{{.steps = 2}, {.absolute = 0x1p-22}, 0.5, 2}, "2^-22 absolute from 0.5 to 2, and 2 ULP elsewhere"}},
     {"__log10f",
-     {{{.steps = 3}, {.absolute = 0x1p-24}, 0.5, 2}, "2^-24 absolute from 0.5 to 2, and 3 steps elsewhere"}},
+     {{{.steps = 3}, {.absolute = 0x1p-24}, 0.5, 2}, "2^-24 absolute from 0.5 to 2, and 3 ULP elsewhere"}},
     {"__sinf",
      {{no_limit, {.absolute = std::exp2(-21.41)}, -std::numbers::pi, std::numbers::pi},
       "2^-21.41 absolute from -pi to pi"}},
@@ -51,7 +51,10 @@ const std::map<std::string_view, std::pair<Bound, const char*>> cuda_intrinsics{
     {"__tanhf", {{{.relative = 0x1p-11}}, "2^-11 relative"}}};
 
 Promise from_cuda_guide(const Bound& bound, const std::string& text, const char* section) {
-  return {bound, fmt::format("{} (CUDA C++ Programming Guide 13.0, {})", text, section),
+  return {bound,
+          fmt::format(
+              "{} (CUDA C++ Programming Guide 13.0, {}, which counts ULPs from the correctly rounded value)",
+              text, section),
           "NVIDIA documents no bound there"};
 }
 
@@ -59,7 +62,7 @@ Promise of_cuda_library(const FunctionRule& rule) {
   const bool is_single = *rule.format == formats::f32;
   const auto [single, wide] = cuda_steps.at(rule.function->name);
   const Limit steps{.steps = is_single ? single : wide};
-  const std::string text = plural(static_cast<std::uint64_t>(steps.steps), "step");
+  const std::string text = fmt::format("{} ULP", steps.steps);
   if (rule.is("lgamma")) {
     const Bound bound{steps, only_special_values, is_single ? -10.001 : -23.0001,
                       is_single ? -2.264 : -2.2637};

@@ -17,7 +17,8 @@ namespace {
 constexpr int driver_domain = 1;
 constexpr int resource_domain = 3;
 constexpr std::uint32_t module_loaded = 6;
-// cuLaunchKernel, cuLaunchCooperativeKernel and cuLaunchKernelEx, each with its per-thread twin.
+// CUPTI's ids of cuLaunchKernel, cuLaunchCooperativeKernel and cuLaunchKernelEx, each with its
+// per-thread-stream variant.
 constexpr std::array<std::uint32_t, 6> launch_calls{307, 442, 477, 478, 652, 653};
 
 struct CallData {

@@ -16,7 +16,7 @@ struct LaunchedKernel {
   std::string_view cubin;  // It lasts as long as the process.
 };
 
-// Those that `work` launches and whose code is known.
+// The kernels that `work` launches and whose code is known.
 std::vector<LaunchedKernel> kernels_launched_by(const std::function<void()>& work);
 
 }  // namespace lastbit

@@ -24,7 +24,7 @@ TEST(Explain, CountsStepsFromTheExactResultAndSaysWhichIsCloser) {
   EXPECT_EQ(fused.as<ExplainDetails>().steps, 218U);
   EXPECT_EQ(fused.as<ExplainDetails>().closest, true);
   EXPECT_THAT(fused.as<ExplainDetails>().others,
-              ::testing::Contains(::testing::AllOf(StartsWith("fma(-c, d"), HasSubstr(" 32 steps"))));
+              ::testing::Contains(::testing::AllOf(StartsWith("fma(-c, d"), HasSubstr(" 32 ULPs"))));
 }
 
 TEST(Explain, AFloorOfTheExactOrOfTheRoundedQuotientIsNoApproximateDivision) {
@@ -43,7 +43,7 @@ TEST(Explain, WarnsOfAShortDecimalAndDoesNotChooseBetweenItsValues) {
 
 TEST(Explain, SaysWhenItsSearchWasCut) {
   const Result result = explain("a*a+a*b+b*b+a*c+c*c+b*c+a/b+b/c+c/a+a*a*a a=3 b=5 c=7 --got 1").result();
-  EXPECT_THAT(result.warnings, ::testing::Contains(HasSubstr("was cut")));
+  EXPECT_THAT(result.warnings, ::testing::Contains(HasSubstr("stopped at its limit")));
 }
 
 TEST(Explain, RefusesBadExpressionsWithThePlace) {

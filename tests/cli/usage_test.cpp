@@ -8,10 +8,10 @@ using Usage = WithFiles;
 TEST_F(Usage, AMistakeExitsWithTwoAndSaysWhatToDo) {
   for (const auto& [arguments, message] : std::vector<std::pair<Strings, std::string>>{
            {{}, "name a command"},
-           {{"swep"}, "did you mean 'sweep'"},
+           {{"swep"}, "Did you mean 'sweep'"},
            {{"sweep"}, "PATTERN"},
-           {{"sweep", "fmin.f23"}, "did you mean 'fmin.f"},
-           {{"sweep", "fmin.f32", "--subject", "fminff"}, "did you mean 'fminf'"},
+           {{"sweep", "fmin.f23"}, "Did you mean 'fmin.f"},
+           {{"sweep", "fmin.f32", "--subject", "fminff"}, "Did you mean 'fminf'"},
            {{"sweep", "fmin.f32", "--inputs", "nans"}, "nan-first"},
            {{"sweep", "fmin.f32", "--target", "gpu"}, "unknown target"},
            {{"sweep", "fmin.f32", "--jobs", "0"}, "--jobs"},
@@ -22,7 +22,7 @@ TEST_F(Usage, AMistakeExitsWithTwoAndSaysWhatToDo) {
            {{"check", "missing.h:f", "--as", "fmin.f32"}, "cannot read 'missing.h'"},
            {{"check", "CMakeLists.txt", "--as", "fmin.f32"}, "FILE:FUNCTION"},
            {{"check", "CMakeLists.txt:f();", "--as", "fmin.f32"}, "not the name of a function"},
-           {{"flags", "--flag-set", "fastmath"}, "did you mean 'fast-math'"},
+           {{"flags", "--flag-set", "fastmath"}, "Did you mean 'fast-math'"},
            {{"flags", "--target", "cpu", "--flag-set", "no-fmad"}, "another compiler"},
            {{"flags", "--build", "make"}, "both --build and --run"},
            {{"flags", "--build", "make", "--run", "./x"}, "{flags}"},
@@ -30,7 +30,8 @@ TEST_F(Usage, AMistakeExitsWithTwoAndSaysWhatToDo) {
            {{"survey", "--baseline", "missing.json"}, "cannot read"},
            {{"list", "--baseline", ""}, "empty value"},
            {{"list", "--json="}, "empty value"},
-           {{"list", "zzz"}, "did you mean"}}) {
+           {{"list", "zzz"}, "'zzz'. 'lastbit list'"},
+           {{"sweep", "fmin.f32", "--subjetc", "x"}, "Did you mean '--subject'"}}) {
     const Ran ran = lastbit(arguments);
     EXPECT_EQ(ran.status, 2) << join_words(arguments);
     EXPECT_THAT(ran.errors, HasSubstr(message));

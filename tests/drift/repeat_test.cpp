@@ -5,6 +5,13 @@ namespace {
 
 class Repeat : public WithFiles {
  protected:
+  // In the project's folder, the logs of tests that run alongside would be taken for the program's output.
+  Repeat() { std::filesystem::current_path(empty_.path()); }
+  ~Repeat() override { std::filesystem::current_path(project_); }
+
+  Path project_ = std::filesystem::current_path();
+  ScratchFolder empty_;
+
   // $n is how many runs came before, and $f a file to write.
   Ran repeat(const std::string& script, const Strings& options = {}) {
     const std::string start = R"(n=$(cat "$0"); echo $((n + 1)) >"$0"; f=$1; )";
@@ -52,7 +59,7 @@ TEST_F(Repeat, RecordLetsTheProgramSpeakAndSaysWhyItHoldsNothing) {
   const Ran ran = lastbit({"record", "-o", path("a"), "--", "printf", "%s|", "", "[a,b]", "--json", "$HOME"});
   EXPECT_EQ(ran.status, 3);
   EXPECT_THAT(ran.output, StartsWith("|[a,b]|--json|$HOME|"));
-  EXPECT_THAT(ran.output, HasSubstr(has_gpu() ? "never touched the GPU" : "could not be followed on a GPU"));
+  EXPECT_THAT(ran.output, HasSubstr(has_gpu() ? "never touched the GPU" : "could not be watched on a GPU"));
   EXPECT_THAT(
       lastbit_json({"record", "-o", path("b"), "--", "sh", "-c", "echo noise; kill -9 $$"}).result().summary,
       HasSubstr("SIGKILL"));

@@ -16,6 +16,6 @@ cp "widen lock.json" accepted
 if TMPDIR=/nowhere cmake --build build --target widen-accept; then exit 1; fi
 cmp "widen lock.json" accepted
 sed -i 's/<< 16U/<< 16U | (x == 7)/' widen.h
-fails_with "Changed: "
+fails_with "Differs from the baseline"
 grep -q "<failure" build/widen.xml
 grep -q "1 change from the baseline" build/widen.html

@@ -35,7 +35,7 @@ TEST_F(Modelled, WithoutCanonicalisationEverySignallingNanBreaksFmin) {
     ASSERT_THAT(causes_of(result), ElementsAre("nan-handling:8388606"));
     EXPECT_EQ(result.causes[0].basis(), Basis::removed);
     EXPECT_THAT(result.causes[0].detail, ::testing::AllOf(HasSubstr("IEEE mode bit"), HasSubstr("v_min_f32"),
-                                                          HasSubstr("not canonicalised")));
+                                                          HasSubstr("canonicalise")));
   }
 }
 
@@ -89,8 +89,9 @@ TEST_F(Modelled, SeveralTargetsGiveOneTableWithAWitness) {
       "sweep",    "fmin.f32",      "--subject",           "fminf", "--inputs", "nan-first", "--target", "cpu",
       "--target", "amdgpu:gfx90a", "--flags=-fno-builtin"};
   const std::string text = lastbit(words).output;
-  EXPECT_THAT(text, ::testing::ContainsRegex(
-                        "measured +modelled\nfmin.f32 +fminf +nan-first +allowed 8,388,606 +pass"));
+  EXPECT_THAT(text,
+              ::testing::ContainsRegex(
+                  "measured +modelled\nfmin.f32 +fminf +nan-first +allowed \\(8,388,606 differ\\) +pass"));
   const std::vector<Disagreement> found = lastbit_json(words).report.disagreements;
   const auto value = std::ranges::find(found, "the value", &Disagreement::what);
   ASSERT_NE(value, found.end());

@@ -258,8 +258,13 @@ TEST(StoredShards, MergeIntoTheReportThatTheirReleaseMade) {
        {Strings{sample + "shard-2.json", sample + "shard-1.json"}, {sample + "checkpoint.json"}}) {
     const Ran ran = lastbit(joined({"report", "--json", "-"}, parts));
     for (const nlohmann::json& edit :
-         nlohmann::json::diff(whole, nlohmann::json::parse(ran.output)["results"]))
-      EXPECT_TRUE(edit["op"] == "add" && edit["path"].get<std::string>().ends_with("/proof")) << edit.dump();
+         nlohmann::json::diff(whole, nlohmann::json::parse(ran.output)["results"])) {
+      // Sentences are written anew from the stored counts.
+      const std::string field = split(edit["path"].get<std::string>(), '/').back();
+      const bool is_reworded =
+          edit["op"] == "replace" && contains(Strings{"summary", "text", "bound", "allowed_by"}, field);
+      EXPECT_TRUE(is_reworded || (edit["op"] == "add" && field == "proof")) << edit.dump();
+    }
   }
 }
 

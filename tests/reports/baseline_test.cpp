@@ -25,12 +25,13 @@ TEST_F(Baseline, VersionsRawFlagsDeviceNumbersOrderAndNewResultsAreNoChange) {
 
 TEST_F(Baseline, AnotherBehaviourCountOrAMissingResultIsAChange) {
   now.results.at(0).behaviour = "something else";
+  now.results.at(0).digest = "0123456789abcdef";
   now.results.at(1).mismatches = 7;
   now.results.at(2).verdict = Verdict::unavailable;
   now.results.erase(now.results.begin() + 3);
   Strings summaries;
   for (const Result& change : compare_reports(stored, now).changes) summaries.push_back(change.summary);
-  EXPECT_THAT(summaries, ElementsAre(HasSubstr("something else"), HasSubstr("from 0 to 7"),
+  EXPECT_THAT(summaries, ElementsAre(HasSubstr("something else"), HasSubstr("is now 7, and was 0"),
                                      StartsWith("Missing"), StartsWith("Missing")));
 }
 

@@ -139,7 +139,7 @@ def main():
             check_page(page, results)
             page.goto((folder / "hostile.html").as_uri())
             assert page.locator("img, script").count() == 0
-            assert HOSTILE in page.title() and HOSTILE in page.locator(".finding .title").first.inner_text()
+            assert HOSTILE in page.title() and HOSTILE in page.locator(".finding").first.inner_text()
             assert len(requests) == 2 and not complaints, (requests, complaints)
 
 

@@ -63,7 +63,7 @@ TEST(Ids, ThatAreUnknownGetTheNearestKnownOne) {
 }
 
 TEST(Values, AreShownAsBitsAndHexFloats) {
-  EXPECT_EQ(full_text({&formats::f16, 1}), "0x0001 (0x1p-24)");
+  EXPECT_EQ(full_text({&formats::f16, 1}), "0x0001 (0x1p-24 = 5.9604645e-08)");
   EXPECT_EQ(full_text({&formats::i32, 0xfffffffe}), "0xfffffffe (-2)");
   EXPECT_EQ(full_text({&formats::f32, 0xff800001}), "0xff800001 (-snan)");
 }

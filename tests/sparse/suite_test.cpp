@@ -228,7 +228,7 @@ TEST_F(SparseTable, ARoutineThatDoesNotApplySaysSoWhileTheRestRun) {
               HasSubstr("too wide for ELL"));
   EXPECT_EQ(run({wide, "--kernel", "cusparse.*"}).status, 3);
   EXPECT_THAT(lastbit({"sparse", "--kernel", "spmv.csr.straem"}).errors,
-              HasSubstr("did you mean 'spmv.csr.stream'"));
+              HasSubstr("Did you mean 'spmv.csr.stream'"));
 }
 
 TEST_F(SparseTable, ResultsDependOnTheSeedAloneAndNotOnJobsOrOtherRoutines) {
@@ -257,8 +257,8 @@ TEST_F(SparseTable, ABaselineComparesVaryingRoutinesByVerdictAndCauseAlone) {
 TEST_F(SparseTable, TheTextIsRoutineAgainstFlagSet) {
   const Ran ran = lastbit({"sparse", "powerlaw:300", "--target", "cpu", "--kernel", "spmv.coo.*",
                            "--flag-set", "default", "--flag-set", "contract-off"});
-  EXPECT_THAT(ran.output, ::testing::ContainsRegex("spmv.coo.atomic +both +order"));
-  EXPECT_THAT(ran.output, ::testing::ContainsRegex("spmv.coo.segmented +both +="));
+  EXPECT_THAT(ran.output, ::testing::ContainsRegex("spmv.coo.atomic +both +varies"));
+  EXPECT_THAT(ran.output, ::testing::ContainsRegex("spmv.coo.segmented +both +same"));
   EXPECT_THAT(ran.output, HasSubstr("shuffled"));
 }
 

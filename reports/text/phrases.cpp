@@ -1,0 +1,144 @@
+#include "reports/text/phrases.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace lastbit {
+namespace {
+
+// In the order of CauseKind.
+constexpr auto kind_phrases = std::to_array<std::string_view>({"FMA contraction",
+                                                               "reassociation",
+                                                               "flush to zero",
+                                                               "approximate division",
+                                                               "approximate function",
+                                                               "double rounding",
+                                                               "excess precision",
+                                                               "rounding mode",
+                                                               "overflow",
+                                                               "underflow",
+                                                               "NaN handling",
+                                                               "sign of zero",
+                                                               "order of atomics",
+                                                               "launch configuration",
+                                                               "uninitialised memory",
+                                                               "data race",
+                                                               "changed input",
+                                                               "changed source",
+                                                               "cancellation",
+                                                               "invalid operation",
+                                                               "unknown cause"});
+static_assert(kind_phrases.size() == cause_names.size());
+
+std::string counted_noun(const Result& result) {
+  if (!result.matrix.empty()) return "entry";
+  if (result.is<DriftDetails>()) return "value";
+  return result.id == "flags" && result.inputs.empty() ? "line" : "input";
+}
+
+}  // namespace
+
+std::string phrase_for(CauseKind kind) { return std::string(kind_phrases.at(static_cast<unsigned>(kind))); }
+
+Strings cause_phrases(const Result& result) {
+  Strings phrases;
+  for (const Cause& cause : result.causes) append_once(phrases, phrase_for(cause.kind));
+  return phrases;
+}
+
+std::string phrase_for(Basis basis) {
+  constexpr std::array phrases{"confirmed", "reproduced", "inferred", "not tested"};
+  return phrases.at(static_cast<unsigned>(basis));
+}
+
+std::string evidence_sentence(const Cause& cause) {
+  const std::optional<Basis> basis = cause.basis();
+  if (!basis) return "";
+  if (const auto* tried = std::get_if<proof::Intervention>(&cause.proof)) {
+    return fmt::format("Confirmed: the difference goes away {}{}.",
+                       tried->change.starts_with("without ") ? "" : "with ", tried->change);
+  }
+  if (const auto* replays = std::get_if<proof::Replays>(&cause.proof)) {
+    return fmt::format("Reproduced: {} on identical inputs gave {} different outputs.",
+                       plural(replays->runs, "run"), with_commas(replays->distinct));
+  }
+  constexpr std::array sentences{"Confirmed: the difference goes away without this cause.",
+                                 "Reproduced: runs on identical inputs gave different outputs.",
+                                 "Inferred: the results are those that this cause predicts.",
+                                 "Not tested: this was read from the code or the recording."};
+  return sentences.at(static_cast<unsigned>(*basis));
+}
+
+std::string affected_text(const Result& result, const Cause& cause) {
+  return cause.count ? plural(*cause.count, counted_noun(result)) : "";
+}
+
+std::string behaviour_text(const Result& result) {
+  const bool is_told =
+      result.is<ExplainDetails>() || result.is<ContractionDetails>() || result.is<DriftDetails>();
+  if (is_told || result.behaviour == result.id) return "";
+  return result.behaviour.starts_with(result.id + "; ") ? result.behaviour.substr(result.id.size() + 2)
+                                                        : result.behaviour;
+}
+
+std::string as_sentence(const std::string& clause) {
+  if (clause.empty()) return clause;
+  const std::string first = clause.substr(0, clause.find(' '));
+  const bool is_word = first.find_first_not_of("abcdefghijklmnopqrstuvwxyz,:'-") == std::string::npos;
+  return (is_word ? capitalised(clause) : clause) +
+         (clause.ends_with('.') || clause.ends_with('?') ? "" : ".");
+}
+
+std::string short_name(const std::string& demangled) {
+  // An operator's brackets do not pair up.
+  if (contains(demangled.substr(0, demangled.find('<')), "operator")) return demangled;
+  std::string outside;
+  int depth = 0;
+  for (const char c : replaced(demangled, "(anonymous namespace)", "")) {
+    if (c == '(' && depth == 0) break;
+    depth += c == '<' ? 1 : 0;
+    if (depth == 0) outside += c;
+    depth -= c == '>' && depth > 0 ? 1 : 0;
+  }
+  const std::string name = outside.substr(outside.find_last_of(": ") + 1);
+  return name.empty() ? demangled : name;
+}
+
+Report with_short_names(Report report) {
+  std::vector<Result*> all;
+  for (Result& result : report.results) all.push_back(&result);
+  if (report.changes) {
+    for (Result& change : *report.changes) all.push_back(&change);
+  }
+  std::map<std::string, std::set<std::string>> long_names;
+  for (const Result* result : all) long_names[short_name(result->kernel)].insert(result->kernel);
+  for (Result* result : all) {
+    const std::string name = short_name(result->kernel);
+    if (name == result->kernel || long_names[name].size() != 1) continue;
+    result->summary = replaced(result->summary, result->kernel, name);
+    result->kernel = name;
+  }
+  return report;
+}
+
+std::string heading_of(const Result& result) {
+  const bool has_rule = contains(result.id, ".") && !result.subject.empty() && result.kernel.empty() &&
+                        result.matrix.empty() && !result.id.starts_with("solve.") &&
+                        !result.id.starts_with("inspect.");
+  Strings names{result.subject, result.kernel};
+  std::erase(names, "");
+  const std::string name = has_rule ? result.subject + " as " + result.id
+                                    : result.id + (names.empty() ? "" : ": ") + join(names, ", in ");
+  Strings conditions;
+  if (!result.matrix.empty()) append(conditions, {result.matrix, result.format});
+  append(conditions, {result.target, result.compiler});
+  if (!result.flag_set.empty()) conditions.push_back("flag set: " + result.flag_set);
+  if (!result.inputs.empty() && result.inputs != "sample") conditions.push_back("inputs: " + result.inputs);
+  if (result.lane) conditions.push_back(fmt::format("lane {}", *result.lane));
+  std::erase(conditions, "");
+  return conditions.empty() ? name : fmt::format("{}  [{}]", name, join(conditions, ", "));
+}
+
+}  // namespace lastbit
