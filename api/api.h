@@ -112,7 +112,7 @@ struct Repeat {
   Strings program;
   Strings outputs;
   drift::GivenDataOptions data;
-  std::uint64_t runs = 5;
+  std::optional<std::uint64_t> runs;
   std::string input;              // Each run's standard input.
   bool is_input_partial = false;  // More was piped in than could be kept, so the program must not read it.
 };

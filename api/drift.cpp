@@ -36,7 +36,7 @@ void carry_out(const Repeat& request, Session& session) {
   const Command command{
       .words = named_program(request.program), .input = request.input, .limit = session.timeout_or(600)};
   drift::repeat({{command, request.outputs, drift::data_options(request.data)},
-                 static_cast<unsigned>(runs_range.checked(request.runs)),
+                 request.runs ? std::optional<unsigned>(runs_range.checked(*request.runs)) : std::nullopt,
                  request.is_input_partial,
                  session.options.supervision.on_progress},
                 session.report);

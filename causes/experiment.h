@@ -24,12 +24,18 @@ struct Conditions {
   Strings flags;
   Order threads = Order::natural;
   Order atomics = Order::natural;  // Unless natural, they are applied apart from the threads that make them.
-  Order streams = Order::natural;
-  unsigned shape = 0;      // Of the launches; 0 is the usual one.
-  std::uint8_t fresh = 0;  // What memory holds before it is first written.
+  unsigned shape = 0;              // Of the launches; 0 is the usual one.
+  std::uint8_t fresh = 0;          // What memory holds before it is first written.
   bool reuses_analysis = false;
   bool exact_inputs = false;  // Stand-ins for the inputs, on which no operation rounds.
   Strings only;               // If not empty, shuffling and `fresh` apply to these places alone.
+  Strings settings;           // The names of those that the program runs under.
+
+  // Of a kernel's machine code. The numbers are places in KernelExperiment::instructions.
+  std::vector<std::size_t> exact_sums;
+  std::vector<std::size_t> switched_off;
+  Order blocks = Order::natural;
+  bool only_last_block = false;  // Every block does the work of the last.
 };
 
 // Flags that forbid the compiler one way of changing a result, such as -fmad=false.
@@ -45,8 +51,13 @@ std::vector<Pin> pins_of(CompilerFamily family);
 inline constexpr std::uint8_t nan_fill = 0xff;
 inline constexpr std::uint8_t finite_fill = 0x42;
 
-// The setting under which a CUDA program has no two streams at work at once.
-inline constexpr std::string_view streams_in_turn = "CUDA_LAUNCH_BLOCKING=1";
+// A way to run a whole program, which takes one cause of variation away.
+struct Setting {
+  std::string name;  // Completes "the difference goes away with".
+  CauseKind kind = CauseKind::unknown;
+  std::string detail;
+  std::string remedy;
+};
 
 // How a change that some flags make is divided among them.
 enum class FlagBlame : std::uint8_t {
@@ -59,7 +70,7 @@ struct Interventions {
   bool order = false;  // Of threads and atomics, and the launch configuration. Closed code lacks it.
   bool analysis = false;
   bool exact_inputs = false;
-  bool streams = false;
+  std::vector<Setting> settings;
   std::vector<Pin> pins;
   std::vector<std::uint8_t> fills;
   std::size_t most_places = SIZE_MAX;  // The search stops at so many arrays whose fill matters.
@@ -84,6 +95,8 @@ struct Observation {
 // Parts of an output (entries of an array, inputs of a function, lines of a log), in rising order.
 using Positions = std::vector<std::size_t>;
 
+class KernelExperiment;
+
 class Experiment {
  public:
   virtual ~Experiment() = default;
@@ -104,8 +117,8 @@ class Experiment {
   // Nothing if the code could not be read.
   virtual std::optional<Strings> places(CauseKind /*kind*/, const Conditions& /*conditions*/) { return {}; }
 
-  // Whether the runs are known to differ by no more than the order of a sum could make them.
-  [[nodiscard]] virtual bool only_rounds(const Observation& /*seen*/) const { return false; }
+  // Not null if it is one launch, whose machine code can be changed.
+  virtual KernelExperiment* as_kernel() { return nullptr; }
 
   // The cause that the outputs themselves show, for a change that no flag's documentation explains.
   virtual CauseKind kind_shown_by_outputs() { return CauseKind::unknown; }

@@ -1,4 +1,4 @@
-// Causes that lie in the order of threads, atomics, streams and sums.
+// Causes that lie in the order of threads, atomics and sums.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -106,44 +106,32 @@ void fix_order(Search& search) {
   }
 }
 
-void order_streams(Search& search) {
-  if (!search.can.streams || !search.left.varies()) return;
-  const Conditions in_turn = search.steady_but([](Conditions& c) { c.streams = Order::fixed; });
-  const std::optional<Observation> seen = search.attempt(in_turn, search.trace.plain.runs);
-  if (!seen) return;
-  Finding finding = search.between(search.left, search.left, CauseKind::data_race);
-  const proof::Intervention tried{std::string(streams_in_turn), finding.positions.size(),
-                                  search.experiment.compare(*seen, *seen).size()};
-  if (seen->varies()) return search.trace.ruled_out.push_back(tried);
-  search.add(std::move(finding), tried, "work on two streams runs in no fixed order");
-  search.steady = in_turn;
-  search.left = *seen;
-}
-
 // All that can be done to code whose order is not ours to fix.
 void remove_rounding(Search& search) {
   const Observation& left = search.left;
-  if (search.can.order || !left.varies()) return;
+  if (search.can.order || !left.varies() || search.experiment.as_kernel() != nullptr ||
+      !search.can.settings.empty())
+    return;
   const Strings& atomics = search.trace.atomics;
   const auto add = [&](CauseKind kind, Proof proof, const std::string& detail) -> Cause& {
     return search.add(search.between(left, left, kind), std::move(proof), detail, atomics).cause;
   };
   const std::optional<Observation> exact = steady_without_rounding(search);
-  if (!exact && !search.experiment.only_rounds(left)) {
+  if (!exact) {
     return give_up(search, search.can.exact_inputs
                                ? "it also varies on inputs for which nothing rounds"
                                : "its source is not available, so its order cannot be fixed");
   }
   const std::string shown =
-      exact ? fmt::format("; on inputs for which nothing rounds, {} agree", plural(exact->runs, "run")) : "";
+      fmt::format("; on inputs for which nothing rounds, {} agree", plural(exact->runs, "run"));
   if (!atomics.empty()) {
     add(CauseKind::atomic_order, proof::Replays{left.runs, left.distinct},
         "it varies on equal inputs, and its machine code has a float atomic" + shown);
-  } else if (exact && search.has_read_code) {
+  } else if (search.has_read_code) {
     add(CauseKind::reassociation, steadied_by("inputs for which nothing rounds", left, *exact),
         "the order of its sums varies, though no float atomic was found in its machine code" + shown)
         .remedy.clear();
-  } else if (exact) {
+  } else {
     // Of the two sets of runs, a fixed order predicts only that the second agree.
     add(CauseKind::atomic_order, proof::Prediction{2, 2, 1},
         "the order of its sums varies, as it does with atomics, but its machine code could not be read" +

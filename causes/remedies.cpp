@@ -43,6 +43,10 @@ constexpr auto remedies = std::to_array<Remedy>({
      "order does not matter",
      "store each program's partial sum and add them up in a second kernel, instead of using tl.atomic_add",
      "call torch.use_deterministic_algorithms(True), and set CUBLAS_WORKSPACE_CONFIG=:4096:8"},
+    {CauseKind::block_order, "", "", "",
+     "combine the blocks' results in a fixed order: store each, and add them up in a second kernel",
+     "store each program's partial result, and combine them in a second kernel",
+     "call torch.use_deterministic_algorithms(True), and set CUBLAS_WORKSPACE_CONFIG=:4096:8"},
     {CauseKind::launch_shape, "", "", "",
      "split the sums into parts of a fixed size, whatever the launch configuration",
      "pin the block sizes and num_warps, instead of autotuning them"},
@@ -83,7 +87,12 @@ Toolchain toolchain_of(Language language, const std::string& location) {
 
 Toolchain toolchain_of_kernel(const std::string& symbol, const std::string& location) {
   // PyTorch's kernels are in the namespace `at`, and those that torch.compile writes open with "triton_".
-  if (symbol.starts_with("_ZN2at") || symbol.starts_with("triton_")) return Toolchain::pytorch;
+  if (symbol.starts_with("_ZN2at") || contains(symbol, "pytorch_flash") || symbol.starts_with("triton_"))
+    return Toolchain::pytorch;
+  if (symbol.starts_with("_ZN8cusparse")) return Toolchain::cusparse;
+  if (symbol.starts_with("_ZN3cub")) return Toolchain::cub;
+  if (location.empty() && (contains(symbol, "_fusion") || symbol.starts_with("wrapped_")))
+    return Toolchain::xla;
   return location.empty() ? Toolchain::library : toolchain_of(Language::cuda, location);
 }
 
@@ -98,6 +107,17 @@ std::string remedy_for(CauseKind kind, Toolchain toolchain) {
     case Toolchain::pytorch: return std::string(remedy->in_pytorch);
     case Toolchain::source: return std::string(remedy->in_cpp);
     case Toolchain::unknown: return for_any_compiler(*remedy);
+    case Toolchain::xla:
+      return kind == CauseKind::atomic_order ? "add --xla_gpu_deterministic_ops=true to XLA_FLAGS" : "";
+    case Toolchain::cusparse:
+      if (kind != CauseKind::atomic_order) break;
+      return "use an algorithm that cuSPARSE promises to be reproducible: CUSPARSE_SPMV_CSR_ALG2 or "
+             "CUSPARSE_SPMV_COO_ALG2 for SpMV, and CUSPARSE_SPMM_CSR_ALG3 or CUSPARSE_SPMM_COO_ALG2 for "
+             "SpMM. The promise does not cover a transposed matrix, so store the transpose";
+    case Toolchain::cub:
+      if (kind != CauseKind::block_order) break;
+      return "CUB and Thrust do not promise the same float scan on each run. Scan in fixed point, as 64-bit "
+             "integers, or scan within blocks and add the blocks' totals in a second pass";
     case Toolchain::library: break;
   }
   const std::string own = built(remedy->nvidia_flag, *remedy);

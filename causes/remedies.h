@@ -15,6 +15,9 @@ enum class Toolchain : std::uint8_t {
   clang_gpu,
   triton,
   pytorch,  // One of its own kernels, which the user does not compile.
+  xla,
+  cusparse,
+  cub,
   library,  // Any other code that the user does not compile.
   source,   // C++ whose flags are not the problem.
   unknown,

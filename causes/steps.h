@@ -38,7 +38,8 @@ struct Search {
 // Steps that each remove one reason for runs to differ.
 void reuse_analysis(Search& search);
 void fix_order(Search& search);
-void order_streams(Search& search);
+void apply_settings(Search& search);
+void examine_kernel(Search& search);
 void pin_compiler(Search& search);
 void remove_rounding(Search& search);
 

@@ -176,7 +176,7 @@ Arguments arguments_of(Record& request, Options& /*options*/) {
 
 Arguments arguments_of(Repeat& request, Options& /*options*/) {
   return Arguments{{"PROGRAM", "", "After --, the program and its arguments", &request.program, true}} +
-         of_programs(request, "How many runs to compare. Default: 5");
+         of_programs(request, "How many runs to compare. Default: 5, or fewer if they are slow and differ");
 }
 
 Arguments arguments_of(Diff& request, Options& /*options*/) {

@@ -1,7 +1,7 @@
 lastbit_library(drift EXCEPT recorder USES lastbit_compiler_checks nlohmann_json::nlohmann_json PkgConfig::RE2)
 target_include_directories(lastbit_drift SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 set_source_files_properties(data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)
-lastbit_embed(lastbit_drift recorder_sources_text recorder/hash.cu recorder/hash_job.h recorder/spread.cu)
+lastbit_embed(lastbit_drift recorder_sources_text recorder/aids.cu recorder/hash.cu recorder/hash_job.h programs/sitecustomize.py)
 
 # The recorder lives inside other people's programs, so it exports one symbol and brings its own C++ library.
 # Only headers are needed here; the driver and CUPTI are loaded at run time.
@@ -15,10 +15,8 @@ if(LASTBIT_CUDA_INCLUDE)
   file(STRINGS "${LASTBIT_CUDA_INCLUDE}/cuda.h" has_parameter_info REGEX "cuFuncGetParamInfo\\(" LIMIT_COUNT 1)
 endif()
 if(has_parameter_info AND LASTBIT_CUPTI_INCLUDE)
-  add_library(lastbit-recorder MODULE
-    recorder/allocations.cpp recorder/arguments.cpp recorder/calls.cpp recorder/fresh_mappings.cpp
-    recorder/hasher.cpp recorder/injection.cpp recorder/journal.cpp
-    recorder/kernels.cpp recorder/module_image.cpp recorder/recorder.cpp recorder/replay.cpp recording/format.cpp
+  file(GLOB recorder_sources CONFIGURE_DEPENDS recorder/*.cpp)
+  add_library(lastbit-recorder MODULE ${recorder_sources} recording/format.cpp recording/snapshot.cpp
     ../listings/elf_file.cpp ../support/files.cpp ../support/shared_library.cpp ../support/text.cpp)
   target_include_directories(lastbit-recorder SYSTEM PRIVATE
     "${LASTBIT_CUDA_INCLUDE}" "${LASTBIT_CUPTI_INCLUDE}" ${XXHASH_INCLUDE_DIRS})

@@ -60,17 +60,18 @@ void for_each_section(std::string_view text, const std::function<void(const Sect
   bool locations_used = false;
   bool in_helper = false;
   long first_parameter = 0x160;
+  int level = 0;
   for (const std::string& raw : lines_of(text)) {
     const std::string_view line = trim(raw);
     if (line.starts_with(".target") && contains(line, "sm_")) {
-      const int level = std::atoi(raw.c_str() + raw.find("sm_") + 3);
+      level = std::atoi(raw.c_str() + raw.find("sm_") + 3);
       if (level >= 90) first_parameter = level >= 100 ? 0x380 : 0x210;
     } else if (line.starts_with("//## File")) {
       if (std::exchange(locations_used, false)) locations.clear();
       locations.push_back(location_in(line));
     } else if (line.starts_with(".text.") && line.ends_with(':')) {
       if (!section.symbol.empty()) take(section);
-      section = {std::string(line.substr(6, line.size() - 7)), {}, first_parameter};
+      section = {std::string(line.substr(6, line.size() - 7)), {}, first_parameter, level};
       in_helper = is_helper(section.symbol);
       locations.clear();
     } else if (line.ends_with(':')) {

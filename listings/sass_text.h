@@ -42,6 +42,7 @@ struct Section {
   std::string symbol;
   std::vector<Line> lines;   // Without the helpers that follow it.
   long first_parameter = 0;  // Where its arguments start in constant bank 0.
+  int architecture = 0;
   std::vector<Statement> statements;
 };
 

@@ -9,7 +9,6 @@ namespace lastbit {
 namespace {
 
 // The types that an overloaded function or a template is tried with, in order.
-// The types that an overloaded function or a template is tried with, in order.
 std::string usual_types(const Format& format) {
   static const std::map<std::string_view, const char*> types{
       {"f64", "double"},

@@ -6,7 +6,6 @@
 
 namespace lastbit {
 
-// It lies in memory that the worker and its watcher share. Any thread may touch it.
 // Signs of life, in memory that the worker and its watcher share. Any thread may touch it.
 struct Heartbeat {
   std::atomic<std::uint64_t> done = 0;
@@ -26,7 +25,6 @@ struct Heartbeat {
   }
 };
 
-// Marks the time during which the user's code may run, so that the timeout applies.
 // Marks the time during which the user's code may run, so that the timeout applies.
 class TimeoutScope {
  public:

@@ -104,6 +104,20 @@ Portable<void(WorkerLink&)> take_work() {
   _exit(0);
 }
 
+[[noreturn]] void do_work_in(const char* file) {
+  std::ifstream stream(file, std::ios::binary);
+  Portable<void()> body;
+  cereal::BinaryInputArchive{stream}(body);
+  try {
+    body();
+  } catch (const std::exception&) {
+    _exit(1);
+  }
+  _exit(0);
+}
+
+Path worker_program() { return is_own_worker ? "/proc/self/exe" : helper_path("lastbit"); }
+
 // Kills and reaps the worker however the watch ends.
 class Child {
  public:
@@ -182,8 +196,7 @@ WorkerEnd run_in_worker(const Portable<void(WorkerLink&)>& body, const WorkerWat
   Pipe frames;
   Pipe errors;
   // The cache may be a scratch folder, which the process that outlives the other must own.
-  Child child(spawn({.words = {is_own_worker ? "/proc/self/exe" : helper_path("lastbit").string(),
-                               std::string(worker_word)},
+  Child child(spawn({.words = {worker_program(), std::string(worker_word)},
                      .environment = {"LASTBIT_CACHE=" + cache_folder().string()}},
                     {request.get(), nowhere.get(), errors.writer.get(), frames.writer.get()}));
   frames.writer.close();
@@ -201,9 +214,16 @@ std::string answer_of_worker(const Portable<std::string()>& question, Seconds pa
   return answer;
 }
 
+Strings command_for(const Portable<void()>& body, const Path& file) {
+  std::ofstream stream(file, std::ios::binary);
+  cereal::BinaryOutputArchive{stream}(body);
+  return {std::filesystem::canonical(worker_program()), std::string(worker_word), file};
+}
+
 void serve_if_worker(int argc, char** argv) {
   is_own_worker = true;
   if (argc == 2 && argv[1] == worker_word) be_worker();
+  if (argc == 3 && argv[1] == worker_word) do_work_in(argv[2]);
 }
 
 }  // namespace lastbit

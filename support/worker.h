@@ -39,6 +39,10 @@ WorkerEnd run_in_worker(const Portable<void(WorkerLink&)>& body, const WorkerWat
 // both ten minutes and `patience`.
 std::string answer_of_worker(const Portable<std::string()>& question, Seconds patience = {});
 
+// Writes the work to the file, and returns a command that does it, for a tool such as a sanitizer to run. The
+// command exits with 0 if the work ends without an exception.
+Strings command_for(const Portable<void()>& body, const Path& file);
+
 // For the start of a main function: does the work and exits, if this process was started as a worker.
 // Otherwise workers become copies of this program. In a program that does not call it, they are copies of
 // lastbit.

@@ -49,12 +49,14 @@ PastedValue read_value(const std::string& name, const std::string& text, const F
     const PastedValue pasted = parse_value(text, type);
     if (pasted.is_ambiguous()) {
       warnings.push_back(
-          fmt::format("{} {} has too few digits to identify one value: {} values of {} print that way. Print "
+          fmt::format("The number in {} {} has too few digits to identify one value: {} values of {} print "
+                      "that way. Print "
                       "it with %a, or give its bits.",
                       name, trim(text), with_commas(steps_between(pasted.low, pasted.high) + 1), type.name));
     } else if (!pasted.is_printable) {
-      warnings.push_back(fmt::format("{} {} is not a value of {}; the nearest is {}. Check --type.", name,
-                                     trim(text), type.name, number_text(pasted.value)));
+      warnings.push_back(
+          fmt::format("The number in {} {} is not a value of {}; the nearest is {}. Check --type.", name,
+                      trim(text), type.name, number_text(pasted.value)));
     }
     return pasted;
   } catch (const InputError& error) {

@@ -236,8 +236,8 @@ class Explainer {
           "overrule it.");
     } else if (!commits.has_flag_acted) {
       report_.warnings.emplace_back(
-          "No flag in {flags} changes the code that is built: they do not reach the compiler, or there is "
-          "nothing for them to change.");
+          "No flag in {flags} changes the code that is built, so no cause could be tested with a flag. They "
+          "do not reach the compiler, or there is nothing for them to change.");
     } else {
       report_.warnings.emplace_back(
           "No flag against contraction, flushing or fast math makes the two commits agree.");

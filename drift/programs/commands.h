@@ -13,7 +13,7 @@ void record(const Command& command, const Path& file, Report& report);
 // `lastbit repeat`: whether a program gives the same bits each time, and if not, which kernel is why.
 struct RepeatRequest {
   Program program;
-  unsigned runs = 5;
+  std::optional<unsigned> runs;   // Without it there are five, or fewer if they are slow and differ.
   bool is_input_partial = false;  // The program's input is only the start of what the user has piped in.
   OnProgress progress;
 };

@@ -1,4 +1,4 @@
-#include "drift/programs/injector.h"
+#include "drift/programs/fresh_memory.h"
 
 #include <fmt/core.h>
 
@@ -14,16 +14,20 @@ namespace {
 // the allocations' numbers.
 class FilledRuns final : public Experiment {
  public:
-  FilledRuns(const Program& program, const Injector& injector, const Recorded& zeroed,
-             const OutputChange& noise)
-      : program_(program), injector_(injector), zeroed_(zeroed), noise_(noise) {}
+  explicit FilledRuns(const FreshMemoryTrial& trial)
+      : program_(trial.program),
+        injector_(trial.injector),
+        zeroed_(trial.zeroed),
+        noise_(trial.noise),
+        launches_(trial.launches),
+        first_id_(trial.fills_shared_memory ? 0 : 1) {}
 
   [[nodiscard]] Interventions interventions() const override {
     return {.fills = noise_ ? std::vector{nan_fill} : std::vector{nan_fill, finite_fill}, .most_places = 1};
   }
 
   Observation observe(const Conditions& conditions, unsigned /*runs*/) override {
-    Fill fill{conditions.fresh};
+    Fill fill{conditions.fresh, first_id_};
     if (!conditions.only.empty()) {
       fill.first = std::stoul(conditions.only.front());
       fill.last = std::stoul(conditions.only.back());
@@ -46,10 +50,31 @@ class FilledRuns final : public Experiment {
     std::uint32_t count = 0;
     for (const Allocation& allocation : zeroed_.recording.allocations) count = std::max(count, allocation.id);
     Strings numbers;
-    for (std::uint32_t id = 1; id <= count; ++id) numbers.push_back(std::to_string(id));
+    for (std::uint32_t id = first_id_; id <= count; ++id) numbers.push_back(std::to_string(id));
     return numbers;
   }
 
+  // A read of shared memory that is not yet written may also come from a missing barrier. Replays tell which.
+  [[nodiscard]] std::vector<Result> results_of(const Finding& finding) const {
+    Result general = result_of(finding);
+    if (finding.with.only != Strings{"0"}) return {general};
+    const Divergence divergence = find_divergence(zeroed_.recording, last_.recording);
+    std::vector<Result> found =
+        diagnose(zeroed_.recording, last_.recording, divergence, {true, launches_.replay(divergence)});
+    std::erase_if(found, [](const Result& result) { return !is_failure(result) || !blames_memory(result); });
+    for (Result& result : found) {
+      result.summary = fmt::format(
+          "The output depends on what earlier kernels left in shared memory. Launch {} (kernel {}) reads it.",
+          result.as<DriftDetails>().first.value_or(0), result.kernel);
+      result.witnesses = general.witnesses;
+      for (Cause& cause : result.causes) cause.witness = general.witnesses.front();
+    }
+    general.causes = {{.detail = "the output changes with what shared memory holds when a kernel starts, "
+                                 "through a missing write or a missing barrier; no replay showed which"}};
+    return found.empty() ? std::vector{general} : found;
+  }
+
+ private:
   [[nodiscard]] Result result_of(const Finding& finding) const {
     const auto& outcome = finding.got.as<RunOutcome>();
     const Witness witness = outcome.trouble.empty()
@@ -76,7 +101,6 @@ class FilledRuns final : public Experiment {
     return result;
   }
 
- private:
   [[nodiscard]] bool is_spoiled(const RunOutcome& outcome) const {
     if (outcome.folder == zeroed_.outcome.folder) return false;
     return !outcome.trouble.empty() ||
@@ -122,17 +146,24 @@ class FilledRuns final : public Experiment {
   const Injector& injector_;
   const Recorded& zeroed_;
   const OutputChange& noise_;
+  LaunchTrials& launches_;
+  std::uint32_t first_id_;
   Recorded last_;  // Once an allocation is found, this is the run that filled it alone.
 };
 
 }  // namespace
 
-std::optional<Result> trace_fresh_memory(const Program& program, const Injector& injector,
-                                         const Recorded& zeroed, const OutputChange& noise) {
-  if (noise.count(DifferenceKind::lost) > 0) return std::nullopt;
-  FilledRuns runs(program, injector, zeroed, noise);
-  const Trace trace = find_causes(runs, {.outputs = zeroed.outcome});
-  return trace.findings.empty() ? std::nullopt : std::optional(runs.result_of(trace.findings.front()));
+bool blames_memory(const Result& result) {
+  return std::ranges::any_of(result.causes, [](const Cause& cause) {
+    return cause.kind == CauseKind::uninitialised_memory || cause.kind == CauseKind::data_race;
+  });
+}
+
+std::vector<Result> trace_fresh_memory(const FreshMemoryTrial& trial) {
+  if (trial.noise.count(DifferenceKind::lost) > 0) return {};
+  FilledRuns runs(trial);
+  const Trace trace = find_causes(runs, {.outputs = trial.zeroed.outcome});
+  return trace.findings.empty() ? std::vector<Result>{} : runs.results_of(trace.findings.front());
 }
 
 bool host_receives_fresh_memory(const Program& program, const Injector& injector, const Recorded& zeroed) {

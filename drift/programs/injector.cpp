@@ -30,27 +30,16 @@ void append_record(const Path& file, wire::Type type, std::string_view text) {
 }
 
 void compile_hashers(const Path& folder, WorkerLink& /*link*/) {
-  const lastbit::Source source{
-      "#include <drift/recorder/spread.cu>\n", {}, {unpack(recorder_sources_text())}};
+  const lastbit::Source source{"#include <drift/recorder/aids.cu>\n", {}, {injected_sources()}};
   for (const std::string& architecture : cuda_architectures())
     write_file(folder / (architecture + ".cubin"), open_nvrtc("", architecture)->compile(source));
 }
 
-// A pool would put many tensors in one allocation, and shift them all when one is added.
-Strings one_allocation_for_each_tensor() {
-  Strings environment;
-  if (environment_variable("PYTORCH_ALLOC_CONF").empty() &&
-      environment_variable("PYTORCH_CUDA_ALLOC_CONF").empty() &&
-      environment_variable("PYTORCH_NO_CUDA_MEMORY_CACHING").empty())
-    environment.emplace_back("PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync");
-  if (environment_variable("XLA_PYTHON_CLIENT_ALLOCATOR").empty())
-    environment.emplace_back("XLA_PYTHON_CLIENT_ALLOCATOR=platform");
-  return environment;
-}
-
 }  // namespace
 
-Injector::Injector() : allocators_(one_allocation_for_each_tensor()) {
+Path injected_sources() { return unpack(recorder_sources_text()); }
+
+Injector::Injector() {
   try {
     const WorkerEnd end = run_in_worker({named<compile_hashers>, cubins_.path()}, {});
     if (end.kind != WorkerEnd::Kind::finished) problem_ = "the NVIDIA driver did not start: " + end.detail;
@@ -62,19 +51,33 @@ Injector::Injector() : allocators_(one_allocation_for_each_tensor()) {
         "this lastbit was built without its recorder; install the CUDA Toolkit with CUPTI, and build again";
 }
 
+bool Injector::follow_stored_pointers(const Recording& recording) {
+  const std::size_t known = tables_.size();
+  for (const Event& event : recording.events) {
+    for (const Slot& slot : recording.slots_of(event)) {
+      if (event.kernel != none && !event.is_in_graph && slot.holds_addresses())
+        tables_.emplace(wire::checksum_of(recording.kernels[event.kernel].symbol), slot.key);
+    }
+  }
+  return tables_.size() > known;
+}
+
 Strings Injector::environment(const Path& file, const RecorderOptions& options) const {
   if (!problem_.empty()) return {};
-  std::string replays;
-  for (const auto& [symbol, earlier] : options.replays)
-    replays += fmt::format("{} {} ", wire::checksum_of(symbol), earlier);
-  return joined(
-      allocators_,
-      {"CUDA_INJECTION64_PATH=" + recorder_library().string(),
-       fmt::format("{}={}", settings::file, std::filesystem::absolute(file).string()),
-       fmt::format("{}={}", settings::cubins, cubins_.path().string()),
-       fmt::format("{}={}", settings::cupti, join(toolkit_library_names("libcupti"), ":")),
-       fmt::format("{}={} {} {}", settings::fill, options.fill.byte, options.fill.first, options.fill.last),
-       fmt::format("{}={}", settings::replay, replays)});
+  std::string snapshots;
+  std::string tables;
+  for (const auto& [launch, round] : options.snapshots)
+    snapshots += fmt::format("{} {} {} ", launch.first, launch.second, round);
+  for (const auto& [symbol, key] : tables_) tables += fmt::format("{} {} ", symbol, key);
+  return {
+      "CUDA_INJECTION64_PATH=" + recorder_library().string(),
+      fmt::format("{}={}", settings::file, std::filesystem::absolute(file).string()),
+      fmt::format("{}={}", settings::cubins, cubins_.path().string()),
+      fmt::format("{}={}", settings::cupti, join(toolkit_library_names("libcupti"), ":")),
+      fmt::format("{}={} {} {}", settings::fill, options.fill.byte, options.fill.first, options.fill.last),
+      fmt::format("{}={}", settings::snapshots, snapshots),
+      fmt::format("{}={}", settings::snapshot_folder, options.snapshot_folder.string()),
+      fmt::format("{}={:.100000}", settings::tables, tables)};
 }
 
 void Injector::record(const Path& file, const Strings& words, const RecorderOptions& options,

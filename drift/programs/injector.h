@@ -1,6 +1,7 @@
 // Runs a program with the recorder inside it.
 #pragma once
 
+#include <set>
 #include "drift/programs/change.h"
 #include "drift/programs/program.h"
 #include "drift/recording/recording.h"
@@ -8,6 +9,7 @@
 namespace lastbit::drift {
 
 // What new allocations hold at first: those with these ids are filled with `byte`, and the rest with zeros.
+// The id 0 is shared memory.
 struct Fill {
   std::uint8_t byte = 0;
   std::uint32_t first = 0;
@@ -16,7 +18,9 @@ struct Fill {
 
 struct RecorderOptions {
   Fill fill;
-  std::vector<std::pair<std::string, Index>> replays;  // A symbol, and how many of its launches come before.
+  // Launches whose inputs are saved: the checksum of a symbol and Event::call, and then Event::round.
+  std::map<std::pair<std::uint64_t, Index>, std::uint32_t> snapshots;
+  Path snapshot_folder;
 };
 
 struct Recorded {
@@ -31,9 +35,12 @@ class Injector {
   // Why nothing can be recorded on this machine; empty if it can.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
-  // PyTorch and JAX get an allocator with one allocation for each tensor, unless the user has set theirs up.
-  [[nodiscard]] bool changes_allocators() const { return !allocators_.empty(); }
-  void keep_allocators() { allocators_.clear(); }
+  // Has later recordings follow the pointers in each buffer in which this one saw addresses. They wait for
+  // the launches that use those. False if there is no such buffer that is not followed already.
+  bool follow_stored_pointers(const Recording& recording);
+  void forget_stored_pointers() { tables_.clear(); }
+  // With drift/recorder/aids.cu, compiled for each architecture.
+  [[nodiscard]] const Path& cubins() const { return cubins_.path(); }
 
   // Writes the recording to `file`, however the program ends. `run` takes the variables to add to its
   // environment, and returns what went wrong.
@@ -46,20 +53,14 @@ class Injector {
   [[nodiscard]] Strings environment(const Path& file, const RecorderOptions& options) const;
 
   ScratchFolder cubins_;
-  Strings allocators_;
+  std::set<std::pair<std::uint64_t, std::uint32_t>> tables_;
   std::string problem_;
 };
 
 // Why a recording holds nothing, to follow "The program ".
 std::string why_empty(const Recording& recording, const Injector& injector);
 
-// Finds out whether a program's output depends on uninitialised memory, and which allocation it reads.
-
-// `zeroed` is a run whose new allocations held zeros, and `noise` is how another such run differed from it.
-std::optional<Result> trace_fresh_memory(const Program& program, const Injector& injector,
-                                         const Recorded& zeroed, const OutputChange& noise);
-
-// Whether the host receives bytes that nothing wrote. It need not use them.
-bool host_receives_fresh_memory(const Program& program, const Injector& injector, const Recorded& zeroed);
+// The folder with the source files that lastbit puts into other programs.
+Path injected_sources();
 
 }  // namespace lastbit::drift

@@ -92,12 +92,6 @@ void record(const Command& command, const Path& file, Report& report) {
             : fmt::format(" A launch of {} never ended.",
                           bare_name(recording.kernels[recording.unfinished_kernel].symbol));
     result.summary = fmt::format("{}.{} {}", capitalised(recording.trouble), stuck, result.summary);
-    if (injector.changes_allocators() && !recording.events.empty()) {
-      report.warnings.emplace_back(
-          "lastbit gives PyTorch the cudaMallocAsync allocator, which some programs cannot use. If this one "
-          "runs "
-          "without lastbit, set PYTORCH_CUDA_ALLOC_CONF=backend:native.");
-    }
   }
   report.results.push_back(result);
 }

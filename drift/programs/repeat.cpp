@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "causes/search.h"
 #include "drift/data/digest.h"
-#include "drift/programs/injector.h"
+#include "drift/programs/fresh_memory.h"
+#include "drift/programs/remedies_tried.h"
 #include "drift/programs/repetition.h"
 #include "drift/recording/diagnosis.h"
 #include "support/errors.h"
@@ -15,7 +15,11 @@
 namespace lastbit::drift {
 namespace {
 
-constexpr std::size_t most_replays = 256;
+constexpr std::string_view last_bits_text = "only the last bits differ";
+constexpr unsigned usual_runs = 5;
+// Without --runs, no more plain runs are made once they have differed and taken this long.
+constexpr Seconds enough_plain_time{5};
+constexpr unsigned deepest_tables = 3;  // Of pointers to pointers.
 // Variation that the plain runs showed gets at least this many chances to show under the recorder.
 constexpr unsigned least_attempts = 8;
 // Variation that the output hides gets this many.
@@ -27,6 +31,14 @@ class Repeater {
       : program_(program), plain_(std::move(plain)), progress_(progress), report_(report) {}
 
   std::vector<Result> results() {
+    std::vector<Result> found = examined();
+    // Filled memory and changed settings may have left other results in the user's files.
+    if (has_experimented_ && writes_files()) run_program(program_);
+    return found;
+  }
+
+ private:
+  std::vector<Result> examined() {
     progress_("recording", 0);
     if (injector_.problem().empty()) record_first();
     const Recording& recording = zeroed_.recording;
@@ -41,21 +53,21 @@ class Repeater {
           fmt::format("The program {}. Only its outputs were compared.", why_empty(recording, injector_)));
       return plain_.change ? output_results(plain_.change, "") : std::vector{output_agreement()};
     }
-    record_until_it_varies();
-    std::vector<Result> found = watched_results();
-    // Replays and filled memory may have left wrong results in the user's files.
-    if (writes_files()) run_program(program_);
-    return found;
+    has_experimented_ = true;
+    LaunchTrials launches(program_, injector_, zeroed_);
+    record_until_it_varies(plain_.change ? launches.saving_first_launches()
+                                         : launches.saving_atomic_launches());
+    return watched_results(launches);
   }
 
- private:
-  // The allocator that tells tensors apart may break the program, or change its results.
   void record_first() {
     zeroed_ = injector_.record(program_);
-    if (!injector_.changes_allocators() || (zeroed_.outcome.trouble.empty() && !is_changed_by_watching()))
-      return;
-    injector_.keep_allocators();
-    zeroed_ = injector_.record(program_);
+    for (unsigned depth = 0; depth < deepest_tables && injector_.follow_stored_pointers(zeroed_.recording);
+         ++depth) {
+      Recorded deeper = injector_.record(program_);
+      if (!deeper.outcome.trouble.empty()) return injector_.forget_stored_pointers();
+      zeroed_ = std::move(deeper);
+    }
   }
 
   [[nodiscard]] bool is_changed_by_watching() const {
@@ -63,11 +75,11 @@ class Repeater {
            change_between(plain_.first, zeroed_.outcome, program_);
   }
 
-  void record_until_it_varies() {
+  void record_until_it_varies(RecorderOptions first_options) {
     const unsigned attempts = plain_.change ? std::max(plain_.runs, least_attempts) : attempts_when_steady;
     for (unsigned attempt = 0; attempt < attempts && !noise_; ++attempt) {
       progress_("recording", 0.25);
-      Recorded next = injector_.record(program_);
+      Recorded next = injector_.record(program_, std::exchange(first_options, {}));
       if (!next.outcome.trouble.empty()) continue;
       ++recorded_runs_;
       noise_ = change_between(zeroed_.outcome, next.outcome, program_);
@@ -78,21 +90,54 @@ class Repeater {
     }
   }
 
-  std::vector<Result> watched_results() {
+  std::vector<Result> watched_results(LaunchTrials& launches) {
     std::vector<Result> found;
-    if (noise_ || divergence_.differing_results + divergence_.doubtful_results > 0) found = kernel_results();
-    progress_("filling fresh memory", 0.75);
+    if (noise_ || divergence_.differing_results + divergence_.doubtful_results > 0)
+      found = kernel_results(launches);
+    std::vector<Result> failures = found;
+    std::erase_if(failures, std::not_fn(is_failure));
+    if (!failures.empty()) {
+      progress_("trying remedies", 0.6);
+      try_remedies(settings_trial(true), zeroed_.recording, failures);
+      for (Result& result : failures) add_variation(result);
+    }
+    progress_("filling new memory", 0.8);
     if (plain_.change.has_numbers()) {
-      if (const std::optional<Result> result = trace_fresh_memory(program_, injector_, zeroed_, noise_))
-        found.insert(found.begin(), *result);
+      const std::vector<Result> reads = trace_fresh_memory(
+          {program_, injector_, zeroed_, noise_, launches, std::ranges::none_of(failures, blames_memory)});
+      std::erase_if(failures, [&](const Result& own) {
+        return !own.kernel.empty() && !has_confirmed_cause(own) &&
+               std::ranges::count(reads, own.kernel, &Result::kernel) != 0;
+      });
+      failures.insert(failures.begin(), reads.begin(), reads.end());
     }
-    if (std::ranges::any_of(found, is_failure)) {
-      std::erase_if(found, std::not_fn(is_failure));
-      return found;
-    }
+    if (!failures.empty()) return failures;
     std::vector<Result> results = noise_ || plain_.change ? unexplained() : std::vector{agreement()};
-    if (results.front().verdict != Verdict::pass) append(results, std::move(found));
+    if (results.front().verdict == Verdict::pass) return with_risks(results.front(), launches.at_risk());
+    append(results, std::move(found));
     return results;
+  }
+
+  static std::vector<Result> with_risks(const Result& agreement, std::vector<Result> risks) {
+    if (risks.empty()) return {agreement};
+    Result& first = risks.front();
+    first.summary = agreement.summary + " " + first.summary;
+    first.checked = agreement.checked;
+    first.mismatches = 0;
+    first.digest = agreement.digest;
+    first.warnings = agreement.warnings;
+    first.edit<DriftDetails>().compared = agreement.as<DriftDetails>().compared;
+    first.edit<DriftDetails>().numbers = agreement.as<DriftDetails>().numbers;
+    return risks;
+  }
+
+  // Agreement means more the more surely the program varied.
+  [[nodiscard]] SettingsTrial settings_trial(bool is_recorded) const {
+    const bool always_differs =
+        (is_recorded && !plain_.change) ? recorded_runs_ == 2 : plain_.distinct == plain_.runs;
+    const unsigned runs = plain_.first.duration > Seconds(2) ? 2 : 4;
+    return {program_, is_recorded ? &injector_ : nullptr, always_differs ? runs : least_attempts,
+            plain_.first.duration};
   }
 
   [[nodiscard]] bool writes_files() const {
@@ -117,15 +162,36 @@ class Repeater {
     return agreement_of(plain_.change, fmt::format("All {} runs", plain_.runs));
   }
 
-  [[nodiscard]] std::vector<Result> output_results(const OutputChange& change,
-                                                   const std::string& remark) const {
+  // Whether the runs differ only in what looks like timings, dates or process ids.
+  [[nodiscard]] bool differs_incidentally() const {
+    Program program = program_;
+    program.data.log.is_results_only = true;
+    const OutputChange change = change_between(plain_.first, plain_.other, program);
+    return plain_.change && !change && change.doubts.empty() && change.has_numbers();
+  }
+
+  std::vector<Result> output_results(const OutputChange& change, std::string remark) {
+    const bool is_incidental = differs_incidentally();
+    if (is_incidental)
+      remark += " What differs looks like a timing, a date or a process id: hide it with --mask or --ignore.";
     std::vector<Result> found;
     for (const Comparison& part : change.parts) {
       Result& result = found.emplace_back(part.result);
       result.verdict = Verdict::fail;
-      result.summary = fmt::format("{} Between two of them: {}{}", variation_text(), result.summary, remark);
+      result.summary = fmt::format("Between two of them: {}{}", result.summary, remark);
       result.edit<DriftDetails>().compared = change.compared;
+      for (Cause& cause : result.causes) {
+        // One build does not change its instructions between runs.
+        if (cause.detail.starts_with(last_bits_text))
+          cause.detail = std::string(last_bits_text) +
+                         ", as they do when threads add to one sum in the order in which they finish";
+      }
     }
+    if (plain_.change && !is_incidental && std::ranges::none_of(found, has_confirmed_cause)) {
+      has_experimented_ = has_experimented_ || !host_settings_for(program_.command).empty();
+      try_remedies(settings_trial(false), zeroed_.recording, found);
+    }
+    for (Result& result : found) result.summary = variation_text() + " " + result.summary;
     return found;
   }
 
@@ -136,50 +202,35 @@ class Repeater {
                     "it.";
   }
 
-  ReplaysByLaunch replay_sources() {
-    RecorderOptions options;
-    for (const DifferenceSource& source : divergence_.sources) {
-      const Event& event = zeroed_.recording.events[source.event.a];
-      if (event.kernel != none && options.replays.size() < most_replays && source.reaches_host)
-        options.replays.emplace_back(zeroed_.recording.kernels[event.kernel].symbol, event.call);
-    }
-    if (options.replays.empty()) return {};
-    progress_("replaying", 0.5);
-    return replays_in(injector_.record(program_, options).recording);
-  }
-
   std::optional<proof::Intervention> run_in_turn() {
-    PlainRuns runs(program_, least_attempts);
-    if (!in_turn_) in_turn_ = find_causes(runs, PlainRuns::observation_of(plain_));
-    if (in_turn_->steady && plain_.change)
-      return std::get<proof::Intervention>(in_turn_->findings.front().cause.proof);
-    return in_turn_->ruled_out.empty() ? std::nullopt : std::optional(in_turn_->ruled_out.front());
+    constexpr ProgramSetting setting = ProgramSetting::streams_in_turn;
+    if (!in_turn_) in_turn_ = try_settings(settings_trial(true), {setting});
+    if (in_turn_->needed.empty() && !in_turn_->still_varies) return std::nullopt;
+    return proof::Intervention{setting_of(setting).name, 1, in_turn_->still_varies ? 1U : 0U};
   }
 
-  std::vector<Result> kernel_results() {
-    const RepeatEvidence trials{true, replay_sources(), [this] { return run_in_turn(); }};
+  std::vector<Result> kernel_results(LaunchTrials& launches) {
+    progress_("replaying", 0.5);
+    const RepeatEvidence trials{true, launches.replay(divergence_), [this] { return run_in_turn(); }};
     std::vector<Result> found = diagnose(zeroed_.recording, other_.recording, divergence_, trials);
     std::erase_if(found, [](const Result& result) { return result.verdict == Verdict::allowed; });
-    for (Result& result : found) {
-      if (!is_failure(result)) continue;
-      result.summary = variation_text() + " " + result.summary;
-      result.distinct = std::max(plain_.distinct, 2U);
-      result.edit<DriftDetails>().compared = joined(plain_.change.compared, {std::string(host_results_name)});
-      if (!noise_) continue;
-      result.witnesses.insert(result.witnesses.begin(), noise_.witness());
-      for (Cause& cause : result.causes) {
-        if (cause.kind != CauseKind::changed_input) cause.witness = noise_.witness();
-      }
-    }
     return found;
   }
 
-  [[nodiscard]] std::vector<Result> unexplained() const {
+  void add_variation(Result& result) const {
+    result.summary = variation_text() + " " + result.summary;
+    result.distinct = std::max(plain_.distinct, 2U);
+    result.edit<DriftDetails>().compared = joined(plain_.change.compared, {std::string(host_results_name)});
+    if (!noise_) return;
+    result.witnesses.insert(result.witnesses.begin(), noise_.witness());
+    for (Cause& cause : result.causes) {
+      if (cause.kind != CauseKind::changed_input || is_confirmed(cause)) cause.witness = noise_.witness();
+    }
+  }
+
+  std::vector<Result> unexplained() {
     const Doubts doubts = doubts_about(zeroed_.recording, other_.recording, divergence_);
-    std::string remark =
-        " The host receives the same bits from the GPU, so look at the host's own code; --ignore and --mask "
-        "hide "
-        "timings.";
+    std::string remark = " The host receives the same bits from the GPU, so look at the host's own code.";
     if (!doubts.text.empty())
       remark = fmt::format(" Whether that comes from the GPU is not known: {}.", doubts.text);
     if (!noise_)
@@ -256,7 +307,8 @@ class Repeater {
   OutputChange noise_;  // Between those two.
   Divergence divergence_;
   unsigned recorded_runs_ = 1;
-  std::optional<Trace> in_turn_;
+  std::optional<SettingsOutcome> in_turn_;
+  bool has_experimented_ = false;
 };
 
 }  // namespace
@@ -265,7 +317,8 @@ void repeat(RepeatRequest request, Report& report) {
   Program& program = request.program;
   require_runnable(program.command);
   const InterruptScope interrupts;
-  const Repetition plain = repeat_plainly(program, request.runs, request.progress);
+  const Repetition plain = repeat_plainly(program, request.runs.value_or(usual_runs), request.progress,
+                                          request.runs ? Seconds::max() : enough_plain_time);
   if (request.is_input_partial && plain.first.has_read_input) {
     throw InputError(
         "the program reads its input, and a pipe cannot give all of it to every run; save it to a file, and "

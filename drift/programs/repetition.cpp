@@ -6,7 +6,6 @@
 #include <set>
 #include <thread>
 
-#include <numeric>
 #include "drift/programs/written_files.h"
 
 namespace lastbit::drift {
@@ -26,15 +25,15 @@ bool find_foreign_files(Program& program, const Strings& files, Seconds duration
 
 }  // namespace
 
-Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress,
-                          const Strings& environment,
+Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress, Seconds enough,
                           const std::function<void(const RunOutcome&)>& on_success) {
   Repetition seen;
   std::set<std::string> other_outputs;
   bool has_waited = false;
-  while (seen.runs < runs) {
+  for (Seconds spent{}; seen.runs < runs && !(seen.change && spent > enough);) {
     if (progress) progress(fmt::format("run {}", seen.runs + 1), static_cast<double>(seen.runs) / runs);
-    const RunOutcome outcome = run_program(program, environment);
+    const RunOutcome outcome = run_program(program);
+    spent += outcome.duration;
     seen.trouble = outcome.trouble;
     if (++seen.runs == 1) seen.first = outcome;
     if (!seen.trouble.empty()) break;
@@ -58,20 +57,6 @@ Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& pro
   }
   seen.distinct = 1 + other_outputs.size();
   return seen;
-}
-
-Observation PlainRuns::observe(const Conditions& conditions, unsigned runs) {
-  const Repetition seen =
-      repeat_plainly(program_, std::max(runs, least_runs_), {},
-                     conditions.streams == Order::fixed ? Strings{std::string(streams_in_turn)} : Strings{});
-  if (!seen.trouble.empty()) throw Undecided(seen.trouble);
-  return observation_of(seen);
-}
-
-Positions PlainRuns::compare(const Observation& one, const Observation& /*other*/) const {
-  Positions runs(one.as<unsigned>());
-  std::iota(runs.begin(), runs.end(), 0);
-  return runs;
 }
 
 }  // namespace lastbit::drift

@@ -1,7 +1,6 @@
 // Runs one program several times, unwatched.
 #pragma once
 
-#include "causes/experiment.h"
 #include "drift/programs/change.h"
 
 namespace lastbit::drift {
@@ -17,26 +16,10 @@ struct Repetition {
   std::string trouble;          // Of the last run.
 };
 
-// Stops at a run that fails. Adds to the program's foreign files those that change while it is not running.
+// Stops at a run that fails, and once runs have differed and taken `enough` in all. Adds to the program's
+// foreign files those that change while it is not running.
 Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress = {},
-                          const Strings& environment = {},
+                          Seconds enough = Seconds::max(),
                           const std::function<void(const RunOutcome&)>& on_success = {});
-
-// The same as an experiment, whose positions are the runs that differ from the first.
-class PlainRuns final : public Experiment {
- public:
-  PlainRuns(Program& program, unsigned least_runs) : program_(program), least_runs_(least_runs) {}
-
-  static Observation observation_of(const Repetition& seen) {
-    return {seen.runs, seen.distinct, seen.differing};
-  }
-  [[nodiscard]] Interventions interventions() const override { return {.streams = true}; }
-  Observation observe(const Conditions& conditions, unsigned runs) override;
-  [[nodiscard]] Positions compare(const Observation& one, const Observation& other) const override;
-
- private:
-  Program& program_;
-  unsigned least_runs_;
-};
 
 }  // namespace lastbit::drift

@@ -8,16 +8,8 @@ namespace {
 
 using wire::Memory;
 
-// The device reads the host's memory over the bus, twice for each launch.
-constexpr std::uint64_t largest_pinned = std::uint64_t{64} << 20U;
-constexpr std::size_t largest_table = std::size_t{1} << 16U;
-
-hashing::Region region_of(const Allocation& allocation, std::uint64_t address, std::uint64_t size) {
-  if (allocation.pointers.empty()) return {address, size, 0, 0, 0};
-  const auto [least, most] =
-      std::ranges::minmax_element(allocation.pointers, {}, [](const auto& entry) { return entry.second; });
-  return {address, size, least->second, most->second - least->second + 1, 0};
-}
+// A large copy with no pointer in this much of its start is taken to be plain data.
+constexpr std::size_t table_sample = std::size_t{1} << 16U;
 
 hashing::Span joined(hashing::Span span, const Allocation& allocation) {
   if (span.size == 0) return {allocation.address, allocation.size};
@@ -35,47 +27,116 @@ void cover(hashing::AddressSpace& space, const Allocation& allocation) {
   nearest = joined(nearest, allocation);
 }
 
-std::uint32_t key_behind(std::uint32_t key, std::uint64_t offset) {
-  return wire::indirect_key | static_cast<std::uint32_t>(hashing::mixed((offset << 32U) + key + 1));
-}
-
 }  // namespace
 
-std::uint32_t Allocations::add(Allocation allocation, std::string_view name) {
-  const std::scoped_lock lock(mutex_);
-  const Allocation* known = find(allocation.address);
-  if (known != nullptr && !name.empty() && known->memory == allocation.memory) return known->id;
-  cover(space_, allocation);
+Allocation* Allocations::find_in(ByAddress& all, std::uint64_t address) {
+  auto place = all.upper_bound(address);
+  if (place == all.begin()) return nullptr;
+  Allocation& found = (--place)->second;
+  return address - found.address < found.size ? &found : nullptr;
+}
+
+void Allocations::erase_from(ByAddress& all, std::uint64_t address, std::uint64_t size) {
+  const Allocation* first = find_in(all, address);
+  all.erase(all.lower_bound(first == nullptr ? address : first->address), all.lower_bound(address + size));
+}
+
+// Between the tensors of a pool lies nothing that a kernel may use.
+Allocation* Allocations::find(std::uint64_t address) {
+  if (Allocation* tensor = find_in(tensors_, address)) return tensor;
+  Allocation* found = find_in(live_, address);
+  return found == nullptr || found->stream ? nullptr : found;
+}
+
+std::uint32_t Allocations::announce(Allocation& allocation) {
   const wire::Allocation record{allocation.id = ++count_, allocation.memory, allocation.size};
-  journal_.add(wire::Type::allocation, wire::bytes_of(record), name);
-  // Whatever was known at these addresses has gone.
-  if (known != nullptr) live_.erase(known->address);
-  const std::uint64_t address = allocation.address;
-  live_.erase(live_.lower_bound(address), live_.lower_bound(address + allocation.size));
-  live_[address] = std::move(allocation);
+  journal_.add(wire::Type::allocation, wire::bytes_of(record), allocation.name);
   return record.id;
 }
 
-void Allocations::remove(std::uint64_t address, std::uint64_t size) {
+std::uint32_t Allocations::add(Allocation allocation) {
   const std::scoped_lock lock(mutex_);
-  live_.erase(live_.lower_bound(address), live_.lower_bound(address + size));
+  const Allocation* known = find(allocation.address);
+  if (known != nullptr && !allocation.name.empty() && known->memory == allocation.memory) return known->id;
+  cover(space_, allocation);
+  const std::uint32_t id = announce(allocation);
+  const std::uint64_t address = allocation.address;
+  for (ByAddress* all : {&live_, &tensors_}) erase_from(*all, address, allocation.size);
+  live_[address] = std::move(allocation);
+  return id;
 }
 
-void Allocations::remove_context(std::uint32_t context) {
+std::vector<Guard> Allocations::remove(std::uint64_t address, std::uint64_t size) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(live_, [&](const auto& entry) { return entry.second.context == context; });
+  std::vector<Guard> tripped;
+  for (auto place = live_.lower_bound(address); place != live_.end() && place->first - address < size;
+       place = live_.erase(place)) {
+    const Allocation& gone = place->second;
+    erase_from(tensors_, gone.address, gone.size);
+    std::erase_if(guards_, [&](const auto& entry) {
+      const auto& [start, end, context] = entry.first;
+      const bool overlaps = start < gone.address + gone.size && gone.address < end;
+      if (overlaps) tripped.push_back({context, entry.second});
+      return overlaps;
+    });
+  }
+  return tripped;
 }
 
+void Allocations::remove_context(CUcontext context) {
+  const std::scoped_lock lock(mutex_);
+  for (ByAddress* all : {&live_, &tensors_})
+    std::erase_if(*all, [&](const auto& entry) { return entry.second.context == context; });
+  std::erase_if(peers_, [&](const auto& pair) { return pair.first == context || pair.second == context; });
+}
+
+void Allocations::allow_peer(CUcontext context, CUcontext peer, bool is_allowed) {
+  const std::scoped_lock lock(mutex_);
+  is_allowed ? void(peers_.emplace(context, peer)) : void(peers_.erase({context, peer}));
+}
+
+void Allocations::place_tensor(const Allocation& tensor) {
+  erase_from(tensors_, tensor.address, tensor.size);
+  tensors_[tensor.address] = tensor;
+}
+
+// Graphs share memory, so what lies at an address depends on which of them ran last.
 void Allocations::note_launch_of_capture(std::uint32_t capture) {
   const std::scoped_lock lock(mutex_);
   launched_captures_.insert(capture);
+  for (const Allocation& tensor : graph_tensors_[capture]) place_tensor(tensor);
 }
 
-Allocation* Allocations::find(std::uint64_t address) {
-  auto place = live_.upper_bound(address);
-  if (place == live_.begin()) return nullptr;
-  Allocation& found = (--place)->second;
-  return address - found.address < found.size ? &found : nullptr;
+std::optional<std::uint32_t> Allocations::add_tensor(std::uint64_t address, std::uint64_t size,
+                                                     CUstream stream, std::uint32_t capture) {
+  const std::scoped_lock lock(mutex_);
+  const Allocation* first = find_in(live_, address);
+  if (first == nullptr) return std::nullopt;
+  Allocation tensor{address, size, Memory::tensor, first->context, capture};
+  tensor.is_stream_ordered = first->is_stream_ordered || first->memory == Memory::mapped;
+  bool is_fresh = true;
+  for (auto place = live_.find(first->address); place != live_.end() && place->first < address + size;
+       ++place) {
+    Allocation& pool = place->second;
+    if (!pool.stream) pool.stream = stream;
+    pool.holds_graph_tensors = pool.holds_graph_tensors || capture != 0;
+    // torch.compile allocates a graph's results again, to take over their contents.
+    is_fresh = is_fresh && pool.stream == stream && (capture != 0 || !pool.holds_graph_tensors);
+  }
+  if (Allocation* old = find_in(tensors_, address);
+      !is_fresh && old != nullptr && old->address == address && old->size == size) {
+    old->is_freed = false;
+    return std::nullopt;
+  }
+  announce(tensor);
+  place_tensor(tensor);
+  if (capture != 0) graph_tensors_[capture].push_back(tensor);
+  return is_fresh ? std::optional(tensor.id) : std::nullopt;
+}
+
+void Allocations::free_tensor(std::uint64_t address) {
+  const std::scoped_lock lock(mutex_);
+  if (Allocation* tensor = find_in(tensors_, address)) tensor->is_freed = true;
 }
 
 hashing::AddressSpace Allocations::address_space() {
@@ -85,95 +146,63 @@ hashing::AddressSpace Allocations::address_space() {
 
 bool Allocations::is_known(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
-  return find(address) != nullptr || find(address - 1) != nullptr;
+  return find_in(live_, address) != nullptr;
 }
 
 bool Allocations::is_on_device(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
-  const Allocation* found = find(address);
+  const Allocation* found = find_in(live_, address);
   return found != nullptr && found->memory != Memory::pinned;
 }
 
-bool Allocations::can_hash(const Reach& reach, const Allocation& allocation) {
-  const BlindSpot* unseen = nullptr;
-  if (allocation.context != reach.context && allocation.memory != Memory::managed)
-    unseen = &blind::other_context;
-  if (allocation.memory == Memory::pinned && allocation.size > largest_pinned) unseen = &blind::large_pinned;
-  if (reach.regions.size() + 2 > hashing::most_regions) unseen = &blind::many_allocations;
-  if (unseen != nullptr) journal_.add_blind_spot(*unseen);
-  return unseen == nullptr;
-}
-
-void Allocations::add_one_slot(Reach& reach, std::uint32_t key, const Allocation& allocation,
-                               std::uint64_t address) {
-  if (allocation.capture != 0 && allocation.capture != reach.capture &&
-      !launched_captures_.contains(allocation.capture))
-    return;
-  reach.has_shared_memory = reach.has_shared_memory || allocation.is_shared_with_host();
-  if (!can_hash(reach, allocation)) return reach.strays.push_back({0, key, wire::Place::unhashed});
-  const auto same = std::ranges::find(reach.slots, allocation.id, &wire::Slot::allocation);
-  const bool is_new = same == reach.slots.end();
-  const auto region = is_new ? static_cast<std::uint32_t>(reach.regions.size()) : same->region;
-  reach.slots.push_back({key, allocation.id, region, 0, address - allocation.address, allocation.size});
-  if (!is_new) return;
-  reach.regions.push_back(region_of(allocation, allocation.address, allocation.size));
-  if (key == wire::source_key || key == wire::destination_key) return;
-  for (const auto& [offset, pointer] : allocation.pointers) add_slot(reach, key_behind(key, offset), pointer);
-}
-
-// A buffer may run on from one mapping into the next, as in PyTorch's expandable segments.
-const Allocation* Allocations::continuation_of(const Allocation& allocation) {
-  if (allocation.memory != Memory::mapped) return nullptr;
-  const Allocation* next = find(allocation.address + allocation.size);
-  return next != nullptr && next->memory == Memory::mapped ? next : nullptr;
-}
-
-bool Allocations::add_slot(Reach& reach, std::uint32_t key, std::uint64_t address) {
-  const Allocation* found = find(address);
-  if (found == nullptr) return false;
-  add_one_slot(reach, key, *found, address);
-  for (const Allocation* next = continuation_of(*found); next != nullptr; next = continuation_of(*next)) {
-    key = key_behind(key, UINT32_MAX);
-    if (std::ranges::find(reach.slots, next->id, &wire::Slot::allocation) != reach.slots.end()) break;
-    add_one_slot(reach, key, *next, next->address);
-  }
-  return true;
-}
-
-bool Allocations::reach(Reach& reach, std::uint32_t key, std::uint64_t address) {
+bool Allocations::is_readable_by_host(std::uint64_t address, bool even_if_managed) {
   const std::scoped_lock lock(mutex_);
-  return add_slot(reach, key, address);
+  const Allocation* found = find_in(live_, address);
+  return found != nullptr &&
+         (found->memory == Memory::pinned || (even_if_managed && found->memory == Memory::managed));
 }
 
-void Allocations::reach_payload(Reach& reach, std::uint64_t address, std::uint64_t size) {
+// Pools and mappings have access rights of their own, which are not followed.
+bool Allocations::is_accessible(const Allocation& allocation, CUcontext context) const {
+  return allocation.context == context || allocation.is_shared_with_host() ||
+         (peers_.contains({context, allocation.context}) && !allocation.is_stream_ordered &&
+          allocation.memory != Memory::mapped);
+}
+
+CUcontext Allocations::context_for(std::uint64_t address, CUcontext current) {
+  const std::scoped_lock lock(mutex_);
+  const Allocation* found = find_in(live_, address);
+  if (found == nullptr) return nullptr;
+  return current != nullptr && is_accessible(*found, current) ? current : found->context;
+}
+
+std::optional<Allocation> Allocations::at(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
   const Allocation* found = find(address);
-  if (found == nullptr || reach.slots.empty()) return;
-  const std::uint64_t offset = address - found->address;
-  if (found->memory != Memory::mapped) size = std::min(size, found->size - offset);
-  if (size != found->size || offset != 0 || reach.regions.size() > 1)
-    reach.regions.push_back(region_of(*found, address, size));
-  reach.slots.push_back(
-      {wire::payload_key, found->id, static_cast<std::uint32_t>(reach.regions.size() - 1), 0, offset, size});
+  return found == nullptr ? std::nullopt : std::optional(*found);
 }
 
-void Allocations::note_copy(std::uint64_t address, std::string_view bytes) {
+bool Allocations::note_contents(std::uint64_t address, std::string_view bytes, bool is_read_back) {
   const std::scoped_lock lock(mutex_);
   Allocation* table = find(address);
-  if (table == nullptr) return;
+  if (table == nullptr) return false;
+  table->is_scanned = table->is_scanned || is_read_back;
   const std::uint64_t start = address - table->address;
-  table->pointers.erase(table->pointers.lower_bound(start),
-                        table->pointers.lower_bound(start + bytes.size()));
-  if (bytes.size() > largest_table || address % 8 != 0) return;
   std::map<std::uint64_t, std::uint64_t> found;
-  for (std::size_t at = 0; at + 8 <= bytes.size(); at += 8) {
+  for (std::size_t at = (8 - (address % 8)) % 8; at + 8 <= bytes.size(); at += 8) {
+    if (at >= table_sample && found.empty() && !is_read_back) break;
     std::uint64_t word = 0;
     std::memcpy(&word, &bytes[at], sizeof word);
-    const Allocation* target = word >> 48U == 0 ? find(word) : nullptr;
+    const Allocation* target = space_.rest.holds(word) || space_.pools.holds(word) ? find(word) : nullptr;
     // Pools have low addresses, which pairs of small integers resemble; only their starts count.
     if (target != nullptr && (word >> 40U != 0 || word == target->address)) found[start + at] = word;
   }
+  const auto first = table->pointers.lower_bound(start);
+  const auto last = table->pointers.lower_bound(start + bytes.size());
+  if (std::equal(first, last, found.begin(), found.end())) return false;
+  table->pointers.erase(first, last);
   table->pointers.merge(found);
+  return true;
 }
 
 }  // namespace lastbit::drift::recorder

@@ -8,6 +8,8 @@
 #include <span>
 #include <string>
 #include <vector>
+
+#include "drift/recorder/driver.h"
 #include "drift/recorder/hash_job.h"
 #include "drift/recorder/journal.h"
 
@@ -17,24 +19,46 @@ struct Allocation {
   std::uint64_t address = 0;
   std::uint64_t size = 0;
   wire::Memory memory = wire::Memory::device;
-  std::uint32_t context = 0;
-  std::uint32_t capture = 0;  // One made in a graph has no memory until that graph is launched.
+  CUcontext context = nullptr;
+  std::uint32_t capture =
+      0;  // The graph that made it. Unless it is a tensor, it has no memory until that runs.
   std::uint32_t id = 0;
-  std::map<std::uint64_t, std::uint64_t> pointers;  // Those that the host copied into it, by offset.
+  std::string name;  // Of a variable.
+  bool is_stream_ordered = false;
+  bool is_divided = false;  // A launch has pointed into it, so it may hold several buffers.
+  bool is_scanned = false;  // It has been read back in search of pointers.
+  bool is_freed = false;    // Of a tensor. It is kept until another takes its place, as a graph may use it.
+  // Of a pool that PyTorch divides into tensors:
+  std::optional<CUstream> stream;
+  bool holds_graph_tensors = false;
+  std::map<std::uint64_t, std::uint64_t> pointers;  // Those that it is known to hold, by offset.
 
   [[nodiscard]] bool is_shared_with_host() const {
     return memory == wire::Memory::managed || memory == wire::Memory::pinned;
   }
 };
 
+// One way in which an event gets at memory.
+struct Pointer {
+  std::uint32_t key = 0;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;  // 0 if it is not known how far the event goes.
+};
+
 // The memory that one event can reach.
 struct Reach {
-  std::uint32_t context = 0;
+  CUcontext context = nullptr;
   std::uint32_t capture = 0;
   std::vector<wire::Slot> slots;
   std::vector<hashing::Region> regions;
   std::vector<wire::Stray> strays;
-  bool has_shared_memory = false;  // With the host.
+  bool has_peer_memory = false;
+};
+
+// Memory that a graph's hash kernels read, which must leave it alone once it is freed.
+struct Guard {
+  CUcontext context;
+  std::uint16_t number;
 };
 
 class Allocations {
@@ -42,46 +66,76 @@ class Allocations {
   explicit Allocations(Journal& journal) : journal_(journal) {}
 
   // Its id. A variable that is known already keeps the one it has.
-  std::uint32_t add(Allocation allocation, std::string_view name = {});
+  std::uint32_t add(Allocation allocation);
   // Forgets the allocations that start in the range.
-  void remove(std::uint64_t address, std::uint64_t size = 1);
-  void remove_context(std::uint32_t context);
+  std::vector<Guard> remove(std::uint64_t address, std::uint64_t size = 1);
+  void remove_context(CUcontext context);
+  void allow_peer(CUcontext context, CUcontext peer, bool is_allowed);
   void note_launch_of_capture(std::uint32_t capture);
+
+  // Its id, if it is safe to fill the tensor in that stream.
+  std::optional<std::uint32_t> add_tensor(std::uint64_t address, std::uint64_t size, CUstream stream,
+                                          std::uint32_t capture);
+  void free_tensor(std::uint64_t address);
 
   [[nodiscard]] hashing::AddressSpace address_space();
   [[nodiscard]] bool is_on_device(std::uint64_t address);
-  // Whether the address is in an allocation, or just past the end of one.
+  [[nodiscard]] bool is_readable_by_host(std::uint64_t address, bool even_if_managed);
   [[nodiscard]] bool is_known(std::uint64_t address);
-  // Adds the allocation that holds this address, and those that it points to. False if there is none.
-  bool reach(Reach& reach, std::uint32_t key, std::uint64_t address);
+  // The context that has to hash this address for work in `current`. Null if the address is not known.
+  [[nodiscard]] CUcontext context_for(std::uint64_t address, CUcontext current = nullptr);
+  [[nodiscard]] std::optional<Allocation> at(std::uint64_t address);
+
+  // Adds what these point to, and for a launch, all that is reached through pointers stored there.
+  void reach(Reach& reach, std::vector<Pointer> pointers, bool is_launch);
   // Adds just these bytes.
   void reach_payload(Reach& reach, std::uint64_t address, std::uint64_t size);
-  // Looks for pointers among bytes that the host copies to this address.
-  void note_copy(std::uint64_t address, std::string_view bytes);
+  // Looks for pointers among the bytes that are at this address now. True if it finds others than before.
+  bool note_contents(std::uint64_t address, std::string_view bytes, bool is_read_back);
+  // Makes the region skip the pointers that its memory is now known to hold.
+  void mask_pointers(hashing::Region& region);
 
  private:
+  using ByAddress = std::map<std::uint64_t, Allocation>;
+  // An allocation, or mappings side by side under the name of the first.
+  struct Target {
+    Pointer pointer;
+    Allocation* allocation;
+    std::uint64_t size;
+  };
+
+  static Allocation* find_in(ByAddress& all, std::uint64_t address);
+  static void erase_from(ByAddress& all, std::uint64_t address, std::uint64_t size);
   Allocation* find(std::uint64_t address);
-  bool can_hash(const Reach& reach, const Allocation& allocation);
-  bool add_slot(Reach& reach, std::uint32_t key, std::uint64_t address);
-  void add_one_slot(Reach& reach, std::uint32_t key, const Allocation& allocation, std::uint64_t address);
-  const Allocation* continuation_of(const Allocation& allocation);
+  std::uint32_t announce(Allocation& allocation);
+  void place_tensor(const Allocation& tensor);
+  [[nodiscard]] bool is_accessible(const Allocation& allocation, CUcontext context) const;
+  std::optional<Target> target_of(Reach& reach, const Pointer& pointer);
+  void add_stored_pointers(const Target& table, std::vector<Pointer>& pointers);
+  void add_slot(Reach& reach, const Target& target, std::span<const Target> all);
+  hashing::Region region_of(const Reach& reach, const Allocation& allocation, std::uint64_t address,
+                            std::uint64_t size);
 
   Journal& journal_;
   std::mutex mutex_;
-  std::map<std::uint64_t, Allocation> live_;
+  ByAddress live_;
+  ByAddress tensors_;
+  std::map<std::uint32_t, std::vector<Allocation>> graph_tensors_;
   std::uint32_t count_ = 0;
   hashing::AddressSpace space_{};
   std::set<std::uint32_t> launched_captures_;
+  std::set<std::pair<CUcontext, CUcontext>> peers_;
+  std::map<std::tuple<std::uint64_t, std::uint64_t, CUcontext>, std::uint16_t> guards_;  // By start and end.
+  std::uint16_t guards_given_ = 0;
 };
 
-// Finds the pointers among a kernel's arguments.
-
-// As they lie in the kernel's constant bank. One of `values` and `extra` is null, as for cuLaunchKernel.
+// A kernel's arguments as they lie in its constant bank. One of `values` and `extra` is null, as for
+// cuLaunchKernel.
 std::string arguments_of(std::span<const wire::Parameter> parameters, void** values, void** extra);
 
-// Adds the allocations that the arguments point to, and zeroes those pointers. A pointer into no known
-// allocation is noted as a stray.
-void follow_arguments(Allocations& allocations, std::span<const wire::Parameter> parameters,
-                      std::string& arguments, bool reaches_malloced_memory, Reach& reach);
+// Returns the pointers among the arguments, and zeroes them there. One into no known allocation is a stray.
+std::vector<Pointer> take_pointers(Allocations& allocations, std::span<const wire::Parameter> parameters,
+                                   std::string& arguments, bool reaches_malloced_memory,
+                                   std::vector<wire::Stray>& strays);
 
 }  // namespace lastbit::drift::recorder

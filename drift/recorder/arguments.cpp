@@ -33,7 +33,8 @@ bool is_readable(std::uint64_t address) {
 }
 
 std::optional<wire::Place> place_of(Allocations& allocations, std::uint64_t word, bool is_usable) {
-  if (word >> 22U == 0 || word >> 57U != 0 || allocations.is_known(word)) return std::nullopt;
+  if (word >> 22U == 0 || word >> 57U != 0 || allocations.is_known(word) || allocations.is_known(word - 1))
+    return std::nullopt;
   if (driver().knows(word)) return wire::Place::unknown;
   if (!is_readable(word)) return std::nullopt;
   return is_usable ? wire::Place::host : wire::Place::host_forbidden;
@@ -60,20 +61,24 @@ std::string arguments_of(std::span<const wire::Parameter> parameters, void** val
   return buffer == nullptr ? bytes : std::string(buffer, size);
 }
 
-void follow_arguments(Allocations& allocations, std::span<const wire::Parameter> parameters,
-                      std::string& arguments, bool reaches_malloced_memory, Reach& reach) {
+std::vector<Pointer> take_pointers(Allocations& allocations, std::span<const wire::Parameter> parameters,
+                                   std::string& arguments, bool reaches_malloced_memory,
+                                   std::vector<wire::Stray>& strays) {
+  std::vector<Pointer> pointers;
   for (std::uint32_t at = 0; at + 8 <= arguments.size(); at += 8) {
     const std::uint64_t word = word_at(arguments, at);
-    if (word >> 32U != 0 && word >> 57U == 0 && allocations.reach(reach, at, word))
-      std::memset(&arguments[at], 0, sizeof word);
+    if (word >> 32U == 0 || word >> 57U != 0 || !allocations.is_known(word)) continue;
+    pointers.push_back({at, word});
+    std::memset(&arguments[at], 0, sizeof word);
   }
   for (const wire::Parameter parameter : parameters) {
     if (parameter.offset % 8 != 0 || parameter.size > largest_plain_structure) continue;
     for (std::uint32_t at = parameter.offset; at + 8 <= parameter.offset + parameter.size; at += 8) {
       if (const auto place = place_of(allocations, word_at(arguments, at), reaches_malloced_memory))
-        reach.strays.push_back({0, at, *place});
+        strays.push_back({0, at, *place});
     }
   }
+  return pointers;
 }
 
 }  // namespace lastbit::drift::recorder

@@ -3,29 +3,6 @@
 
 namespace lastbit::drift::hashing {
 
-// One thread's part of a region.
-struct Share {
-  Word sum = 0;
-  unsigned notes = 0;
-};
-
-__device__ inline unsigned notes_on(const AddressSpace& space, Word word) {
-  if (!space.pools.holds(word) && !space.rest.holds(word)) return 0;
-  // Two small integers side by side can fall among the addresses.
-  if (word % 4 != 0 || static_cast<unsigned>(word) < (1U << 20U)) return 0;
-  for (const Span& span : space.shared) {
-    if (span.holds(word)) return note::addresses | note::shared_addresses;
-  }
-  return note::addresses;
-}
-
-__device__ inline void add(Share& share, const Region& region, const AddressSpace& space, Word index,
-                           Word word) {
-  if (word - region.least_pointer < region.pointer_span) word = 0;
-  share.notes |= notes_on(space, word);
-  share.sum += mixed(word + ((index + 1) * 0x9e3779b97f4a7c15ULL));
-}
-
 __device__ inline void post(const Outbox& outbox, Word tag, Word value) {
   const Word position = atomicAdd(outbox.cursor, 1);
   outbox.ring[position % ring_entries] = {sealed(tag, value, position), value};
@@ -55,6 +32,18 @@ __device__ inline Share share_of(const Region& region, const AddressSpace& space
   return share;
 }
 
+__device__ inline volatile Word& countdown_of(const Region& region) {
+  return reinterpret_cast<CopyHead*>(region.copy)->countdown;  // NOLINT(*-int-to-ptr)
+}
+
+__device__ inline void copy_to_host(const Region& region, Word thread, Word threads) {
+  const Word skipped = region.address % 16;
+  const auto* from = reinterpret_cast<const ulonglong2*>(region.address - skipped);  // NOLINT(*-int-to-ptr)
+  auto* to = reinterpret_cast<ulonglong2*>(region.copy + sizeof(CopyHead));          // NOLINT(*-int-to-ptr)
+  for (Word i = thread; 16 * i < skipped + region.size; i += threads) to[i] = from[i];
+  __threadfence_system();
+}
+
 __device__ inline Word sum_over_block(Word own) {
   __shared__ Word warps[threads_per_block / 32];  // NOLINT(modernize-avoid-c-arrays)
   for (int distance = 16; distance > 0; distance /= 2) own += __shfl_down_sync(~0U, own, distance);
@@ -69,15 +58,18 @@ template <unsigned Capacity>
 __device__ void hash(const Job<Capacity>& job) {
   unsigned index = 0;
   while (blockIdx.x >= job.regions[index].end_block) ++index;
-  const Region region = job.regions[index];
+  Region region = job.regions[index];
+  if (region.guard != 0 && job.freed[region.guard] != 0) region.size = 0;
   const unsigned first = index == 0 ? 0 : job.regions[index - 1].end_block;
   const unsigned blocks = region.end_block - first;
-  const Share share =
-      share_of(region, job.space, (Word{blockIdx.x - first} * threads_per_block) + threadIdx.x,
-               Word{blocks} * threads_per_block);
+  const Word thread = (Word{blockIdx.x - first} * threads_per_block) + threadIdx.x;
+  const Word threads = Word{blocks} * threads_per_block;
+  if (region.copy != 0 && __syncthreads_or(threadIdx.x == 0 && countdown_of(region) == 1 ? 1 : 0) != 0)
+    copy_to_host(region, thread, threads);
+  const Share share = share_of(region, job.space, thread, threads);
   Word sum = sum_over_block(share.sum);
   unsigned notes = 0;
-  if (__syncthreads_or(static_cast<int>(share.notes)) != 0) {
+  if (!region.is_scanned && __syncthreads_or(static_cast<int>(share.notes)) != 0) {
     const bool is_shared = __syncthreads_or(static_cast<int>(share.notes & note::shared_addresses)) != 0;
     notes = note::addresses | (is_shared ? note::shared_addresses : 0);
   }
@@ -91,6 +83,10 @@ __device__ void hash(const Job<Capacity>& job) {
     __threadfence();
     sum = atomicExch(&shared.sum, 0);
     notes = atomicExch(&shared.notes, 0);
+  }
+  if (region.copy != 0 && countdown_of(region) != 0) {
+    __threadfence_system();
+    countdown_of(region) = countdown_of(region) - 1;
   }
   if (region.size <= 8) sum = region.pointer_span == 0 ? word_by_bytes(region, 0) : 0;
   const Word tag = job.first_tag + (Word{index} << 32U);

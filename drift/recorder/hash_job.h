@@ -14,23 +14,18 @@ using Word = unsigned long long;
 constexpr unsigned threads_per_block = 256;
 // A launch costs more as its arguments grow, so there are two sizes of job.
 constexpr unsigned few_regions = 6;
-constexpr unsigned many_regions = 96;
+constexpr unsigned many_regions = 80;
 constexpr unsigned most_regions = 4096;
 constexpr Word ring_entries = Word{1} << 20U;
+constexpr unsigned guard_count = 1U << 16U;
 
 // An entry of the phase `note` holds the bits below, in place of a hash.
-enum class Phase : unsigned char { before, after, replay, note };
+enum class Phase : unsigned char { before, after, note = 3 };
 
 namespace note {
 
 constexpr Word addresses = 1;         // The region holds addresses that the recorder does not follow.
 constexpr Word shared_addresses = 2;  // Some of them are in managed or pinned memory.
-constexpr Word spread_measured = 4;
-// Read as this format, its replays differ by more than another order of additions explains.
-constexpr Word beyond_f32_rounding = 8;
-constexpr Word beyond_f64_rounding = 16;
-constexpr Word beyond_f16_rounding = 32;
-constexpr Word beyond_bf16_rounding = 64;
 
 }  // namespace note
 
@@ -54,7 +49,23 @@ struct Region {
   // Words in this range are addresses, which differ from run to run, and are hashed as zero.
   Word least_pointer;
   Word pointer_span;
-  unsigned end_block;  // It is hashed by the blocks from the previous region's end to this.
+  // Unless zero, a CopyHead in the host's memory. The region is copied behind it, widened to multiples of 16.
+  Word copy;
+  unsigned end_block;    // It is hashed by the blocks from the previous region's end to this.
+  unsigned short guard;  // If that element of the job's `freed` is set, its memory has gone.
+  bool skips_zeros;      // So that an allocator's padding does not count.
+  bool is_scanned;       // The host has looked for its pointers, so it gets no notes.
+};
+
+LASTBIT_BOTH inline unsigned blocks_for(const Region& region) {
+  constexpr Word bytes_per_block = Word{1} << 14U;
+  constexpr Word most_blocks = 1024;
+  const Word blocks = region.size / bytes_per_block;
+  return blocks > most_blocks ? most_blocks : blocks + (blocks == 0 ? 1 : 0);
+}
+
+struct alignas(16) CopyHead {
+  Word countdown;  // Each run of the job lowers it. The run that takes it to zero makes the copy.
 };
 
 // Where the blocks of one region add up their parts. Zero between launches.
@@ -85,6 +96,29 @@ LASTBIT_BOTH inline Word mixed(Word x) {
   return x ^ (x >> 32U);
 }
 
+// One thread's part of a region.
+struct Share {
+  Word sum = 0;
+  unsigned notes = 0;
+};
+
+LASTBIT_BOTH inline unsigned notes_on(const AddressSpace& space, Word word) {
+  if (!space.pools.holds(word) && !space.rest.holds(word)) return 0;
+  // Two small integers side by side can fall among the addresses.
+  if (word % 4 != 0 || static_cast<unsigned>(word) < (1U << 20U)) return 0;
+  for (const Span& span : space.shared) {
+    if (span.holds(word)) return note::addresses | note::shared_addresses;
+  }
+  return note::addresses;
+}
+
+LASTBIT_BOTH inline void add(Share& share, const Region& region, const AddressSpace& space, Word index,
+                             Word word) {
+  if (word - region.least_pointer < region.pointer_span) word = 0;
+  share.notes |= notes_on(space, word);
+  if (word != 0 || !region.skips_zeros) share.sum += mixed(word + ((index + 1) * 0x9e3779b97f4a7c15ULL));
+}
+
 // The top bits of a tag tell the host that all of the entry has arrived, and from which lap of the ring.
 LASTBIT_BOTH inline Word sealed(Word tag, Word hash, Word position) {
   constexpr Word plain = (Word{1} << 46U) - 1;
@@ -100,26 +134,22 @@ template <unsigned Capacity>
 struct Job {
   Outbox outbox;
   Accumulator* accumulators;
+  const unsigned char* freed;
   Word first_tag;
   AddressSpace space;
   Region regions[Capacity];  // NOLINT(modernize-avoid-c-arrays)
 };
 
-constexpr unsigned spread_formats = 4;  // f32, f64, f16 and bf16.
-
-// Among the elements of a region that differ between replays, as each format: the exponents of the widest gap
-// and of the largest value.
-struct Spread {
-  int gap[spread_formats];   // NOLINT(modernize-avoid-c-arrays)
-  int size[spread_formats];  // NOLINT(modernize-avoid-c-arrays)
+struct SharedFill {
+  unsigned word;
+  unsigned words;
 };
 
-struct SpreadJob {
-  Region first;  // As the first replay left it.
-  Region latest;
-  Spread* spread;
-  Word tag;
-  Outbox outbox;
+// How lastbit_occupy and the host signal to each other.
+struct Occupation {
+  unsigned arrived;
+  unsigned is_released;
+  unsigned has_timed_out;
 };
 
 }  // namespace lastbit::drift::hashing

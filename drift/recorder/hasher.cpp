@@ -1,7 +1,5 @@
 #include "drift/recorder/hasher.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -16,49 +14,50 @@ using hashing::Word;
 
 constexpr std::size_t lanes_at_once = 1024;
 constexpr std::size_t lane_bytes = hashing::many_regions * sizeof(hashing::Accumulator);
-constexpr std::size_t state_bytes = (1 + lanes_at_once) * lane_bytes;
+constexpr std::size_t guards_offset = (1 + lanes_at_once) * lane_bytes;
+constexpr std::size_t state_bytes = guards_offset + hashing::guard_count;
 constexpr std::size_t ring_bytes = hashing::ring_entries * sizeof(Entry);
-constexpr Word bytes_per_block = Word{1} << 14U;
-constexpr Word most_blocks = 1024;
 
-unsigned blocks_for(const hashing::Region& region) {
-  return std::clamp<Word>(region.size / bytes_per_block, 1, most_blocks);
+unsigned attribute_of(CUdevice device, CUdevice_attribute name) {
+  int value = 0;
+  driver().cuDeviceGetAttribute(&value, name, device);
+  return value;
 }
 
 std::string cubin_for(CUdevice device) {
-  int major = 0;
-  int minor = 0;
-  driver().cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-  driver().cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-  return read_file(Path(environment_variable(settings::cubins)) /
-                   ("sm_" + std::to_string((10 * major) + minor) + ".cubin"));
+  const unsigned level = (10 * attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
+                         attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  return read_file(Path(environment_variable(settings::cubins)) / ("sm_" + std::to_string(level) + ".cubin"));
 }
 
 }  // namespace
 
-Hasher::Hasher(Journal& journal, Allocations& allocations) : journal_(journal), allocations_(allocations) {
+Hasher::Hasher(Journal& journal, Allocations& allocations, std::uint32_t own_number)
+    : number(own_number), journal_(journal), allocations_(allocations), ring_(ring_bytes) {
   const Driver& cuda = driver();
-  const RelaxedCapture relaxed;
   CUdevice device = 0;
-  cuda.cuCtxGetCurrent(&context);
   cuda.check(cuda.cuCtxGetDevice(&device), "finding the device");
-  std::array<char, 256> name{};
-  cuda.cuDeviceGetName(name.data(), name.size() - 1, device);
-  journal_.add(wire::Type::device, name.data());
-  int is_pageable = 0;
-  cuda.cuDeviceGetAttribute(&is_pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
-  reaches_malloced_memory = is_pageable != 0;
+  std::array<char, 256> text{};
+  cuda.cuDeviceGetName(text.data(), text.size() - 1, device);
+  journal_.add(wire::Type::device, text.data());
+  cuda.cuDeviceGetPCIBusId(text.data(), text.size() - 1, device);
+  bus = text.data();
+  reaches_malloced_memory = attribute_of(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
+  shares_managed_memory = attribute_of(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
+  multiprocessors_ = attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  most_shared_bytes_ = attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
 
-  cuda.check(cuda.cuModuleLoadData(&module_, cubin_for(device).data()), "loading the hash kernel");
-  cuda.check(cuda.cuModuleGetFunction(&few_, module_, "lastbit_hash_few"), "loading the hash kernel");
-  cuda.check(cuda.cuModuleGetFunction(&many_, module_, "lastbit_hash_many"), "loading the hash kernel");
+  CUmodule module = nullptr;
+  cuda.check(cuda.cuModuleLoadData(&module, cubin_for(device).data()), "loading the hash kernel");
+  for (const auto& [function, name] : {std::pair{&few_, "lastbit_hash_few"},
+                                       {&many_, "lastbit_hash_many"},
+                                       {&fill_shared_, "lastbit_fill_shared"}})
+    cuda.check(cuda.cuModuleGetFunction(function, module, name), "loading the hash kernel");
+  cuda.cuFuncSetAttribute(fill_shared_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                          static_cast<int>(most_shared_bytes_));
   cuda.check(cuda.cuStreamCreate(&own_stream_, CU_STREAM_NON_BLOCKING), "making a stream");
   cuda.check(cuda.cuMemAlloc(&state_, state_bytes), "allocating on the device");
   fill_now(state_, state_bytes, 0);
-  void* ring = mmap(nullptr, ring_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  cuda.check(cuda.cuMemHostRegister(ring, ring_bytes, CU_MEMHOSTREGISTER_DEVICEMAP), "pinning memory");
-  cuda.check(cuda.cuMemHostGetDevicePointer(&ring_on_device_, ring, 0), "mapping pinned memory");
-  ring_ = static_cast<Entry*>(ring);
 }
 
 Lane Hasher::lane_of(CUstream stream) {
@@ -72,8 +71,14 @@ Lane Hasher::lane_of(CUstream stream) {
   if (!is_captured) cuda.check(cuda.cuStreamGetId(stream, &id), "asking about a stream");
   capture = is_captured ? capture + 1 : 0;
   const std::scoped_lock lock(lanes_mutex_);
-  return {stream, lanes_.try_emplace({id, capture}, lanes_.size()).first->second,
-          static_cast<std::uint32_t>(capture)};
+  const auto [lane, is_new] = lanes_.try_emplace({id, capture}, lane_count_);
+  lane_count_ += is_new ? 1 : 0;
+  return {stream, lane->second, static_cast<std::uint32_t>(capture)};
+}
+
+Lane Hasher::new_lane(std::uint32_t capture) {
+  const std::scoped_lock lock(lanes_mutex_);
+  return {nullptr, lane_count_++, capture};
 }
 
 void Hasher::fill_now(CUdeviceptr address, std::size_t size, unsigned char byte) const {
@@ -82,35 +87,23 @@ void Hasher::fill_now(CUdeviceptr address, std::size_t size, unsigned char byte)
   driver().check(driver().cuStreamSynchronize(own_stream_), "filling fresh memory");
 }
 
-hashing::Outbox Hasher::outbox() const {
-  return {std::bit_cast<Entry*>(ring_on_device_), std::bit_cast<Word*>(state_)};
-}
+void Hasher::trip(std::uint16_t guard) const { fill_now(state_ + guards_offset + guard, 1, 1); }
 
-void Hasher::launch_spread(const char* name, const Lane& lane, unsigned blocks, unsigned threads,
-                           hashing::SpreadJob job) const {
-  const Driver& cuda = driver();
-  CUfunction function = nullptr;
-  cuda.check(cuda.cuModuleGetFunction(&function, module_, name), "comparing replays");
-  job.outbox = outbox();
-  void* argument = &job;
-  cuda.check(cuda.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, lane.stream, &argument, nullptr),
-             "comparing replays");
-}
-
-void Hasher::widen_spread(const Lane& lane, hashing::SpreadJob job) const {
-  launch_spread("lastbit_spread", lane, blocks_for(job.first), hashing::threads_per_block, job);
-}
-
-void Hasher::post_spread(const Lane& lane, hashing::SpreadJob job) const {
-  launch_spread("lastbit_post_spread", lane, 1, 1, job);
+void Hasher::fill_shared_memory(const Lane& lane, unsigned char byte) const {
+  hashing::SharedFill fill{byte * 0x01010101U, most_shared_bytes_ / 4};
+  void* argument = &fill;
+  driver().check(driver().cuLaunchKernel(fill_shared_, multiprocessors_, 1, 1, 1024, 1, 1, most_shared_bytes_,
+                                         lane.stream, &argument, nullptr),
+                 "filling shared memory");
 }
 
 template <unsigned Capacity>
-void Hasher::launch(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
-                    Word tag) {
+HashLaunch Hasher::job_for(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
+                           Word tag) {
   hashing::Job<Capacity> job{
-      outbox(),
+      {std::bit_cast<Entry*>(ring_.on_device), std::bit_cast<Word*>(state_)},
       std::bit_cast<hashing::Accumulator*>(state_ + ((1 + (lane.number % lanes_at_once)) * lane_bytes)),
+      std::bit_cast<const unsigned char*>(state_ + guards_offset),
       tag,
       allocations_.address_space(),
       {}};
@@ -118,26 +111,33 @@ void Hasher::launch(CUfunction function, const Lane& lane, std::span<const hashi
   for (std::size_t i = 0; i < regions.size(); ++i) {
     job.regions[i] = regions[i];
     job.regions[i].end_block = blocks += blocks_for(regions[i]);
+    if (Entry{tag, 0}.phase() != hashing::Phase::before) job.regions[i].copy = 0;
   }
-  void* argument = &job;
-  driver().check(driver().cuLaunchKernel(function, blocks, 1, 1, hashing::threads_per_block, 1, 1, 0,
-                                         lane.stream, &argument, nullptr),
-                 "launching the hash kernel");
-  if (lane.capture == 0) queued_ += regions.size();
+  return {function, blocks, std::string(wire::bytes_of(job))};
 }
 
-void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
-                  hashing::Phase phase) {
+HashLaunch Hasher::prepare(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
+                           hashing::Phase phase, unsigned first) {
   if (lane.capture != 0) {
     const std::scoped_lock lock(ring_mutex_);
     captured_events_.insert(event);
   }
+  const Word tag = hashing::tag_of(event, first, phase);
+  return regions.size() <= hashing::few_regions ? job_for<hashing::few_regions>(few_, lane, regions, tag)
+                                                : job_for<hashing::many_regions>(many_, lane, regions, tag);
+}
+
+void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
+                  hashing::Phase phase) {
   for (unsigned first = 0; first < regions.size(); first += hashing::many_regions) {
     const auto part =
         regions.subspan(first, std::min<std::size_t>(hashing::many_regions, regions.size() - first));
-    const Word tag = hashing::tag_of(event, first, phase);
-    part.size() <= hashing::few_regions ? launch<hashing::few_regions>(few_, lane, part, tag)
-                                        : launch<hashing::many_regions>(many_, lane, part, tag);
+    HashLaunch launch = prepare(lane, part, event, phase, first);
+    void* argument = launch.job.data();
+    driver().check(driver().cuLaunchKernel(launch.function, launch.blocks, 1, 1, hashing::threads_per_block,
+                                           1, 1, 0, lane.stream, &argument, nullptr),
+                   "launching the hash kernel");
+    if (lane.capture == 0) queued_ += part.size();
   }
 }
 
@@ -147,7 +147,7 @@ void Hasher::collect() {
   std::string notes;
   std::uint64_t awaited = 0;
   for (;; ++position_) {
-    Entry& place = ring_[position_ % hashing::ring_entries];
+    Entry& place = reinterpret_cast<Entry*>(ring_.on_host)[position_ % hashing::ring_entries];
     const Entry entry{std::atomic_ref(place.tag).load(), std::atomic_ref(place.hash).load()};
     if (entry.tag == 0) break;
     if (entry.tag != hashing::sealed(entry.tag, entry.hash, position_)) {

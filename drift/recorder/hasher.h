@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <map>
 #include <span>
 #include "drift/recorder/allocations.h"
@@ -17,59 +16,70 @@ struct Lane {
   std::uint32_t capture = 0;  // 0 outside a graph.
 };
 
+// One run of the hash kernel, for a stream or for a graph's node.
+struct HashLaunch {
+  CUfunction function = nullptr;
+  unsigned blocks = 0;
+  std::string job;
+};
+
 // What it holds on the device goes with the context.
 class Hasher {
  public:
   // Loads the hash kernels into the current CUDA context.
-  Hasher(Journal& journal, Allocations& allocations);
+  Hasher(Journal& journal, Allocations& allocations, std::uint32_t own_number);
 
   Lane lane_of(CUstream stream);
+  // For a node that was added to a graph by hand, and may run beside any other.
+  Lane new_lane(std::uint32_t capture);
+
+  // Of at most `many_regions`, the first of which has the number `first`.
+  HashLaunch prepare(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
+                     hashing::Phase phase, unsigned first = 0);
   void hash(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
             hashing::Phase phase);
-  // Widens the job's spread by the differences between its two regions.
-  void widen_spread(const Lane& lane, hashing::SpreadJob job) const;
-  void post_spread(const Lane& lane, hashing::SpreadJob job) const;
-  // Done when it returns.
+  [[nodiscard]] bool is_hash_kernel(CUfunction function) const {
+    return function == few_ || function == many_;
+  }
+
+  void fill_shared_memory(const Lane& lane, unsigned char byte) const;
+  // These two are done when they return.
   void fill_now(CUdeviceptr address, std::size_t size, unsigned char byte) const;
+  void trip(std::uint16_t guard) const;
 
   // Moves the hashes that have arrived to the journal.
   void collect();
   // Whether a hash that was queued outside any graph has yet to arrive.
   [[nodiscard]] bool is_waiting() const { return collected_ < queued_; }
 
-  CUcontext context = nullptr;
+  const std::uint32_t number;
+  std::string bus;                       // The device's PCI address.
   bool reaches_malloced_memory = false;  // The device does, through HMM or ATS.
+  bool shares_managed_memory = false;    // The host may read it while kernels run.
 
  private:
   template <unsigned Capacity>
-  void launch(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
-              hashing::Word tag);
-
-  [[nodiscard]] hashing::Outbox outbox() const;
-  void launch_spread(const char* name, const Lane& lane, unsigned blocks, unsigned threads,
-                     hashing::SpreadJob job) const;
+  HashLaunch job_for(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
+                     hashing::Word tag);
 
   Journal& journal_;
   Allocations& allocations_;
-  CUmodule module_ = nullptr;
   CUfunction few_ = nullptr;
   CUfunction many_ = nullptr;
+  CUfunction fill_shared_ = nullptr;
+  unsigned multiprocessors_ = 0;
+  unsigned most_shared_bytes_ = 0;
   CUstream own_stream_ = nullptr;
-  CUdeviceptr state_ = 0;  // The ring's cursor, then each lane's accumulators.
-  CUdeviceptr ring_on_device_ = 0;
-  hashing::Entry* ring_ = nullptr;  // Never unmapped, so that it can be read after the context has gone.
+  CUdeviceptr state_ = 0;  // The ring's cursor, each lane's accumulators, and then the guards.
+  PinnedMemory ring_;
   std::mutex lanes_mutex_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lanes_;
+  std::uint32_t lane_count_ = 0;
   std::mutex ring_mutex_;
   hashing::Word position_ = 0;  // In the ring.
   std::set<std::uint32_t> captured_events_;
   std::atomic<std::uint64_t> queued_ = 0;
   std::atomic<std::uint64_t> collected_ = 0;
 };
-
-// Runs one launch many times from the same memory, all in the program's own stream. What a kernel reaches
-// unseen is not put back, so this is for a run whose results are thrown away.
-void replay(Hasher& hasher, const Lane& lane, const wire::Event& event,
-            std::span<const hashing::Region> regions, const std::function<CUresult()>& launch);
 
 }  // namespace lastbit::drift::recorder

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <thread>
 
-#include "drift/recorder/recorder.h"
+#include "drift/recorder/calls.h"
 #include "drift/recorder/settings.h"
 
 namespace lastbit::drift::recorder {
@@ -16,6 +16,7 @@ namespace {
 
 struct Injection {
   Recorder recorder;
+  Graphs graphs{recorder};
   pid_t process = getpid();
   std::vector<FollowedCall> calls{CUPTI_DRIVER_TRACE_CBID_SIZE};
 };
@@ -26,7 +27,7 @@ Injection* injection = nullptr;
 thread_local bool is_inside = false;
 
 void on_call(const FollowedCall& followed, const CUpti_CallbackData& data) {
-  const Call call{injection->recorder, data, followed.is_per_thread};
+  const Call call{injection->recorder, injection->graphs, data, followed.is_per_thread};
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (followed.before != nullptr) followed.before(call);
     return;
@@ -44,19 +45,24 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   if (module.pCubin != nullptr) recorder.kernels.on_load(module.moduleId, {module.pCubin, module.cubinSize});
 }
 
-void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                          const void* data) {
+template <class Body>
+void harmlessly(Body body) {
   const bool was_inside = std::exchange(is_inside, true);
   try {
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
-    } else if (!was_inside && id < injection->calls.size()) {
-      on_call(injection->calls[id], *static_cast<const CUpti_CallbackData*>(data));
-    }
+    body();
   } catch (const std::exception& error) {
     injection->recorder.journal.add_blind_spot(std::string("some calls, as ") + error.what());
   }
   is_inside = was_inside;
+}
+
+void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* data) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    harmlessly([&] { on_resource(id, *static_cast<const CUpti_ResourceData*>(data)); });
+  } else if (!is_inside && id < injection->calls.size()) {
+    harmlessly([&] { on_call(injection->calls[id], *static_cast<const CUpti_CallbackData*>(data)); });
+  }
 }
 
 // A second copy of CUPTI would fight with one that the program has loaded, as PyTorch does.
@@ -80,9 +86,11 @@ void subscribe() {
                                  ? "a profiler or a debugger is using CUPTI, which allows only one"
                                  : "CUPTI refused with error " + std::to_string(result));
   }
-  for (const FollowedCall& call : followed_calls()) {
-    injection->calls[call.id] = call;
-    enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call.id);
+  for (const auto table : {stream_calls, memory_calls, graph_calls}) {
+    for (const FollowedCall& call : table()) {
+      injection->calls[call.id] = call;
+      enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call.id);
+    }
   }
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
@@ -106,6 +114,14 @@ void finish() {
 }
 
 }  // namespace
+
+void on_tensor(std::uint64_t address, std::uint64_t size, CUstream stream) noexcept {
+  Recorder& recorder = injection->recorder;
+  harmlessly([&] {
+    size == 0 ? recorder.allocations.free_tensor(address) : recorder.allocated_tensor(address, size, stream);
+  });
+}
+
 }  // namespace lastbit::drift::recorder
 
 // NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name.

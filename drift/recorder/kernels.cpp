@@ -18,19 +18,18 @@ std::pair<CUfunction, CUmodule> function_and_module(CUfunction handle) {
   return {function, module};
 }
 
-}  // namespace
-
-wire::Memory memory_of_variable(CUdeviceptr address) {
-  return driver().is_managed(address) ? wire::Memory::managed : wire::Memory::variable;
-}
-
-std::vector<wire::Parameter> parameters_of(CUfunction handle) {
-  CUfunction function = function_and_module(handle).first;
+std::vector<wire::Parameter> parameters_of(CUfunction function) {
   std::vector<wire::Parameter> parameters;
   for (std::size_t offset = 0, size = 0;
        driver().cuFuncGetParamInfo(function, parameters.size(), &offset, &size) == CUDA_SUCCESS;)
     parameters.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size)});
   return parameters;
+}
+
+}  // namespace
+
+wire::Memory memory_of_variable(CUdeviceptr address) {
+  return driver().is_managed(address) ? wire::Memory::managed : wire::Memory::variable;
 }
 
 void Kernels::on_load(std::uint32_t id, std::string_view cubin) {
@@ -52,7 +51,7 @@ void Kernels::on_unload(std::uint32_t id) {
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(modules_, [&](const auto& module) { return module->id == id; });
   if (found == modules_.end()) return;
-  for (const Variable& variable : (*found)->variables.value_or(std::vector<Variable>{}))
+  for (const Pointer& variable : (*found)->variables.value_or(std::vector<Pointer>{}))
     allocations_.remove(variable.address);
   modules_.erase(found);
   known_.clear();  // The driver may use their handles again.
@@ -72,14 +71,14 @@ std::shared_ptr<Kernels::Module> Kernels::module_of(CUmodule handle, const std::
   return nullptr;
 }
 
-std::vector<Variable> Kernels::variables_of(Module& module, std::uint32_t context) {
+std::vector<Pointer> Kernels::variables_of(Module& module, CUcontext context) {
   if (const std::scoped_lock lock(mutex_); module.variables) return *module.variables;
-  std::vector<Variable> variables;
+  std::vector<Pointer> variables;
   for (const std::string& name : module.image.variables()) {
     CUdeviceptr address = 0;
     std::size_t size = 0;
     if (driver().cuModuleGetGlobal(&address, &size, module.handle, name.c_str()) != CUDA_SUCCESS) continue;
-    allocations_.add({address, size, memory_of_variable(address), context}, name);
+    allocations_.add({address, size, memory_of_variable(address), context, 0, 0, name});
     variables.push_back({wire::indirect_key | static_cast<std::uint32_t>(wire::checksum_of(name)), address});
   }
   const std::scoped_lock lock(mutex_);
@@ -87,20 +86,24 @@ std::vector<Variable> Kernels::variables_of(Module& module, std::uint32_t contex
   return variables;
 }
 
-std::shared_ptr<const LoadedKernel> Kernels::find(CUfunction handle, const char* symbol,
-                                                  std::uint32_t context) {
+std::shared_ptr<const LoadedKernel> Kernels::find(CUfunction handle, CUcontext context) {
   if (const std::scoped_lock lock(mutex_); known_.contains({handle, context}))
     return known_[{handle, context}];
   const RelaxedCapture relaxed;
-  const std::string name = symbol == nullptr ? "(unnamed)" : symbol;
   const auto [function, module_handle] = function_and_module(handle);
+  const char* symbol = nullptr;
+  const std::string name =
+      driver().cuFuncGetName(&symbol, function) == CUDA_SUCCESS && symbol != nullptr ? symbol : "(unnamed)";
+  int shared_bytes = 0;
+  driver().cuFuncGetAttribute(&shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
   auto kernel = std::make_shared<LoadedKernel>(
-      LoadedKernel{++count_, wire::checksum_of(name), parameters_of(function)});
+      LoadedKernel{++count_, name, wire::checksum_of(name), parameters_of(function), shared_bytes > 0});
   std::string tail;
   for (const wire::Parameter& parameter : kernel->parameters) tail += wire::bytes_of(parameter);
   wire::Kernel record{kernel->id, static_cast<std::uint32_t>(kernel->parameters.size()), 0, 0};
   if (const std::shared_ptr<Module> module = module_of(module_handle, name)) {
     kernel->variables = variables_of(*module, context);
+    kernel->cubin = {module, &module->image.bytes()};
     const std::scoped_lock lock(mutex_);
     record.module = std::uint64_t{module->id} + 1;
     record.code = module->image.save_kernel(name, record.module, journal_);

@@ -12,22 +12,18 @@
 
 namespace lastbit::drift::recorder {
 
-struct Variable {
-  std::uint32_t key;
-  std::uint64_t address;
-};
-
 struct LoadedKernel {
   std::uint32_t id = 0;
+  std::string symbol;
   std::uint64_t symbol_checksum = 0;
   std::vector<wire::Parameter> parameters;
-  std::vector<Variable> variables;  // All those of its module.
+  bool has_static_shared_memory = false;
+  std::vector<Pointer> variables;            // All those of its module.
+  std::shared_ptr<const std::string> cubin;  // Null if it was not seen.
 };
 
 // A __managed__ variable is managed memory.
 wire::Memory memory_of_variable(CUdeviceptr address);
-// The handle may be a CUkernel. Throws if the driver does not know it.
-std::vector<wire::Parameter> parameters_of(CUfunction handle);
 
 // Any thread may call it. The driver reports modules with its own locks held, so `mutex_` is never held
 // over a call to it.
@@ -41,24 +37,24 @@ class Kernels {
   void on_unload(std::uint32_t id);
 
   // The handle may be a CUkernel. Throws if the driver does not know it.
-  std::shared_ptr<const LoadedKernel> find(CUfunction handle, const char* symbol, std::uint32_t context);
+  std::shared_ptr<const LoadedKernel> find(CUfunction handle, CUcontext context);
 
  private:
   struct Module {
     std::uint32_t id;
     ModuleImage image;
     CUmodule handle = nullptr;
-    std::optional<std::vector<Variable>> variables;
+    std::optional<std::vector<Pointer>> variables;
   };
 
   std::shared_ptr<Module> module_of(CUmodule handle, const std::string& symbol);
-  std::vector<Variable> variables_of(Module& module, std::uint32_t context);
+  std::vector<Pointer> variables_of(Module& module, CUcontext context);
 
   Journal& journal_;
   Allocations& allocations_;
   std::mutex mutex_;
   std::list<std::shared_ptr<Module>> modules_;  // The newest first.
-  std::map<std::pair<CUfunction, std::uint32_t>, std::shared_ptr<const LoadedKernel>> known_;
+  std::map<std::pair<CUfunction, CUcontext>, std::shared_ptr<const LoadedKernel>> known_;
   std::atomic<std::uint32_t> count_ = 0;
 };
 

@@ -16,6 +16,7 @@ class ModuleImage {
   explicit ModuleImage(std::string_view cubin);
 
   [[nodiscard]] bool has_kernel(const std::string& symbol) const { return kernels_.contains(symbol); }
+  [[nodiscard]] const std::string& bytes() const { return bytes_; }
   // The names of its __device__ and __constant__ variables.
   [[nodiscard]] const Strings& variables() const { return variables_; }
   // Writes what is needed to disassemble the kernel, and returns a hash of its code.

@@ -16,11 +16,14 @@ namespace {
 
 using hashing::Phase;
 
+// The host looks for pointers in memory that it shares, up to this size, at every launch.
+constexpr std::uint64_t largest_shared_table = std::uint64_t{1} << 16U;
+
 struct OpenEvent {
-  Hasher* hasher;
+  CUcontext context;
   Lane lane;
-  std::uint32_t id;
-  std::vector<hashing::Region> regions;
+  Watch watch;
+  std::optional<Site> caller;  // If the call was made in another context than the memory's.
 };
 
 struct ThreadState {
@@ -31,32 +34,73 @@ struct ThreadState {
 
 thread_local ThreadState this_thread;
 
+ThreadState& thread_state(std::atomic<std::uint32_t>& threads) {
+  if (this_thread.open == nullptr)
+    this_thread = {++threads, this_thread.ending_capture, new std::vector<OpenEvent>};
+  return this_thread;
+}
+
+// Makes the second stream wait for what the first holds now.
+void order(const Site& first, const Site& second) {
+  const Driver& cuda = driver();
+  const ContextScope in_first(first.context);
+  CUevent event = nullptr;
+  cuda.check(cuda.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "making an event");
+  cuda.check(cuda.cuEventRecord(event, first.stream), "ordering two GPUs");
+  const ContextScope in_second(second.context);
+  cuda.check(cuda.cuStreamWaitEvent(second.stream, event, 0), "ordering two GPUs");
+  cuda.cuEventDestroy(event);
+}
+
+void hash(Hasher& hasher, const OpenEvent& event, Phase phase) {
+  if (!event.caller) return hasher.hash(event.lane, event.watch.regions, event.watch.id, phase);
+  const Site owner{event.context, event.lane.stream};
+  order(*event.caller, owner);
+  {
+    const ContextScope scope(event.context);
+    hasher.hash(event.lane, event.watch.regions, event.watch.id, phase);
+  }
+  order(owner, *event.caller);
+}
+
+// This waits for the stream. True if the region holds other pointers than were known.
+bool read_back(Allocations& allocations, const Lane& lane, const hashing::Region& region) {
+  std::string bytes(region.size, '\0');
+  driver().check(driver().cuMemcpyDtoHAsync(bytes.data(), region.address, region.size, lane.stream),
+                 "reading a table of pointers");
+  driver().check(driver().cuStreamSynchronize(lane.stream), "reading a table of pointers");
+  return allocations.note_contents(region.address, bytes, true);
+}
+
 }  // namespace
 
 Recorder::Recorder() : journal(environment_variable(settings::file)) {
   std::istringstream(environment_variable(settings::fill)) >> fill_ >> first_filled_ >> last_filled_;
-  std::istringstream replays(environment_variable(settings::replay));
-  for (std::uint64_t symbol = 0, earlier = 0; replays >> symbol >> earlier;)
-    replays_.emplace(symbol, earlier);
+  std::istringstream tables(environment_variable(settings::tables));
+  for (std::uint64_t symbol = 0, key = 0; tables >> symbol >> key;) tables_.emplace(symbol, key);
 }
 
-Hasher& Recorder::hasher_of(std::uint32_t context) {
+Hasher& Recorder::hasher_of(CUcontext context) {
   if (const std::scoped_lock lock(mutex_); hashers_.contains(context)) return *hashers_[context];
   const std::scoped_lock making(making_hasher_);
   if (const std::scoped_lock lock(mutex_); hashers_.contains(context)) return *hashers_[context];
-  auto made = std::make_unique<Hasher>(journal, allocations);
+  const ContextScope scope(context);
+  const RelaxedCapture relaxed;
+  auto made = std::make_unique<Hasher>(journal, allocations, ++contexts_);
   const std::scoped_lock lock(mutex_);
   return *(hashers_[context] = std::move(made));
 }
 
-void Recorder::allocated(std::uint32_t context, Allocation allocation, std::optional<CUstream> stream,
-                         bool is_fresh) {
-  Hasher& hasher = hasher_of(context);
-  allocation.context = context;
+unsigned char Recorder::fill_for(std::uint32_t id) const {
+  return first_filled_ <= id && id <= last_filled_ ? fill_ : 0;
+}
+
+void Recorder::allocated(Allocation allocation, std::optional<CUstream> stream, bool is_fresh) {
+  Hasher& hasher = hasher_of(allocation.context);
   allocation.capture = stream ? hasher.lane_of(*stream).capture : 0;
-  const std::uint32_t id = allocations.add(allocation);
+  allocation.is_stream_ordered = stream.has_value();
+  const unsigned char byte = fill_for(allocations.add(allocation));
   if (!is_fresh) return;
-  const auto byte = static_cast<unsigned char>(first_filled_ <= id && id <= last_filled_ ? fill_ : 0);
   if (allocation.memory == wire::Memory::pinned) {
     std::memset(std::bit_cast<void*>(allocation.address), byte, allocation.size);
   } else if (stream) {
@@ -67,13 +111,29 @@ void Recorder::allocated(std::uint32_t context, Allocation allocation, std::opti
   }
 }
 
-wire::Event Recorder::open(const Site& site, const Lane& lane, wire::Event event, Reach reach) {
+void Recorder::allocated_tensor(std::uint64_t address, std::uint64_t size, CUstream stream) {
+  CUcontext context = allocations.context_for(address);
+  if (context == nullptr) return;
+  const ContextScope scope(context);
+  if (const auto id =
+          allocations.add_tensor(address, size, stream, hasher_of(context).lane_of(stream).capture))
+    driver().check(driver().cuMemsetD8Async(address, fill_for(*id), size, stream), "filling fresh memory");
+}
+
+void Recorder::freeing(std::uint64_t address, std::uint64_t size) {
+  for (const Guard guard : allocations.remove(address, size)) {
+    if (const std::scoped_lock lock(mutex_); !hashers_.contains(guard.context)) continue;
+    const ContextScope scope(guard.context);
+    hasher_of(guard.context).trip(guard.number);
+  }
+}
+
+Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach) {
   // Even an event that reaches nothing posts a hash, to show when it ran.
   if (reach.regions.empty()) reach.regions.emplace_back();
-  if (this_thread.open == nullptr) this_thread = {++threads_, 0, new std::vector<OpenEvent>};
   event.id = ++events_;
-  event.thread = this_thread.number;
-  event.context = site.context;
+  event.thread = thread_state(threads_).number;
+  event.context = hasher_of(reach.context).number;
   event.stream = lane.number;
   event.capture = lane.capture;
   event.regions = reach.regions.size();
@@ -83,75 +143,148 @@ wire::Event Recorder::open(const Site& site, const Lane& lane, wire::Event event
     stray.event = event.id;
     journal.add(wire::Type::stray, wire::bytes_of(stray));
   }
-  Hasher& hasher = hasher_of(site.context);
-  hasher.hash(lane, reach.regions, event.id, Phase::before);
-  this_thread.open->push_back({&hasher, lane, event.id, std::move(reach.regions)});
-  return event;
+  if (lane.capture != 0) {
+    const std::scoped_lock lock(mutex_);
+    graph_lanes_[event.id] = lane;
+  }
+  return {event.id, std::move(reach.regions)};
 }
 
-bool Recorder::is_to_be_replayed(const LoadedKernel& kernel) {
-  if (replays_.empty()) return false;
+Lane Recorder::lane_of_event(std::uint32_t id) {
   const std::scoped_lock lock(mutex_);
-  return replays_.contains({kernel.symbol_checksum, launch_counts_[kernel.symbol_checksum]++});
+  return graph_lanes_.at(id);
+}
+
+// Fills `reach`, and widens it until the memory in it holds no pointer that is not followed. Returns the
+// regions that had to be read back from the device.
+std::vector<hashing::Region> Recorder::read_tables(const Lane& lane, const LoadedKernel& kernel,
+                                                   const std::vector<Pointer>& pointers, Reach& reach) {
+  const Reach start = reach;
+  const bool shares_managed_memory = hasher_of(reach.context).shares_managed_memory;
+  std::vector<hashing::Region> tables;
+  std::set<std::uint64_t> seen;
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    reach = start;
+    allocations.reach(reach, pointers, true);
+    for (const wire::Slot& slot : reach.slots) {
+      hashing::Region& region = reach.regions[slot.region];
+      const bool is_table = lane.capture == 0 && tables_.contains({kernel.symbol_checksum, slot.key});
+      const bool is_at_hand = region.size <= largest_shared_table &&
+                              allocations.is_readable_by_host(region.address, shares_managed_memory);
+      if ((!is_table && !is_at_hand) || !seen.insert(region.address).second) continue;
+      if (is_table) tables.push_back(region);
+      has_grown |=
+          is_table ? read_back(allocations, lane, region)
+                   : allocations.note_contents(
+                         region.address, {std::bit_cast<const char*>(region.address), region.size}, false);
+      allocations.mask_pointers(region);
+    }
+  }
+  return tables;
+}
+
+std::optional<Watch> Recorder::watch(CUcontext context, const Lane& lane, const Launch& launch) {
+  const Hasher& hasher = hasher_of(context);
+  const std::shared_ptr<const LoadedKernel> kernel = kernels.find(launch.function, context);
+  const std::string given = arguments_of(kernel->parameters, launch.parameters, launch.extra);
+  std::string arguments = given;
+  Reach reach{context, lane.capture};
+  std::vector<Pointer> pointers =
+      take_pointers(allocations, kernel->parameters, arguments, hasher.reaches_malloced_memory, reach.strays);
+  append(pointers, kernel->variables);
+  std::vector<hashing::Region> tables = read_tables(lane, *kernel, pointers, reach);
+  if (snapshots_.is_any_wanted())
+    snapshots_.consider(
+        *kernel, {.configuration = launch.configuration, .bus = hasher.bus, .arguments = given}, reach);
+  const wire::Shape& shape = launch.configuration.shape;
+  Watch watch = add_event(lane,
+                          {.action = wire::Action::launch,
+                           .kernel = kernel->id,
+                           .arguments = journal.add_arguments(arguments),
+                           .shape = shape},
+                          std::move(reach));
+  watch.tables = std::move(tables);
+  watch.uses_shared_memory = kernel->has_static_shared_memory || shape.shared_bytes > 0;
+  return watch;
+}
+
+std::optional<Watch> Recorder::watch(CUcontext context, const Lane& lane, const Copy& copy) {
+  return watch_copy(context, lane, copy, allocations.is_on_device(copy.source),
+                    allocations.is_on_device(copy.destination));
+}
+
+std::optional<Watch> Recorder::watch_copy(CUcontext context, const Lane& lane, const Copy& copy, bool reads,
+                                          bool writes) {
+  using wire::Action;
+  if (copy.size == 0) return std::nullopt;
+  const bool is_from_host = !reads && copy.source != 0 && driver().is_in_host_memory(copy.source);
+  if (!reads && copy.source != 0 && !is_from_host && !allocations.is_known(copy.source))
+    journal.add_blind_spot(writes ? blind::unknown_memory : blind::unknown_source);
+  if (!reads && !writes) return std::nullopt;
+  Action action = writes ? Action::copy : Action::to_host;
+  if (!reads) action = copy.source == 0 ? Action::fill : Action::to_device;
+  if (is_from_host && !copy.has_gaps)
+    allocations.note_contents(copy.destination, {std::bit_cast<const char*>(copy.source), copy.size}, false);
+  const bool has_payload = action == Action::to_device || action == Action::to_host;
+  const std::uint64_t extent = has_payload || (action == Action::copy && !copy.has_gaps) ? copy.size : 0;
+  std::vector<Pointer> pointers;
+  if (writes) pointers.push_back({wire::destination_key, copy.destination, extent});
+  if (reads) pointers.push_back({wire::source_key, copy.source, extent});
+  Reach reach{context, lane.capture};
+  allocations.reach(reach, pointers, false);
+  if (has_payload) allocations.reach_payload(reach, pointers.front().address, copy.size);
+  if (action == Action::to_host && reach.slots.empty() && reach.strays.empty())
+    journal.add_blind_spot(blind::unknown_source);
+  return add_event(lane, {.action = action}, std::move(reach));
 }
 
 void Recorder::begin(const Site& site, const Launch& launch) {
   Hasher& hasher = hasher_of(site.context);
   const Lane lane = hasher.lane_of(site.stream);
-  const std::shared_ptr<const LoadedKernel> kernel =
-      kernels.find(launch.function, launch.symbol, site.context);
-  std::string arguments = arguments_of(kernel->parameters, launch.parameters, launch.extra);
-  Reach reach{site.context, lane.capture};
-  follow_arguments(allocations, kernel->parameters, arguments, hasher.reaches_malloced_memory, reach);
-  for (const Variable& variable : kernel->variables) allocations.reach(reach, variable.key, variable.address);
-  const wire::Event event = open(site, lane,
-                                 {.action = wire::Action::launch,
-                                  .kernel = kernel->id,
-                                  .arguments = journal.add_arguments(arguments),
-                                  .shape = launch.shape},
-                                 std::move(reach));
-  const OpenEvent& opened = this_thread.open->back();
-  if (is_to_be_replayed(*kernel)) replay(*opened.hasher, lane, event, opened.regions, launch.again);
+  const OpenEvent event{site.context, lane, watch(site.context, lane, launch).value_or(Watch{})};
+  hash(hasher, event, Phase::before);
+  this_thread.open->push_back(event);
+  if (event.watch.uses_shared_memory && fill_for(0) != 0) hasher.fill_shared_memory(lane, fill_for(0));
 }
 
 void Recorder::begin(const Site& site, const Copy& copy) {
-  using wire::Action;
-  const bool reads = allocations.is_on_device(copy.source);
-  const bool writes = allocations.is_on_device(copy.destination);
-  if (copy.size == 0) return;
-  if (!reads && copy.source != 0 && !driver().is_in_host_memory(copy.source))
-    journal.add_blind_spot(writes ? blind::unknown_memory : blind::unknown_source);
-  if (!reads && !writes) return;
-  Action action = writes ? Action::copy : Action::to_host;
-  if (!reads) action = copy.source == 0 ? Action::fill : Action::to_device;
-  const Lane lane = hasher_of(site.context).lane_of(site.stream);
-  if (action == Action::to_device && !copy.has_gaps && driver().is_in_host_memory(copy.source))
-    allocations.note_copy(copy.destination, {std::bit_cast<const char*>(copy.source), copy.size});
-  Reach reach{site.context, lane.capture};
-  if (writes) allocations.reach(reach, wire::destination_key, copy.destination);
-  if (reads) allocations.reach(reach, wire::source_key, copy.source);
-  if (action == Action::to_device || action == Action::to_host)
-    allocations.reach_payload(reach, reads ? copy.source : copy.destination, copy.size);
-  open(site, lane, {.action = action}, std::move(reach));
+  const Lane own = hasher_of(site.context).lane_of(site.stream);
+  const auto context_for = [&](std::uint64_t address) -> CUcontext {
+    if (!allocations.is_on_device(address)) return nullptr;
+    return own.capture != 0 ? site.context : allocations.context_for(address, site.context);
+  };
+  // Memory that the caller's GPU cannot read is hashed by its owner. A copy between two GPUs that are not
+  // peers passes through the host, and is recorded so.
+  CUcontext from = context_for(copy.source);
+  CUcontext to = context_for(copy.destination);
+  std::vector<CUcontext> contexts{from == nullptr ? to : from};
+  if (to != nullptr) append_once(contexts, to);
+  for (CUcontext context : contexts) {
+    OpenEvent event{context == nullptr ? site.context : context, own};
+    Hasher& hasher = hasher_of(event.context);
+    if (event.context != site.context) {
+      const ContextScope scope(context);
+      event.lane = hasher.lane_of(CU_STREAM_LEGACY);
+      event.caller = site;
+    }
+    std::optional<Watch> watch =
+        watch_copy(event.context, event.lane, copy, from == event.context, to == event.context);
+    if (!watch) continue;
+    event.watch = std::move(*watch);
+    hash(hasher, event, Phase::before);
+    this_thread.open->push_back(std::move(event));
+  }
 }
 
-void Recorder::add_node(std::uint32_t context, const Launch& launch) {
-  const RelaxedCapture relaxed;
-  const std::vector<wire::Parameter> parameters = parameters_of(launch.function);
-  std::string arguments = arguments_of(parameters, launch.parameters, launch.extra);
-  Reach reach{context};
-  follow_arguments(allocations, parameters, arguments, false, reach);
-  const bool reaches_host =
-      reach.has_shared_memory || std::ranges::any_of(reach.strays, [&](const wire::Stray& stray) {
-        return stray.place == wire::Place::host_forbidden && hasher_of(context).reaches_malloced_memory;
-      });
-  journal.add_blind_spot(reaches_host ? blind::graph_nodes : blind::graph_kernels);
-}
-
-void Recorder::end() {  // NOLINT(readability-convert-member-functions-to-static)
+void Recorder::end() {
   if (this_thread.open == nullptr) return;
-  for (const OpenEvent& event : std::exchange(*this_thread.open, {}))
-    event.hasher->hash(event.lane, event.regions, event.id, Phase::after);
+  for (OpenEvent& event : std::exchange(*this_thread.open, {})) {
+    for (const hashing::Region& table : event.watch.tables) {
+      if (!read_back(allocations, event.lane, table)) continue;
+      for (hashing::Region& region : event.watch.regions) allocations.mask_pointers(region);
+    }
+    hash(hasher_of(event.context), event, Phase::after);
+  }
 }
 
 void Recorder::ending_capture(const Site& site) {
@@ -176,12 +309,10 @@ void Recorder::launched(const void* graph) {
 
 void Recorder::end_context(CUcontext context) {
   settle();
-  // A primary context may come back under the same number, without its memory.
+  // A primary context may come back under the same handle, without its memory.
+  allocations.remove_context(context);
   const std::scoped_lock lock(mutex_);
-  std::erase_if(hashers_, [&](const auto& entry) {
-    if (entry.second->context == context) allocations.remove_context(entry.first);
-    return entry.second->context == context;
-  });
+  hashers_.erase(context);
 }
 
 void Recorder::save() {
@@ -190,6 +321,7 @@ void Recorder::save() {
     for (const auto& [context, hasher] : hashers_) hasher->collect();
   }
   journal.flush();
+  snapshots_.save();
 }
 
 void Recorder::settle() {

@@ -1,15 +1,15 @@
 // Turns a program's calls to the driver into records. Any thread may call it.
 #pragma once
 
-#include <cupti.h>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
+#include <variant>
 #include <vector>
 #include "drift/recorder/hasher.h"
 #include "drift/recorder/kernels.h"
+#include "drift/recorder/snapshots.h"
 
 namespace lastbit::drift::recorder {
 
@@ -36,17 +36,15 @@ class FreshMappings {
 
 // Where a call is made.
 struct Site {
-  std::uint32_t context = 0;
+  CUcontext context = nullptr;
   CUstream stream = nullptr;
 };
 
 struct Launch {
   CUfunction function = nullptr;
-  const char* symbol = nullptr;
-  wire::Shape shape{};
+  Snapshot::Configuration configuration{};
   void** parameters = nullptr;
   void** extra = nullptr;
-  std::function<CUresult()> again;
 };
 
 // A copy, or with no source a fill.
@@ -57,18 +55,35 @@ struct Copy {
   bool has_gaps = false;
 };
 
+using Work = std::variant<Launch, Copy>;
+
+// An event that is in the journal, and what is to be hashed before and after it.
+struct Watch {
+  std::uint32_t id = 0;
+  std::vector<hashing::Region> regions;
+  std::vector<hashing::Region> tables;  // Those in which it may store pointers.
+  bool uses_shared_memory = false;
+};
+
 class Recorder {
  public:
   Recorder();
 
   // A stream is given for an allocation that is ordered in one.
-  void allocated(std::uint32_t context, Allocation allocation, std::optional<CUstream> stream, bool is_fresh);
+  void allocated(Allocation allocation, std::optional<CUstream> stream, bool is_fresh);
+  void allocated_tensor(std::uint64_t address, std::uint64_t size, CUstream stream);
+  void freeing(std::uint64_t address, std::uint64_t size = 1);
+
   // Each hashes what the call can reach, and end() hashes it again.
   void begin(const Site& site, const Launch& launch);
   void begin(const Site& site, const Copy& copy);
   void end();
-  // A kernel node that was not captured. It is not recorded, and its arguments decide what that can hide.
-  void add_node(std::uint32_t context, const Launch& launch);
+
+  // Adds the event to the journal. Nothing if it is a copy within the host.
+  std::optional<Watch> watch(CUcontext context, const Lane& lane, const Launch& launch);
+  std::optional<Watch> watch(CUcontext context, const Lane& lane, const Copy& copy);
+  // That of an event in a graph.
+  Lane lane_of_event(std::uint32_t id);
 
   // A graph is known by its handle, and so is each executable graph that is made of it.
   void ending_capture(const Site& site);
@@ -76,6 +91,7 @@ class Recorder {
   void derived(const void* copy, const void* original);
   void launched(const void* graph);
 
+  Hasher& hasher_of(CUcontext context);
   void end_context(CUcontext context);
 
   // Writes out all that has arrived.
@@ -89,38 +105,26 @@ class Recorder {
   FreshMappings mappings;
 
  private:
-  Hasher& hasher_of(std::uint32_t context);
-  wire::Event open(const Site& site, const Lane& lane, wire::Event event, Reach reach);
-  bool is_to_be_replayed(const LoadedKernel& kernel);
+  Watch add_event(const Lane& lane, wire::Event event, Reach reach);
+  std::optional<Watch> watch_copy(CUcontext context, const Lane& lane, const Copy& copy, bool reads,
+                                  bool writes);
+  [[nodiscard]] unsigned char fill_for(std::uint32_t id) const;
+  std::vector<hashing::Region> read_tables(const Lane& lane, const LoadedKernel& kernel,
+                                           const std::vector<Pointer>& pointers, Reach& reach);
 
+  Snapshots snapshots_{allocations};
   std::mutex making_hasher_;
   std::mutex mutex_;
-  std::map<std::uint32_t, std::unique_ptr<Hasher>> hashers_;
+  std::map<CUcontext, std::unique_ptr<Hasher>> hashers_;
+  std::uint32_t contexts_ = 0;
   std::map<const void*, std::uint32_t> captures_;
-  std::map<std::uint64_t, std::uint64_t> launch_counts_;
-  std::set<std::pair<std::uint64_t, std::uint64_t>> replays_;
+  std::map<std::uint32_t, Lane> graph_lanes_;
+  std::set<std::pair<std::uint64_t, std::uint32_t>> tables_;
   std::atomic<std::uint32_t> events_ = 0;
   std::atomic<std::uint32_t> threads_ = 0;
   unsigned fill_ = 0;
   std::uint32_t first_filled_ = 0;
   std::uint32_t last_filled_ = 0;
 };
-
-// The driver's calls that the recorder follows, and what it does at each.
-struct Call {
-  Recorder& recorder;
-  const CUpti_CallbackData& data;
-  bool is_per_thread;  // The null stream means this thread's own.
-};
-
-struct FollowedCall {
-  using Handler = void (*)(const Call&);
-  CUpti_CallbackId id;
-  bool is_per_thread;
-  Handler before;  // Either may be null.
-  Handler after;   // Only if the call succeeded.
-};
-
-std::vector<FollowedCall> followed_calls();
 
 }  // namespace lastbit::drift::recorder

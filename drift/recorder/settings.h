@@ -8,10 +8,15 @@ inline constexpr const char* file = "LASTBIT_RECORDER_FILE";
 inline constexpr const char* cubins = "LASTBIT_RECORDER_CUBINS";
 // Names of the CUPTI library to try, between colons.
 inline constexpr const char* cupti = "LASTBIT_RECORDER_CUPTI";
-// "BYTE FIRST LAST": the allocations with those ids start as that byte, and the rest as zeros.
+// "BYTE FIRST LAST": the allocations with those ids start as that byte, and the rest as zeros. The id 0
+// stands for shared memory.
 inline constexpr const char* fill = "LASTBIT_RECORDER_FILL";
-// Pairs of numbers: the checksum of a kernel's symbol, and how many of its launches come before the one to
-// replay.
-inline constexpr const char* replay = "LASTBIT_RECORDER_REPLAY";
+// Three numbers for each launch whose inputs are to be saved: the checksum of its kernel's symbol, how many
+// launches of that come before it, and how often its graph runs before it.
+inline constexpr const char* snapshots = "LASTBIT_RECORDER_SNAPSHOTS";
+inline constexpr const char* snapshot_folder = "LASTBIT_RECORDER_SNAPSHOT_FOLDER";
+// Pairs of numbers: the checksum of a kernel's symbol, and the key of a buffer in which it finds or stores
+// pointers.
+inline constexpr const char* tables = "LASTBIT_RECORDER_TABLES";
 
 }  // namespace lastbit::drift::settings

@@ -36,7 +36,7 @@ inline constexpr BlindSpot shared_pointers{
     Hides::results, "managed or pinned memory that a kernel reaches through a pointer stored in memory"};
 inline constexpr BlindSpot host_outputs{Hides::results, "malloc'ed host memory that a kernel may write"};
 inline constexpr BlindSpot other_context{Hides::results, "memory that belongs to another GPU or context"};
-inline constexpr BlindSpot large_pinned{Hides::results, "pinned host memory in allocations of over 64 MiB"};
+inline constexpr BlindSpot large_pinned{Hides::results, "pinned host memory in allocations of over 2 GiB"};
 inline constexpr BlindSpot many_allocations{Hides::results, "more than 4,094 allocations in one launch"};
 inline constexpr BlindSpot arrays{Hides::results, "CUDA arrays, which textures and surfaces use"};
 inline constexpr BlindSpot graph_nodes{
@@ -45,7 +45,8 @@ inline constexpr BlindSpot other_process{Hides::results, "memory that another pr
 inline constexpr BlindSpot other_api{Hides::results, "memory that is shared with a graphics API"};
 inline constexpr BlindSpot unknown_source{Hides::results,
                                           "copies from device memory whose allocation was not seen"};
-inline constexpr BlindSpot batched_boxes{Hides::results, "copies made by cuMemcpy3DBatchAsync"};
+inline constexpr BlindSpot decompression{Hides::results, "what cuMemBatchDecompressAsync writes"};
+inline constexpr BlindSpot multicast{Hides::results, "memory that is written through a multicast object"};
 inline constexpr BlindSpot old_launches{Hides::results, "kernels launched by a deprecated driver call"};
 inline constexpr BlindSpot overrun{Hides::results,
                                    "the rest of the run, as hashes came faster than they could be saved"};

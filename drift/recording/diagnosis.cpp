@@ -26,16 +26,19 @@ class SourceExplainer {
 
   std::vector<Result> results() {
     std::vector<Index> kernels;
+    bool is_any_confirmed = false;
     for (const DifferenceSource& source : divergence_.sources) {
       const Index kernel = b_.events[source.event.b].kernel;
-      if (kernel != none && source.reaches_host &&
-          (source.start == Start::equal_inputs || replay_of(source).varies()))
+      const bool is_explained = std::ranges::any_of(replay_of(source).causes, is_confirmed);
+      is_any_confirmed = is_any_confirmed || is_explained;
+      if (kernel != none && source.reaches_host && source.start == Start::equal_inputs && !is_explained)
         kernels.push_back(kernel);
     }
     codes_b_.prepare(kernels);
     doubts_ = doubts_about(a_, b_, divergence_);
     std::vector<Result> results;
     for (const DifferenceSource& source : divergence_.sources) {
+      if (is_any_confirmed && may_be_echo(source)) continue;
       // A kernel is reported where it starts a difference, not again where it carries one.
       const Result result = source.reaches_host ? reaching_result(source) : contained_result(source);
       const bool is_known =
@@ -50,10 +53,18 @@ class SourceExplainer {
 
  private:
   [[nodiscard]] Replay replay_of(const DifferenceSource& source) const {
-    const Event& event = a_.events[source.event.a];
-    if (event.kernel == none) return {};
-    const auto found = trials_.replays.find({a_.kernels[event.kernel].symbol, event.call});
+    const auto found = trials_.replays.find(source.event.a);
     return found == trials_.replays.end() ? Replay{} : found->second;
+  }
+
+  // Leftovers in a pool, and stale pointers among the arguments, can make a sound launch look like a source.
+  [[nodiscard]] bool may_be_echo(const DifferenceSource& source) const {
+    const Replay replay = replay_of(source);
+    const bool is_in_pool = a_.slots[source.output.a].is_part();
+    if (source.start == Start::host_input || replay.varies() ||
+        std::ranges::any_of(replay.causes, is_confirmed))
+      return false;
+    return is_in_pool || (source.has_other_operands && replay.is_steady());
   }
 
   // Addresses change from run to run, so these bytes would differ even in a sound program.
@@ -74,12 +85,19 @@ class SourceExplainer {
                                   : event_name(b_, b_.events[source.other.b]);
   }
 
+  [[nodiscard]] bool is_given_other_operands(const DifferenceSource& source) const {
+    const Replay replay = replay_of(source);
+    return source.has_other_operands && replay.is_steady() && replay.causes.empty();
+  }
+
   [[nodiscard]] std::string what_happened(const DifferenceSource& source) const {
     const Event& event = a_.events[source.event.a];
     const std::string name = event_name(a_, event);
     const std::string input = source.input.a == none ? "" : slot_name(a_, event, a_.slots[source.input.a]);
     switch (source.start) {
       case Start::equal_inputs:
+        if (is_given_other_operands(source))
+          return fmt::format("the host gave {} other buffers, or the same in another order", name);
         if (event.action == Action::to_host)
           return fmt::format("{} read a different part of the same memory", name);
         return fmt::format("{} got identical inputs and wrote different outputs", name);
@@ -142,8 +160,8 @@ class SourceExplainer {
     if (may_be_addresses(source)) return replay_of(source).varies() ? own_causes() : std::vector<Cause>{};
     switch (source.start) {
       case Start::equal_inputs:
-        return is_launch ? causes_on_equal_memory(a, b, replay_of(source))
-                         : observed(CauseKind::changed_input);
+        return is_launch && !is_given_other_operands(source) ? causes_on_equal_memory(a, b, replay_of(source))
+                                                             : observed(CauseKind::changed_input);
       case Start::host_input: return observed(CauseKind::changed_input);
       case Start::fresh_memory:
       case Start::unseen_writer: return {unseen_cause()};
@@ -223,7 +241,7 @@ class SourceExplainer {
     auto& details = result.edit<DriftDetails>();
     result.causes = causes_of(source, a, b);
     // Its memory was the same, but what the host passed to it was not.
-    if (source.start == Start::equal_inputs && b.event.kernel != none &&
+    if (source.start == Start::equal_inputs && b.event.kernel != none && !has_confirmed_cause(result) &&
         std::ranges::count(result.causes, CauseKind::changed_input, &Cause::kind) != 0)
       result.summary = replaced(result.summary, "identical inputs", "different arguments");
     if (result.causes.empty() && may_be_addresses(source)) {
@@ -251,7 +269,8 @@ class SourceExplainer {
           return cause.location.empty() &&
                  (cause.kind == CauseKind::changed_input || cause.kind == CauseKind::launch_shape);
         });
-    if (source.follows_host && is_hosts_choice) {
+    if (trials_.is_one_program && is_hosts_choice && !has_confirmed_cause(result)) result.kernel.clear();
+    if (source.follows_host && is_hosts_choice && !has_confirmed_cause(result)) {
       result.summary +=
           ". The CPU had already read different results by then, so this may only be a consequence.";
     } else {
@@ -285,18 +304,6 @@ class SourceExplainer {
 };
 
 }  // namespace
-
-ReplaysByLaunch replays_in(const Recording& recording) {
-  ReplaysByLaunch replays;
-  for (const Event& event : recording.events) {
-    if (event.replays == 0 || event.kernel == none) continue;
-    Replay& best = replays[{recording.kernels[event.kernel].symbol, event.call}];
-    if (event.distinct <= best.distinct) continue;
-    best = {event.replays, event.distinct};
-    for (const Slot& slot : recording.slots_of(event)) best.notes.push_back(slot.notes);
-  }
-  return replays;
-}
 
 std::vector<Result> diagnose(const Recording& a, const Recording& b, const Divergence& divergence,
                              const RepeatEvidence& trials) {

@@ -7,10 +7,8 @@
 
 namespace lastbit::drift {
 
-// By a kernel's symbol, and how many of its launches came before.
-using ReplaysByLaunch = std::map<std::pair<std::string, Index>, Replay>;
-
-ReplaysByLaunch replays_in(const Recording& recording);
+// By the launch's place among the first recording's events.
+using ReplaysByLaunch = std::map<Index, Replay>;
 
 // What `repeat` knows beyond the two recordings.
 struct RepeatEvidence {
@@ -26,6 +24,9 @@ std::vector<Result> diagnose(const Recording& a, const Recording& b, const Diver
                              const RepeatEvidence& trials = {});
 
 inline bool is_failure(const Result& result) { return result.verdict == Verdict::fail; }
+inline bool has_confirmed_cause(const Result& result) {
+  return std::ranges::any_of(result.causes, is_confirmed);
+}
 
 // Adds the results and the warnings of `lastbit diff`.
 void diff_recordings(const Recording& a, const Recording& b, Report& report);

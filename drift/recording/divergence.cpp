@@ -8,6 +8,16 @@
 namespace lastbit::drift {
 namespace {
 
+// A tensor gets the rest of a block that is too small to split, and a pool's window ends at the next pointer.
+// Neither size says what the program does.
+bool is_same_size(const Recording& a, const Slot& one, const Recording& b, const Slot& other) {
+  if (one.size == other.size || (one.extent == wire::Extent::window && other.extent == wire::Extent::window))
+    return true;
+  return !one.is_payload() && a.allocations[one.allocation].memory == Memory::tensor &&
+         b.allocations[other.allocation].memory == Memory::tensor &&
+         std::max(one.size, other.size) - std::min(one.size, other.size) <= mebibyte;
+}
+
 // The slots that two partners have in common. A structure among the arguments often holds stale pointers,
 // which only one of them has, or which lead to memory of another size.
 void common_slots(const Recording& a, const Event& one, const Recording& b, const Event& other,
@@ -28,7 +38,7 @@ void common_slots(const Recording& a, const Event& one, const Recording& b, cons
       const auto found = i < others.size() && others[i].key == own[i].key
                              ? others.begin() + std::ssize(own.first(i))
                              : std::ranges::find(others, own[i].key, &Slot::key);
-      if (found != others.end() && (found->size == own[i].size || is_plain(own[i].key) ||
+      if (found != others.end() && (is_same_size(a, own[i], b, *found) || is_plain(own[i].key) ||
                                     (found->is_written() && own[i].is_written())))
         add(i, found - others.begin());
     }
@@ -40,7 +50,8 @@ void common_slots(const Recording& a, const Event& one, const Recording& b, cons
   for (const bool by_contents : {true, false}) {
     for (std::size_t i = 0; i < own.size(); ++i) {
       for (std::size_t j = 0; j < others.size() && !taken_a[i]; ++j) {
-        if (taken_b[j] || own[i].size != others[j].size || own[i].is_written() != others[j].is_written() ||
+        if (taken_b[j] || !is_same_size(a, own[i], b, others[j]) ||
+            own[i].is_written() != others[j].is_written() ||
             (by_contents && own[i].before != others[j].before))
           continue;
         taken_a[i] = taken_b[j] = true;
@@ -73,7 +84,10 @@ class Tracer {
         b_(b),
         aligned_(align(a, b)),
         node_of_(a.events.size(), none),
-        is_paired_{std::vector<bool>(a.slots.size()), std::vector<bool>(b.slots.size())} {}
+        is_paired_{std::vector<bool>(a.slots.size()), std::vector<bool>(b.slots.size())},
+        is_pool_(a.allocations.size()) {
+    for (const Slot& slot : a.slots) is_pool_[slot.allocation] = is_pool_[slot.allocation] || slot.is_part();
+  }
 
   Divergence run() {
     for (Index e = 0; e < a_.events.size(); ++e)
@@ -83,19 +97,61 @@ class Tracer {
     }
     count_unpaired_results(a_, b_, 0);
     count_unpaired_results(b_, a_, 1);
-    for (Node& node : nodes_) explain_inputs(node);
+    for (Index e = 0; e < a_.events.size(); ++e) {
+      if (node_of_[e] != none) explain_inputs(nodes_[node_of_[e]]);
+      if (aligned_.in_b[e] != none) follow_pools(e);
+    }
     mark_what_reaches_the_host();
     collect_sources();
     return std::move(found_);
   }
 
  private:
-  [[nodiscard]] bool differs_before(Pair slot) const {
-    return a_.slots[slot.a].before != b_.slots[slot.b].before ||
-           a_.slots[slot.a].size != b_.slots[slot.b].size;
+  [[nodiscard]] bool differs(Pair slot, std::uint64_t Slot::* when) const {
+    const Slot& own = a_.slots[slot.a];
+    const Slot& other = b_.slots[slot.b];
+    return own.*when != other.*when || !is_same_size(a_, own, b_, other);
   }
+  [[nodiscard]] bool differs_before(Pair slot) const { return differs(slot, &Slot::before); }
+  // A window also holds other buffers. A hash is a sum over words, so equal writes change it by equal
+  // amounts.
   [[nodiscard]] bool differs_after(Pair slot) const {
-    return a_.slots[slot.a].after != b_.slots[slot.b].after || a_.slots[slot.a].size != b_.slots[slot.b].size;
+    const Slot& own = a_.slots[slot.a];
+    const Slot& other = b_.slots[slot.b];
+    return differs(slot, &Slot::after) &&
+           (own.extent != wire::Extent::window || own.after - own.before != other.after - other.before);
+  }
+
+  // Keeps the outputs that may still differ in each pool.
+  void follow_pools(Index e) {
+    const auto is_in_pool = [&](const Slot& slot) { return is_pool_[slot.allocation]; };
+    if (std::ranges::none_of(a_.slots_of(a_.events[e]), is_in_pool)) return;
+    common_slots(a_, a_.events[e], b_, b_.events[aligned_.in_b[e]], slots_);
+    for (const Pair pair : slots_) {
+      const Slot& slot = a_.slots[pair.a];
+      if (is_in_pool(slot) && slot.extent != wire::Extent::exact && !slot.is_payload() &&
+          !differs(pair, &Slot::after))
+        std::erase_if(in_pools_[slot.allocation], [&](const auto& entry) {
+          return entry.first >= slot.start() &&
+                 entry.first + a_.slots[entry.second.output.a].size <= slot.start() + slot.size;
+        });
+    }
+    if (node_of_[e] == none) return;
+    const Node& node = nodes_[node_of_[e]];
+    for (const Pair output : std::span(outputs_).subspan(node.first_output, node.output_count)) {
+      const Slot& slot = a_.slots[output.a];
+      if (is_in_pool(slot) && !slot.is_payload())
+        in_pools_[slot.allocation].insert_or_assign(slot.start(), Edge{node_of_[e], output});
+    }
+  }
+
+  // Where buffers have no known ends, any of those outputs that overlaps the input may be why it differs.
+  bool link_in_pool(const Slot& input) {
+    const std::size_t known = edges_.size();
+    for (const auto& [start, edge] : in_pools_[input.allocation]) {
+      if (a_.slots[edge.output.a].overlaps(input)) edges_.push_back(edge);
+    }
+    return edges_.size() > known;
   }
 
   void find_outputs(Index e) {
@@ -116,6 +172,7 @@ class Tracer {
       outputs_.push_back(slot);
       if (node.output_count++ == 0 || is_result || own.is_payload()) node.source.output = slot;
       node.is_result = node.is_result || is_result;
+      if (is_result) node.source.keys.push_back(own.key);
       if (is_result && !own.holds_addresses() && !other.holds_addresses()) sure_result = slot;
     }
     found_.paired_launches += event.action == Action::launch ? 1 : 0;
@@ -165,12 +222,13 @@ class Tracer {
     const Slot& own = a_.slots[input.a];
     const Slot& other = b_.slots[input.b];
     const Allocation& allocation = a_.allocations[own.allocation];
+    if (own.is_part() && link_in_pool(own)) return {{Start::carried, {}}};
     const bool is_unwritten = own.origin == Origin::fresh && other.origin == Origin::fresh;
     if (own.origin == Origin::outside || other.origin == Origin::outside ||
         (is_unwritten && allocation.is_shared_with_host()))
       return {{allocation.is_shared_with_host() ? Start::host_input : Start::unseen_writer, {}}};
     if (is_unwritten) {
-      if (own.size != other.size) return std::nullopt;
+      if (own.size != other.size || own.is_part()) return std::nullopt;
       return {{allocation.memory == Memory::variable ? Start::host_input : Start::fresh_memory, {}}};
     }
     if (own.writer != none && aligned_.in_b[own.writer] == none)
@@ -204,9 +262,11 @@ class Tracer {
     for (const Pair slot : slots_) {
       if (event.action == Action::to_device && a_.slots[slot.a].is_payload() && differs_after(slot)) {
         edges_.resize(node.first_edge);
-        source = {Start::host_input, source.event, slot, slot};
+        source = {Start::host_input, source.event, slot, slot, {}, source.keys};
       } else if (differs_before(slot) && !a_.slots[slot.a].is_payload()) {
-        if (const auto reason = explain(source, slot)) set(reason->first, slot, reason->second);
+        const auto reason = explain(source, slot);
+        if (reason) set(reason->first, slot, reason->second);
+        source.has_other_operands = source.has_other_operands || (!reason && !a_.slots[slot.a].is_part());
       }
     }
     for (const Pair slot : slots_) {
@@ -227,6 +287,7 @@ class Tracer {
       waiting.pop_back();
       for (const Edge& edge : std::span(edges_).subspan(node.first_edge, node.edge_count)) {
         DifferenceSource& earlier = nodes_[edge.node].source;
+        append_once(earlier.keys, a_.slots[edge.output.a].key);
         if (std::exchange(earlier.reaches_host, true)) continue;
         if (earlier.start != Start::host_input) earlier.output = edge.output;
         waiting.push_back(edge.node);
@@ -265,7 +326,9 @@ class Tracer {
   const Recording& b_;
   Alignment aligned_;
   std::vector<Index> node_of_;
-  std::array<std::vector<bool>, 2> is_paired_;  // For each slot.
+  std::array<std::vector<bool>, 2> is_paired_;               // For each slot.
+  std::vector<bool> is_pool_;                                // For each allocation of the first recording.
+  std::map<Index, std::map<std::uint64_t, Edge>> in_pools_;  // By allocation and offset.
   std::vector<Node> nodes_;
   std::vector<Pair> outputs_;
   std::vector<Edge> edges_;

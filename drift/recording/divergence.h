@@ -41,8 +41,11 @@ struct DifferenceSource {
   Pair input;   // The slot that explains the start, if one does.
   Pair output;  // A slot that it left different.
   Pair other;   // The other stream's event, or the extra one, in whichever recording has it.
+  std::vector<std::uint32_t> keys;  // Of the slots through which it reaches the host.
   std::uint64_t count = 1;
   bool reaches_host = false;
+  // A pointer leads to other data, though no earlier event differs. It may be a stale one that is never used.
+  bool has_other_operands = false;
   // The host had already received different bytes, so whatever it chose may follow from those.
   bool follows_host = false;
 };

@@ -1,4 +1,4 @@
-// The layout of a recording, version 1. docs/internals.md describes it. All integers are little-endian.
+// The layout of a recording, version 2. docs/internals.md describes it. All integers are little-endian.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 namespace lastbit::drift::wire {
 
 inline constexpr std::string_view magic = "\x89lastbit-rec\r\n\x1a\n";
-inline constexpr std::uint64_t version = 1;  // It follows the magic, and chunks follow it.
+inline constexpr std::uint64_t version = 2;  // It follows the magic, and chunks follow it.
 
 // Each process appends whole chunks of records. Process 0 is lastbit itself.
 struct Chunk {
@@ -59,7 +59,7 @@ struct Parameter {
 };
 
 // NOLINTNEXTLINE(performance-enum-size)
-enum class Memory : std::uint32_t { device, managed, pinned, variable, mapped };
+enum class Memory : std::uint32_t { device, managed, pinned, variable, mapped, tensor };
 
 struct Allocation {
   std::uint32_t id;  // From 1, in the order of the process's calls.
@@ -98,11 +98,19 @@ inline constexpr std::uint32_t source_key = 0x10001;
 inline constexpr std::uint32_t payload_key = 0x10002;    // Only the bytes that cross to or from the host.
 inline constexpr std::uint32_t indirect_key = 1U << 31;  // With a hash of the way there.
 
+// What of an allocation is hashed. Version 1 has only `whole`.
+// NOLINTNEXTLINE(performance-enum-size)
+enum class Extent : std::uint32_t {
+  whole,
+  window,  // From the pointer to the event's next one, in a pool whose buffers have no known ends.
+  exact,   // The bytes of a pool that a copy moves.
+};
+
 struct Slot {
   std::uint32_t key;
   std::uint32_t allocation;
   std::uint32_t region;
-  std::uint32_t reserved;
+  Extent extent;
   std::uint64_t offset;  // Of the pointer in the allocation.
   std::uint64_t size;    // Of what is hashed.
 };

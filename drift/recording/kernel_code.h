@@ -31,19 +31,24 @@ class KernelCodes {
 // The innermost of a chain of inlined places that is not in a compiler's or a library's own headers.
 std::string users_line(const Strings& locations);
 
-// Why one launch varies on equal inputs, as far as its code and its replays show.
-
 // What a launch gave when it was run many times from one snapshot. Zeros if it was not.
 struct Replay {
-  std::uint32_t runs = 0;
-  std::uint32_t distinct = 0;
-  std::vector<std::uint8_t> notes;  // Of each slot: see hashing::note.
+  std::uint64_t runs = 0;
+  std::uint64_t distinct = 0;
+  std::vector<Cause> causes;
+  std::string problem;  // Why it was not replayed, or not searched.
 
   [[nodiscard]] bool varies() const { return distinct > 1; }
+  [[nodiscard]] bool is_steady() const { return distinct == 1; }
 };
 
-// The order of float atomics, if the replays vary and only as that order would make them.
-std::optional<Cause> replayed_cause(const KernelCode& code, const Replay& replay);
+// Whether an experiment stands behind it.
+inline bool is_confirmed(const Cause& cause) {
+  return cause.kind != CauseKind::unknown &&
+         cause.basis().value_or(Basis::read_from_code) != Basis::read_from_code;
+}
+
+Cause atomic_risk(const std::string& mnemonic, const std::string& location);
 
 // A float atomic in the code, with nothing tried.
 std::optional<Cause> suspected_cause(const KernelCode& code);

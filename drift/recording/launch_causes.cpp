@@ -157,11 +157,6 @@ std::vector<Cause> launch_changes(const LaunchInRecording& a, const LaunchInReco
   return causes;
 }
 
-// A replay does not put back memory that is not hashed, so a sound kernel that updates it would vary.
-Replay trusted(const Replay& replay, const LaunchInRecording& side) {
-  return side.event.has_strays ? Replay{} : replay;
-}
-
 Cause hidden_cause(const Strings& blind_spots, const std::vector<Cause>& suspects) {
   std::string detail =
       "its inputs may have differed where the recorder does not see: " + join(blind_spots, "; ");
@@ -184,19 +179,21 @@ Strings blind_spots_of(const LaunchInRecording& a, const LaunchInRecording& b) {
 }
 
 std::vector<Cause> causes_on_equal_memory(const LaunchInRecording& a, const LaunchInRecording& b,
-                                          const Replay& given) {
-  const Replay replay = trusted(given, b);
+                                          const Replay& replay) {
   const std::optional<ChangedArgument> change = changed_argument(a, b);
   std::vector<Cause> causes = launch_changes(a, b, change);
-  if (const std::optional<Cause> cause = replay.varies() ? replayed_cause(b.code(), replay) : std::nullopt) {
-    causes.insert(causes.begin(), *cause);
+  if (std::ranges::any_of(replay.causes, is_confirmed) || (replay.varies() && !replay.causes.empty())) {
+    causes.insert(causes.begin(), replay.causes.begin(), replay.causes.end());
     return causes;
   }
   if (causes.empty() && !replay.varies()) {
-    const std::optional<Cause> atomic = suspected_cause(b.code());
     // A word that the kernel loads may still hold padding.
     const bool has_argument = change && change->doubt == ChangedArgument::Doubt::padding;
-    if (atomic && (replay.runs == 0 || !has_argument)) causes.push_back(*atomic);
+    if (replay.runs > 0) {
+      if (!has_argument) causes = replay.causes;
+    } else if (const std::optional<Cause> atomic = suspected_cause(b.code())) {
+      causes.push_back(*atomic);
+    }
     if (has_argument) causes.push_back(argument_cause(*change));
   }
   if (const Strings spots = blind_spots_of(a, b); !spots.empty()) return {hidden_cause(spots, causes)};
@@ -208,10 +205,10 @@ std::vector<Cause> causes_on_equal_memory(const LaunchInRecording& a, const Laun
 }
 
 std::vector<Cause> causes_on_differing_memory(const LaunchInRecording& a, const LaunchInRecording& b,
-                                              const Replay& given) {
-  const Replay replay = trusted(given, b);
-  if (const std::optional<Cause> cause = replay.varies() ? replayed_cause(b.code(), replay) : std::nullopt)
-    return {*cause};
+                                              const Replay& replay) {
+  std::vector<Cause> causes = replay.causes;
+  std::erase_if(causes, [](const Cause& cause) { return cause.kind == CauseKind::unknown; });
+  if (std::ranges::any_of(causes, is_confirmed)) return causes;
   if (code_changed(a, b) && a.code().problem.empty() && b.code().problem.empty())
     return compare_code(a, b).causes;
   return {};

@@ -207,6 +207,7 @@ class ProcessReader {
                                   .offset = slot.offset,
                                   .size = slot.size,
                                   .region = static_cast<std::uint16_t>(slot.region),
+                                  .extent = slot.extent,
                                   .notes = notes_on(own, slot.region)});
     }
     if (recording_.slots.size() >= none || recording_.events.size() + 1 >= none)
@@ -231,16 +232,11 @@ class ProcessReader {
   void read_hash(const hashing::Entry& entry) {
     ++position_;
     Call* call = call_of(entry.event());
-    if (call == nullptr || (call->running == none && entry.phase() != Phase::before)) return;
+    if (call == nullptr || entry.phase() > Phase::after ||
+        (call->running == none && entry.phase() != Phase::before))
+      return;
     if (call->running == none) begin(*call);
     Event& event = recording_.events[call->running];
-    if (entry.phase() == Phase::replay) {
-      std::set<std::uint64_t>& results = replayed_[{call->running, entry.region()}];
-      results.insert(entry.hash);
-      event.distinct = std::max<std::uint32_t>(event.distinct, results.size());
-      event.replays += entry.region() == 0 ? 1 : 0;
-      return;
-    }
     for (Slot& slot : std::span(recording_.slots).subspan(event.first_slot, event.slot_count)) {
       if (slot.region == entry.region())
         (entry.phase() == Phase::before ? slot.before : slot.after) = entry.hash;
@@ -265,7 +261,7 @@ class ProcessReader {
   std::unordered_map<std::uint32_t, Index> kernels_;
   std::map<std::uint64_t, Index> modules_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Index> tracks_;
-  std::map<std::pair<Index, unsigned>, std::set<std::uint64_t>> replayed_;
+
   std::set<std::uint32_t> contexts_;
 };
 
@@ -274,9 +270,9 @@ void read_header(std::string_view& bytes) {
     throw InputError("it is not one; make one with 'lastbit record -o FILE -- PROGRAM'");
   if (bytes.size() < wire::file_header().size()) throw InputError("it is truncated inside its header");
   bytes.remove_prefix(wire::magic.size());
-  if (const auto version = take<std::uint64_t>(bytes); version != wire::version) {
-    throw InputError("its version is {}, and this lastbit reads version {}; a newer one may read it", version,
-                     wire::version);
+  if (const auto version = take<std::uint64_t>(bytes); version == 0 || version > wire::version) {
+    throw InputError("its version is {}, and this lastbit reads versions 1 to {}; a newer one may read it",
+                     version, wire::version);
   }
 }
 

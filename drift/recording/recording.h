@@ -63,12 +63,19 @@ struct Slot {
   Index writer = none;
   Index rival = none;  // An event of another stream that used the allocation while it changed.
   std::uint16_t region = 0;
+  wire::Extent extent = wire::Extent::whole;
   Origin origin = Origin::fresh;
   std::uint8_t notes = 0;  // See hashing::note.
 
   [[nodiscard]] bool holds_addresses() const { return (notes & hashing::note::addresses) != 0; }
   [[nodiscard]] bool is_payload() const { return key == wire::payload_key; }
   [[nodiscard]] bool is_written() const { return before != after; }
+  [[nodiscard]] bool is_part() const { return extent != wire::Extent::whole; }
+  // Where in its allocation the hashed bytes start.
+  [[nodiscard]] std::uint64_t start() const { return is_part() ? offset : 0; }
+  [[nodiscard]] bool overlaps(const Slot& other) const {
+    return start() < other.start() + other.size && other.start() < start() + size;
+  }
 };
 
 struct Event {
@@ -83,8 +90,6 @@ struct Event {
   Index call = 0;           // How many calls of its process launched this symbol before.
   Index first_slot = 0;
   Index slot_count = 0;
-  std::uint32_t replays = 0;
-  std::uint32_t distinct = 0;  // Results among the replays.
   wire::Shape shape{};
   bool is_in_graph = false;
   bool has_strays = false;  // It has a pointer to memory that is not hashed.
@@ -123,6 +128,9 @@ struct Recording {
 // Reads as far as the file is whole. Throws InputError if it is no recording, is damaged, or is of a newer
 // version.
 Recording read_recording(const Path& path, const std::string& name = "");
+
+// For each event, the keys of the slots whose new contents may go on to reach the host.
+std::vector<std::vector<std::uint32_t>> keys_reaching_host(const Recording& recording);
 
 // Sets each slot's origin, writer and rival. read_recording has done so.
 void trace_writers(Recording& recording);

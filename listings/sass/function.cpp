@@ -279,7 +279,7 @@ Definer::Definer(std::string_view text, std::string bytes) : cubin_(std::make_sh
 }
 
 void Definer::define(Routine& routine, const Section& section) {
-  const Section kept{section.symbol, {}, section.first_parameter, section.statements};
+  const Section kept{section.symbol, {}, section.first_parameter, section.architecture, section.statements};
   routine.program = program_;
   routine.definition = program_->declare(
       section.symbol, {.name = routine.name},

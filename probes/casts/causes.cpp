@@ -225,6 +225,9 @@ class Diagnoser {
       Diagnosis diagnosis = misrounded(*tiny_rounding_, sample);
       if (diagnosis.kind == CauseKind::rounding_mode) diagnosis.kind = CauseKind::underflow;
       diagnosis.phrase += " in the subnormal range";
+      if (diagnosis.remedy.empty())
+        diagnosis.remedy = fmt::format("round {} there too, when the value is shifted into place",
+                                       name_of(rule_.rounding).words);
       return diagnosis;
     }
     return {CauseKind::underflow, "",

@@ -109,8 +109,8 @@ Result missing(const Result& old, const std::vector<Result>& later) {
     return result.id == old.id && result.kernel == old.kernel;
   };
   if (std::ranges::count_if(later, is_near) == 1)
-    summary +=
-        fmt::format(" The nearest that it has is {}.", heading_of(*std::ranges::find_if(later, is_near)));
+    summary += fmt::format(" This run has {} instead; results are paired by their names as typed.",
+                           heading_of(*std::ranges::find_if(later, is_near)));
   return change_to(old, Change::missing, summary);
 }
 

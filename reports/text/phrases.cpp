@@ -22,6 +22,7 @@ constexpr auto kind_phrases = std::to_array<std::string_view>({"FMA contraction"
                                                                "NaN handling",
                                                                "sign of zero",
                                                                "order of atomics",
+                                                               "order of blocks",
                                                                "launch configuration",
                                                                "uninitialised memory",
                                                                "data race",

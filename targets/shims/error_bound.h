@@ -4,7 +4,6 @@
 namespace lastbit::kernels {
 
 // A result may meet any of those that are not negative.
-// A result may meet any of those that are not negative.
 struct Limit {
   enum class Promise : unsigned char { bound, special_values, nothing };
   Promise promise = Promise::bound;

@@ -1,0 +1,117 @@
+#include "drift/replay/stage.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cstring>
+
+namespace lastbit::drift {
+namespace {
+
+// Each segment has this much room on both sides, for pointers just past an end, and keeps its alignment to
+// it.
+constexpr std::uint64_t margin = 4096;
+
+}  // namespace
+
+Stage::Stage(const Path& folder, const Path& aids)
+    : snapshot(read_snapshot(folder)),
+      cubin(read_file(folder / "cubin")),
+      gpu_(snapshot.bus, aids),
+      arguments_(snapshot.arguments) {
+  lay_out();
+  working_ = ReplayGpu::allocate(size_);
+  original_ = ReplayGpu::allocate(size_);
+  for (std::size_t i = 0; i < snapshot.buffers.size(); ++i)
+    upload(folder / std::to_string(i), snapshot.buffers[i]);
+  for (std::size_t at = 0; at + 8 <= arguments_.size(); at += 8) move_pointer(&arguments_[at]);
+  ReplayGpu::copy(static_cast<char*>(original_.get()), static_cast<char*>(working_.get()), size_);
+}
+
+void Stage::lay_out() {
+  std::vector<Snapshot::Buffer> buffers = snapshot.buffers;
+  std::ranges::sort(buffers, {}, &Snapshot::Buffer::address);
+  for (const auto [address, size] : buffers) {
+    const std::uint64_t start = (address - margin) / margin * margin;
+    const std::uint64_t end = (address + size + (2 * margin)) / margin * margin;
+    if (segments_.empty() || segments_.back().end < start) segments_.push_back({start, end, size_});
+    Segment& last = segments_.back();
+    last.end = std::max(last.end, end);
+    size_ = last.place + last.end - last.start;
+  }
+}
+
+char* Stage::moved(std::uint64_t address) const {
+  const auto segment = std::ranges::upper_bound(segments_, address, {}, &Segment::end);
+  if (segment == segments_.end() || address < segment->start) return nullptr;
+  return static_cast<char*>(working_.get()) + segment->place + (address - segment->start);
+}
+
+void Stage::move_pointer(char* word) const {
+  std::uint64_t address = 0;
+  std::memcpy(&address, word, sizeof address);
+  if (const char* place = moved(address)) std::memcpy(word, static_cast<const void*>(&place), sizeof place);
+}
+
+// The holes in the file are zeros, as the memory is already.
+void Stage::upload(const Path& file, const Snapshot::Buffer& buffer) {
+  const MappedFile mapped(file);
+  const Descriptor sparse(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  for (off_t start = 0, end = 0; (start = lseek(sparse.get(), end, SEEK_DATA)) >= 0;) {
+    end = lseek(sparse.get(), start, SEEK_HOLE);
+    std::string bytes(mapped.bytes().substr(start, end - start));
+    for (const std::uint64_t pointer : snapshot.pointers) {
+      if (const std::uint64_t at = pointer - buffer.address - start;
+          at < bytes.size() && at + 8 <= bytes.size())
+        move_pointer(&bytes[at]);
+    }
+    ReplayGpu::upload(moved(buffer.address) + start, bytes);
+  }
+}
+
+void Stage::restore() const {
+  ReplayGpu::copy(static_cast<char*>(working_.get()), static_cast<char*>(original_.get()), size_);
+}
+
+void Stage::run(const ReplayGpu::Function& function, ReplayGpu::Launch launch, const Contents& replaced) {
+  restore();
+  for (const auto& [buffer, bytes] : replaced)
+    ReplayGpu::upload(moved(snapshot.buffers[buffer].address), bytes);
+  // The kernel finds its variables in the module, wherever that was loaded.
+  std::map<std::size_t, char*> variables;
+  const Strings names = lines_of(snapshot.variables);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    char* variable = names[i].empty() ? nullptr : ReplayGpu::variable(function, names[i]);
+    if (variable == nullptr) continue;
+    ReplayGpu::copy(variable, moved(snapshot.buffers[i].address), snapshot.buffers[i].size);
+    const auto is_argument = [&](const wire::Slot& slot) {
+      return slot.region == i && slot.key < wire::indirect_key;
+    };
+    if (std::ranges::none_of(snapshot.slots, is_argument)) variables[i] = variable;
+  }
+  launch.configuration = snapshot.configuration;
+  for (const wire::Parameter parameter : snapshot.parameters)
+    launch.parameters.push_back(&arguments_.at(parameter.offset));
+  gpu_.run(function, std::move(launch));
+  for (const auto& [i, variable] : variables)
+    ReplayGpu::copy(moved(snapshot.buffers[i].address), variable, snapshot.buffers[i].size);
+}
+
+std::vector<std::uint64_t> Stage::hashes(const std::vector<std::size_t>& buffers) const {
+  std::vector<hashing::Region> regions;
+  regions.reserve(buffers.size());
+  for (const std::size_t i : buffers)
+    regions.push_back(
+        {std::bit_cast<std::uint64_t>(moved(snapshot.buffers[i].address)), snapshot.buffers[i].size});
+  return gpu_.hashes(regions);
+}
+
+Contents Stage::contents(const std::vector<std::size_t>& buffers) const {
+  Contents all;
+  for (const std::size_t i : buffers)
+    all[i] = ReplayGpu::download(moved(snapshot.buffers[i].address), snapshot.buffers[i].size);
+  return all;
+}
+
+}  // namespace lastbit::drift

@@ -1,0 +1,50 @@
+// The memory of one recorded launch, rebuilt at other addresses, on which its kernel can run again and again.
+#pragma once
+
+#include <map>
+
+#include "drift/replay/gpu.h"
+
+namespace lastbit::drift {
+
+// The contents of some of a snapshot's buffers, by their numbers.
+using Contents = std::map<std::size_t, std::string>;
+
+class Stage {
+ public:
+  Stage(const Path& folder, const Path& aids);
+
+  // Puts memory back as the launch found it.
+  void restore() const;
+  // Restores it but for `replaced`, and runs the function. The launch needs no configuration or parameters.
+  void run(const ReplayGpu::Function& function, ReplayGpu::Launch launch = {}, const Contents& replaced = {});
+
+  [[nodiscard]] std::vector<std::uint64_t> hashes(const std::vector<std::size_t>& buffers) const;
+  [[nodiscard]] Contents contents(const std::vector<std::size_t>& buffers) const;
+
+  const Snapshot snapshot;
+  const std::string cubin;
+
+ private:
+  // Buffers that lie close together keep their distances, as a kernel may run from one into the next.
+  struct Segment {
+    std::uint64_t start;
+    std::uint64_t end;
+    std::uint64_t place;  // In the working memory.
+  };
+
+  void lay_out();
+  void upload(const Path& file, const Snapshot::Buffer& buffer);
+  // Null if the address lies in no segment.
+  [[nodiscard]] char* moved(std::uint64_t address) const;
+  void move_pointer(char* word) const;
+
+  ReplayGpu gpu_;
+  std::vector<Segment> segments_;
+  std::uint64_t size_ = 0;
+  ReplayGpu::Owned working_;
+  ReplayGpu::Owned original_;
+  std::string arguments_;
+};
+
+}  // namespace lastbit::drift

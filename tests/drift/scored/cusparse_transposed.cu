@@ -1,0 +1,5 @@
+// expect: atomic-order in csrmv
+// link: -lcusparse
+#include "sparse.cuh"
+
+int main() { print_product(CUSPARSE_OPERATION_TRANSPOSE, CUSPARSE_SPMV_CSR_ALG2); }
