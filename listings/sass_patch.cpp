@@ -20,6 +20,7 @@ constexpr SassField immediate{32, 32};
 constexpr SassField modifiers{64, 41};
 constexpr SassField special_register{72, 8};
 constexpr SassField atomic_type{73, 4};
+constexpr SassField reduction_operation{87, 3};
 constexpr SassField atomic_operation{87, 4};
 constexpr SassField scheduling{105, 11};  // The stall, the yield bit, and the two scoreboards that it sets.
 
@@ -27,6 +28,7 @@ constexpr SassField scheduling{105, 11};  // The stall, the yield bit, and the t
 
 constexpr std::uint64_t never = 0xf;  // @!PT
 constexpr std::uint64_t always = 0x7;
+constexpr std::uint64_t exit_opcode = 0x94d;
 constexpr std::uint64_t s2r = 0x919;
 constexpr std::uint64_t s2ur = 0x9c3;
 constexpr std::uint64_t mov_immediate = 0x802;
@@ -67,6 +69,22 @@ void SassPatch::switch_off(const SassSite& site) {
   if (site.loop_branch != 0) set(site.loop_branch, field::guard, never);
 }
 
+void SassPatch::end_at_once() {
+  replace_first(exit_opcode, 0);
+  set(0, field::modifiers, always << 23U);  // Its second predicate.
+  set(0, field::scheduling, longest_stall);
+}
+
+void SassPatch::replace_first(std::uint64_t opcode, std::uint64_t destination) {
+  for (const auto& [bits, value] : {std::pair{field::opcode, opcode},
+                                    {field::guard, always},
+                                    {field::destination, destination},
+                                    {field::first_source, 0},
+                                    {field::immediate, 0},
+                                    {field::modifiers, 0}})
+    set(0, bits, value);
+}
+
 bool SassPatch::has_integer_form(const SassSite& site) {
   return site.loop_branch == 0 &&
          contains(Strings{"RED", "REDG", "ATOM", "ATOMG"}, site.mnemonic.substr(0, site.mnemonic.find('.')));
@@ -81,20 +99,15 @@ void SassPatch::make_integer(const SassSite& site, IntegerAtomic operation) {
   set(site.address, field::atomic_type,
       (is_wide ? type_u64 : type_u32) |
           (architecture_ >= 100 && site.mnemonic.starts_with("ATOM") ? blackwell_atom : 0));
-  set(site.address, field::atomic_operation, static_cast<std::uint64_t>(operation));
+  set(site.address, site.mnemonic.starts_with("RED") ? field::reduction_operation : field::atomic_operation,
+      static_cast<std::uint64_t>(operation));
 }
 
 void SassPatch::make_integer_of(const SassSite& site, IntegerAtomic operation, SpecialRegister operand) {
   make_integer(site, operation);
   set(site.address, field::atomic_type, get(site.address, field::atomic_type) & ~type_u64);
   set(site.address, field::atomic_data, 1);
-  for (const auto& [bits, value] : {std::pair{field::opcode, s2r},
-                                    {field::guard, always},
-                                    {field::destination, 1},
-                                    {field::first_source, 0},
-                                    {field::immediate, 0},
-                                    {field::modifiers, 0}})
-    set(0, bits, value);
+  replace_first(s2r, 1);
   read_instead({}, operand);
 }
 

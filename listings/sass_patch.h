@@ -36,6 +36,9 @@ class SassPatch {
   // Gives it the guard "never", and the loop around it too.
   void switch_off(const SassSite& site);
 
+  // Makes its first instruction an EXIT.
+  void end_at_once();
+
   // Whether the float atomic is one instruction that has an integer twin.
   static bool has_integer_form(const SassSite& site);
   // The twin takes the bits of the float as an unsigned integer: of a vector, the first 32 or 64.
@@ -52,6 +55,7 @@ class SassPatch {
  private:
   [[nodiscard]] std::uint64_t get(std::uint64_t address, SassField bits) const;
   void set(std::uint64_t address, SassField bits, std::uint64_t value);
+  void replace_first(std::uint64_t opcode, std::uint64_t destination);
 
   std::string cubin_;
   int architecture_;

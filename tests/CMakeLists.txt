@@ -32,6 +32,7 @@ if(TARGET lastbit-recorder)
   set_target_properties(stand_in_program PROPERTIES OUTPUT_NAME program RUNTIME_OUTPUT_DIRECTORY "${folder}")
   add_custom_command(TARGET stand_in_driver POST_BUILD COMMAND ln -sf libcuda.so.1 "${folder}/libcupti.so.13")
   add_dependencies(lastbit_tests lastbit-recorder stand_in_program)
+  file(CREATE_LINK "${LASTBIT_CUPTI_INCLUDE}/cupti_driver_cbid.h" "${PROJECT_BINARY_DIR}/cupti_driver_cbid.h" SYMBOLIC)
 endif()
 gtest_discover_tests(lastbit_tests
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"

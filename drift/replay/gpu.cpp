@@ -12,7 +12,7 @@ namespace {
 
 using Handle = ReplayGpu::Handle;
 
-// Numbers and layouts from cuda.h. A test holds them to it.
+// Numbers and layouts from cuda.h.
 constexpr int not_ready = 600;
 constexpr int multiprocessor_count = 16;
 constexpr int capability_major = 75;

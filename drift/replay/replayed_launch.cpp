@@ -79,10 +79,23 @@ void ReplayedLaunch::apply(const Conditions& conditions, SassPatch& patch) const
   }
 }
 
+// A driver may rebuild a kernel from another form in its cubin. An edit would then seem to rule a cause out.
+void ReplayedLaunch::require_edits_to_act() {
+  if (!do_edits_act_) {
+    SassPatch patch(stage_.cubin, stage_.snapshot.symbol, effects().architecture);
+    patch.end_at_once();
+    announce_("ending at once");
+    do_edits_act_ =
+        run({"ending at once", ReplayGpu::load(patch.cubin(), stage_.snapshot.symbol)}) == at_start_;
+  }
+  if (!*do_edits_act_) throw Undecided("the driver does not run its changed code");
+}
+
 ReplayedLaunch::Variant ReplayedLaunch::variant_of(const Edit& edit, ReplayGpu::Launch launch) {
   const std::string& symbol = stage_.snapshot.symbol;
   std::string cubin = stage_.cubin;
   if (edit) {
+    require_edits_to_act();
     SassPatch patch(std::move(cubin), symbol, effects().architecture);
     edit(patch);
     cubin = patch.cubin();

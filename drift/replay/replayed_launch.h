@@ -46,6 +46,7 @@ class ReplayedLaunch final : public KernelExperiment {
   };
 
   const SassEffects& effects();
+  void require_edits_to_act();
   Variant variant_of(const Edit& edit, ReplayGpu::Launch launch = {});
   void apply(const Conditions& conditions, SassPatch& patch) const;
   Hashes run(const Variant& variant, const Contents& replaced = {});
@@ -68,6 +69,7 @@ class ReplayedLaunch final : public KernelExperiment {
   std::vector<std::size_t> watched_;  // Buffers, by position.
   Hashes at_start_;
   std::optional<Seconds> plain_time_;
+  std::optional<bool> do_edits_act_;
   std::string sass_;
   std::optional<SassEffects> effects_;
   std::vector<Instructions> instructions_;

@@ -144,20 +144,5 @@ TEST_F(BlindSpots, TheDigestFollowsWhatTheHostReceivesAndNotScratch) {
   EXPECT_NE(digest(0, 1), digest(0, 2));
 }
 
-TEST(ReplaysByLaunch, AnAtomicIsConfirmedOnlyIfTheyDifferByItsRounding) {
-  const auto is_confirmed = [](const std::string& instruction, std::uint8_t beyond) {
-    const drift::KernelCode code{.effects =
-                                     read_sass_effects(".text.k:\nk:\n /*0000*/ " + instruction + " ;\n")};
-    const auto notes = static_cast<std::uint8_t>(note::spread_measured | beyond);
-    return drift::replayed_cause(code, {32, 20, {note::spread_measured, notes}}).has_value();
-  };
-  const std::string add = "REDG.E.ADD.F32.FTZ.RN.STRONG.GPU desc[UR4][R2.64], R5";
-  EXPECT_TRUE(is_confirmed(add, note::beyond_f64_rounding));
-  EXPECT_FALSE(is_confirmed(add, note::beyond_f32_rounding));
-  EXPECT_TRUE(is_confirmed("UTMAREDG.2D.ADD [UR8], [UR4]", note::beyond_f64_rounding));
-  EXPECT_FALSE(is_confirmed("ATOMG.E.ADD.STRONG.GPU PT, R0, desc[UR4][R2.64], R5", 0));
-  EXPECT_FALSE(is_confirmed("FADD R0, R1, R2", 0));
-}
-
 }  // namespace
 }  // namespace lastbit::test

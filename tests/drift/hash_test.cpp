@@ -34,6 +34,7 @@ Strings wrongly_hashed(Device& device, const lastbit::Kernel& kernel) {
   const Buffer accumulators = device.upload(std::vector<Accumulator>(Capacity));
   Job<Capacity> job{{static_cast<Entry*>(ring.get()), static_cast<Word*>(cursor.get())},
                     static_cast<Accumulator*>(accumulators.get()),
+                    nullptr,
                     tag_of(7, 0, Phase::after),
                     {},
                     {}};
@@ -49,8 +50,8 @@ Strings wrongly_hashed(Device& device, const lastbit::Kernel& kernel) {
     memory.push_back(device.upload(bytes));
     expected.push_back(hash_on_host(std::span(bytes).subspan(offset)));
     blocks += 1 + (i % 5);
-    job.regions[i] = {std::bit_cast<Word>(memory.back().get()) + offset, size, least_pointer, pointer_span,
-                      blocks};
+    job.regions[i] = {
+        std::bit_cast<Word>(memory.back().get()) + offset, size, least_pointer, pointer_span, 0, blocks};
   }
 
   // The second launch relies on the first to have cleared the accumulators.

@@ -139,8 +139,8 @@ TEST_F(Recordings, NoTruncatedOrDamagedFilePasses) {
     EXPECT_THAT(verdict_on(damaged), Not(StartsWith("fail"))) << at;
   }
   std::string newer = whole;
-  newer[drift::wire::magic.size()] = 2;
-  EXPECT_THAT(verdict_on(newer), HasSubstr("its version is 2"));
+  newer[drift::wire::magic.size()] = 3;
+  EXPECT_THAT(verdict_on(newer), HasSubstr("its version is 3"));
 }
 
 // Each build has idle launches of the same kernels in places of its own, and its threads take turns in its

@@ -20,6 +20,35 @@ class Repeat : public WithFiles {
   }
 };
 
+TEST_F(Repeat, ACauseInPythonIsConfirmedByASettingThatEndsIt) {
+  SKIP_UNLESS(find_program("python3") && environment_variable("PYTHONHASHSEED").empty(),
+              "Python, with PYTHONHASHSEED unset");
+  const auto changes_for = [&](const std::string& value) {
+    const std::string script = file("program.py", "import os, random, time\nprint('sum', " + value + ")\n");
+    const Ran ran = lastbit_json({"repeat", "--", "python3", script});
+    EXPECT_EQ(ran.status, 1) << value;
+    Strings changes;
+    for (const Cause& cause : ran.result().causes) {
+      if (const auto* tried = std::get_if<proof::Intervention>(&cause.proof))
+        changes.push_back(std::string(trim(tried->change + " " + Path(cause.location).filename().string())));
+    }
+    return changes;
+  };
+  const std::string in_set_order =
+      "sum(i * int(word) / 7 for i, word in enumerate({str(n) for n in range(99)}))";
+  EXPECT_THAT(changes_for(in_set_order), ElementsAre("PYTHONHASHSEED=0"));
+  EXPECT_THAT(changes_for("random.random() + " + in_set_order),
+              ElementsAre("PYTHONHASHSEED=0", "fixed seeds"));
+  EXPECT_THAT(changes_for("random.Random(time.time_ns()).random()"),
+              ElementsAre("a clock that reads the same in every run program.py:2"));
+  EXPECT_THAT(changes_for("int.from_bytes(os.urandom(6), 'big') / 7"), ElementsAre());
+}
+
+TEST_F(Repeat, ATimingOnStandardOutputIsPointedOut) {
+  EXPECT_THAT(repeat("echo loss 0.5; echo took 0.$n s").result().summary, HasSubstr("--mask"));
+  EXPECT_THAT(repeat("echo loss 0.$n").result().summary, Not(HasSubstr("--mask")));
+}
+
 TEST_F(Repeat, OutputsAreComparedWithOrWithoutAGpu) {
   EXPECT_EQ(repeat("echo sum 1.5").status, 0);
   const Ran ran = repeat("echo same; echo sum 0x1.00000$((n / 3 * 2))p+0", {"--runs", "6"});

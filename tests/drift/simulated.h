@@ -38,7 +38,7 @@ class Simulated {
     add(Type::arguments, kernel, drift::wire::bytes_of(std::uint64_t{0x5555'1234'5670}));
     const std::uint32_t scratch = allocate();
     event({.action = Action::launch, .kernel = kernel, .arguments = kernel, .regions = 1},
-          {{drift::wire::indirect_key, scratch, 0, 0, 0, bytes}}, 0);
+          {{drift::wire::indirect_key, scratch, 0, {}, 0, bytes}}, 0);
     add(Type::stray, drift::wire::Stray{events_, 0, place});
   }
 
@@ -51,7 +51,7 @@ class Simulated {
     std::vector<drift::wire::Slot> slots;
     for (std::uint32_t i = 0; i < allocations.size(); ++i) {
       result = drift::hashing::mixed(result + contents_[allocations[i] - 1]);
-      slots.push_back({8 * i, allocations[i], i, 0, 0, bytes});
+      slots.push_back({8 * i, allocations[i], i, {}, 0, bytes});
     }
     event({.action = Action::launch,
            .kernel = kernel->second,
@@ -83,7 +83,8 @@ class Simulated {
 
   void copy(Action action, std::uint32_t key, std::uint32_t allocation, std::uint64_t data) {
     event({.action = action, .regions = 1},
-          {{key, allocation, 0, 0, 0, bytes}, {drift::wire::payload_key, allocation, 0, 0, 0, bytes}}, data);
+          {{key, allocation, 0, {}, 0, bytes}, {drift::wire::payload_key, allocation, 0, {}, 0, bytes}},
+          data);
   }
 
   void event(drift::wire::Event own, const std::vector<drift::wire::Slot>& slots, std::uint64_t result) {

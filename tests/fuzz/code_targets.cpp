@@ -1,5 +1,6 @@
 // Compiled code, and what other tools print of it.
 #include "drift/bisect/edits.h"
+#include "drift/replay/racecheck.h"
 #include "listings/amdgpu/bundle.h"
 #include "listings/amdgpu/lifter.h"
 #include "listings/compare.h"
@@ -43,6 +44,11 @@ void amd_text(std::string_view text) {
 }
 
 }  // namespace
+
+void racecheck(std::string_view text) {
+  for (const Race& race : drift::read_races(text, ""))
+    require(contains(race.text, " and the "), "a race has two accesses");
+}
 
 void sass(std::string_view text) {
   lift_and_compare(read_sass(text));

@@ -21,6 +21,7 @@ void sass(std::string_view text);
 void ptx(std::string_view text);
 void tool_output(std::string_view text);
 void object(std::string_view bytes);
+void racecheck(std::string_view text);
 
 struct Target {
   std::string_view name;  // Also that of its folder in corpus/.
@@ -38,7 +39,8 @@ inline constexpr auto targets = std::to_array<Target>({{"expression", expression
                                                        {"sass", sass},
                                                        {"ptx", ptx},
                                                        {"tool_output", tool_output},
-                                                       {"object", object}});
+                                                       {"object", object},
+                                                       {"racecheck", racecheck}});
 
 // False if the target refused the bytes.
 bool accepts(void (*target)(std::string_view), std::string_view bytes);

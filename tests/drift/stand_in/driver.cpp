@@ -171,6 +171,11 @@ CUresult cuInit(unsigned /*flags*/) {
   const std::string injected = environment_variable("CUDA_INJECTION64_PATH");
   if (injected.empty() || dlopen("libcupti.so.13", RTLD_NOW) == nullptr) return CUDA_SUCCESS;
   reinterpret_cast<int (*)()>(dlsym(dlopen(injected.c_str(), RTLD_NOW), "InitializeInjection"))();
+  if (const std::string file = environment_variable("STAND_IN_FOLLOWED"); !file.empty()) {
+    std::string ids;
+    for (const CUpti_CallbackId id : enabled) ids += std::to_string(id) + "\n";
+    write_file(file, ids);
+  }
   return CUDA_SUCCESS;
 }
 

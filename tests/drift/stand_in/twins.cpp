@@ -78,7 +78,7 @@ void add_atomically(const Function& function, float* place, float term, unsigned
   const auto old = std::bit_cast<unsigned>(*place);
   const std::array results{old + operand, std::min(old, operand), std::max(old, operand), 0U, 0U, 0U,
                            old | operand};
-  *place = std::bit_cast<float>(results.at(red.high >> 23U & 0xfU));
+  *place = std::bit_cast<float>(results.at(red.high >> 23U & 0x7U));
 }
 
 }  // namespace
@@ -97,7 +97,10 @@ bool run_twin(const Function& function, const drift::wire::Shape& shape, const s
   if (name == "lastbit_hash_many") hash(record_at<Job<many_regions>>(arguments, 0), shape.grid[0]);
   if (name == "lastbit_fill_shared") shared_word = record_at<SharedFill>(arguments, 0).word;
   if (name == "lastbit_occupy") record_at<Occupation*>(arguments, 0)->arrived = shape.grid[0];
-  if (name.starts_with("lastbit_")) return true;
+  constexpr Word exit_always = 0x794d;
+  if (name.starts_with("lastbit_") ||
+      (record_at<Word>(function.code, 0) == exit_always && environment_variable("STAND_IN_DEAF").empty()))
+    return true;
 
   auto* x = record_at<float*>(arguments, 0);
   auto* out = record_at<float*>(arguments, 8);

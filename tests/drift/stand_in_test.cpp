@@ -1,0 +1,110 @@
+// The real recorder, replays and search, on real machine code, under the stand-in driver.
+#include <re2/re2.h>
+
+#include "targets/cuda/cuda.h"
+#include "tests/harness.h"
+#include "tests/listings/tools.h"
+
+namespace lastbit::test {
+namespace {
+
+class StandIn : public WithFiles {
+ protected:
+  void SetUp() override {
+    SKIP_UNLESS(std::filesystem::exists(helper_path("stand-in/program")) && has_nvrtc() && has_sass_tools(),
+                "the CUDA Toolkit with CUPTI and nvdisasm");
+    const std::string source = "#line 1 \"kernels.cu\"\n" + read_file("tests/drift/stand_in/kernels.cu");
+    file("cubin", open_nvrtc("", "sm_90")->compile({source, {"-lineinfo"}}));
+  }
+
+  Ran under_it(const Strings& command, const std::string& words, const Strings& environment = {}) {
+    return lastbit_json(
+        joined(joined(command, {"--", helper_path("stand-in/program"), path("cubin")}), split(words, ' ')),
+        joined(environment, {"LD_LIBRARY_PATH=" + helper_path("stand-in").string()}));
+  }
+
+  // Each cause as "verdict kernel kind basis file:line", or the verdict alone.
+  Strings found(const std::string& words, const Strings& environment = {}) {
+    Strings lines;
+    for (const Result& result : under_it({"repeat", "--output", "-"}, words, environment).report.results) {
+      if (result.causes.empty()) lines.push_back(name_of(result.verdict));
+      for (const Cause& cause : result.causes) {
+        Strings parts{name_of(result.verdict), result.kernel, name_of(cause.kind),
+                      cause.basis() ? name_of(*cause.basis()) : "", Path(cause.location).filename()};
+        std::erase(parts, "");
+        lines.push_back(join(parts, " "));
+      }
+    }
+    return lines;
+  }
+
+  // The first line of kernels.cu that holds the text.
+  static std::string line_with(const std::string& text) {
+    const Strings lines = lines_of(read_file("tests/drift/stand_in/kernels.cu"));
+    return "kernels.cu:" +
+           std::to_string(
+               std::ranges::find_if(lines, [&](const std::string& own) { return contains(own, text); }) -
+               lines.begin() + 1);
+  }
+};
+
+TEST_F(StandIn, AnAtomicIsConfirmedInAnyKindOfLaunchOrMemory) {
+  for (const char* way : {"add_up", "add_up built", "add_up captured", "add_up managed brief", "add_up pool"})
+    EXPECT_THAT(found(way), ElementsAre("fail add_up atomic-order removed " + line_with("atomicAdd(out,")))
+        << way;
+  EXPECT_THAT(found("add_up table"),
+              ElementsAre("fail add_through atomic-order removed " + line_with("atomicAdd(*table")));
+}
+
+TEST_F(StandIn, ARaceBehindAnAtomicIsReportedToo) {
+  for (const char* way : {"add_up then-race", "add_up then-race pool"}) {
+    EXPECT_THAT(found(way), ElementsAre(StartsWith("fail add_up atomic-order"),
+                                        "fail racy_sum data-race replayed " + line_with("*out += ")))
+        << way;
+  }
+}
+
+TEST_F(StandIn, UnwrittenMemoryIsFoundThoughTheRunsAgree) {
+  EXPECT_THAT(found("read_shared"),
+              ElementsAre("fail read_shared uninitialised-memory removed " + line_with("+ tile[")));
+  EXPECT_THAT(found("add_own unwritten"), ElementsAre("fail add_own uninitialised-memory removed"));
+}
+
+TEST_F(StandIn, AnAtomicThatHappensToAgreeIsAtRiskUnlessItsOrderCannotMatter) {
+  EXPECT_THAT(found("add_up", {"STAND_IN_ORDERED=1"}),
+              ElementsAre("allowed add_up atomic-order static " + line_with("atomicAdd(out,")));
+  for (const char* way : {"add_up ones", "add_own", "add_own scratch", "scale built", "scale pool"})
+    EXPECT_THAT(found(way), ElementsAre("pass")) << way;
+}
+
+TEST_F(StandIn, ACauseOnTheHostNamesNoKernel) {
+  EXPECT_THAT(found("add_own unseeded"), ElementsAre("fail changed-input static"));
+}
+
+TEST_F(StandIn, AKernelThatCrashesWhenChangedOrIgnoresChangesGetsNoCause) {
+  for (const char* fault : {"STAND_IN_FRAGILE=1", "STAND_IN_DEAF=1"})
+    EXPECT_THAT(found("add_up", {fault}), ElementsAre("fail add_up unknown replayed")) << fault;
+}
+
+TEST_F(StandIn, EachCallOfCuptisHeaderIsFollowedOrABlindSpotOrWritesNothing) {
+  ASSERT_EQ(under_it({"record", "-o", path("a.rec")}, "scale", {"STAND_IN_FOLLOWED=" + path("ids")}).status,
+            0);
+  const Strings followed = lines_of(read_file(path("ids")));
+  Strings patterns = lines_of(read_file("tests/drift/stand_in/harmless_calls.txt"));
+  std::erase_if(patterns, [](const std::string& line) { return !line.starts_with("cu"); });
+  const RE2 harmless("(" + join(patterns, "|") + R"()(_v\d)?(_pt\w\w)?)");
+  const std::string header = read_file(helper_path("cupti_driver_cbid.h"));
+  Strings unknown;
+  std::string name;
+  std::string id;
+  int count = 0;
+  const RE2 row(R"(CBID_(cu\w+)\s*=\s*(\d+))");
+  for (re2::StringPiece rest(header); RE2::FindAndConsume(&rest, row, &name, &id); ++count) {
+    if (!contains(followed, id) && !RE2::FullMatch(name, harmless)) unknown.push_back(name);
+  }
+  EXPECT_GT(count, 600);
+  EXPECT_THAT(unknown, ElementsAre());
+}
+
+}  // namespace
+}  // namespace lastbit::test

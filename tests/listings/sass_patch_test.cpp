@@ -1,0 +1,120 @@
+// The changed instructions must be those that ptxas itself writes, as nvdisasm reads them.
+#include "listings/sass_patch.h"
+
+#include "compiler_checks/binary_tools.h"
+#include "listings/elf_file.h"
+#include "listings/sass_text.h"
+#include "tests/harness.h"
+#include "tests/listings/tools.h"
+
+namespace lastbit::test {
+namespace {
+
+constexpr std::string_view patched_kernels = R"(
+#include <cuda_fp16.h>
+#define KERNEL(name, T, body) extern "C" __global__ void name(T* p, T* q) { T x = q[threadIdx.x]; p += threadIdx.x; body; }
+KERNEL(f32, float, atomicAdd(p, x))
+KERNEL(f32_used, float, *q = atomicAdd(p, x))
+KERNEL(f64, double, atomicAdd(p, x))
+KERNEL(u32, unsigned, atomicAdd(p, x))
+KERNEL(u32_used, unsigned, *q = atomicAdd(p, x))
+KERNEL(u32_min, unsigned, atomicMin(p, x))
+KERNEL(u32_max, unsigned, atomicMax(p, x))
+KERNEL(u32_or, unsigned, atomicOr(p, x))
+KERNEL(u64, unsigned long long, atomicAdd(p, x))
+KERNEL(f16, __half2, atomicAdd(p, x))
+KERNEL(in_shared, float, __shared__ float s; atomicAdd(&s, x); __syncthreads(); *p = s)
+KERNEL(timed, long long, *p = x + clock64() + blockIdx.x)
+)";
+
+class SassPatches : public WithFiles, public ::testing::WithParamInterface<int> {
+ protected:
+  void SetUp() override {
+    SKIP_UNLESS(has_sass_tools(), "nvcc and nvdisasm");
+    const Finished built =
+        run({.words = {*find_toolkit_program("nvcc"), "-cubin", "-arch=sm_" + std::to_string(GetParam()),
+                       file("k.cu", std::string(patched_kernels)), "-o", path("k.cubin")}});
+    SKIP_UNLESS(!contains(built.errors, "Unsupported gpu architecture"), "a newer nvcc");
+    cubin_ = read_file(path("k.cubin"));
+    sass::for_each_section(output_of({nvidia_tool("nvdisasm"), "-c", path("k.cubin")}),
+                           [&](const sass::Section& own) { sections_[own.symbol] = own; });
+  }
+
+  [[nodiscard]] SassEffects effects_of(const std::string& name) const {
+    return read_sass_effects(kernel_sass(cubin_, name));
+  }
+  [[nodiscard]] SassPatch patch_of(const std::string& name) const { return {cubin_, name, GetParam()}; }
+
+  [[nodiscard]] SassSite atomic_of(const std::string& name) const {
+    const sass::Line& line = *std::ranges::find_if(sections_.at(name).lines, &sass::Line::is_atomic);
+    return {line.mnemonic, {}, line.address};
+  }
+
+  // The opcode, and the modifiers from the type to the operation.
+  static std::pair<std::uint64_t, std::uint64_t> bits_of(const std::string& cubin, const std::string& name,
+                                                         const SassSite& site) {
+    const std::string_view code = ElfFile(cubin).contents(".text." + name);
+    return {record_at<std::uint64_t>(code, site.address) & 0xfffU,
+            record_at<std::uint64_t>(code, site.address + 8) & 0x1fffff00U};
+  }
+
+  static std::string text_at(const SassPatch& patch, const std::string& name, std::uint64_t address) {
+    std::string text;
+    sass::for_each_section(kernel_sass(patch.cubin(), name), [&](const sass::Section& section) {
+      for (const sass::Statement& own : section.statements)
+        text = own.address == address && !own.is_label ? own.text : text;
+    });
+    return text;
+  }
+
+  std::string cubin_;
+  std::map<std::string, sass::Section> sections_;
+};
+
+TEST_P(SassPatches, EachChangeGivesTheInstructionThatItShould) {
+  using enum IntegerAtomic;
+  for (const auto& [from, operation, to] : {std::tuple{"f32", add, "u32"},
+                                            {"f32", min, "u32_min"},
+                                            {"f32", max, "u32_max"},
+                                            {"f32", bit_or, "u32_or"},
+                                            {"f32_used", add, "u32_used"},
+                                            {"f64", add, "u64"}}) {
+    SassPatch patch = patch_of(from);
+    patch.make_integer(atomic_of(from), operation);
+    EXPECT_EQ(bits_of(patch.cubin(), from, atomic_of(from)), bits_of(cubin_, to, atomic_of(to))) << to;
+  }
+  SassPatch half = patch_of("f16");
+  half.make_integer(atomic_of("f16"));
+  EXPECT_THAT(text_at(half, "f16", atomic_of("f16").address), HasSubstr(".E.ADD.STRONG.GPU "));
+
+  ASSERT_TRUE(effects_of("f64").leaves_r1_unused);
+  SassPatch by_thread = patch_of("f64");
+  by_thread.make_integer_of(atomic_of("f64"), max, SpecialRegister::block_y);
+  EXPECT_THAT(text_at(by_thread, "f64", 0), ::testing::MatchesRegex("S2R R1, SR_CTAID.Y *"));
+  EXPECT_THAT(text_at(by_thread, "f64", atomic_of("f64").address),
+              ::testing::MatchesRegex(R"(REDG?\.E\.MAX\.STRONG\.GPU .*, R1 *)"));
+
+  const SassSite loop = effects_of("in_shared").float_atomics.at(0);
+  EXPECT_FALSE(SassPatch::has_integer_form(loop));
+  SassPatch off = patch_of("in_shared");
+  off.switch_off(loop);
+  EXPECT_THAT(text_at(off, "in_shared", loop.address), StartsWith("@!PT ATOMS"));
+  EXPECT_THAT(text_at(off, "in_shared", loop.loop_branch), StartsWith("@!PT BRA"));
+
+  off.end_at_once();
+  EXPECT_THAT(text_at(off, "in_shared", 0), ::testing::MatchesRegex("EXIT *"));
+
+  const SassEffects timed = effects_of("timed");
+  SassPatch fixed = patch_of("timed");
+  fixed.read_instead(timed.clock_reads.at(0), SpecialRegister::zero);
+  fixed.read_constant(timed.block_index_reads[0].at(0), 77);
+  EXPECT_THAT(text_at(fixed, "timed", timed.clock_reads[0].address), HasSubstr("SRZ"));
+  EXPECT_THAT(text_at(fixed, "timed", timed.block_index_reads[0][0].address),
+              ::testing::MatchesRegex("U?MOV U?R[0-9]+, 0x4d *"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Sm, SassPatches, ::testing::Values(75, 80, 90, 100, 120),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace lastbit::test
