@@ -1,4 +1,5 @@
-// Times diff beside cmp, and record beside the program alone. Run it from the root of the checkout.
+// Times diff beside cmp, and record beside the program alone. Run it from the root of the checkout. Given a
+// command, it times repeat beside that instead.
 #include <fstream>
 
 #include <random>
@@ -75,10 +76,20 @@ void time_training(const Path& folder) {
        fmt::format("{:.2f} times;{}", std::stod(recorded.at(0)) / std::stod(alone.output), recorded.at(3)));
 }
 
+void time_repeat(const Strings& command) {
+  const double plain = seconds_of(command);
+  show("a plain run", plain);
+  const auto start = std::chrono::steady_clock::now();
+  const std::string output = run({.words = joined({helper_path("lastbit"), "repeat", "--"}, command)}).output;
+  const double seconds = Seconds(std::chrono::steady_clock::now() - start).count();
+  show("repeat", seconds, fmt::format("{:.1f} plain runs\n{}", seconds / plain, output));
+}
+
 }  // namespace
 }  // namespace lastbit
 
-int main() {  // NOLINT(bugprone-exception-escape)
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+  if (argc > 1) return lastbit::time_repeat({argv + 1, argv + argc}), 0;
   const lastbit::ScratchFolder scratch;
   lastbit::time_arrays(scratch.path());
   lastbit::time_recordings(scratch.path());

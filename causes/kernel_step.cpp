@@ -205,16 +205,17 @@ class KernelSearch {
     return found == chosen.end() ? Strings{} : lines_of({*found});
   }
 
-  void add_unwritten_memory(bool only_last_block) {
+  void add_unwritten_memory(const Conditions& shown_by) {
     const Strings lines = line_that_matters(Role::shared_load, [&](Conditions conditions) {
-      conditions.only_last_block = only_last_block;
+      conditions.only_last_block = shown_by.only_last_block;
+      conditions.blocks = shown_by.blocks;
       const std::optional<Observation> zeroed = search_.attempt(conditions, 4);
       return zeroed && !follows_fill(conditions, *zeroed);
     });
     add(CauseKind::uninitialised_memory, proof::Intervention{"shared memory zeroed first", 1, 0},
         fmt::format("{} reads shared memory that none of its threads has written, and the result follows "
                     "what lastbit leaves there",
-                    only_last_block ? "the last block" : "a block"),
+                    shown_by.only_last_block ? "the last block" : "a block"),
         lines)
         .remedy =
         "write every element of the shared array before it is read, also in threads that have no input";
@@ -236,17 +237,21 @@ class KernelSearch {
     }
     if (!follows || (!races && left().varies() && (!one_block_at_a_time() || serial_->varies())))
       return false;
-    add_unwritten_memory(false);
+    add_unwritten_memory(search_.steady);
     return true;
   }
 
-  // In a large grid, the last block finds what earlier blocks left, and not the fill.
+  // In a large grid, the last block finds what earlier blocks left, and not the fill. Blocks that run one at
+  // a time all get the same part of shared memory.
   bool blame_last_block() {
     if (!kernel_.uses_shared_memory() || !with_role(Role::poll).empty()) return false;
-    const Conditions last = search_.steady_but([](Conditions& c) { c.only_last_block = true; });
+    const Conditions last = search_.steady_but([&](Conditions& c) {
+      c.only_last_block = true;
+      c.blocks = one_block_at_a_time() ? Order::fixed : Order::natural;
+    });
     const std::optional<Observation> zeroed = search_.attempt(last, 4);
     if (!zeroed || !follows_fill(last, *zeroed)) return false;
-    add_unwritten_memory(true);
+    add_unwritten_memory(last);
     return true;
   }
 

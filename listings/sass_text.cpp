@@ -63,8 +63,10 @@ void for_each_section(std::string_view text, const std::function<void(const Sect
   int level = 0;
   for (const std::string& raw : lines_of(text)) {
     const std::string_view line = trim(raw);
-    if (line.starts_with(".target") && contains(line, "sm_")) {
-      level = std::atoi(raw.c_str() + raw.find("sm_") + 3);
+    // A cubin from CUDA 12, as Triton's are, has flags in place of a target.
+    const std::string_view mark = line.starts_with(".headerflags") ? "EF_CUDA_SM" : "sm_";
+    if ((line.starts_with(".target") || line.starts_with(".headerflags")) && contains(line, mark)) {
+      level = std::atoi(raw.c_str() + raw.find(mark) + mark.size());
       if (level >= 90) first_parameter = level >= 100 ? 0x380 : 0x210;
     } else if (line.starts_with("//## File")) {
       if (std::exchange(locations_used, false)) locations.clear();

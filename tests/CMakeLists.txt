@@ -51,6 +51,8 @@ foreach(way installed packaged fetched)
 endforeach()
 lastbit_script_test(Browser.ShowsEachPartInLightAndDark "${python}" tests/reports/browser_test.py "${PROJECT_BINARY_DIR}")
 lastbit_script_test(Layers.AWrongIncludeIsFound "${python}" -B tests/layers_test.py)
+lastbit_script_test(GpuRepeat.Scored "${python}" -B tests/drift/scored/score.py "${PROJECT_BINARY_DIR}/lastbit"
+  "${PROJECT_BINARY_DIR}/scored" --rebuild --jobs 8)
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md")
 foreach(page IN LISTS pages ITEMS "${PROJECT_SOURCE_DIR}/README.md")
   cmake_path(GET page STEM name)

@@ -78,10 +78,13 @@ class RunsUnderSettings final : public Experiment {
   // It stops at the first run that differs.
   Observation observe(const Conditions& conditions, unsigned runs) override {
     if (conditions.settings.empty() && trial_.varies_surely) return {2, 2};
-    const Recorded first = run_under(conditions.settings);
-    for (unsigned done = 2; done <= runs; ++done) {
+    Recorded first = run_under(conditions.settings);
+    // Without a setting that does not matter, a run is like those that agreed before, and they count.
+    const unsigned earlier = agreed_ && !differ(*agreed_, first) ? 1 : 0;
+    for (unsigned done = 2 + earlier; done <= runs; ++done) {
       if (differ(first, run_under(conditions.settings))) return {done, 2};
     }
+    agreed_ = std::move(first);
     return {runs, 1};
   }
 
@@ -139,6 +142,7 @@ class RunsUnderSettings final : public Experiment {
   const std::vector<ProgramSetting>& settings_;
   Program program_;
   ScratchFolder scratch_;
+  std::optional<Recorded> agreed_;
 };
 
 }  // namespace

@@ -23,6 +23,11 @@ KERNEL(u32_max, unsigned, atomicMax(p, x))
 KERNEL(u32_or, unsigned, atomicOr(p, x))
 KERNEL(u64, unsigned long long, atomicAdd(p, x))
 KERNEL(f16, __half2, atomicAdd(p, x))
+#if __CUDA_ARCH__ >= 900
+KERNEL(f32x4, float4, atomicAdd(p, x))
+KERNEL(f32x4_used, float4, *q = atomicAdd(p, x))
+KERNEL(bf16x8, uint4, asm("red.global.add.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4};" :: "l"(p), "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w)))
+#endif
 KERNEL(in_shared, float, __shared__ float s; atomicAdd(&s, x); __syncthreads(); *p = s)
 KERNEL(timed, long long, *p = x + clock64() + blockIdx.x)
 )";
@@ -83,9 +88,15 @@ TEST_P(SassPatches, EachChangeGivesTheInstructionThatItShould) {
     patch.make_integer(atomic_of(from), operation);
     EXPECT_EQ(bits_of(patch.cubin(), from, atomic_of(from)), bits_of(cubin_, to, atomic_of(to))) << to;
   }
-  SassPatch half = patch_of("f16");
-  half.make_integer(atomic_of("f16"));
-  EXPECT_THAT(text_at(half, "f16", atomic_of("f16").address), HasSubstr(".E.ADD.STRONG.GPU "));
+  for (const auto& [name, twin] : {std::pair{"f16", ".E.ADD.STRONG.GPU "},
+                                   {"bf16x8", ".E.ADD.STRONG.GPU "},
+                                   {"f32x4", ".E.ADD.64.STRONG.GPU "},
+                                   {"f32x4_used", ".E.ADD.64.STRONG.GPU "}}) {
+    if (!sections_.contains(name)) continue;
+    SassPatch patch = patch_of(name);
+    patch.make_integer(atomic_of(name));
+    EXPECT_THAT(text_at(patch, name, atomic_of(name).address), HasSubstr(twin));
+  }
 
   ASSERT_TRUE(effects_of("f64").leaves_r1_unused);
   SassPatch by_thread = patch_of("f64");
@@ -111,6 +122,16 @@ TEST_P(SassPatches, EachChangeGivesTheInstructionThatItShould) {
   EXPECT_THAT(text_at(fixed, "timed", timed.clock_reads[0].address), HasSubstr("SRZ"));
   EXPECT_THAT(text_at(fixed, "timed", timed.block_index_reads[0][0].address),
               ::testing::MatchesRegex("U?MOV U?R[0-9]+, 0x4d *"));
+}
+
+TEST(SassText, TheArchitectureIsReadFromTheHeaderOfCuda12AndOf13) {
+  for (const std::string header :
+       {".target\tsm_90a",
+        ".headerflags\t@\"EF_CUDA_64BIT_ADDRESS EF_CUDA_SM90 EF_CUDA_VIRTUAL_SM(EF_CUDA_SM80)\""}) {
+    const SassEffects effects = read_sass_effects(header + "\n.text.k:\n/*0000*/ LDC R2, c[0x0][0x218] ;\n");
+    EXPECT_EQ(effects.architecture, 90) << header;
+    EXPECT_EQ(effects.parameter_reads.at(0).offset, 8) << header;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Sm, SassPatches, ::testing::Values(75, 80, 90, 100, 120),

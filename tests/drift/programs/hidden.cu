@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <cub/device/device_scan.cuh>
 #include <map>
 #include <string>
 #include <vector>
@@ -124,18 +123,6 @@ double race_beside() {
   racy_parts<<<many * blocks, threads>>>(terms(many * count), parts,
                                          uploaded<Counter>({Counter{4 * blocks}}));
   return fetched(parts, many * blocks);
-}
-
-double scan() {
-  constexpr int size = 1 << 24;
-  float* x = terms(size);
-  float* sums = zeros(size);
-  std::size_t bytes = 0;
-  void* scratch = nullptr;
-  cub::DeviceScan::InclusiveSum(scratch, bytes, x, sums, size);
-  require(cudaMalloc(&scratch, bytes));
-  cub::DeviceScan::InclusiveSum(scratch, bytes, x, sums, size);
-  return fetched(sums, size);
 }
 
 double built_graph() {
@@ -271,7 +258,7 @@ int main(int argc, char** argv) {
                                                   {"shared-atomic", shared_atomic},
                                                   {"race-beside-ticket", race_beside<unsigned>},
                                                   {"race-beside-count", race_beside<float>},
-                                                  {"scan", scan},
+
                                                   {"built-graph", built_graph},
                                                   {"stored-pointer", stored_pointer},
                                                   {"large-table", large_table},
