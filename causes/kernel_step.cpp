@@ -279,7 +279,8 @@ class KernelSearch {
         "threads use the same memory in no fixed order: the launch varies with its inputs and its shared "
         "memory fixed, and no atomic explains that";
     if (kernel_.uses_shared_memory() && !has_checked_races_)
-      detail += ". NVIDIA's compute-sanitizer, which could name both accesses, was not found or did not run";
+      detail +=
+          ". NVIDIA's compute-sanitizer, which could name both accesses, was not found or did not finish";
     const Strings lines = kernel_.uses_shared_memory() && !has_checked_races_
                               ? Strings{}
                               : line_that_matters(Role::store, [&](const Conditions& conditions) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "causes/remedies.h"
 #include "causes/search.h"
 #include "drift/recording/launch_causes.h"
 
@@ -97,6 +98,7 @@ class FilledRuns final : public Experiment {
     if (id == 0 || allocation == zeroed_.recording.allocations.end()) return result;
     cause.detail = fmt::format("the output changes when the program's allocation {}, of {}, alone {}{}", id,
                                plural(allocation->size, "byte"), starts, copied_text(id));
+    if (allocation->memory == Memory::tensor) cause.remedy = remedy_for(cause.kind, Toolchain::pytorch);
     name_reader(result, id, last_.recording);
     return result;
   }
@@ -120,26 +122,33 @@ class FilledRuns final : public Experiment {
     return "";
   }
 
-  // The first launch that turns the allocation's bytes into a difference elsewhere, or else in place.
+  // The first launch that turns the allocation's bytes into a difference elsewhere. One that changes them in
+  // place before that may only write a part, and a replay tells.
   void name_reader(Result& result, std::uint32_t id, const Recording& filled) const {
     const Recording& own = zeroed_.recording;
     const auto is_it = [&](const Slot& slot) { return own.allocations[slot.allocation].id == id; };
+    std::map<Index, std::uint32_t> in_place;
+    std::optional<Index> reader;
     const Divergence divergence = find_divergence(own, filled);
-    for (const bool is_elsewhere : {true, false}) {
-      for (const DifferenceSource& source : divergence.sources) {
-        const Event& event = own.events[source.event.a];
-        const std::span slots = own.slots_of(event);
-        const auto input = std::ranges::find_if(slots, is_it);
-        if (event.kernel == none || input == slots.end() || is_it(own.slots[source.output.a]) == is_elsewhere)
-          continue;
-        const std::string& symbol = own.kernels[event.kernel].symbol;
-        result.kernel = readable_name(symbol);
-        result.edit<DriftDetails>().first = event.launch;
-        result.summary += fmt::format(" Launch {} (kernel {}) reads it, as {}.", event.launch,
-                                      bare_name(symbol), slot_name(own, event, *input));
-        return;
+    for (const DifferenceSource& source : divergence.sources) {
+      const Event& event = own.events[source.event.a];
+      if (event.kernel == none || std::ranges::none_of(own.slots_of(event), is_it)) continue;
+      if (!is_it(own.slots[source.output.a])) {
+        reader = source.event.a;
+        break;
       }
+      in_place[source.event.a] = own.slots[source.output.a].key;
     }
+    if (const std::optional<Index> earlier =
+            in_place.size() > (reader ? 0 : 1) ? launches_.first_to_read(in_place) : std::nullopt)
+      reader = earlier;
+    if (!reader && in_place.empty()) return;
+    const Event& event = own.events[reader ? *reader : in_place.begin()->first];
+    const std::string& symbol = own.kernels[event.kernel].symbol;
+    result.kernel = readable_name(symbol);
+    result.edit<DriftDetails>().first = event.launch;
+    result.summary += fmt::format(" Launch {} (kernel {}) reads it, as {}.", event.launch, bare_name(symbol),
+                                  slot_name(own, event, *std::ranges::find_if(own.slots_of(event), is_it)));
   }
 
   const Program& program_;

@@ -146,6 +146,20 @@ ReplaysByLaunch LaunchTrials::replay(const Divergence& divergence) {
   return by_launch;
 }
 
+std::optional<Index> LaunchTrials::first_to_read(const std::map<Index, std::uint32_t>& keys) {
+  std::vector<Index> events;
+  std::vector<ReplayRequest> requests;
+  for (const auto& [event, key] : keys) {
+    events.push_back(event);
+    requests.push_back({.keys = {key}, .purpose = Purpose::reader});
+  }
+  save_now(saving(events, {}));
+  const std::vector<Replay> replays = run(events, requests);
+  const auto found =
+      std::ranges::find_if(replays, [](const Replay& replay) { return !replay.causes.empty(); });
+  return found == replays.end() ? std::nullopt : std::optional(events[found - replays.begin()]);
+}
+
 std::vector<Result> LaunchTrials::at_risk() {
   const std::vector<Index> events = atomic_launches();
   save_now(saving(events, {}));

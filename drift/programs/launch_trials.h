@@ -20,6 +20,8 @@ class LaunchTrials {
 
   // Of each launch where a difference that reaches the host starts, or through which it passes.
   ReplaysByLaunch replay(const Divergence& divergence);
+  // Of launches that each change the buffer with that key, the first whose result depends on its zero bytes.
+  std::optional<Index> first_to_read(const std::map<Index, std::uint32_t>& keys);
   // For runs that agreed: a result for each kernel whose float atomics could change what the host receives.
   std::vector<Result> at_risk();
 

@@ -28,7 +28,9 @@ void common_slots(const Recording& a, const Event& one, const Recording& b, cons
   const auto add = [&](std::size_t i, std::size_t j) {
     pairs.push_back({static_cast<Index>(one.first_slot + i), static_cast<Index>(other.first_slot + j)});
   };
-  if (one.kernel == none || a.kernels[one.kernel].symbol == b.kernels[other.kernel].symbol) {
+  // An autotuner gives one name to kernels with different parameters.
+  if (one.kernel == none || (a.kernels[one.kernel].symbol == b.kernels[other.kernel].symbol &&
+                             a.kernels[one.kernel].parameters == b.kernels[other.kernel].parameters)) {
     const auto is_plain = [&](std::uint32_t key) {
       return one.kernel == none ||
              std::ranges::any_of(a.kernels[one.kernel].parameters,
@@ -52,7 +54,8 @@ void common_slots(const Recording& a, const Event& one, const Recording& b, cons
       for (std::size_t j = 0; j < others.size() && !taken_a[i]; ++j) {
         if (taken_b[j] || !is_same_size(a, own[i], b, others[j]) ||
             own[i].is_written() != others[j].is_written() ||
-            (by_contents && own[i].before != others[j].before))
+            (by_contents && own[i].before != others[j].before) ||
+            (own[i].is_part() && own[i].offset != others[j].offset))
           continue;
         taken_a[i] = taken_b[j] = true;
         add(i, j);
@@ -75,6 +78,13 @@ struct Node {
 struct Edge {
   Index node;
   Pair output;
+
+  bool operator==(const Edge& other) const { return node == other.node && output.a == other.output.a; }
+};
+
+struct PoolWrite {
+  Index slot = none;  // In the first recording.
+  std::vector<Edge> edges;
 };
 
 class Tracer {
@@ -99,7 +109,7 @@ class Tracer {
     count_unpaired_results(b_, a_, 1);
     for (Index e = 0; e < a_.events.size(); ++e) {
       if (node_of_[e] != none) explain_inputs(nodes_[node_of_[e]]);
-      if (aligned_.in_b[e] != none) follow_pools(e);
+      follow_pools(e);
     }
     mark_what_reaches_the_host();
     collect_sources();
@@ -122,36 +132,43 @@ class Tracer {
            (own.extent != wire::Extent::window || own.after - own.before != other.after - other.before);
   }
 
-  // Keeps the outputs that may still differ in each pool.
+  // Keeps the writes that may still differ in each pool.
   void follow_pools(Index e) {
-    const auto is_in_pool = [&](const Slot& slot) { return is_pool_[slot.allocation]; };
-    if (std::ranges::none_of(a_.slots_of(a_.events[e]), is_in_pool)) return;
-    common_slots(a_, a_.events[e], b_, b_.events[aligned_.in_b[e]], slots_);
+    const Event& event = a_.events[e];
+    const auto is_in_pool = [&](const Slot& slot) { return is_pool_[slot.allocation] && !slot.is_payload(); };
+    if (std::ranges::none_of(a_.slots_of(event), is_in_pool)) return;
+    slots_.clear();
+    if (aligned_.in_b[e] != none) common_slots(a_, event, b_, b_.events[aligned_.in_b[e]], slots_);
     for (const Pair pair : slots_) {
       const Slot& slot = a_.slots[pair.a];
-      if (is_in_pool(slot) && slot.extent != wire::Extent::exact && !slot.is_payload() &&
-          !differs(pair, &Slot::after))
-        std::erase_if(in_pools_[slot.allocation], [&](const auto& entry) {
-          return entry.first >= slot.start() &&
-                 entry.first + a_.slots[entry.second.output.a].size <= slot.start() + slot.size;
-        });
+      if (!is_in_pool(slot) || differs(pair, &Slot::after)) continue;
+      std::erase_if(in_pools_[slot.allocation], [&](const auto& entry) {
+        return entry.first >= slot.start() &&
+               entry.first + a_.slots[entry.second.slot].size <= slot.start() + slot.size;
+      });
+    }
+    // A write that the other run lacks passes on whatever differed among its event's inputs.
+    for (Index s = event.first_slot; s < event.first_slot + event.slot_count; ++s) {
+      if (is_paired_[0][s] || !a_.slots[s].is_written() || !is_in_pool(a_.slots[s])) continue;
+      std::vector<Edge> edges;
+      for (const Slot& input : a_.slots_of(event)) append_each_once(edges, edges_in_pool(input));
+      if (!edges.empty()) in_pools_[a_.slots[s].allocation][a_.slots[s].start()] = {s, edges};
     }
     if (node_of_[e] == none) return;
     const Node& node = nodes_[node_of_[e]];
     for (const Pair output : std::span(outputs_).subspan(node.first_output, node.output_count)) {
       const Slot& slot = a_.slots[output.a];
-      if (is_in_pool(slot) && !slot.is_payload())
-        in_pools_[slot.allocation].insert_or_assign(slot.start(), Edge{node_of_[e], output});
+      if (is_in_pool(slot)) in_pools_[slot.allocation][slot.start()] = {output.a, {{node_of_[e], output}}};
     }
   }
 
-  // Where buffers have no known ends, any of those outputs that overlaps the input may be why it differs.
-  bool link_in_pool(const Slot& input) {
-    const std::size_t known = edges_.size();
-    for (const auto& [start, edge] : in_pools_[input.allocation]) {
-      if (a_.slots[edge.output.a].overlaps(input)) edges_.push_back(edge);
+  // Where buffers have no known ends, any of those writes that overlaps the input may be why it differs.
+  std::vector<Edge> edges_in_pool(const Slot& input) {
+    std::vector<Edge> edges;
+    for (const auto& [start, write] : in_pools_[input.allocation]) {
+      if (a_.slots[write.slot].overlaps(input)) append(edges, write.edges);
     }
-    return edges_.size() > known;
+    return edges;
   }
 
   void find_outputs(Index e) {
@@ -222,7 +239,11 @@ class Tracer {
     const Slot& own = a_.slots[input.a];
     const Slot& other = b_.slots[input.b];
     const Allocation& allocation = a_.allocations[own.allocation];
-    if (own.is_part() && link_in_pool(own)) return {{Start::carried, {}}};
+    if (const std::vector<Edge> edges = own.is_part() ? edges_in_pool(own) : std::vector<Edge>{};
+        !edges.empty()) {
+      append(edges_, edges);
+      return {{Start::carried, {}}};
+    }
     const bool is_unwritten = own.origin == Origin::fresh && other.origin == Origin::fresh;
     if (own.origin == Origin::outside || other.origin == Origin::outside ||
         (is_unwritten && allocation.is_shared_with_host()))
@@ -326,9 +347,9 @@ class Tracer {
   const Recording& b_;
   Alignment aligned_;
   std::vector<Index> node_of_;
-  std::array<std::vector<bool>, 2> is_paired_;               // For each slot.
-  std::vector<bool> is_pool_;                                // For each allocation of the first recording.
-  std::map<Index, std::map<std::uint64_t, Edge>> in_pools_;  // By allocation and offset.
+  std::array<std::vector<bool>, 2> is_paired_;  // For each slot.
+  std::vector<bool> is_pool_;                   // For each allocation of the first recording.
+  std::map<Index, std::map<std::uint64_t, PoolWrite>> in_pools_;  // By allocation and offset.
   std::vector<Node> nodes_;
   std::vector<Pair> outputs_;
   std::vector<Edge> edges_;

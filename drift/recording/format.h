@@ -56,6 +56,8 @@ struct Kernel {
 struct Parameter {
   std::uint32_t offset;
   std::uint32_t size;
+
+  bool operator==(const Parameter&) const = default;
 };
 
 // NOLINTNEXTLINE(performance-enum-size)

@@ -35,7 +35,30 @@ struct LaunchConfig {
   unsigned attribute_count = 0;
 };
 
+struct AllocationKind {
+  int is_pinned = 1;
+  int exports = 0;
+  int is_on_device = 1;
+  int device = 0;
+  std::array<std::uint64_t, 2> unused{};
+};
+
+struct Access {
+  int is_on_device = 1;
+  int device = 0;
+  int read_and_write = 3;
+};
+
 struct ReplayCalls : CudaCalls {
+  Status (*reserve)(char**, std::size_t, std::size_t, std::uint64_t,
+                    std::uint64_t) = library["cuMemAddressReserve"];
+  Status (*unreserve)(char*, std::size_t) = library["cuMemAddressFree"];
+  Status (*create)(std::uint64_t*, std::size_t, const AllocationKind*,
+                   std::uint64_t) = library["cuMemCreate"];
+  Status (*release)(std::uint64_t) = library["cuMemRelease"];
+  Status (*map)(char*, std::size_t, std::size_t, std::uint64_t, std::uint64_t) = library["cuMemMap"];
+  Status (*unmap)(char*, std::size_t) = library["cuMemUnmap"];
+  Status (*open)(char*, std::size_t, const Access*, std::size_t) = library["cuMemSetAccess"];
   Status (*device_at)(int*, const char*) = library["cuDeviceGetByPCIBusId"];
   Status (*global)(char**, std::size_t*, Handle, const char*) = library["cuModuleGetGlobal_v2"];
   Status (*function_attribute)(int*, int, Handle) = library["cuFuncGetAttribute"];
@@ -114,6 +137,7 @@ ReplayGpu::ReplayGpu(const std::string& bus, const Path& aids) {
   Handle handle = nullptr;
   must(cu().init(0));
   must(cu().device_at(&device, bus.c_str()));
+  device_ = device;
   must(cu().retain(&handle, device));
   must(cu().set_current(handle));
   const auto attribute = [&](int name) {
@@ -140,6 +164,32 @@ ReplayGpu::Owned ReplayGpu::allocate(std::size_t bytes) {
   must(cu().allocate(&address, bytes));
   Owned memory(address, cu().free);
   must(cu().fill(address, 0, bytes));
+  return memory;
+}
+
+ReplayGpu::Owned ReplayGpu::allocate_like(std::uint64_t address, std::size_t bytes) const {
+  constexpr std::uint64_t period = std::uint64_t{1} << 32U;
+  char* range = nullptr;
+  std::size_t reserved = bytes;
+  const bool has_range = cu().reserve(&range, reserved, page_bytes, address, 0) == 0;
+  if (!has_range || std::bit_cast<std::uint64_t>(range) != address) {
+    if (has_range) cu().unreserve(range, reserved);
+    must(cu().reserve(&range, reserved += period, page_bytes, 0, 0));
+  }
+  char* start = range + ((address - std::bit_cast<std::uint64_t>(range)) % period);
+  const AllocationKind kind{.device = device_};
+  const Access access{.device = device_};
+  std::uint64_t handle = 0;
+  must(cu().create(&handle, bytes, &kind, 0));
+  must(cu().map(start, bytes, 0, handle, 0));
+  Owned memory(start, [=](char* own) {
+    cu().synchronize();
+    cu().unmap(own, bytes);
+    cu().release(handle);
+    cu().unreserve(range, reserved);
+  });
+  must(cu().open(start, bytes, &access, 1));
+  must(cu().fill(start, 0, bytes));
   return memory;
 }
 

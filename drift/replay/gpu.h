@@ -15,6 +15,8 @@ class ReplayGpu {
   using Handle = void*;
   using Owned = std::shared_ptr<void>;
 
+  static constexpr std::uint64_t page_bytes = 2 * mebibyte;
+
   struct Function {
     Owned module;
     Handle handle = nullptr;
@@ -31,6 +33,9 @@ class ReplayGpu {
   ReplayGpu(const std::string& bus, const Path& aids);
 
   [[nodiscard]] static Owned allocate(std::size_t bytes);  // Zeroed.
+  // At that address if it is free, and otherwise at one with the same low 32 bits: a word that is taken for a
+  // pointer may be small numbers with the top half of a stale pointer behind them. Both are whole pages.
+  [[nodiscard]] Owned allocate_like(std::uint64_t address, std::size_t bytes) const;
   static void upload(char* to, std::string_view bytes);
   [[nodiscard]] static std::string download(const char* from, std::size_t bytes);
   static void copy(char* to, const char* from, std::size_t bytes);
@@ -47,6 +52,7 @@ class ReplayGpu {
   void run_alone(const Function& function, Launch launch) const;
   void fill_shared_memory(std::uint8_t byte) const;
 
+  int device_ = 0;
   unsigned multiprocessors_ = 0;
   unsigned most_shared_bytes_ = 0;
   Function hash_;

@@ -12,8 +12,13 @@
 namespace lastbit::drift {
 namespace {
 
-void launch_once(const Path& snapshot, const Path& aids) {
+void launch_once(const Path& snapshot, const Path& aids, std::uint32_t most_clusters) {
   Stage stage(snapshot, aids);
+  Snapshot::Configuration& configuration = stage.snapshot.configuration;
+  for (std::size_t axis = 0; most_clusters != 0 && axis < 3; ++axis) {
+    std::uint32_t& blocks = configuration.shape.grid.at(axis);
+    blocks = std::min(blocks, most_clusters * std::max(configuration.cluster.at(axis), 1U));
+  }
   stage.run(ReplayGpu::load(stage.cubin, stage.snapshot.symbol));
 }
 
@@ -59,13 +64,16 @@ std::optional<std::vector<Race>> racecheck(const Path& snapshot, const Path& aid
   const std::optional<Path> tool = find_toolkit_program("compute-sanitizer");
   if (!tool) return std::nullopt;
   const ScratchFolder scratch;
-  const Finished finished =
-      run({.words = joined({*tool, "--tool", "racecheck", "--racecheck-report", "analysis"},
-                           command_for({named<launch_once>, snapshot, aids}, scratch.path() / "work")),
-           .limit = Seconds(30)});
-  std::vector<Race> races = read_races(finished.output, sass);
-  if (races.empty() && (!finished.succeeded() || !contains(finished.output, " (0 errors")))
-    return std::nullopt;
+  const auto check = [&](std::uint32_t most_clusters) {
+    return run({.words = joined({*tool, "--tool", "racecheck", "--racecheck-report", "analysis"},
+                                command_for({named<launch_once>, snapshot, aids, most_clusters},
+                                            scratch.path() / "work")),
+                .limit = Seconds(20)});
+  };
+  const Finished whole = check(0);
+  // A few blocks can show a race, but cannot show that there is none.
+  std::vector<Race> races = read_races(whole.overran ? check(2).output : whole.output, sass);
+  if (races.empty() && (!whole.succeeded() || !contains(whole.output, " (0 errors"))) return std::nullopt;
   return races;
 }
 

@@ -6,8 +6,8 @@
 
 namespace lastbit::drift {
 
-// `sass` is the kernel's, with source lines. Nothing if compute-sanitizer is missing, fails or takes over 30
-// s.
+// `sass` is the kernel's, with source lines. Nothing if compute-sanitizer is missing or fails. If it takes
+// over 20 s, it gets a few of the blocks instead.
 std::optional<std::vector<Race>> racecheck(const Path& snapshot, const Path& aids, std::string_view sass);
 
 // The errors in a report of `--racecheck-report analysis`. Warnings, which are within one warp, are left out.

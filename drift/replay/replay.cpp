@@ -41,6 +41,9 @@ Result examine(const ReplayRequest& request, const Path& aids, const ReplayedLau
     }
     if (request.purpose == Purpose::risk || (request.purpose == Purpose::source && result.causes.empty()))
       result.causes = risk_of(launch);
+    if (request.purpose == Purpose::reader && launch.reads_zeroed_bytes())
+      result.causes = {{.kind = CauseKind::uninitialised_memory,
+                        .proof = proof::Intervention{"that buffer zeroed first", 1, 0}}};
   } catch (const Undecided& error) {
     result.summary = error.what();
   } catch (const InputError& error) {

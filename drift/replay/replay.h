@@ -11,6 +11,7 @@ enum class Purpose : std::uint8_t {
   source,      // Two runs gave it equal inputs, and it wrote different outputs.
   downstream,  // Its inputs differed already. It matters only if it varies by itself too.
   risk,        // The runs agreed, and it has float atomics.
+  reader,      // It changes a buffer that held unwritten memory, which it may or may not read.
 };
 
 struct ReplayRequest {

@@ -196,6 +196,23 @@ bool ReplayedLaunch::still_writes(const Observation& varying, const Observation&
                              [&](std::size_t i) { return after[i] != at_start_[i]; });
 }
 
+bool ReplayedLaunch::reads_zeroed_bytes() {
+  const Variant plain = variant_of({});
+  stage_.restore();
+  Contents filled = stage_.contents(watched_);
+  for (auto& [buffer, bytes] : filled) std::ranges::replace(bytes, '\0', static_cast<char>(nan_fill));
+  run(plain);
+  const Contents from_zeros = stage_.contents(watched_);
+  run(plain, filled);
+  for (const auto& [buffer, bytes] : stage_.contents(watched_)) {
+    const std::string& usual = from_zeros.at(buffer);
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      if (usual[i] != '\0' && bytes[i] != usual[i]) return true;
+    }
+  }
+  return false;
+}
+
 std::optional<std::vector<Race>> ReplayedLaunch::races() {
   effects();
   return racecheck(request_.snapshot, aids_, sass_);

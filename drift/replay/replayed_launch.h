@@ -24,6 +24,8 @@ class ReplayedLaunch final : public KernelExperiment {
   const std::vector<Instructions>& instructions() override;
   bool uses_shared_memory() override { return effects().uses_shared_memory; }
   [[nodiscard]] bool had_other_inputs() const override { return request_.purpose == Purpose::downstream; }
+  // Whether what it writes to the watched buffers depends on what their zero bytes held before.
+  bool reads_zeroed_bytes();
   Sums sums() override;
   std::optional<std::vector<Race>> races() override;
   bool only_rounds(const Observation& seen) override;

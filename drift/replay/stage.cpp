@@ -9,8 +9,7 @@
 namespace lastbit::drift {
 namespace {
 
-// Each segment has this much room on both sides, for pointers just past an end, and keeps its alignment to
-// it.
+// Each buffer has at least this much room on both sides, for pointers just past an end.
 constexpr std::uint64_t margin = 4096;
 
 }  // namespace
@@ -21,31 +20,33 @@ Stage::Stage(const Path& folder, const Path& aids)
       gpu_(snapshot.bus, aids),
       arguments_(snapshot.arguments) {
   lay_out();
-  working_ = ReplayGpu::allocate(size_);
-  original_ = ReplayGpu::allocate(size_);
   for (std::size_t i = 0; i < snapshot.buffers.size(); ++i)
     upload(folder / std::to_string(i), snapshot.buffers[i]);
   for (std::size_t at = 0; at + 8 <= arguments_.size(); at += 8) move_pointer(&arguments_[at]);
-  ReplayGpu::copy(static_cast<char*>(original_.get()), static_cast<char*>(working_.get()), size_);
+  for (const Segment& own : segments_)
+    ReplayGpu::copy(static_cast<char*>(own.original.get()), static_cast<char*>(own.working.get()),
+                    own.end - own.start);
 }
 
 void Stage::lay_out() {
   std::vector<Snapshot::Buffer> buffers = snapshot.buffers;
   std::ranges::sort(buffers, {}, &Snapshot::Buffer::address);
   for (const auto [address, size] : buffers) {
-    const std::uint64_t start = (address - margin) / margin * margin;
-    const std::uint64_t end = (address + size + (2 * margin)) / margin * margin;
-    if (segments_.empty() || segments_.back().end < start) segments_.push_back({start, end, size_});
-    Segment& last = segments_.back();
-    last.end = std::max(last.end, end);
-    size_ = last.place + last.end - last.start;
+    constexpr std::uint64_t page = ReplayGpu::page_bytes;
+    const std::uint64_t start = (address - margin) / page * page;
+    const std::uint64_t end = (address + size + margin + page - 1) / page * page;
+    if (segments_.empty() || segments_.back().end < start) segments_.push_back({start, end});
+    segments_.back().end = std::max(segments_.back().end, end);
   }
+  for (Segment& segment : segments_)
+    segment.working = gpu_.allocate_like(segment.start, segment.end - segment.start);
+  for (Segment& segment : segments_) segment.original = ReplayGpu::allocate(segment.end - segment.start);
 }
 
 char* Stage::moved(std::uint64_t address) const {
   const auto segment = std::ranges::upper_bound(segments_, address, {}, &Segment::end);
   if (segment == segments_.end() || address < segment->start) return nullptr;
-  return static_cast<char*>(working_.get()) + segment->place + (address - segment->start);
+  return static_cast<char*>(segment->working.get()) + (address - segment->start);
 }
 
 void Stage::move_pointer(char* word) const {
@@ -71,7 +72,9 @@ void Stage::upload(const Path& file, const Snapshot::Buffer& buffer) {
 }
 
 void Stage::restore() const {
-  ReplayGpu::copy(static_cast<char*>(working_.get()), static_cast<char*>(original_.get()), size_);
+  for (const Segment& own : segments_)
+    ReplayGpu::copy(static_cast<char*>(own.working.get()), static_cast<char*>(own.original.get()),
+                    own.end - own.start);
 }
 
 void Stage::run(const ReplayGpu::Function& function, ReplayGpu::Launch launch, const Contents& replaced) {

@@ -1,4 +1,4 @@
-// The memory of one recorded launch, rebuilt at other addresses, on which its kernel can run again and again.
+// The memory of one recorded launch, rebuilt in this process, on which its kernel can run again and again.
 #pragma once
 
 #include <map>
@@ -22,7 +22,7 @@ class Stage {
   [[nodiscard]] std::vector<std::uint64_t> hashes(const std::vector<std::size_t>& buffers) const;
   [[nodiscard]] Contents contents(const std::vector<std::size_t>& buffers) const;
 
-  const Snapshot snapshot;
+  Snapshot snapshot;
   const std::string cubin;
 
  private:
@@ -30,7 +30,8 @@ class Stage {
   struct Segment {
     std::uint64_t start;
     std::uint64_t end;
-    std::uint64_t place;  // In the working memory.
+    ReplayGpu::Owned working;
+    ReplayGpu::Owned original;
   };
 
   void lay_out();
@@ -41,9 +42,6 @@ class Stage {
 
   ReplayGpu gpu_;
   std::vector<Segment> segments_;
-  std::uint64_t size_ = 0;
-  ReplayGpu::Owned working_;
-  ReplayGpu::Owned original_;
   std::string arguments_;
 };
 

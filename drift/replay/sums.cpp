@@ -2,6 +2,7 @@
 // about the terms of each element, and about the threads that add them.
 #include <cstring>
 
+#include <numeric>
 #include "drift/replay/replayed_launch.h"
 #include "drift/replay/values.h"
 #include "support/errors.h"
@@ -110,14 +111,27 @@ Sums ReplayedLaunch::sums() {
   const std::vector<SassSite>& sites = effects().float_atomics;
   if (sites.empty()) return Sums::idle;
   try {
-    const Observation plain = observe({}, 2);
+    std::vector<std::size_t> all(stage_.snapshot.buffers.size());
+    std::iota(all.begin(), all.end(), 0);
+    const Observation plain = observe({}, 1);
+    const Hashes after_plain = stage_.hashes(all);
     Conditions off;
     for (std::size_t i = 0; i < instructions().size(); ++i) {
       if (instructions_[i].role == Instructions::Role::sum) off.switched_off.push_back(i);
     }
-    const Observation without = observe(off, 1);
+    // A buffer that varies without the atomics, such as a queue, does not show what they do.
+    const Observation without = observe(off, 8);
+    const std::vector<std::size_t> unsteady = buffers_at(compare(without, without));
     SummedMemory memory{.buffers = buffers_at(compare(without, plain))};
-    if (memory.buffers.empty()) return Sums::idle;
+    std::erase_if(memory.buffers,
+                  [&](std::size_t buffer) { return std::ranges::count(unsteady, buffer) != 0; });
+    if (memory.buffers.empty()) {
+      const Hashes after_off = stage_.hashes(all);
+      const bool add_elsewhere = std::ranges::any_of(all, [&](std::size_t i) {
+        return after_plain[i] != after_off[i] && std::ranges::count(watched_, i) == 0;
+      });
+      return unsteady.empty() || add_elsewhere ? Sums::idle : Sums::unknown;
+    }
     if (!std::ranges::all_of(sites, SassPatch::has_integer_form)) return Sums::unknown;
     for (const auto& [modifier, format, width] : {std::tuple{".F32.", "f32", 4}, {".F64.", "f64", 8}}) {
       if (!std::ranges::all_of(

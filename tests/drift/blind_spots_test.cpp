@@ -144,5 +144,22 @@ TEST_F(BlindSpots, TheDigestFollowsWhatTheHostReceivesAndNotScratch) {
   EXPECT_NE(digest(0, 1), digest(0, 2));
 }
 
+TEST_F(BlindSpots, InAPoolADifferenceIsFollowedThroughAKernelThatAnAutotunerSwapped) {
+  const std::vector<Result> results = diff_of([](Simulated& run, unsigned number) {
+    run.is_pooled = true;
+    const std::array buffers{run.allocate(), run.allocate(), run.allocate(), run.allocate()};
+    run.launch("scatter", {buffers[0]}, number);
+    run.launch("scratch", {buffers[3]}, number);
+    run.launch(number == 0 ? "tiled" : "looped", {buffers[0], buffers[1]});
+    run.launch("update", {buffers[1], buffers[2]});
+    run.fetch(buffers[2]);
+  });
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_EQ(results[0].kernel, "scatter");
+  EXPECT_EQ(results[0].verdict, Verdict::fail);
+  EXPECT_EQ(results[1].kernel, "scratch");
+  EXPECT_NE(results[1].verdict, Verdict::fail);
+}
+
 }  // namespace
 }  // namespace lastbit::test

@@ -72,6 +72,7 @@ class Simulated {
   }
 
   std::uint32_t thread = 1;
+  bool is_pooled = false;  // Each allocation is recorded as a window of the first.
 
  private:
   static constexpr std::uint64_t bytes = 4096;
@@ -90,7 +91,17 @@ class Simulated {
   void event(drift::wire::Event own, const std::vector<drift::wire::Slot>& slots, std::uint64_t result) {
     own.id = ++events_;
     own.thread = own.stream = thread;
-    add(Type::event, own, {reinterpret_cast<const char*>(slots.data()), slots.size() * sizeof slots[0]});
+    std::vector<drift::wire::Slot> saved = slots;
+    for (drift::wire::Slot& slot : saved) {
+      if (is_pooled)
+        slot = {slot.key,
+                1,
+                slot.region,
+                own.action == Action::launch ? drift::wire::Extent::window : drift::wire::Extent::exact,
+                slot.allocation * bytes,
+                bytes};
+    }
+    add(Type::event, own, {reinterpret_cast<const char*>(saved.data()), saved.size() * sizeof saved[0]});
     std::string hashes;
     for (const auto phase : {drift::hashing::Phase::before, drift::hashing::Phase::after}) {
       for (std::uint32_t region = 0; region < own.regions; ++region) {

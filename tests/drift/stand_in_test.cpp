@@ -52,7 +52,7 @@ TEST_F(StandIn, AnAtomicIsConfirmedInAnyKindOfLaunchOrMemory) {
   for (const char* way : {"add_up", "add_up built", "add_up captured", "add_up managed brief", "add_up pool"})
     EXPECT_THAT(found(way), ElementsAre("fail add_up atomic-order removed " + line_with("atomicAdd(out,")))
         << way;
-  EXPECT_THAT(found("add_up table"),
+  EXPECT_THAT(found("add_up table", {"STAND_IN_CROWDED=1"}),
               ElementsAre("fail add_through atomic-order removed " + line_with("atomicAdd(*table")));
 }
 
@@ -67,7 +67,9 @@ TEST_F(StandIn, ARaceBehindAnAtomicIsReportedToo) {
 TEST_F(StandIn, UnwrittenMemoryIsFoundThoughTheRunsAgree) {
   EXPECT_THAT(found("read_shared"),
               ElementsAre("fail read_shared uninitialised-memory removed " + line_with("+ tile[")));
-  EXPECT_THAT(found("add_own unwritten"), ElementsAre("fail add_own uninitialised-memory removed"));
+  for (const char* way : {"add_own unwritten", "add_own unwritten then-read"})
+    EXPECT_THAT(found(way, {"STAND_IN_ORDERED=1"}), ElementsAre("fail add_own uninitialised-memory removed"))
+        << way;
 }
 
 TEST_F(StandIn, AnAtomicThatHappensToAgreeIsAtRiskUnlessItsOrderCannotMatter) {

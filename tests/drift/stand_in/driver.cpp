@@ -211,6 +211,34 @@ CUresult cuMemAllocHost(void** address, std::size_t size) {
 CUresult cuMemFree(CUdeviceptr address) {
   REPORTED(cuMemFree_v2, (address), munmap(at(address), memory.extract(address).mapped().first));
 }
+// With STAND_IN_CROWDED, no address is free.
+CUresult cuMemAddressReserve(CUdeviceptr* address, std::size_t size, std::size_t alignment,
+                             CUdeviceptr wanted, unsigned long long /*flags*/) {
+  char* hint = environment_variable("STAND_IN_CROWDED").empty() ? at(wanted) : nullptr;
+  const auto place = std::bit_cast<CUdeviceptr>(
+      mmap(hint, size + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  return give(address, (place + alignment - 1) / alignment * alignment);
+}
+CUresult cuMemCreate(CUmemGenericAllocationHandle* /*handle*/, std::size_t /*size*/,
+                     const CUmemAllocationProp* kind, unsigned long long /*flags*/) {
+  return kind->type == CU_MEM_ALLOCATION_TYPE_PINNED && kind->location.type == CU_MEM_LOCATION_TYPE_DEVICE
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuMemSetAccess(CUdeviceptr address, std::size_t size, const CUmemAccessDesc* access,
+                        std::size_t /*count*/) {
+  return mprotect(at(address), size,
+                  access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? PROT_READ | PROT_WRITE : PROT_NONE) ==
+                 0
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuMemAddressFree(CUdeviceptr address, std::size_t size) {
+  return munmap(at(address), size) == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+ALIAS(cuMemMap, succeed);
+ALIAS(cuMemUnmap, succeed);
+ALIAS(cuMemRelease, succeed);
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* own, unsigned /*flags*/) {
   return give(address, std::bit_cast<CUdeviceptr>(own));
 }

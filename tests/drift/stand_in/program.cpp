@@ -29,7 +29,7 @@ class Program {
     std::vector<float> terms(count);
     for (float& term : terms) term = asks("ones") ? 1 : 1 / static_cast<float>(1 + (random() % 1000));
     const CUdeviceptr x = allocate();
-    const CUdeviceptr out = allocate(asks("managed"));
+    CUdeviceptr out = allocate(asks("managed"));
     cuMemcpyHtoD(x, terms.data(), bytes);
     if (!asks("unwritten")) cuMemsetD8(out, 0, bytes);
     launch("scale", asks("ones") ? allocate() : x, out);
@@ -44,6 +44,11 @@ class Program {
       launch(words_.front().c_str(), x, out, asks("captured"));
     }
     if (asks("then-race")) launch("racy_sum", x, out);
+    if (asks("then-read")) {
+      const CUdeviceptr sums = std::exchange(out, allocate());
+      cuMemsetD8(out, 0, bytes);
+      launch("add_up", sums, out);
+    }
     launch("scale", out, x);
     if (asks("managed")) terms.front() = *std::bit_cast<float*>(out);
     if (!asks("managed")) cuMemcpyDtoH(terms.data(), out, bytes);
