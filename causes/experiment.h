@@ -57,6 +57,7 @@ struct Setting {
   CauseKind kind = CauseKind::unknown;
   std::string detail;
   std::string remedy;
+  bool acts_at_places = false;  // It changes nothing unless Experiment::places names where.
 };
 
 // How a change that some flags make is divided among them.
@@ -71,6 +72,7 @@ struct Interventions {
   bool analysis = false;
   bool exact_inputs = false;
   std::vector<Setting> settings;
+  bool varies_surely = false;  // Its cause is known, so it need not be seen to vary again.
   std::vector<Pin> pins;
   std::vector<std::uint8_t> fills;
   std::size_t most_places = SIZE_MAX;  // The search stops at so many arrays whose fill matters.

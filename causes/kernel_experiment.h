@@ -15,6 +15,7 @@ struct Instructions {
     clock,
     store,
     shared_load,
+    local_load,  // From an array of the thread's own, which a replay cannot put back.
   };
 
   Role role;
@@ -52,8 +53,9 @@ class KernelExperiment : public Experiment {
   // From NVIDIA's racecheck. Nothing if that cannot run.
   virtual std::optional<std::vector<Race>> races() = 0;
 
-  // Whether the runs differ by no more than the order of a sum could make them.
-  virtual bool only_rounds(const Observation& seen) = 0;
+  // Whether the runs differ by no more than the order of a sum could make them. That is less for a sum of few
+  // parts, such as the totals of blocks.
+  virtual bool only_rounds(const Observation& seen, bool has_few_parts) = 0;
   // Whether they hold the same values, in other places.
   virtual bool only_permutes(const Observation& seen) = 0;
   // Whether the fill shows in the outputs, beyond any variation.

@@ -125,7 +125,7 @@ class KernelSearch {
       changed.switched_off = rest;
       change = "those atomics switched off";
       seen = look(changed);
-      if (seen && !seen->varies() && !kernel_.only_rounds(left())) seen.reset();
+      if (seen && !seen->varies() && !kernel_.only_rounds(left(), false)) seen.reset();
     }
     has_open_sums_ = !seen;
     if (!seen) return;
@@ -175,7 +175,7 @@ class KernelSearch {
   bool blame_block_order() {
     Chosen waits = with_role(Role::ticket);
     append(waits, with_role(Role::poll));
-    if (waits.empty() || has_open_sums_ || !kernel_.only_rounds(left()) || !one_block_at_a_time() ||
+    if (waits.empty() || has_open_sums_ || !kernel_.only_rounds(left(), true) || !one_block_at_a_time() ||
         serial_->varies())
       return false;
     Strings lines = lines_of(waits);
@@ -271,6 +271,10 @@ class KernelSearch {
         return add_tickets(removed_by("that atomic switched off"), "and the results depend on them");
     } else if (blame_last_block()) {
       return;
+    }
+    if (const Chosen loads = with_role(Role::local_load); !loads.empty()) {
+      if (const std::optional<Observation> seen = look(without(loads)); !seen || !seen->varies())
+        return give_up("a race cannot be told from a local array that is read before it is written");
     }
     const bool is_between_blocks = one_block_at_a_time() && !serial_->varies();
     if (!serial_ && !with_role(Role::poll).empty())

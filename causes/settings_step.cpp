@@ -1,7 +1,33 @@
 // Which of a program's settings end its variation.
+#include <cmath>
+
 #include "causes/steps.h"
 
 namespace lastbit {
+namespace {
+
+Conditions without_setting(Conditions conditions, const Setting& setting) {
+  std::erase(conditions.settings, setting.name);
+  return conditions;
+}
+
+// A program that varies only now and then may agree by chance. It must vary a second time without each
+// setting, and then agree for so many runs that chance would do that once in fifty tries.
+bool holds_up(Search& search, const Conditions& steady,
+              const std::vector<std::pair<const Setting*, Observation>>& needed) {
+  const unsigned runs = search.trace.plain.runs;
+  double rate = 1;
+  for (const auto& [setting, first] : needed) {
+    const std::optional<Observation> again = search.attempt(without_setting(steady, *setting), 2 * runs);
+    if (!again || !again->varies()) return false;
+    rate = std::min(rate, 2.0 / (first.runs + again->runs - 1));
+  }
+  const auto wanted = static_cast<unsigned>(std::ceil(std::log(0.02) / std::log(1 - rate)));
+  const std::optional<Observation> seen = search.attempt(steady, std::max(wanted, runs + 2) - runs + 1);
+  return seen && !seen->varies();
+}
+
+}  // namespace
 
 // All are tried together, as there may be two causes. Then each is left out in turn, the last against the
 // program as it was: variation that has stopped by itself, as after a cache is warm, confirms nothing.
@@ -10,36 +36,33 @@ void apply_settings(Search& search) {
   const unsigned runs = search.trace.plain.runs;
   Conditions steady = search.steady;
   for (const Setting& setting : search.can.settings) steady.settings.push_back(setting.name);
-  std::optional<Observation> seen = search.attempt(steady, runs);
+  const std::optional<Observation> seen = search.attempt(steady, runs);
   if (!seen) return;
   if (seen->varies())
     return search.trace.ruled_out.push_back(
         {join(steady.settings, " and "), search.left.distinct - 1, seen->distinct - 1});
-  const std::size_t known = search.trace.findings.size();
-  bool is_in_doubt = false;
+  const auto places_of = [&](const Setting& setting) {
+    return search.experiment.places(setting.kind, {.settings = {setting.name}}).value_or(Strings{});
+  };
+  const bool is_settled = search.can.varies_surely && search.can.settings.size() == 1;
+  std::vector<std::pair<const Setting*, Observation>> needed;
   for (const Setting& setting : search.can.settings) {
-    Conditions fewer = steady;
-    std::erase(fewer.settings, setting.name);
-    const std::optional<Observation> without = search.attempt(fewer, runs);
-    if (without && !without->varies()) {
-      steady = fewer;
-    } else if (without) {
-      is_in_doubt = is_in_doubt || steady.settings.size() < search.can.settings.size();
-      const Strings places =
-          search.experiment.places(setting.kind, {.settings = {setting.name}}).value_or(Strings{});
-      Cause& cause =
-          search
-              .add({{.kind = setting.kind}}, proof::Intervention{setting.name, without->distinct - 1, 0},
-                   setting.detail, places)
-              .cause;
-      cause.count.reset();
-      cause.remedy = setting.remedy;
-    }
+    const Conditions fewer = without_setting(steady, setting);
+    std::optional<Observation> without = is_settled ? search.left : seen;
+    if (!is_settled && !(setting.acts_at_places && places_of(setting).empty()))
+      without = search.attempt(fewer, runs);
+    if (without && without->varies()) needed.emplace_back(&setting, *without);
+    if (without && !without->varies()) steady = fewer;
   }
-  // Runs may have agreed by chance without a setting that matters, and then the next one took the blame.
-  if (is_in_doubt) {
-    seen = search.attempt(steady, runs);
-    if (!seen || seen->varies()) return search.trace.findings.resize(known);
+  if (needed.empty() || (!is_settled && !holds_up(search, steady, needed))) return;
+  for (const auto& [setting, without] : needed) {
+    Cause& cause =
+        search
+            .add({{.kind = setting->kind}}, proof::Intervention{setting->name, without.distinct - 1, 0},
+                 setting->detail, places_of(*setting))
+            .cause;
+    cause.count.reset();
+    cause.remedy = setting->remedy;
   }
   search.steady = steady;
   search.left = *seen;

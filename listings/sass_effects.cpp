@@ -40,7 +40,8 @@ std::optional<std::uint64_t> float_loop_around(const sass::Section& section, std
     if (branch.opcode != "BRA" || branch.operands.empty()) continue;
     const auto target = labels.find(branch.operands.back());
     if (target == labels.end() || target->second > lines[at].address) continue;
-    for (std::size_t i = at; i-- > 0 && (lines[i].opcode.empty() || lines[i].address >= target->second);) {
+    for (std::size_t i = at; i-- > 0;) {
+      if (!lines[i].opcode.empty() && lines[i].address < target->second) break;
       if (!formats_in(lines[i]).empty()) return branch.address;
     }
     break;
@@ -72,6 +73,7 @@ void read_line(const sass::Line& line, long first_parameter, std::optional<std::
   }
   if (is_one_of(line, {"LDG", "LD"}) && line.has("STRONG")) effects.polls.push_back(site);
   if (is_one_of(line, {"STG", "ST"})) effects.global_stores.push_back(site);
+  if (line.opcode == "LDL" && !names_r1(line)) effects.local_array_loads.push_back(site);
   if (line.opcode.starts_with("LDS")) effects.shared_loads.push_back(site);
   effects.uses_shared_memory =
       effects.uses_shared_memory || is_one_of(line, {"LDS", "LDSM", "STS", "STSM", "ATOMS"});
@@ -86,6 +88,10 @@ void read_line(const sass::Line& line, long first_parameter, std::optional<std::
     if (bank == std::string::npos) continue;
     const bool is_indexed = operand.find('R', bank) != std::string::npos && !contains(operand, "RZ");
     const long offset = offset_in(operand) - first_parameter;
+    const long grid_size = first_parameter == 0x380 ? 0x370 : 0xc;
+    effects.reads_grid_size =
+        effects.reads_grid_size || (offset_in(operand) + static_cast<long>(bytes_read_by(line)) > grid_size &&
+                                    offset_in(operand) < grid_size + 12);
     if (offset >= 0) {
       effects.parameter_reads.push_back(
           {static_cast<std::uint32_t>(offset), is_indexed ? 0 : bytes_read_by(line)});

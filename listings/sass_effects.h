@@ -32,10 +32,12 @@ struct SassEffects {
   std::vector<SassSite> clock_reads;
   std::vector<SassSite> global_stores;
   std::vector<SassSite> shared_loads;
+  std::vector<SassSite> local_array_loads;                 // Not those of spilled registers.
   std::array<std::vector<SassSite>, 3> block_index_reads;  // Of x, y and z.
   std::vector<ParameterRead> parameter_reads;
   Strings formats;  // Those that it computes in.
   bool uses_shared_memory = false;
+  bool reads_grid_size = false;
   bool leaves_r1_unused = false;  // Its first instruction sets the stack pointer, and no other names it.
 };
 

@@ -56,8 +56,8 @@ class Portable<Returned(Parameters...)> {
  private:
   struct Closure {
     virtual ~Closure() = default;
-    virtual Returned call(
-        Parameters... parameters) const = 0;  // NOLINT(modernize-use-nodiscard): it may be void.
+    // NOLINTNEXTLINE(modernize-use-nodiscard): it may be void.
+    virtual Returned call(Parameters... parameters) const = 0;
     virtual void save(cereal::BinaryOutputArchive& archive) const = 0;
   };
   using Loader = std::shared_ptr<const Closure> (*)(cereal::BinaryInputArchive&);

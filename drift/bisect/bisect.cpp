@@ -112,7 +112,7 @@ class Bisection {
   }
 
   Repetition repeat_end(const std::string& commit) {
-    return repeat_plainly(builder_.program, request_.runs, {}, Seconds::max(),
+    return repeat_plainly(builder_.program, request_.runs, {}, {},
                           [&](const RunOutcome& run) { steady_[commit].add(run, builder_.program); });
   }
 

@@ -26,8 +26,7 @@ LaunchTrials::LaunchTrials(const Program& program, const Injector& injector, con
       first_(first),
       recording_(first.recording),
       keys_(keys_reaching_host(recording_)),
-      codes_(recording_),
-      room_(room_for_guesses) {}
+      codes_(recording_) {}
 
 // A replay would lack the memory that is not hashed.
 bool LaunchTrials::can_replay(Index event) const {
@@ -63,7 +62,18 @@ std::vector<Index> LaunchTrials::atomic_launches() {
   codes_.prepare(kernels);
   std::erase_if(
       events, [&](Index e) { return codes_.of(recording_.events[e].kernel).effects.float_atomics.empty(); });
-  return events;
+  // The first may be a warm-up on zeros. Of a graph's rounds, only one can be saved.
+  std::vector<Index> both;
+  for (const Index first : events) {
+    const Event& own = recording_.events[first];
+    Index last = recording_.events.size() - 1;
+    while (keys_[last].empty() || recording_.events[last].kernel != own.kernel ||
+           recording_.events[last].shape != own.shape)
+      --last;
+    if (recording_.events[last].call != own.call) both.push_back(first);
+    both.push_back(last);
+  }
+  return both;
 }
 
 RecorderOptions LaunchTrials::saving(const std::vector<Index>& needed, const std::vector<Index>& others) {
@@ -74,8 +84,8 @@ RecorderOptions LaunchTrials::saving(const std::vector<Index>& needed, const std
       if (!can_replay(e) || asked_.contains(e) || options.snapshots.size() == most_snapshots) continue;
       std::uint64_t bytes = 0;
       for (const Slot& slot : recording_.slots_of(event)) bytes += slot.size;
-      if (events == &others && bytes > room_) continue;
-      room_ -= events == &others ? bytes : 0;
+      if (events == &others && guessed_bytes_ + bytes > room_for_guesses) continue;
+      guessed_bytes_ += events == &others ? bytes : 0;
       asked_.insert(e);
       // An earlier round of a graph has the same folder.
       std::filesystem::remove_all(folder_of(e));
@@ -136,7 +146,7 @@ ReplaysByLaunch LaunchTrials::replay(const Divergence& divergence) {
     if (is_source) needed.push_back(source.event.a);
   }
   // Launches downstream get a run of their own only if they had none.
-  const bool has_guessed = room_ < room_for_guesses;
+  const bool has_guessed = guessed_bytes_ > 0;
   if (!has_guessed ||
       std::ranges::any_of(needed, [&](Index e) { return can_replay(e) && !asked_.contains(e); }))
     save_now(saving(needed, events));

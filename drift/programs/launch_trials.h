@@ -43,7 +43,7 @@ class LaunchTrials {
   KernelCodes codes_;
   ScratchFolder snapshots_;
   std::set<Index> asked_;
-  std::uint64_t room_;
+  std::uint64_t guessed_bytes_ = 0;
 };
 
 }  // namespace lastbit::drift

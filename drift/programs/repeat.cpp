@@ -80,7 +80,10 @@ class Repeater {
     for (unsigned attempt = 0; attempt < attempts && !noise_; ++attempt) {
       progress_("recording", 0.25);
       Recorded next = injector_.record(program_, std::exchange(first_options, {}));
-      if (!next.outcome.trouble.empty()) continue;
+      if (!next.outcome.trouble.empty()) {
+        recorded_trouble_ = next.outcome.trouble;
+        continue;
+      }
       ++recorded_runs_;
       noise_ = change_between(zeroed_.outcome, next.outcome, program_);
       if (divergence_.differing_results > 0 && !noise_) continue;
@@ -162,16 +165,17 @@ class Repeater {
     return agreement_of(plain_.change, fmt::format("All {} runs", plain_.runs));
   }
 
-  // Whether the runs differ only in what looks like timings, dates or process ids.
-  [[nodiscard]] bool differs_incidentally() const {
+  // The program, with timings, dates and process ids left out of its output.
+  [[nodiscard]] Program without_incidentals() const {
     Program program = program_;
     program.data.log.is_results_only = true;
-    const OutputChange change = change_between(plain_.first, plain_.other, program);
-    return plain_.change && !change && change.doubts.empty() && change.has_numbers();
+    return program;
   }
 
   std::vector<Result> output_results(const OutputChange& change, std::string remark) {
-    const bool is_incidental = differs_incidentally();
+    const OutputChange in_results = change_between(plain_.first, plain_.other, without_incidentals());
+    const bool is_incidental =
+        plain_.change && !in_results && in_results.doubts.empty() && in_results.has_numbers();
     if (is_incidental)
       remark += " What differs looks like a timing, a date or a process id: hide it with --mask or --ignore.";
     std::vector<Result> found;
@@ -189,7 +193,9 @@ class Repeater {
     }
     if (plain_.change && !is_incidental && std::ranges::none_of(found, has_confirmed_cause)) {
       has_experimented_ = has_experimented_ || !host_settings_for(program_.command).empty();
-      try_remedies(settings_trial(false), zeroed_.recording, found);
+      SettingsTrial trial = settings_trial(false);
+      if (in_results) trial.program = without_incidentals();
+      try_remedies(trial, zeroed_.recording, found);
     }
     for (Result& result : found) result.summary = variation_text() + " " + result.summary;
     return found;
@@ -245,6 +251,8 @@ class Repeater {
 
   // A program with no numbers in its output is judged by what the host receives.
   [[nodiscard]] Doubts doubts_about_agreement() const {
+    if (!recorded_trouble_.empty())
+      return {"in one run under the recorder, the program " + recorded_trouble_};
     const Recording& recording = zeroed_.recording;
     Doubts doubts = doubts_about(recording, other_.recording, divergence_);
     // A kernel can print its results, and then nothing on the device may vary.
@@ -307,6 +315,7 @@ class Repeater {
   OutputChange noise_;  // Between those two.
   Divergence divergence_;
   unsigned recorded_runs_ = 1;
+  std::string recorded_trouble_;  // Of a later run under the recorder.
   std::optional<SettingsOutcome> in_turn_;
   bool has_experimented_ = false;
 };
@@ -318,7 +327,7 @@ void repeat(RepeatRequest request, Report& report) {
   require_runnable(program.command);
   const InterruptScope interrupts;
   const Repetition plain = repeat_plainly(program, request.runs.value_or(usual_runs), request.progress,
-                                          request.runs ? Seconds::max() : enough_plain_time);
+                                          {request.runs ? Seconds::max() : enough_plain_time, true});
   if (request.is_input_partial && plain.first.has_read_input) {
     throw InputError(
         "the program reads its input, and a pipe cannot give all of it to every run; save it to a file, and "

@@ -25,17 +25,25 @@ bool find_foreign_files(Program& program, const Strings& files, Seconds duration
 
 }  // namespace
 
-Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress, Seconds enough,
+Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress, Pacing pacing,
                           const std::function<void(const RunOutcome&)>& on_success) {
   Repetition seen;
   std::set<std::string> other_outputs;
   bool has_waited = false;
-  for (Seconds spent{}; seen.runs < runs && !(seen.change && spent > enough);) {
+  std::chrono::system_clock::time_point next_second;
+  for (Seconds spent{}; seen.runs < runs && !(seen.change && spent > pacing.enough);) {
+    if (pacing.spans_a_second && seen.runs + 1 == runs && !seen.change)
+      std::this_thread::sleep_until(next_second);
     if (progress) progress(fmt::format("run {}", seen.runs + 1), static_cast<double>(seen.runs) / runs);
     const RunOutcome outcome = run_program(program);
     spent += outcome.duration;
     seen.trouble = outcome.trouble;
-    if (++seen.runs == 1) seen.first = outcome;
+    if (++seen.runs == 1) {
+      seen.first = outcome;
+      // time() reads a clock that lags by a few milliseconds.
+      next_second = std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()) +
+                    std::chrono::milliseconds(20);
+    }
     if (!seen.trouble.empty()) break;
     if (on_success) on_success(outcome);
     if (seen.runs == 1) continue;

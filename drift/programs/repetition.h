@@ -16,10 +16,15 @@ struct Repetition {
   std::string trouble;          // Of the last run.
 };
 
-// Stops at a run that fails, and once runs have differed and taken `enough` in all. Adds to the program's
-// foreign files those that change while it is not running.
+struct Pacing {
+  Seconds enough = Seconds::max();  // It stops once runs have differed and taken this long in all.
+  // If the runs agree, the last starts in a later second than the first ended, since time(0) is a common
+  // seed.
+  bool spans_a_second = false;
+};
+
+// Stops at a run that fails. Adds to the program's foreign files those that change while it is not running.
 Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress = {},
-                          Seconds enough = Seconds::max(),
-                          const std::function<void(const RunOutcome&)>& on_success = {});
+                          Pacing pacing = {}, const std::function<void(const RunOutcome&)>& on_success = {});
 
 }  // namespace lastbit::drift

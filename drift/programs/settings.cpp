@@ -39,7 +39,8 @@ const std::array<SettingRow, 6>& setting_rows() {
       {{"a clock that reads the same in every run", CauseKind::changed_input,
         "the program reads the clock, and its results depend on that",
         "if the time seeds a generator, use a constant. If it is only printed, hide it with --mask or "
-        "--ignore"},
+        "--ignore",
+        true},
        "",
        "clock"},
   }};
@@ -65,19 +66,20 @@ class RunsUnderSettings final : public Experiment {
  public:
   RunsUnderSettings(const SettingsTrial& trial, const std::vector<ProgramSetting>& settings)
       : trial_(trial), settings_(settings), program_(trial.program) {
-    program_.command.limit = std::min(program_.command.limit, Seconds(120) + (10 * trial.duration));
+    program_.command.limit =
+        std::min(program_.command.limit,
+                 (trial.injector == nullptr ? Seconds(20) : Seconds(120)) + (10 * trial.duration));
     write_file(log(), "");
   }
 
   [[nodiscard]] Interventions interventions() const override {
-    Interventions can;
+    Interventions can{.varies_surely = trial_.varies_surely};
     for (const ProgramSetting setting : settings_) can.settings.push_back(setting_of(setting));
     return can;
   }
 
   // It stops at the first run that differs.
   Observation observe(const Conditions& conditions, unsigned runs) override {
-    if (conditions.settings.empty() && trial_.varies_surely) return {2, 2};
     Recorded first = run_under(conditions.settings);
     // Without a setting that does not matter, a run is like those that agreed before, and they count.
     const unsigned earlier = agreed_ && !differ(*agreed_, first) ? 1 : 0;
@@ -102,6 +104,8 @@ class RunsUnderSettings final : public Experiment {
     return lines;
   }
 
+  [[nodiscard]] bool has_read_clock() const { return contains("\n" + read_file(log()), "\nclock "); }
+
   std::string trouble;
 
  private:
@@ -121,7 +125,8 @@ class RunsUnderSettings final : public Experiment {
       std::erase(path, "");
       append(environment,
              {"PYTHONPATH=" + join(path, ":"), "PYTHONDONTWRITEBYTECODE=1",
-              "LASTBIT_SETTINGS=" + join(in_python, " "), "LASTBIT_SETTINGS_LOG=" + log().string()});
+              "LASTBIT_SETTINGS=" + join(in_python, " "), "LASTBIT_SETTINGS_LOG=" + log().string(),
+              fmt::format("LASTBIT_SETTINGS_TIME={}", start_)});
     }
     Recorded run =
         trial_.injector != nullptr ? trial_.injector->record(program) : Recorded{run_program(program)};
@@ -143,6 +148,7 @@ class RunsUnderSettings final : public Experiment {
   Program program_;
   ScratchFolder scratch_;
   std::optional<Recorded> agreed_;
+  std::time_t start_ = std::time(nullptr);
 };
 
 }  // namespace
@@ -165,6 +171,11 @@ SettingsOutcome try_settings(const SettingsTrial& trial, const std::vector<Progr
   if (settings.empty()) return {};
   RunsUnderSettings runs(trial, settings);
   const Trace trace = find_causes(runs, {trial.runs, 2});
+  // A program that waits for a deadline may never reach it.
+  if (std::vector<ProgramSetting> fewer = settings; !runs.trouble.empty() && trace.findings.empty() &&
+                                                    runs.has_read_clock() &&
+                                                    std::erase(fewer, ProgramSetting::clock) != 0)
+    return try_settings(trial, fewer);
   SettingsOutcome outcome{.still_varies = !trace.ruled_out.empty(), .trouble = runs.trouble};
   for (const Finding& finding : trace.findings) {
     const auto* tried = std::get_if<proof::Intervention>(&finding.cause.proof);

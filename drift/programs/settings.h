@@ -14,7 +14,7 @@ const Setting& setting_of(ProgramSetting setting);
 std::vector<ProgramSetting> host_settings_for(const Command& command);
 
 struct SettingsTrial {
-  const Program& program;
+  Program program;
   // If given, runs are recorded, and judged by what the host receives. Otherwise they are judged by their
   // output.
   const Injector* injector = nullptr;

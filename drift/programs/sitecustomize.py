@@ -107,20 +107,33 @@ def _fix_seeds(imports: _AfterImport) -> None:
 
 
 def _fix_clock() -> None:
-    """The program's own readings advance by a millisecond each. Libraries keep the real clock."""
-    readings = itertools.count(1_800_000_000 * 10**9, 10**6)
+    """Starts at LASTBIT_SETTINGS_TIME, which is about now, as a program may delete files by their age.
+
+    It advances by a millisecond at each reading, and by each sleep. Libraries keep the real clock.
+    """
+    now = int(os.environ["LASTBIT_SETTINGS_TIME"]) * 10**9
+    real_sleep = time.sleep
 
     def fixed(real: Callable[[], float], is_in_nanoseconds: bool) -> Callable[[], float]:
         def read() -> float:
+            nonlocal now
             if not _log_caller("clock"):
                 return real()
-            return next(readings) if is_in_nanoseconds else next(readings) / 1e9
+            now += 10**6
+            return now if is_in_nanoseconds else now / 1e9
 
         return read
+
+    def sleep(seconds: Any) -> None:
+        nonlocal now
+        real_sleep(seconds)
+        if _is_programs(sys._getframe(1)):
+            now += int(seconds * 1e9)
 
     for clock in ("time", "perf_counter", "monotonic"):
         for name in (clock, clock + "_ns"):
             setattr(time, name, fixed(getattr(time, name), name != clock))
+    vars(time)["sleep"] = sleep
 
 
 def _run_programs_own() -> None:

@@ -91,11 +91,20 @@ bool wait_until(Seconds limit, Test is_done) {
   return true;
 }
 
-// A kernel that hangs ends with the process.
+// A kernel that hangs ends with the process. Until then, to free anything would wait for it.
+bool has_hung = false;
+
+template <class Release>
+ReplayGpu::Owned owned(void* handle, Release release) {
+  return {handle, [release](void* own) {
+            if (!has_hung) release(own);
+          }};
+}
+
 void finish(Seconds limit) {
   int status = 0;
-  if (!wait_until(limit, [&] { return (status = cu().query(nullptr)) != not_ready; }))
-    throw DeviceFault("it did not end within {:.0f} s", limit.count());
+  has_hung = !wait_until(limit, [&] { return (status = cu().query(nullptr)) != not_ready; });
+  if (has_hung) throw DeviceFault("it did not end within {:.0f} s", limit.count());
   must(status);
 }
 
@@ -154,15 +163,15 @@ ReplayGpu::ReplayGpu(const std::string& bus, const Path& aids) {
   occupy_ = function_in(hash_.module, "lastbit_occupy");
   state_ = allocate(sizeof(HashState));
   must(cu().allocate_on_host(&handle, sizeof(hashing::Occupation)));
-  occupation_ = {handle, cu().free_on_host};
+  occupation_ = owned(handle, cu().free_on_host);
   must(cu().make_stream(&handle, non_blocking));
-  side_stream_ = {handle, cu().end_stream};
+  side_stream_ = owned(handle, cu().end_stream);
 }
 
 ReplayGpu::Owned ReplayGpu::allocate(std::size_t bytes) {
   void* address = nullptr;
   must(cu().allocate(&address, bytes));
-  Owned memory(address, cu().free);
+  Owned memory = owned(address, cu().free);
   must(cu().fill(address, 0, bytes));
   return memory;
 }
@@ -182,9 +191,9 @@ ReplayGpu::Owned ReplayGpu::allocate_like(std::uint64_t address, std::size_t byt
   std::uint64_t handle = 0;
   must(cu().create(&handle, bytes, &kind, 0));
   must(cu().map(start, bytes, 0, handle, 0));
-  Owned memory(start, [=](char* own) {
+  Owned memory = owned(start, [=](void* /*own*/) {
     cu().synchronize();
-    cu().unmap(own, bytes);
+    cu().unmap(start, bytes);
     cu().release(handle);
     cu().unreserve(range, reserved);
   });
@@ -208,7 +217,7 @@ void ReplayGpu::copy(char* to, const char* from, std::size_t bytes) { must(cu().
 ReplayGpu::Function ReplayGpu::load(const std::string& cubin, const std::string& symbol) {
   Handle module = nullptr;
   must(cu().load(&module, cubin.data()));
-  return function_in({module, cu().unload}, symbol);
+  return function_in(owned(module, cu().unload), symbol);
 }
 
 char* ReplayGpu::variable(const Function& function, const std::string& name) {

@@ -71,8 +71,11 @@ std::optional<std::vector<Race>> racecheck(const Path& snapshot, const Path& aid
                 .limit = Seconds(20)});
   };
   const Finished whole = check(0);
-  // A few blocks can show a race, but cannot show that there is none.
-  std::vector<Race> races = read_races(whole.overran ? check(2).output : whole.output, sass);
+  std::vector<Race> races = read_races(whole.output, sass);
+  // A few blocks can show a race, but cannot show that there is none. A kernel that knows how many there are
+  // would do other work.
+  if (races.empty() && whole.overran && !read_sass_effects(sass).reads_grid_size)
+    races = read_races(check(2).output, sass);
   if (races.empty() && (!whole.succeeded() || !contains(whole.output, " (0 errors"))) return std::nullopt;
   return races;
 }

@@ -45,7 +45,8 @@ const std::vector<Instructions>& ReplayedLaunch::instructions() {
                                     {Role::poll, &code.polls},
                                     {Role::clock, &code.clock_reads},
                                     {Role::store, &code.global_stores},
-                                    {Role::shared_load, &code.shared_loads}}) {
+                                    {Role::shared_load, &code.shared_loads},
+                                    {Role::local_load, &code.local_array_loads}}) {
     for (const SassSite& site : *sites) {
       const Instructions own{role, site.mnemonic, users_line(site.locations),
                              role == Role::sum && SassPatch::has_integer_form(site)};
@@ -165,9 +166,9 @@ bool ReplayedLaunch::holds_of_two_runs(const Observation& seen, Test test) {
   return pairs > 0;
 }
 
-bool ReplayedLaunch::only_rounds(const Observation& seen) {
+bool ReplayedLaunch::only_rounds(const Observation& seen, bool has_few_parts) {
   return holds_of_two_runs(seen, [&](std::string_view one, std::string_view other) {
-    return differ_by_rounding(one, other, effects().formats);
+    return differ_by_rounding(one, other, effects().formats, has_few_parts);
   });
 }
 
@@ -196,21 +197,23 @@ bool ReplayedLaunch::still_writes(const Observation& varying, const Observation&
                              [&](std::size_t i) { return after[i] != at_start_[i]; });
 }
 
+// Zero bytes within written values are left alone. Where the launch varies anyway, only a NaN shows the fill.
 bool ReplayedLaunch::reads_zeroed_bytes() {
-  const Variant plain = variant_of({});
+  const std::string zeros(16, '\0');
+  const Observation plain = observe({}, 8);
+  const Contents from_zeros = stage_.contents(watched_);
   stage_.restore();
   Contents filled = stage_.contents(watched_);
-  for (auto& [buffer, bytes] : filled) std::ranges::replace(bytes, '\0', static_cast<char>(nan_fill));
-  run(plain);
-  const Contents from_zeros = stage_.contents(watched_);
-  run(plain, filled);
-  for (const auto& [buffer, bytes] : stage_.contents(watched_)) {
-    const std::string& usual = from_zeros.at(buffer);
-    for (std::size_t i = 0; i < bytes.size(); ++i) {
-      if (usual[i] != '\0' && bytes[i] != usual[i]) return true;
+  for (auto& [buffer, bytes] : filled) {
+    for (std::size_t at = 0; at < bytes.size(); at += zeros.size()) {
+      const std::string_view part = std::string_view(bytes).substr(at, zeros.size());
+      if (zeros.starts_with(part)) std::fill_n(&bytes[at], part.size(), static_cast<char>(nan_fill));
     }
   }
-  return false;
+  run(plain.as<Runs>().variant, filled);
+  return std::ranges::any_of(stage_.contents(watched_), [&](const auto& entry) {
+    return changes_written_bytes(from_zeros.at(entry.first), entry.second, plain.varies());
+  });
 }
 
 std::optional<std::vector<Race>> ReplayedLaunch::races() {

@@ -24,11 +24,11 @@ class ReplayedLaunch final : public KernelExperiment {
   const std::vector<Instructions>& instructions() override;
   bool uses_shared_memory() override { return effects().uses_shared_memory; }
   [[nodiscard]] bool had_other_inputs() const override { return request_.purpose == Purpose::downstream; }
-  // Whether what it writes to the watched buffers depends on what their zero bytes held before.
+  // Whether what it writes to the watched buffers depends on what their runs of zeros held before.
   bool reads_zeroed_bytes();
   Sums sums() override;
   std::optional<std::vector<Race>> races() override;
-  bool only_rounds(const Observation& seen) override;
+  bool only_rounds(const Observation& seen, bool has_few_parts) override;
   bool only_permutes(const Observation& seen) override;
   bool follows_fill(const Observation& zeroed, const Observation& filled) override;
   bool still_writes(const Observation& varying, const Observation& changed) override;

@@ -40,7 +40,8 @@ struct Layout {
 
 // A sum that cancels has lost its own leading digits, so the scale is that of the largest element that
 // differs.
-bool differ_by_rounding_in(std::string_view one, std::string_view other, const Layout& layout) {
+bool differ_by_rounding_in(std::string_view one, std::string_view other, const Layout& layout,
+                           bool is_strict) {
   long double scale = 0;
   long double spread = 0;
   for (std::size_t at = 0; at + layout.bytes <= one.size(); at += layout.bytes) {
@@ -52,7 +53,8 @@ bool differ_by_rounding_in(std::string_view one, std::string_view other, const L
     if (layout.exponent(a) != 0) scale = std::max(scale, std::abs(layout.value(a)));
     spread = std::max(spread, std::abs(layout.value(a) - layout.value(b)));
   }
-  return scale > 0 && spread <= std::ldexp(scale, 1 - (layout.fraction_bits / 2));
+  return scale > 0 && spread <= std::ldexp(scale, is_strict ? -(2 * layout.fraction_bits / 3)
+                                                            : 1 - (layout.fraction_bits / 2));
 }
 
 std::size_t nans_in(std::string_view buffer, const Layout& layout) {
@@ -74,10 +76,26 @@ std::uint64_t hash_of_words(std::string_view buffer) {
 
 }  // namespace
 
-bool differ_by_rounding(std::string_view one, std::string_view other, const Strings& formats) {
+bool differ_by_rounding(std::string_view one, std::string_view other, const Strings& formats,
+                        bool is_strict) {
   return one == other || std::ranges::any_of(formats, [&](const std::string& format) {
-           return differ_by_rounding_in(one, other, Layout(format));
+           return differ_by_rounding_in(one, other, Layout(format), is_strict);
          });
+}
+
+// The NaN that a GPU makes of any format has ones where an f32 has its exponent.
+bool changes_written_bytes(std::string_view zeroed, std::string_view filled, bool only_to_nan) {
+  const Layout word("f32");
+  const auto is_nan = [&](std::string_view bytes, std::size_t at) {
+    return (word.at(bytes, at) & word.infinity()) == word.infinity();
+  };
+  for (std::size_t at = 0; at < zeroed.size(); ++at) {
+    if (zeroed[at] == '\0' || zeroed[at] == filled[at]) continue;
+    const std::size_t start = at / 4 * 4;
+    if (!only_to_nan || (start + 4 <= zeroed.size() && is_nan(filled, start) && !is_nan(zeroed, start)))
+      return true;
+  }
+  return false;
 }
 
 bool hold_same_words(std::string_view one, std::string_view other) {

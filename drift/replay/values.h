@@ -8,8 +8,14 @@
 
 namespace lastbit::drift {
 
-// Whether in one of the formats, the two agree in about the first half of their digits.
-bool differ_by_rounding(std::string_view one, std::string_view other, const Strings& formats);
+// Whether in one of the formats, the two agree in about the first half of their digits, or if strictly, in
+// two thirds.
+bool differ_by_rounding(std::string_view one, std::string_view other, const Strings& formats,
+                        bool is_strict = false);
+
+// Whether `filled` differs from `zeroed` in a byte that is not zero there; or if `only_to_nan`, is a NaN
+// there.
+bool changes_written_bytes(std::string_view zeroed, std::string_view filled, bool only_to_nan);
 
 // Whether the 32-bit words of one are those of the other, in any order.
 bool hold_same_words(std::string_view one, std::string_view other);

@@ -109,6 +109,7 @@ std::string short_name(const std::string& demangled) {
 
 Report with_short_names(Report report) {
   std::vector<Result*> all;
+  all.reserve(report.results.size());
   for (Result& result : report.results) all.push_back(&result);
   if (report.changes) {
     for (Result& change : *report.changes) all.push_back(&change);

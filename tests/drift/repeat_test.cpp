@@ -30,7 +30,7 @@ TEST_F(Repeat, ACauseInPythonIsConfirmedByASettingThatEndsIt) {
     Strings changes;
     for (const Cause& cause : ran.result().causes) {
       if (const auto* tried = std::get_if<proof::Intervention>(&cause.proof))
-        changes.push_back(std::string(trim(tried->change + " " + Path(cause.location).filename().string())));
+        changes.emplace_back(trim(tried->change + " " + Path(cause.location).filename().string()));
     }
     return changes;
   };
@@ -41,7 +41,13 @@ TEST_F(Repeat, ACauseInPythonIsConfirmedByASettingThatEndsIt) {
               ElementsAre("PYTHONHASHSEED=0", "fixed seeds"));
   EXPECT_THAT(changes_for("random.Random(time.time_ns()).random()"),
               ElementsAre("a clock that reads the same in every run program.py:2"));
+  EXPECT_THAT(changes_for("random.random(), f'took {time.perf_counter():.6f} s'"),
+              ElementsAre("fixed seeds"));
   EXPECT_THAT(changes_for("int.from_bytes(os.urandom(6), 'big') / 7"), ElementsAre());
+}
+
+TEST_F(Repeat, AQuickProgramThatIsSeededByTheSecondDoesNotPass) {
+  EXPECT_EQ(repeat("echo sum $(($(date +%s) % 1000)).5").status, 1);
 }
 
 TEST_F(Repeat, ATimingOnStandardOutputIsPointedOut) {

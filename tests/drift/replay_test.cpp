@@ -22,6 +22,7 @@ TEST(ReplayValues, RoundingIsToldFromLostTermsAndFromIntegers) {
   EXPECT_FALSE(drift::differ_by_rounding(sums, buffer_of({1000.001F, 0.001F}), {}));
   EXPECT_FALSE(drift::differ_by_rounding(buffer_of({100'000}), buffer_of({100'001}), {"f32"}));
   EXPECT_FALSE(drift::differ_by_rounding(buffer_of({1.0}), buffer_of({1.00001}), {"f64"}));
+  EXPECT_FALSE(drift::differ_by_rounding(sums, buffer_of({1000.25F, 0.001F}), {"f32"}, true));
   EXPECT_TRUE(drift::hold_same_words(buffer_of({1, 2, 3}), buffer_of({3, 1, 2})));
   EXPECT_FALSE(drift::hold_same_words(buffer_of({1, 2, 3}), buffer_of({2, 2, 2})));
 }

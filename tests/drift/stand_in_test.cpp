@@ -88,6 +88,19 @@ TEST_F(StandIn, AKernelThatCrashesWhenChangedOrIgnoresChangesGetsNoCause) {
     EXPECT_THAT(found("add_up", {fault}), ElementsAre("fail add_up unknown replayed")) << fault;
 }
 
+TEST_F(StandIn, AKernelThatHangsWhenChangedIsGivenUp) {
+  EXPECT_THAT(found("add_up", {"STAND_IN_FRAGILE=1", "STAND_IN_HANGS=1"}),
+              ElementsAre("fail add_up unknown replayed"));
+}
+
+TEST_F(StandIn, ACrashInALaterRecordedRunIsNoPass) {
+  const std::string script = R"(echo >>"$0"; [ $(wc -l <"$0") != 7 ] && "$@")";
+  const Ran ran = lastbit_json({"repeat", "--output", "-", "--", "sh", "-c", script, path("count"),
+                                helper_path("stand-in/program"), path("cubin"), "scale"},
+                               {"LD_LIBRARY_PATH=" + helper_path("stand-in").string()});
+  EXPECT_EQ(ran.result().verdict, Verdict::inconclusive);
+}
+
 TEST_F(StandIn, EachCallOfCuptisHeaderIsFollowedOrABlindSpotOrWritesNothing) {
   ASSERT_EQ(under_it({"record", "-o", path("a.rec")}, "scale", {"STAND_IN_FOLLOWED=" + path("ids")}).status,
             0);

@@ -29,6 +29,7 @@ KERNEL(f32x4_used, float4, *q = atomicAdd(p, x))
 KERNEL(bf16x8, uint4, asm("red.global.add.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4};" :: "l"(p), "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w)))
 #endif
 KERNEL(in_shared, float, __shared__ float s; atomicAdd(&s, x); __syncthreads(); *p = s)
+KERNEL(strided, int, int own[64]; for (int i = x; i < 64; i += gridDim.x) own[i] = q[i]; *p = own[q[1]])
 KERNEL(timed, long long, *p = x + clock64() + blockIdx.x)
 )";
 
@@ -116,6 +117,8 @@ TEST_P(SassPatches, EachChangeGivesTheInstructionThatItShould) {
   EXPECT_THAT(text_at(off, "in_shared", 0), ::testing::MatchesRegex("EXIT *"));
 
   const SassEffects timed = effects_of("timed");
+  EXPECT_TRUE(!timed.reads_grid_size && timed.local_array_loads.empty());
+  EXPECT_TRUE(effects_of("strided").reads_grid_size && !effects_of("strided").local_array_loads.empty());
   SassPatch fixed = patch_of("timed");
   fixed.read_instead(timed.clock_reads.at(0), SpecialRegister::zero);
   fixed.read_constant(timed.block_index_reads[0].at(0), 77);

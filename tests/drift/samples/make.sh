@@ -13,6 +13,7 @@ build() { # Line tables hold absolute paths, so the source is given a plain one.
   { echo "#line 1 \"/project/$1\""; cat; } | nvcc -arch=native -lineinfo -x cu - -o "$2"
 }
 record() {
+  [[ -e $folder/$1.rec.gz ]] && return
   "$lastbit" record --timeout 5 -o "$1.rec" -- "${@:2}" || true
   gzip -9n <"$1.rec" >"$folder/$1.rec.gz"
 }
@@ -35,3 +36,8 @@ for run in 1 2; do
 done
 record workers ./cases workers
 record workers-reversed ./cases workers reversed
+
+# Version 2 adds parts of a pool.
+cp "$root/tests/drift/scored/common.cuh" .
+build own_arena.cu own_arena <"$root/tests/drift/scored/own_arena.cu"
+for run in 1 2; do record "arena-$run" ./own_arena; done

@@ -3,7 +3,7 @@
 
 __global__ void dot(const float* a, const float* b, float* out, int n) {
   float sum = 0;
-  for (int i = global_id(); i < n; i += gridDim.x * blockDim.x) sum += a[i] * b[i];
+  for (unsigned i = global_id(); i < n; i += gridDim.x * blockDim.x) sum += a[i] * b[i];
   for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(~0U, sum, step);
   if (threadIdx.x % 32 == 0) atomicAdd(out, sum);  // cause
 }

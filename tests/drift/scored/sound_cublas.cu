@@ -13,7 +13,7 @@ int main() {
   cublasHandle_t handle = nullptr;
   cublasCreate(&handle);
   cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, 64, 64, 1 << 14, &one, a, 64, a, 64, &zero, c, 64);
-  float** table = on_device<float*>({a, a + 4096, c});
+  auto* table = on_device<float*>({a, a + 4096, c});
   cublasSgemmBatched(handle, CUBLAS_OP_N, CUBLAS_OP_N, 64, 64, 64, &one, table, 64, table + 1, 64, &one,
                      table + 2, 64, 1);
   cublasSnrm2(handle, 4096, c, 1, &norm);

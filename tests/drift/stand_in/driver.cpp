@@ -10,6 +10,7 @@
 #include <map>
 #include <set>
 
+#include <unistd.h>
 #include <algorithm>
 #include "listings/elf_file.h"
 #include "support/files.h"
@@ -39,6 +40,7 @@ std::map<CUdeviceptr, std::pair<std::size_t, CUmemorytype>> memory;
 std::list<Graph> graphs;
 Graph* capture = nullptr;
 CUresult status = CUDA_SUCCESS;  // A crash stays, as on a GPU.
+bool has_hung = false;
 int the_context = 0;
 
 CUcontext context() { return reinterpret_cast<CUcontext>(&the_context); }
@@ -77,7 +79,9 @@ Node node_for(const CUDA_KERNEL_NODE_PARAMS& p) {
 }
 
 void run(const Node& node) {
-  if (!run_twin(*node.function, node.shape, node.arguments)) status = CUDA_ERROR_ILLEGAL_ADDRESS;
+  if (run_twin(*node.function, node.shape, node.arguments)) return;
+  has_hung = !environment_variable("STAND_IN_HANGS").empty();
+  if (!has_hung) status = CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 
 void queue(Node node) {
@@ -89,7 +93,7 @@ void queue(Node node) {
 // Of the nodes that are ready, the newest goes first, so that a missing edge shows.
 void run_graph(const Graph& graph) {
   for (std::set<const Node*> done; done.size() < graph.size();) {
-    const Node& next = *std::find_if(graph.rbegin(), graph.rend(), [&](const Node& node) {
+    const Node& next = *std::ranges::find_if(graph.rbegin(), graph.rend(), [&](const Node& node) {
       return !done.contains(node.original) &&
              std::ranges::all_of(node.earlier, [&](Node* other) { return done.contains(other); });
     });
@@ -136,13 +140,13 @@ ALIAS(cuCtxGetCurrent, succeed);
 ALIAS(cuCtxPopCurrent_v2, succeed);
 ALIAS(cuCtxPushCurrent_v2, succeed);
 ALIAS(cuCtxSetCurrent, succeed);
-ALIAS(cuCtxSynchronize, succeed);
+
 ALIAS(cuFuncSetAttribute, succeed);
 ALIAS(cuMemFreeHost, succeed);
 ALIAS(cuMemHostRegister_v2, succeed);
 ALIAS(cuModuleUnload, succeed);
 ALIAS(cuStreamDestroy_v2, succeed);
-ALIAS(cuStreamQuery, succeed);
+
 ALIAS(cuStreamSynchronize, succeed);
 ALIAS(cuThreadExchangeStreamCaptureMode, succeed);
 ALIAS(cuEventCreate, refuse);
@@ -177,6 +181,13 @@ CUresult cuInit(unsigned /*flags*/) {
     write_file(file, ids);
   }
   return CUDA_SUCCESS;
+}
+
+// With STAND_IN_HANGS, a kernel that would crash hangs instead.
+CUresult cuStreamQuery(CUstream /*stream*/) { return has_hung ? CUDA_ERROR_NOT_READY : status; }
+CUresult cuCtxSynchronize() {
+  if (has_hung) pause();
+  return status;
 }
 
 CUresult cuDriverGetVersion(int* version) { return give(version, CUDA_VERSION); }
@@ -244,8 +255,9 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* own, unsigned /*f
 }
 CUresult cuPointerGetAttribute(void* value, CUpointer_attribute name, CUdeviceptr address) {
   auto found = memory.upper_bound(address);
-  if (found == memory.begin() || address - (--found)->first >= found->second.first)
-    return CUDA_ERROR_INVALID_VALUE;
+  if (found == memory.begin()) return CUDA_ERROR_INVALID_VALUE;
+  --found;
+  if (address - found->first >= found->second.first) return CUDA_ERROR_INVALID_VALUE;
   return give(static_cast<unsigned*>(value),
               name == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? found->second.second : 0);
 }

@@ -17,6 +17,11 @@ using namespace drift::hashing;
 
 unsigned shared_word = 0;
 
+template <class T>
+T* pointer_at(const std::string& arguments, std::size_t offset) {
+  return std::bit_cast<T*>(record_at<Word>(arguments, offset));
+}
+
 template <unsigned Capacity>
 void hash(const Job<Capacity>& job, unsigned blocks) {
   const auto post = [&](Word tag, Word value) {
@@ -96,14 +101,14 @@ bool run_twin(const Function& function, const drift::wire::Shape& shape, const s
   if (name == "lastbit_hash_few") hash(record_at<Job<few_regions>>(arguments, 0), shape.grid[0]);
   if (name == "lastbit_hash_many") hash(record_at<Job<many_regions>>(arguments, 0), shape.grid[0]);
   if (name == "lastbit_fill_shared") shared_word = record_at<SharedFill>(arguments, 0).word;
-  if (name == "lastbit_occupy") record_at<Occupation*>(arguments, 0)->arrived = shape.grid[0];
+  if (name == "lastbit_occupy") pointer_at<Occupation>(arguments, 0)->arrived = shape.grid[0];
   constexpr Word exit_always = 0x794d;
   if (name.starts_with("lastbit_") ||
       (record_at<Word>(function.code, 0) == exit_always && environment_variable("STAND_IN_DEAF").empty()))
     return true;
 
-  auto* x = record_at<float*>(arguments, 0);
-  auto* out = record_at<float*>(arguments, 8);
+  auto* x = pointer_at<float>(arguments, 0);
+  auto* out = pointer_at<float>(arguments, 8);
   if (name == "add_through") out = *reinterpret_cast<float**>(out);
   if (name == "store_pointer") *reinterpret_cast<float**>(out) = x;
   if (name == "read_shared") *out = x[0] + std::bit_cast<float>(shared_word);
