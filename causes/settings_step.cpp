@@ -12,7 +12,7 @@ Conditions without_setting(Conditions conditions, const Setting& setting) {
 }
 
 // A program that varies only now and then may agree by chance. It must vary a second time without each
-// setting, and then agree for so many runs that chance would do that once in fifty tries.
+// setting, and then agree for so many runs that chance would do that once in fifty tries at most.
 bool holds_up(Search& search, const Conditions& steady,
               const std::vector<std::pair<const Setting*, Observation>>& needed) {
   const unsigned runs = search.trace.plain.runs;
@@ -23,7 +23,8 @@ bool holds_up(Search& search, const Conditions& steady,
     rate = std::min(rate, 2.0 / (first.runs + again->runs - 1));
   }
   const auto wanted = static_cast<unsigned>(std::ceil(std::log(0.02) / std::log(1 - rate)));
-  const std::optional<Observation> seen = search.attempt(steady, std::max(wanted, runs + 2) - runs + 1);
+  const std::optional<Observation> seen =
+      search.attempt(steady, std::max({std::max(wanted, runs) - runs + 1, runs * runs / 2, 3U}));
   return seen && !seen->varies();
 }
 

@@ -25,6 +25,12 @@ bool find_foreign_files(Program& program, const Strings& files, Seconds duration
 
 }  // namespace
 
+// time() reads a clock that lags by a few milliseconds.
+std::chrono::system_clock::time_point start_of_next_second() {
+  return std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()) +
+         std::chrono::milliseconds(20);
+}
+
 Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& progress, Pacing pacing,
                           const std::function<void(const RunOutcome&)>& on_success) {
   Repetition seen;
@@ -40,9 +46,7 @@ Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& pro
     seen.trouble = outcome.trouble;
     if (++seen.runs == 1) {
       seen.first = outcome;
-      // time() reads a clock that lags by a few milliseconds.
-      next_second = std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()) +
-                    std::chrono::milliseconds(20);
+      next_second = start_of_next_second();
     }
     if (!seen.trouble.empty()) break;
     if (on_success) on_success(outcome);

@@ -16,6 +16,8 @@ struct Repetition {
   std::string trouble;          // Of the last run.
 };
 
+std::chrono::system_clock::time_point start_of_next_second();
+
 struct Pacing {
   Seconds enough = Seconds::max();  // It stops once runs have differed and taken this long in all.
   // If the runs agree, the last starts in a later second than the first ended, since time(0) is a common

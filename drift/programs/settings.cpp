@@ -1,5 +1,7 @@
 #include "drift/programs/settings.h"
 
+#include <thread>
+#include "drift/programs/repetition.h"
 #include "drift/recording/divergence.h"
 #include "support/errors.h"
 
@@ -81,6 +83,10 @@ class RunsUnderSettings final : public Experiment {
   // It stops at the first run that differs.
   Observation observe(const Conditions& conditions, unsigned runs) override {
     Recorded first = run_under(conditions.settings);
+    if (has_read_clock() && !contains(conditions.settings, setting_of(ProgramSetting::clock).name)) {
+      std::this_thread::sleep_until(start_of_next_second());
+      agreed_.reset();
+    }
     // Without a setting that does not matter, a run is like those that agreed before, and they count.
     const unsigned earlier = agreed_ && !differ(*agreed_, first) ? 1 : 0;
     for (unsigned done = 2 + earlier; done <= runs; ++done) {

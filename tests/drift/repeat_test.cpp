@@ -39,7 +39,7 @@ TEST_F(Repeat, ACauseInPythonIsConfirmedByASettingThatEndsIt) {
   EXPECT_THAT(changes_for(in_set_order), ElementsAre("PYTHONHASHSEED=0"));
   EXPECT_THAT(changes_for("random.random() + " + in_set_order),
               ElementsAre("PYTHONHASHSEED=0", "fixed seeds"));
-  EXPECT_THAT(changes_for("random.Random(time.time_ns()).random()"),
+  EXPECT_THAT(changes_for("random.Random(int(time.time())).random()"),
               ElementsAre("a clock that reads the same in every run program.py:2"));
   EXPECT_THAT(changes_for("random.random(), f'took {time.perf_counter():.6f} s'"),
               ElementsAre("fixed seeds"));
