@@ -99,7 +99,7 @@ class FilledRuns final : public Experiment {
     cause.detail = fmt::format("the output changes when the program's allocation {}, of {}, alone {}{}", id,
                                plural(allocation->size, "byte"), starts, copied_text(id));
     if (allocation->memory == Memory::tensor) cause.remedy = remedy_for(cause.kind, Toolchain::pytorch);
-    name_reader(result, id, last_.recording);
+    name_reader(result, *allocation, last_.recording);
     return result;
   }
 
@@ -124,9 +124,15 @@ class FilledRuns final : public Experiment {
 
   // The first launch that turns the allocation's bytes into a difference elsewhere. One that changes them in
   // place before that may only write a part, and a replay tells.
-  void name_reader(Result& result, std::uint32_t id, const Recording& filled) const {
+  void name_reader(Result& result, const Allocation& allocation, const Recording& filled) const {
     const Recording& own = zeroed_.recording;
-    const auto is_it = [&](const Slot& slot) { return own.allocations[slot.allocation].id == id; };
+    // Mappings that lie side by side go under the name of the first.
+    const auto is_it = [&](const Slot& slot) {
+      const Allocation& first = own.allocations[slot.allocation];
+      return first.id == allocation.id ||
+             (allocation.memory == Memory::mapped && first.memory == Memory::mapped &&
+              slot.start() + slot.size > first.size);
+    };
     std::map<Index, std::uint32_t> in_place;
     std::optional<Index> reader;
     const Divergence divergence = find_divergence(own, filled);

@@ -1,4 +1,4 @@
-// Recordings of tests/drift/programs made on an H100, and simulated ones whose faults are planted at random.
+// Recordings that samples/make.sh made on a GPU, and simulated ones whose faults are planted at random.
 
 #include "compiler_checks/binary_tools.h"
 #include "drift/recording/diagnosis.h"
@@ -32,6 +32,15 @@ TEST_F(Recordings, TwoRunsOfASteadyProgramAgreeAndSayWhatIsUnseen) {
   EXPECT_EQ(ran.status, 0);
   EXPECT_EQ(ran.result().checked, 5);
   EXPECT_THAT(ran.report.warnings, ::testing::SizeIs(1));
+}
+
+TEST_F(Recordings, InVersion2APoolIsFollowedBufferByBuffer) {
+  const std::vector<Result> results = diff("arena-1", "arena-2").report.results;
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_THAT(results[0].kernel, StartsWith("column_sums("));
+  EXPECT_EQ(results[0].verdict, Verdict::fail);
+  EXPECT_THAT(results[1].kernel, StartsWith("enlist("));
+  EXPECT_NE(results[1].verdict, Verdict::fail);
 }
 
 TEST_F(Recordings, ExtraLaunchesOfTheSameKernelAreSteppedOver) {

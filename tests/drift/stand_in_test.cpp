@@ -49,8 +49,9 @@ class StandIn : public WithFiles {
 };
 
 TEST_F(StandIn, AnAtomicIsConfirmedInAnyKindOfLaunchOrMemory) {
-  for (const char* way : {"add_up", "add_up built", "add_up captured", "add_up managed brief", "add_up pool"})
-    EXPECT_THAT(found(way), ElementsAre("fail add_up atomic-order removed " + line_with("atomicAdd(out,")))
+  for (const char* way :
+       {"add_up", "add_up built", "add_up captured", "add_up managed brief", "add_up pool", "add_up mapped"})
+    EXPECT_THAT(found(way), ElementsAre("fail add_up atomic-order removed " + line_with("atomicAdd(out +")))
         << way;
   EXPECT_THAT(found("add_up table", {"STAND_IN_CROWDED=1"}),
               ElementsAre("fail add_through atomic-order removed " + line_with("atomicAdd(*table")));
@@ -67,14 +68,14 @@ TEST_F(StandIn, ARaceBehindAnAtomicIsReportedToo) {
 TEST_F(StandIn, UnwrittenMemoryIsFoundThoughTheRunsAgree) {
   EXPECT_THAT(found("read_shared"),
               ElementsAre("fail read_shared uninitialised-memory removed " + line_with("+ tile[")));
-  for (const char* way : {"add_own unwritten", "add_own unwritten then-read"})
+  for (const char* way : {"add_own unwritten", "add_own unwritten then-read", "add_own mapped half-written"})
     EXPECT_THAT(found(way, {"STAND_IN_ORDERED=1"}), ElementsAre("fail add_own uninitialised-memory removed"))
         << way;
 }
 
 TEST_F(StandIn, AnAtomicThatHappensToAgreeIsAtRiskUnlessItsOrderCannotMatter) {
   EXPECT_THAT(found("add_up", {"STAND_IN_ORDERED=1"}),
-              ElementsAre("allowed add_up atomic-order static " + line_with("atomicAdd(out,")));
+              ElementsAre("allowed add_up atomic-order static " + line_with("atomicAdd(out +")));
   for (const char* way : {"add_up ones", "add_own", "add_own scratch", "scale built", "scale pool"})
     EXPECT_THAT(found(way), ElementsAre("pass")) << way;
 }

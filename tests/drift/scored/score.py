@@ -95,9 +95,8 @@ def score(source, options):
     outcome = (
         judge(source, json.loads(report.read_text())["results"]) if ran.returncode in (0, 1, 3) else "unnamed"
     )
-    print(f"{outcome:12}{source.name} ({time.monotonic() - start:.0f} s)", flush=True)
-    if outcome != "right":
-        print(ran.stdout + ran.stderr, flush=True)
+    printed = "" if outcome == "right" else ran.stdout + ran.stderr
+    print(f"{outcome:12}{source.name} ({time.monotonic() - start:.0f} s)\n{printed}", end="", flush=True)
     return outcome
 
 

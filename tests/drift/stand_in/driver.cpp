@@ -230,24 +230,26 @@ CUresult cuMemAddressReserve(CUdeviceptr* address, std::size_t size, std::size_t
       mmap(hint, size + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   return give(address, (place + alignment - 1) / alignment * alignment);
 }
-CUresult cuMemCreate(CUmemGenericAllocationHandle* /*handle*/, std::size_t /*size*/,
-                     const CUmemAllocationProp* kind, unsigned long long /*flags*/) {
-  return kind->type == CU_MEM_ALLOCATION_TYPE_PINNED && kind->location.type == CU_MEM_LOCATION_TYPE_DEVICE
-             ? CUDA_SUCCESS
-             : CUDA_ERROR_INVALID_VALUE;
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t size, const CUmemAllocationProp* kind,
+                     unsigned long long flags) {
+  static CUmemGenericAllocationHandle count = 0;
+  if (kind->type != CU_MEM_ALLOCATION_TYPE_PINNED || kind->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+    return CUDA_ERROR_INVALID_VALUE;
+  REPORTED(cuMemCreate, (handle, size, kind, flags), *handle = ++count);
+}
+CUresult cuMemMap(CUdeviceptr address, std::size_t size, std::size_t offset,
+                  CUmemGenericAllocationHandle handle, unsigned long long flags) {
+  REPORTED(cuMemMap, (address, size, offset, handle, flags), memory[address] = {size, CU_MEMORYTYPE_DEVICE});
 }
 CUresult cuMemSetAccess(CUdeviceptr address, std::size_t size, const CUmemAccessDesc* access,
-                        std::size_t /*count*/) {
-  return mprotect(at(address), size,
-                  access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? PROT_READ | PROT_WRITE : PROT_NONE) ==
-                 0
-             ? CUDA_SUCCESS
-             : CUDA_ERROR_INVALID_VALUE;
+                        std::size_t count) {
+  const int rights = access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? PROT_READ | PROT_WRITE : PROT_NONE;
+  REPORTED(cuMemSetAccess, (address, size, access, count), mprotect(at(address), size, rights));
 }
 CUresult cuMemAddressFree(CUdeviceptr address, std::size_t size) {
   return munmap(at(address), size) == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
-ALIAS(cuMemMap, succeed);
+
 ALIAS(cuMemUnmap, succeed);
 ALIAS(cuMemRelease, succeed);
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* own, unsigned /*flags*/) {

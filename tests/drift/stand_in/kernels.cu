@@ -5,7 +5,7 @@ extern "C" __global__ void scale(float* x, float* /*out*/) {
 }
 
 extern "C" __global__ void add_up(const float* x, float* out) {
-  atomicAdd(out, x[(blockIdx.x * blockDim.x) + threadIdx.x]);
+  atomicAdd(out + (threadIdx.x % 8), x[(blockIdx.x * blockDim.x) + threadIdx.x]);
 }
 
 extern "C" __global__ void add_own(const float* x, float* out) {
@@ -24,5 +24,5 @@ extern "C" __global__ void read_shared(const float* x, float* out) {
 extern "C" __global__ void store_pointer(float* x, float** out) { *out = x; }
 
 extern "C" __global__ void add_through(const float* x, float* const* table) {
-  atomicAdd(*table, x[(blockIdx.x * blockDim.x) + threadIdx.x]);
+  atomicAdd(*table + (threadIdx.x % 8), x[(blockIdx.x * blockDim.x) + threadIdx.x]);
 }

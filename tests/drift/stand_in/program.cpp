@@ -28,11 +28,11 @@ class Program {
     std::mt19937 random(asks("unseeded") ? std::random_device()() : 1);
     std::vector<float> terms(count);
     for (float& term : terms) term = asks("ones") ? 1 : 1 / static_cast<float>(1 + (random() % 1000));
-    const CUdeviceptr x = allocate();
+    const CUdeviceptr x = asks("mapped") ? across_mappings() : allocate();
     CUdeviceptr out = allocate(asks("managed"));
-    cuMemcpyHtoD(x, terms.data(), bytes);
+    cuMemcpyHtoD(x, terms.data(), asks("half-written") ? bytes / 2 : bytes);
     if (!asks("unwritten")) cuMemsetD8(out, 0, bytes);
-    launch("scale", asks("ones") ? allocate() : x, out);
+    launch("scale", asks("ones") || asks("half-written") ? allocate() : x, out);
     if (asks("scratch")) launch("add_up", x, allocate(), true);
     if (asks("built")) {
       run_built_graph(x, out);
@@ -63,6 +63,23 @@ class Program {
     if (pool_ != 0) return pool_ += bytes;
     is_managed ? cuMemAllocManaged(&address, bytes, 1) : cuMemAlloc(&address, bytes);
     return address;
+  }
+
+  // Half of the buffer lies in each of two mappings.
+  static CUdeviceptr across_mappings() {
+    constexpr std::size_t page = 2 * lastbit::mebibyte;
+    const CUmemAllocationProp kind{.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                   .location = {CU_MEM_LOCATION_TYPE_DEVICE}};
+    const CUmemAccessDesc access{kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUdeviceptr start = 0;
+    cuMemAddressReserve(&start, 2 * page, page, 0, 0);
+    for (const CUdeviceptr address : {start, start + page}) {
+      CUmemGenericAllocationHandle handle = 0;
+      cuMemCreate(&handle, page, &kind, 0);
+      cuMemMap(address, page, 0, handle, 0);
+      cuMemSetAccess(address, page, &access, 1);
+    }
+    return start + page - (bytes / 2);
   }
 
   CUDA_KERNEL_NODE_PARAMS node(const char* name, CUdeviceptr x, CUdeviceptr out) {

@@ -118,7 +118,8 @@ bool run_twin(const Function& function, const drift::wire::Shape& shape, const s
     add_atomically(function, &out[i % width], x[i], 0, i % width);
   for (const unsigned i : order) {
     if (name == "scale") x[i] *= 1.1F;
-    if (name == "add_up" || name == "add_through") add_atomically(function, out, x[i], i / width, i % width);
+    if (name == "add_up" || name == "add_through")
+      add_atomically(function, out + (i % 8), x[i], i / width, i % width);
   }
   // With STAND_IN_FRAGILE, it cannot do without its float atomic.
   return name != "add_up" || environment_variable("STAND_IN_FRAGILE").empty() ||
