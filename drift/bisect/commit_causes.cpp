@@ -261,7 +261,7 @@ class Explainer {
     if (explained.empty()) {
       explained = {results_.empty() ? Result{} : results_.front()};
       explained.front().causes = {
-          {.kind = pin.kind, .detail = "the line could not be found in the compiled code"}};
+          {.kind = pin.kind, .detail = "the compiled code does not show which source line this affects"}};
     }
     const std::string flags = join_words(pin.flags);
     for (Result& result : explained) {

@@ -6,6 +6,7 @@
 
 #include "drift/data/digest.h"
 #include "drift/programs/fresh_memory.h"
+#include "drift/programs/output_variation.h"
 #include "drift/programs/remedies_tried.h"
 #include "drift/programs/repetition.h"
 #include "drift/recording/diagnosis.h"
@@ -15,7 +16,6 @@
 namespace lastbit::drift {
 namespace {
 
-constexpr std::string_view last_bits_text = "only the last bits differ";
 constexpr unsigned usual_runs = 5;
 // Without --runs, no more plain runs are made once they have differed and taken this long.
 constexpr Seconds enough_plain_time{5};
@@ -137,7 +137,9 @@ class Repeater {
   // Agreement means more the more surely the program varied.
   [[nodiscard]] SettingsTrial settings_trial(bool is_recorded) const {
     const bool always_differs =
-        (is_recorded && !plain_.change) ? recorded_runs_ == 2 : plain_.distinct == plain_.runs;
+        (is_recorded && !plain_.change)
+            ? recorded_runs_ == 2
+            : plain_.distinct == plain_.runs && plain_.differing_in_results + 1 == plain_.runs;
     const unsigned runs = plain_.first.duration > Seconds(2) ? 2 : 4;
     return {program_, is_recorded ? &injector_ : nullptr, always_differs ? runs : least_attempts,
             plain_.first.duration};
@@ -165,36 +167,15 @@ class Repeater {
     return agreement_of(plain_.change, fmt::format("All {} runs", plain_.runs));
   }
 
-  // The program, with timings, dates and process ids left out of its output.
-  [[nodiscard]] Program without_incidentals() const {
-    Program program = program_;
-    program.data.log.is_results_only = true;
-    return program;
-  }
-
-  std::vector<Result> output_results(const OutputChange& change, std::string remark) {
-    const OutputChange in_results = change_between(plain_.first, plain_.other, without_incidentals());
-    const bool is_incidental =
-        plain_.change && !in_results && in_results.doubts.empty() && in_results.has_numbers();
-    if (is_incidental)
-      remark += " What differs looks like a timing, a date or a process id: hide it with --mask or --ignore.";
-    std::vector<Result> found;
-    for (const Comparison& part : change.parts) {
-      Result& result = found.emplace_back(part.result);
-      result.verdict = Verdict::fail;
-      result.summary = fmt::format("Between two of them: {}{}", result.summary, remark);
-      result.edit<DriftDetails>().compared = change.compared;
-      for (Cause& cause : result.causes) {
-        // One build does not change its instructions between runs.
-        if (cause.detail.starts_with(last_bits_text))
-          cause.detail = std::string(last_bits_text) +
-                         ", as they do when threads add to one sum in the order in which they finish";
-      }
-    }
+  std::vector<Result> output_results(const OutputChange& change, const std::string& remark) {
+    const bool is_incidental = varies_incidentally(plain_);
+    const bool has_timings = plain_.in_results && change.content.incidental > 0;
+    std::vector<Result> found =
+        variation_results(has_timings ? plain_.in_results : change, is_incidental, remark);
     if (plain_.change && !is_incidental && std::ranges::none_of(found, has_confirmed_cause)) {
       has_experimented_ = has_experimented_ || !host_settings_for(program_.command).empty();
       SettingsTrial trial = settings_trial(false);
-      if (in_results) trial.program = without_incidentals();
+      if (has_timings) trial.program = without_incidentals(program_);
       try_remedies(trial, zeroed_.recording, found);
     }
     for (Result& result : found) result.summary = variation_text() + " " + result.summary;

@@ -25,6 +25,11 @@ bool find_foreign_files(Program& program, const Strings& files, Seconds duration
 
 }  // namespace
 
+Program without_incidentals(Program program) {
+  program.data.log.is_results_only = true;
+  return program;
+}
+
 // time() reads a clock that lags by a few milliseconds.
 std::chrono::system_clock::time_point start_of_next_second() {
   return std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()) +
@@ -37,8 +42,8 @@ Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& pro
   std::set<std::string> other_outputs;
   bool has_waited = false;
   std::chrono::system_clock::time_point next_second;
-  for (Seconds spent{}; seen.runs < runs && !(seen.change && spent > pacing.enough);) {
-    if (pacing.spans_a_second && seen.runs + 1 == runs && !seen.change)
+  for (Seconds spent{}; seen.runs < runs && !(seen.in_results && spent > pacing.enough);) {
+    if (pacing.spans_a_second && seen.runs + 1 == runs && !seen.in_results)
       std::this_thread::sleep_until(next_second);
     if (progress) progress(fmt::format("run {}", seen.runs + 1), static_cast<double>(seen.runs) / runs);
     const RunOutcome outcome = run_program(program);
@@ -59,6 +64,9 @@ Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& pro
     if (change) {
       ++seen.differing;
       other_outputs.insert(change.content.digest);
+      OutputChange in_results = change_between(seen.first, outcome, without_incidentals(program));
+      seen.differing_in_results += in_results ? 1 : 0;
+      if (!seen.in_results) seen.in_results = std::move(in_results);
     }
     if (seen.change) continue;
     if (change.doubts.empty()) change.doubts = seen.change.doubts;

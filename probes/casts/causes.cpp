@@ -203,7 +203,7 @@ class Diagnoser {
     return overflows_early_ && (rounded_up_to_largest || (!got_neighbour(sample) && got_overflow(sample)));
   }
 
-  [[nodiscard]] static Diagnosis misrounded(const CastRule& other, const Sample& sample) {
+  [[nodiscard]] Diagnosis misrounded(const CastRule& other, const Sample& sample) const {
     CastRule once = other;
     once.through = nullptr;
     if (other.through != nullptr && !predicts(once, sample)) {
@@ -211,11 +211,15 @@ class Diagnoser {
               fmt::format("the value is rounded twice, first to {}", other.through->name),
               "round once, or round the first step to odd"};
     }
-    return {CauseKind::rounding_mode, "", fmt::format("it rounds {}", name_of(other.rounding).words)};
+    return {CauseKind::rounding_mode, "", fmt::format("it rounds {}", name_of(other.rounding).words),
+            fmt::format("round {}", name_of(rule_.rounding).words)};
   }
 
   [[nodiscard]] Diagnosis overflowed(const Sample& sample) const {
     const char* what = range(sample) == Range::infinite ? "infinity becomes " : "values out of range become ";
+    if (range(sample) == Range::brink &&
+        count([](const Sample& s) { return range(s) == Range::beyond && !s.right; }) == 0)
+      what = "values less than one ULP past the largest finite one become ";
     return {CauseKind::overflow, "", what + what_came(sample),
             rule_.overflow == Overflow::saturate ? "clamp to the largest finite value" : ""};
   }
@@ -225,9 +229,6 @@ class Diagnoser {
       Diagnosis diagnosis = misrounded(*tiny_rounding_, sample);
       if (diagnosis.kind == CauseKind::rounding_mode) diagnosis.kind = CauseKind::underflow;
       diagnosis.phrase += " in the subnormal range";
-      if (diagnosis.remedy.empty())
-        diagnosis.remedy = fmt::format("round {} there too, when the value is shifted into place",
-                                       name_of(rule_.rounding).words);
       return diagnosis;
     }
     return {CauseKind::underflow, "",

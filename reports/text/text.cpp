@@ -31,7 +31,9 @@ std::string against_baseline(const Report& report, const TextStyle& style) {
                      changes_text(changes, style) + "\n" + warnings_text(report, style) +
                      changes_line(changes, style);
   if (count_verdicts(changes).contains(Verdict::fail))
-    return text + wrap("", 0, "If that is intended, write the baseline again with --json.", style);
+    return text + wrap("", 0,
+                       "If that is intended, the JSON of this run is the new baseline; --json writes it.",
+                       style);
   if (const std::uint64_t failures = count_verdicts(report.results)[Verdict::fail];
       failures != 0 && changes.empty())
     text += wrap("", 0,

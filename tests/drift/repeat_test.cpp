@@ -51,8 +51,11 @@ TEST_F(Repeat, AQuickProgramThatIsSeededByTheSecondDoesNotPass) {
 }
 
 TEST_F(Repeat, ATimingOnStandardOutputIsPointedOut) {
-  EXPECT_THAT(repeat("echo loss 0.5; echo took 0.$n s").result().summary, HasSubstr("--mask"));
-  EXPECT_THAT(repeat("echo loss 0.$n").result().summary, Not(HasSubstr("--mask")));
+  EXPECT_THAT(repeat("echo loss 0.5; echo took 0.$n s").result().causes.at(0).detail, HasSubstr("--mask"));
+  // The first runs agree on the loss.
+  const Result beside = repeat("echo took 0.$n s; echo loss 0.$((n / 3 + 1))").result();
+  EXPECT_THAT(beside.causes.at(0).detail, Not(HasSubstr("--mask")));
+  EXPECT_THAT(beside.witnesses.at(0).text, HasSubstr("line 2"));
 }
 
 TEST_F(Repeat, OutputsAreComparedWithOrWithoutAGpu) {
