@@ -13,6 +13,9 @@ using Role = Instructions::Role;
 using Chosen = std::vector<std::size_t>;
 
 constexpr std::size_t most_lines_tried = 12;
+constexpr std::string_view lacks_racecheck =
+    "without NVIDIA's compute-sanitizer, a missing barrier cannot be told from shared memory that is never "
+    "written";
 
 Chosen all_but(Chosen all, const Chosen& some) {
   std::erase_if(all, [&](std::size_t i) { return std::ranges::count(some, i) != 0; });
@@ -218,7 +221,9 @@ class KernelSearch {
                     shown_by.only_last_block ? "the last block" : "a block"),
         lines)
         .remedy =
-        "write every element of the shared array before it is read, also in threads that have no input";
+        std::string(
+            "write every element of the shared array before it is read, also in threads that have no input") +
+        (has_checked_races_ ? "" : ", and put a barrier between the two");
   }
 
   // A missing barrier can also let a thread read memory that is not yet written, so racecheck comes first.
@@ -235,9 +240,14 @@ class KernelSearch {
           .location = races->front().location;
       return true;
     }
-    if (!follows || (!races && left().varies() && (!one_block_at_a_time() || serial_->varies())))
-      return false;
-    add_unwritten_memory(search_.steady);
+    if (!follows) return false;
+    if (races || !left().varies()) {
+      add_unwritten_memory(search_.steady);
+      return true;
+    }
+    // Blocks that find what others left agree when they run one at a time. So may threads that race.
+    if (one_block_at_a_time() && serial_->varies()) return false;
+    give_up(lacks_racecheck);
     return true;
   }
 
@@ -245,13 +255,18 @@ class KernelSearch {
   // a time all get the same part of shared memory.
   bool blame_last_block() {
     if (!kernel_.uses_shared_memory() || !with_role(Role::poll).empty()) return false;
+    if (!has_checked_races_ && one_block_at_a_time() && serial_->varies()) return false;
     const Conditions last = search_.steady_but([&](Conditions& c) {
       c.only_last_block = true;
       c.blocks = one_block_at_a_time() ? Order::fixed : Order::natural;
     });
     const std::optional<Observation> zeroed = search_.attempt(last, 4);
     if (!zeroed || !follows_fill(last, *zeroed)) return false;
-    add_unwritten_memory(last);
+    if (has_checked_races_) {
+      add_unwritten_memory(last);
+    } else {
+      give_up(lacks_racecheck);
+    }
     return true;
   }
 
