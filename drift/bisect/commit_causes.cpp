@@ -29,10 +29,10 @@ struct Built {
 class CommitPair final : public Experiment {
  public:
   CommitPair(const Builder& builder, const std::array<std::string, 2>& commits, const Built& old,
-             CompilerFamily family)
-      : builder_(builder), commits_(commits), old_(old), family_(family) {}
+             const Built& now, CompilerFamily family)
+      : builder_(builder), commits_(commits), old_(old), now_(now), family_(family) {}
 
-  bool has_flag_acted = false;  // On the code of the earlier commit.
+  bool has_flag_acted = false;  // On the code of either commit.
 
   [[nodiscard]] Interventions interventions() const override { return {.pins = pins_of(family_)}; }
   Observation observe(const Conditions& conditions, unsigned /*runs*/) override {
@@ -41,6 +41,7 @@ class CommitPair final : public Experiment {
     has_flag_acted = has_flag_acted || builder_.code_differs_from(old_.folder.path(), old_.products);
     const RunOutcome other = builder_.outcome(commits_[1], conditions.flags);
     if (!other.trouble.empty()) throw Undecided(other.trouble);
+    has_flag_acted = has_flag_acted || builder_.code_differs_from(now_.folder.path(), now_.products);
     // The commit may reword the output as well.
     const bool differ = change_between(one, other, builder_.program).is_in_numbers() ||
                         NewResults(one, other, builder_.program).are_values();
@@ -55,6 +56,7 @@ class CommitPair final : public Experiment {
   const Builder& builder_;
   std::array<std::string, 2> commits_;
   const Built& old_;
+  const Built& now_;
   CompilerFamily family_;
 };
 
@@ -226,7 +228,7 @@ class Explainer {
 
   // Rebuilds both commits with flags that would remove each cause. False if that can show nothing.
   bool confirm() {
-    CommitPair commits(builder_, {before_, after_}, old_, compiler_family());
+    CommitPair commits(builder_, {before_, after_}, old_, now_, compiler_family());
     const Trace trace = find_causes(commits, {2, 2});
     if (trace.steady) {
       keep_what_it_explains({trace.findings.front().cause.kind, trace.steady->flags});

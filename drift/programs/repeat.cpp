@@ -170,6 +170,10 @@ class Repeater {
   std::vector<Result> output_results(const OutputChange& change, const std::string& remark) {
     const bool is_incidental = varies_incidentally(plain_);
     const bool has_timings = plain_.in_results && change.content.incidental > 0;
+    if (has_timings)
+      report_.warnings.emplace_back(
+          "The output also holds a timing, a date or a process id. If that varies, hide it with --ignore or "
+          "--mask, or the runs will still differ after the fix.");
     std::vector<Result> found =
         variation_results(has_timings ? plain_.in_results : change, is_incidental, remark);
     if (plain_.change && !is_incidental && std::ranges::none_of(found, has_confirmed_cause)) {

@@ -283,5 +283,17 @@ TEST_F(Bisect, CtrlCLeavesNothingBehind) {
   EXPECT_TRUE(std::filesystem::is_empty(path("scratch")));
 }
 
+TEST_F(Bisect, AFlagThatChangesOnlyTheLaterCommitIsKnownToReachTheCompiler) {
+  SKIP_UNLESS(contains(read_file("/proc/cpuinfo"), " fma "), "a CPU with FMA");
+  const auto source = [](const std::string& term) {
+    return "#include <cstdio>\nvolatile float d = 7;\nint main() {\n  float s = 0;\n  for (int i = 1; i < "
+           "99; ++i) s += " +
+           term + ";\n  printf(\"%a\\n\", s);\n}\n";
+  };
+  make_history("m.cpp", {source("i / d"), source("i * (1.5F / d)")});
+  EXPECT_THAT(bisect("g++ -O2 -mfma {flags} m.cpp -o m", "./m").warnings,
+              Not(Contains(HasSubstr("do not reach the compiler"))));
+}
+
 }  // namespace
 }  // namespace lastbit::test
