@@ -24,6 +24,9 @@ struct Instructions {
   bool has_exact_form = false;  // A sum that can be made in integers, where order cannot matter.
 };
 
+// The detail of a cause that lies in this float atomic.
+std::string float_atomic_text(const std::string& mnemonic);
+
 // What a kernel's float atomics do to each element.
 enum class Sums : std::uint8_t {
   idle,        // Nothing: the outputs are the same without them.

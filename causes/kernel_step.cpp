@@ -91,10 +91,7 @@ class KernelSearch {
   void add_sums(const Chosen& sums, Proof proof) {
     Strings lines = lines_of(sums);
     Cause& cause =
-        add(CauseKind::atomic_order, std::move(proof),
-            fmt::format(
-                "the kernel adds floats atomically ({}), so its sums depend on which thread arrives first",
-                code_[sums.front()].mnemonic));
+        add(CauseKind::atomic_order, std::move(proof), float_atomic_text(code_[sums.front()].mnemonic));
     if (!lines.empty()) cause.location = lines.front();
     if (lines.size() > 1)
       cause.detail += ". So do the atomics at " + join({lines.begin() + 1, lines.end()}, ", ");
@@ -325,6 +322,11 @@ class KernelSearch {
 };
 
 }  // namespace
+
+std::string float_atomic_text(const std::string& mnemonic) {
+  return fmt::format(
+      "the kernel adds floats atomically ({}), so its sums depend on which thread arrives first", mnemonic);
+}
 
 void examine_kernel(Search& search) {
   if (KernelExperiment* kernel = search.experiment.as_kernel()) KernelSearch(search, *kernel).run();

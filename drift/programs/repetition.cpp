@@ -62,7 +62,6 @@ Repetition repeat_plainly(Program& program, unsigned runs, const OnProgress& pro
       change = change_between(seen.first, outcome, program);
     seen.max_steps = std::max(seen.max_steps, change.max_steps());
     if (change) {
-      ++seen.differing;
       other_outputs.insert(change.content.digest);
       OutputChange in_results = change_between(seen.first, outcome, without_incidentals(program));
       seen.differing_in_results += in_results ? 1 : 0;

@@ -9,7 +9,6 @@ struct Repetition {
   RunOutcome first;
   RunOutcome other;  // The first run that differed from it, or else the last.
   unsigned runs = 0;
-  unsigned differing = 0;  // Runs that differ from the first.
   unsigned distinct = 0;
   OutputChange change;      // From `first` to `other`, with the doubts of every run.
   OutputChange in_results;  // The first change in more than timings, dates and process ids.

@@ -1,6 +1,7 @@
 #include "drift/programs/settings.h"
 
 #include <thread>
+#include "causes/remedies.h"
 #include "drift/programs/repetition.h"
 #include "drift/recording/divergence.h"
 #include "support/errors.h"
@@ -18,11 +19,11 @@ struct SettingRow {
 const std::array<SettingRow, 6>& setting_rows() {
   static const std::array<SettingRow, 6> rows{{
       {{"PyTorch's deterministic algorithms", CauseKind::atomic_order, "",
-        "call torch.use_deterministic_algorithms(True), and set CUBLAS_WORKSPACE_CONFIG=:4096:8"},
+        remedy_for(CauseKind::atomic_order, Toolchain::pytorch)},
        "CUBLAS_WORKSPACE_CONFIG=:4096:8",
        "torch"},
       {{"XLA's deterministic operations", CauseKind::atomic_order, "",
-        "add --xla_gpu_deterministic_ops=true to XLA_FLAGS"},
+        remedy_for(CauseKind::atomic_order, Toolchain::xla)},
        fmt::format("XLA_FLAGS={} --xla_gpu_deterministic_ops=true", environment_variable("XLA_FLAGS"))},
       {{"CUDA_LAUNCH_BLOCKING=1", CauseKind::data_race,
         "work on the GPU overlaps other work that uses its memory, on another stream or on the host",

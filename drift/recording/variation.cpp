@@ -2,6 +2,7 @@
 #include "drift/recording/kernel_code.h"
 
 #include <fmt/core.h>
+#include "causes/kernel_experiment.h"
 
 namespace lastbit::drift {
 namespace {
@@ -28,9 +29,7 @@ Strings suspects_in(const SassEffects& effects) {
 Cause atomic_risk(const std::string& mnemonic, const std::string& location) {
   return {.kind = CauseKind::atomic_order,
           .proof = proof::Reading{mnemonic},
-          .detail = fmt::format(
-              "the kernel adds floats atomically ({}), so its sums depend on which thread arrives first",
-              mnemonic),
+          .detail = float_atomic_text(mnemonic),
           .location = location};
 }
 

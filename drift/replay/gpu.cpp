@@ -14,9 +14,6 @@ using Handle = ReplayGpu::Handle;
 
 // Numbers and layouts from cuda.h.
 constexpr int not_ready = 600;
-constexpr int multiprocessor_count = 16;
-constexpr int capability_major = 75;
-constexpr int capability_minor = 76;
 constexpr int most_shared_memory = 97;
 constexpr int static_shared_bytes = 1;
 constexpr int most_dynamic_shared_bytes = 8;
@@ -154,10 +151,10 @@ ReplayGpu::ReplayGpu(const std::string& bus, const Path& aids) {
     must(cu().attribute(&value, name, device));
     return static_cast<unsigned>(value);
   };
-  multiprocessors_ = attribute(multiprocessor_count);
+  multiprocessors_ = attribute(CudaCalls::multiprocessor_count);
   most_shared_bytes_ = attribute(most_shared_memory);
-  hash_ = load(read_file(aids / fmt::format("sm_{}{}.cubin", attribute(capability_major),
-                                            attribute(capability_minor))),
+  hash_ = load(read_file(aids / fmt::format("sm_{}{}.cubin", attribute(CudaCalls::capability_major),
+                                            attribute(CudaCalls::capability_minor))),
                "lastbit_hash_many");
   fill_ = function_in(hash_.module, "lastbit_fill_shared");
   occupy_ = function_in(hash_.module, "lastbit_occupy");

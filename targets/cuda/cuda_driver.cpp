@@ -8,10 +8,6 @@
 namespace lastbit {
 namespace {
 
-constexpr int multiprocessor_count = 16;
-constexpr int capability_major = 75;
-constexpr int capability_minor = 76;
-
 const CudaCalls& cu() {
   static const CudaCalls loaded;
   return loaded;
@@ -20,8 +16,8 @@ const CudaCalls& cu() {
 std::string architecture_of(int device) {
   int major = 0;
   int minor = 0;
-  cu().attribute(&major, capability_major, device);
-  cu().attribute(&minor, capability_minor, device);
+  cu().attribute(&major, CudaCalls::capability_major, device);
+  cu().attribute(&minor, CudaCalls::capability_minor, device);
   return fmt::format("sm_{}{}", major, minor);
 }
 
@@ -50,7 +46,7 @@ class CudaDriver final : public Driver {
     for (const Status status :
          {cu().device(&device, index), cu().name(name.data(), name.size(), device), cu().version(&version),
 
-          cu().attribute(&units, multiprocessor_count, device), cu().retain(&context, device)}) {
+          cu().attribute(&units, CudaCalls::multiprocessor_count, device), cu().retain(&context, device)}) {
       if (status != 0) return status;
     }
     info = {.name = name.data(),

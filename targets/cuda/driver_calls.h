@@ -11,6 +11,11 @@ struct CudaCalls {
   using Status = Driver::Status;
   using Handle = Driver::Handle;
 
+  // Attributes of a device.
+  static constexpr int multiprocessor_count = 16;
+  static constexpr int capability_major = 75;
+  static constexpr int capability_minor = 76;
+
   SharedLibrary library = SharedLibrary::first_of(
       {"libcuda.so.1"}, "no NVIDIA GPU driver was found (libcuda.so.1); install it, or use --target cpu");
 
