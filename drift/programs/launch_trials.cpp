@@ -200,7 +200,25 @@ std::vector<Result> LaunchTrials::at_risk() {
          .location = cause.location,
          .details = DriftDetails{.first = event.launch, .reaches_host = true}});
   }
+  if (const std::optional<Result> unread = unread_kernels()) results.push_back(*unread);
   return results;
+}
+
+std::optional<Result> LaunchTrials::unread_kernels() {
+  Strings names;
+  std::string problem;
+  for (const Index e : first_launches()) {
+    const Index kernel = recording_.events[e].kernel;
+    if (codes_.of(kernel).problem.empty()) continue;
+    append_once(names, bare_name(recording_.kernels[kernel].symbol));
+    problem = codes_.of(kernel).problem;
+  }
+  if (names.empty()) return std::nullopt;
+  return Result{.verdict = Verdict::allowed,
+                .summary = fmt::format("Whether they agree by luck is not known, as {}, such as {}, could not be "
+                                       "searched for float atomics: {}.",
+                                       plural(names.size(), "kernel"), names.front(), problem),
+                .details = DriftDetails{}};
 }
 
 }  // namespace lastbit::drift

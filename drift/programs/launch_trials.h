@@ -22,7 +22,8 @@ class LaunchTrials {
   ReplaysByLaunch replay(const Divergence& divergence);
   // Of launches that each change the buffer with that key, the first whose result depends on its zero bytes.
   std::optional<Index> first_to_read(const std::map<Index, std::uint32_t>& keys);
-  // For runs that agreed: a result for each kernel whose float atomics could change what the host receives.
+  // For runs that agreed: a result for each kernel whose float atomics could change what the host receives,
+  // and one for the kernels whose code cannot be read.
   std::vector<Result> at_risk();
 
  private:
@@ -30,6 +31,7 @@ class LaunchTrials {
   [[nodiscard]] Path folder_of(Index event) const;
   [[nodiscard]] std::vector<Index> first_launches() const;
   std::vector<Index> atomic_launches();
+  std::optional<Result> unread_kernels();
   // Of those not asked for before: all the needed ones, and as many of the others as there is room for.
   RecorderOptions saving(const std::vector<Index>& needed, const std::vector<Index>& others);
   void save_now(const RecorderOptions& options);

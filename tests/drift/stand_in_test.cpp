@@ -80,6 +80,11 @@ TEST_F(StandIn, AnAtomicThatHappensToAgreeIsAtRiskUnlessItsOrderCannotMatter) {
     EXPECT_THAT(found(way), ElementsAre("pass")) << way;
 }
 
+TEST_F(StandIn, RunsThatAgreeAreNoPassIfAtomicsCannotBeLookedFor) {
+  std::filesystem::permissions(file("nvdisasm", "#!/bin/sh\nexit 1\n"), std::filesystem::perms::owner_all);
+  EXPECT_THAT(found("add_up", {"STAND_IN_ORDERED=1", "PATH=" + path("") + ":/usr/bin"}), ElementsAre("allowed"));
+}
+
 TEST_F(StandIn, ACauseOnTheHostNamesNoKernel) {
   EXPECT_THAT(found("add_own unseeded"), ElementsAre("fail changed-input static"));
 }
