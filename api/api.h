@@ -102,10 +102,22 @@ struct Solve {
   std::uint64_t runs = 5;
 };
 
-struct Record {
+// One run of a program that keeps its streams.
+struct WatchedRun {
   Strings program;
-  std::string file;
+  std::string steps;  // Either of these is "FIRST:LAST", for only that part of the run.
+  std::string launches;
   Streams streams = Streams::ours;
+};
+
+struct Record {
+  WatchedRun run;
+  std::string file;
+};
+
+struct FindNan {
+  WatchedRun run;
+  bool runs_once = false;
 };
 
 struct Repeat {
@@ -140,7 +152,7 @@ struct Merge {
 
 // In the order of Maker.
 using Request = std::variant<Merge, Survey, Targets, List, Sweep, Check, Explain, Flags, Inspect, Sparse,
-                             Solve, Record, Repeat, Diff, Bisect>;
+                             Solve, Record, Repeat, Diff, Bisect, FindNan>;
 
 // Throws InputError for a bad request, and Unavailable if this machine lacks what it needs. Under mpirun, a
 // sweep gives the first rank its report, and the others an empty one.

@@ -1,4 +1,4 @@
-// `record`, `repeat`, `diff` and `bisect`: the user's programs and data.
+// `record`, `repeat`, `diff`, `bisect` and `find-nan`: the user's programs and data.
 #include "api/session.h"
 #include "drift/bisect/bisect.h"
 #include "drift/programs/commands.h"
@@ -24,12 +24,18 @@ Strings named_program(const Strings& words) {
   return words;
 }
 
+Command watched_command(const WatchedRun& run, const Session& session) {
+  return {.words = named_program(run.program), .limit = session.timeout_or(1e9), .streams = run.streams};
+}
+
 }  // namespace
 
 void carry_out(const Record& request, Session& session) {
-  drift::record(
-      {.words = named_program(request.program), .limit = session.timeout_or(1e9), .streams = request.streams},
-      request.file, session.report);
+  drift::record(watched_command(request.run, session), request.file, drift::recorded_range(request.run.steps, request.run.launches), session.report);
+}
+
+void carry_out(const FindNan& request, Session& session) {
+  drift::find_nan(watched_command(request.run, session), drift::recorded_range(request.run.steps, request.run.launches), !request.runs_once, session.report);
 }
 
 void carry_out(const Repeat& request, Session& session) {

@@ -37,6 +37,7 @@ void carry_out(const Record& request, Session& session);
 void carry_out(const Repeat& request, Session& session);
 void carry_out(const Diff& request, Session& session);
 void carry_out(const Bisect& request, Session& session);
+void carry_out(const FindNan& request, Session& session);
 void carry_out(const Merge& request, Session& session);
 
 }  // namespace lastbit::api

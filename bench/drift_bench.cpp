@@ -1,5 +1,6 @@
-// Times diff beside cmp, and record beside the program alone. Run it from the root of the checkout. Given a
-// command, it times repeat beside that instead.
+// Times diff beside cmp, and a training step under record and find-nan beside the step alone. Run it from the root of the
+// checkout. `step SCRIPT...` times only the step, of a script that prints "median warm step 12.3ms" to standard error.
+// `repeat COMMAND...` times repeat beside the command.
 #include <fstream>
 
 #include <random>
@@ -64,16 +65,24 @@ void time_recordings(const Path& folder) {
                    report.results.at(0).as<DriftDetails>().first.value_or(0)));
 }
 
-void time_training(const Path& folder) {
-  const Strings training{"python3", "bench/training_loop.py"};
-  const Finished alone = run({.words = training});
-  if (!alone.succeeded()) return fmt::print("No training loop: it needs PyTorch and a GPU.\n");
-  const Strings recorded = lines_of(
-      run({.words = joined({helper_path("lastbit"), "record", "-o", folder / "training", "--"}, training)})
-          .output);
-  show("20 steps of training", std::stod(alone.output));
-  show("the same, recorded", std::stod(recorded.at(0)),
-       fmt::format("{:.2f} times;{}", std::stod(recorded.at(0)) / std::stod(alone.output), recorded.at(3)));
+void time_training(const Strings& script, const Path& folder) {
+  constexpr std::string_view label = "median warm step ";
+  const Strings python = joined({"python3"}, script);
+  const Path lastbit = helper_path("lastbit");
+  double alone = 0;
+  for (const auto& [what, words] : std::initializer_list<std::pair<const char*, Strings>>{
+           {"a warm training step", python},
+           {"  under record", joined({lastbit, "record", "-o", folder / "training", "--"}, python)},
+           {"  under find-nan", joined({lastbit, "find-nan", "--"}, python)},
+           {"  in anomaly mode", joined({"python3", "bench/watched_by.py", "anomaly"}, script)},
+           {"  with a hook on each module", joined({"python3", "bench/watched_by.py", "hooks"}, script)}}) {
+    const std::string errors = run({.words = words}).errors;
+    if (!contains(errors, label)) return fmt::print("No training step: it needs PyTorch and a GPU.\n");
+    const double seconds = std::stod(errors.substr(errors.find(label) + label.size())) / 1000;
+    if (alone == 0) alone = seconds;
+    show(what, seconds, fmt::format("{:.2f} times", seconds / alone));
+  }
+  fmt::print("The recording takes {} bytes.\n", with_commas(std::filesystem::file_size(folder / "training")));
 }
 
 void time_repeat(const Strings& command) {
@@ -89,9 +98,10 @@ void time_repeat(const Strings& command) {
 }  // namespace lastbit
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
-  if (argc > 1) return lastbit::time_repeat({argv + 1, argv + argc}), 0;
   const lastbit::ScratchFolder scratch;
-  lastbit::time_arrays(scratch.path());
+  if (argc > 2 && std::string_view(argv[1]) == "repeat") return lastbit::time_repeat({argv + 2, argv + argc}), 0;
+  if (argc > 2) return lastbit::time_training({argv + 2, argv + argc}, scratch.path()), 0;
+lastbit::time_arrays(scratch.path());
   lastbit::time_recordings(scratch.path());
-  lastbit::time_training(scratch.path());
+  lastbit::time_training({"bench/training_loop.py"}, scratch.path());
 }

@@ -1,5 +1,7 @@
-"""Prints how many seconds a small transformer's training loop takes, once it is warm."""
+"""Prints how long a step of a small transformer's training takes, once it is warm."""
 
+import statistics
+import sys
 import time
 
 import torch
@@ -12,18 +14,15 @@ def main() -> None:
     optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4)
     batch = torch.randn(32, 128, 256).cuda()
 
-    def train(steps: int) -> float:
+    def step() -> float:
         start = time.perf_counter()
-        for _ in range(steps):
-            optimiser.zero_grad()
-            loss = model(batch).square().mean()
-            loss.backward()
-            optimiser.step()
-            loss.item()
+        optimiser.zero_grad()
+        loss = model(batch).square().mean()
+        loss.backward()
+        optimiser.step()
+        loss.item()
         return time.perf_counter() - start
 
-    train(2)
-    print(train(20))
-
-
+    seconds = statistics.median([step() for _ in range(32)][2:])
+    print(f"median warm step {1000 * seconds:.2f}ms", file=sys.stderr)
 main()

@@ -169,9 +169,19 @@ Arguments arguments_of(Solve& request, Options& /*options*/) {
       {"--runs", "N", "Runs of the whole solve. Default: 5", whole(request.runs, runs_range)}};
 }
 
+Arguments of_watched_run(WatchedRun& run) {
+  return {{"PROGRAM", "", "After --, the program and its arguments", &run.program, true},
+          {"--steps", "FIRST:LAST", "Only these steps of a PyTorch optimizer, counted from 0", &run.steps},
+          {"--launches", "FIRST:LAST", "Only these kernel launches, counted from 0", &run.launches}};
+}
+
 Arguments arguments_of(Record& request, Options& /*options*/) {
-  return {{"-o", "FILE", "The recording to write", &request.file, true},
-          {"PROGRAM", "", "After --, the program and its arguments", &request.program, true}};
+  return Arguments{{"-o", "FILE", "The recording to write", &request.file, true}} + of_watched_run(request.run);
+}
+
+Arguments arguments_of(FindNan& request, Options& /*options*/) {
+  return of_watched_run(request.run) +
+         Arguments{{"--once", "", "Do not run the program a second time to replay the launch that is found", {[&](const std::string&) { request.runs_once = true; }, false}}};
 }
 
 Arguments arguments_of(Repeat& request, Options& /*options*/) {
@@ -225,6 +235,8 @@ const std::vector<Subcommand>& commands() {
                        "lastbit explain 'a/a' a=0x4545b542 --got 0x3f7fffff"),
       command<Repeat>("repeat", "Find why a program's results change from run to run",
                       "lastbit repeat -- python3 train.py", "--timeout"),
+      command<FindNan>("find-nan", "Find the kernel, module and line that made a program's first NaN",
+                       "lastbit find-nan -- python3 train.py", "--timeout"),
       command<Bisect>("bisect", "Find the commit, kernel and line that changed a program's results",
                       "lastbit bisect v1.2 HEAD --build 'make EXTRA=\"{flags}\"' --run ./app",
                       "--target --compiler --flags --timeout"),

@@ -55,7 +55,9 @@ Status carry_out(Invocation invocation) {
   const bool prints_json = invocation.outputs.json == "-";
   if (auto* repeat = std::get_if<api::Repeat>(&invocation.request)) take_redirected_input(*repeat);
   if (auto* record = std::get_if<api::Record>(&invocation.request); record != nullptr && prints_json)
-    record->streams = Streams::ours_but_output;
+    record->run.streams = Streams::ours_but_output;
+  if (auto* search = std::get_if<api::FindNan>(&invocation.request); search != nullptr && prints_json)
+    search->run.streams = Streams::ours_but_output;
 
   if (auto* merge = std::get_if<api::Merge>(&invocation.request)) {
     for (NamedReport& part : merge->reports) part.report = read_report(part.name);

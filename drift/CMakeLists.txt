@@ -1,9 +1,10 @@
 lastbit_library(drift EXCEPT recorder USES lastbit_compiler_checks nlohmann_json::nlohmann_json PkgConfig::RE2)
 target_include_directories(lastbit_drift SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 set_source_files_properties(data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)
-lastbit_embed(lastbit_drift recorder_sources_text recorder/aids.cu recorder/hash.cu recorder/hash_job.h programs/sitecustomize.py)
+lastbit_embed(lastbit_drift recorder_sources_text recorder/aids.cu recorder/hash.cu recorder/hash_job.h recorder/values.h
+  programs/sitecustomize.py)
 
-# The recorder lives inside other people's programs, so it exports one symbol and brings its own C++ library.
+# The recorder lives inside other people's programs, so it exports only its two entry points and brings its own C++ library.
 # Only headers are needed here; the driver and CUPTI are loaded at run time.
 find_program(LASTBIT_NVCC nvcc)
 cmake_path(GET LASTBIT_NVCC PARENT_PATH nvcc_folder)
@@ -16,7 +17,7 @@ if(LASTBIT_CUDA_INCLUDE)
 endif()
 if(has_parameter_info AND LASTBIT_CUPTI_INCLUDE)
   file(GLOB recorder_sources CONFIGURE_DEPENDS recorder/*.cpp)
-  add_library(lastbit-recorder MODULE ${recorder_sources} recording/format.cpp recording/snapshot.cpp
+  add_library(lastbit-recorder MODULE ${recorder_sources} recording/format.cpp recording/signature.cpp recording/snapshot.cpp
     ../listings/elf_file.cpp ../support/files.cpp ../support/shared_library.cpp ../support/text.cpp)
   target_include_directories(lastbit-recorder SYSTEM PRIVATE
     "${LASTBIT_CUDA_INCLUDE}" "${LASTBIT_CUPTI_INCLUDE}" ${XXHASH_INCLUDE_DIRS})

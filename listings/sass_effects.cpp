@@ -30,6 +30,15 @@ Strings formats_in(const sass::Line& line) {
   return is_one_of(line, {"UTMAREDG", "UBLKRED"}) ? Strings{"f32", "f16", "bf16"} : Strings{};
 }
 
+Strings matrix_formats_in(const sass::Line& line) {
+  if (line.opcode == "DMMA") return {"f64"};
+  if (!is_one_of(line, {"HMMA", "HGMMA", "QMMA", "QGMMA"})) return {};
+  for (const auto& [modifier, format] : {std::pair{"TF32", "tf32"}, {"BF16", "bf16"}, {"E4M3", "e4m3fn"}, {"E5M2", "e5m2"}}) {
+    if (line.has(modifier)) return {format};
+  }
+  return {"f16"};
+}
+
 // The branch that repeats a compare-and-swap, if the loop computes its new value in floating point.
 std::optional<std::uint64_t> float_loop_around(const sass::Section& section, std::size_t at,
                                                const std::map<std::string, std::uint64_t>& labels) {
@@ -78,6 +87,7 @@ void read_line(const sass::Line& line, long first_parameter, std::optional<std::
   effects.uses_shared_memory =
       effects.uses_shared_memory || is_one_of(line, {"LDS", "LDSM", "STS", "STSM", "ATOMS"});
   append_each_once(effects.formats, formats_in(line));
+  append_each_once(effects.matrix_formats, matrix_formats_in(line));
   for (const std::string& operand : line.operands) {
     if (contains(operand, "SR_CLOCK") || contains(operand, "SR_GLOBALTIMER"))
       effects.clock_reads.push_back(site);

@@ -36,6 +36,7 @@ struct SassEffects {
   std::array<std::vector<SassSite>, 3> block_index_reads;  // Of x, y and z.
   std::vector<ParameterRead> parameter_reads;
   Strings formats;  // Those that it computes in.
+  Strings matrix_formats;  // Those of the operands that it gives to tensor cores.
   bool uses_shared_memory = false;
   bool reads_grid_size = false;
   bool leaves_r1_unused = false;  // Its first instruction sets the stack pointer, and no other names it.

@@ -16,11 +16,23 @@ struct Fill {
   std::uint32_t last = UINT32_MAX;
 };
 
+// Both ends are included.
+struct RecordedRange {
+  std::string unit;  // "steps" or "launches"; empty for the whole run.
+  std::uint64_t first = 0;
+  std::uint64_t last = UINT32_MAX;
+};
+
+// Each is "FIRST:LAST", "FIRST:", ":LAST", "ONE" or empty. Throws InputError.
+RecordedRange recorded_range(const std::string& steps, const std::string& launches);
+
 struct RecorderOptions {
   Fill fill;
   // Launches whose inputs are saved: the checksum of a symbol and Event::call, and then Event::round.
   std::map<std::pair<std::uint64_t, Index>, std::uint32_t> snapshots;
   Path snapshot_folder;
+  bool is_light = false;  // See settings::is_light.
+  RecordedRange range;
 };
 
 struct Recorded {
@@ -46,6 +58,8 @@ class Injector {
   // environment, and returns what went wrong.
   void record(const Path& file, const Strings& words, const RecorderOptions& options,
               const std::function<std::string(const Strings&)>& run) const;
+  // The same for a program that keeps its streams, at the least cost.
+  void record(const Path& file, const Command& command, const RecordedRange& range) const;
   // Records a run into a scratch folder.
   [[nodiscard]] Recorded record(const Program& program, const RecorderOptions& options = {}) const;
 

@@ -20,11 +20,11 @@ bool is_collective(const std::string& symbol) {
 
 }  // namespace
 
-LaunchTrials::LaunchTrials(const Program& program, const Injector& injector, const Recorded& first)
+LaunchTrials::LaunchTrials(const Program& program, const Injector& injector, const Recorded& first, RecorderOptions usual)
     : program_(program),
       injector_(injector),
       first_(first),
-      recording_(first.recording),
+      recording_(first.recording), usual_(std::move(usual)),
       keys_(keys_reaching_host(recording_)),
       codes_(recording_) {}
 
@@ -77,7 +77,8 @@ std::vector<Index> LaunchTrials::atomic_launches() {
 }
 
 RecorderOptions LaunchTrials::saving(const std::vector<Index>& needed, const std::vector<Index>& others) {
-  RecorderOptions options{.snapshot_folder = snapshots_.path()};
+  RecorderOptions options = usual_;
+  options.snapshot_folder = snapshots_.path();
   for (const std::vector<Index>* events : {&needed, &others}) {
     for (const Index e : *events) {
       const Event& event = recording_.events[e];
@@ -100,6 +101,10 @@ RecorderOptions LaunchTrials::saving_first_launches() { return saving({}, first_
 
 RecorderOptions LaunchTrials::saving_atomic_launches() { return saving(atomic_launches(), {}); }
 
+std::string LaunchTrials::why_unsaved(Index event) const {
+  return can_replay(event) ? "its inputs could not be saved" : "it is a collective, or may use memory that is not recorded";
+}
+
 void LaunchTrials::save_now(const RecorderOptions& options) {
   if (!options.snapshots.empty()) std::ignore = injector_.record(program_, options);
 }
@@ -118,9 +123,7 @@ std::vector<Replay> LaunchTrials::run(const std::vector<Index>& events, std::vec
     replays.push_back(
         has_snapshot(requests[i].snapshot)
             ? done.at(next++)
-            : Replay{.problem = can_replay(events[i])
-                                    ? "its inputs could not be saved"
-                                    : "it is a collective, or may use memory that is not recorded"});
+            : Replay{.problem = why_unsaved(events[i])});
   }
   return replays;
 }
@@ -154,6 +157,34 @@ ReplaysByLaunch LaunchTrials::replay(const Divergence& divergence) {
   ReplaysByLaunch by_launch;
   for (std::size_t i = 0; i < replays.size(); ++i) by_launch[named[i]] = replays[i];
   return by_launch;
+}
+
+std::map<Stop, NanReplay> LaunchTrials::replay(const std::vector<Stop>& stops) {
+  std::vector<Index> events;
+  // Of a graph's rounds, only one can be saved.
+  for (const Stop& stop : stops) {
+    if (std::ranges::none_of(events, [&](Index e) { return folder_of(e) == folder_of(stop.event); })) events.push_back(stop.event);
+  }
+  save_now(saving(events, {}));
+  std::map<Stop, NanReplay> replays;
+  for (const Stop& stop : stops) {
+    const Event& event = recording_.events[stop.event];
+    NanReplayRequest request{folder_of(stop.event), {}, stop.special == Special::nan};
+    const auto add = [&](const Slot& slot) {
+      const std::optional<Values> before = values_before(recording_, slot);
+      const std::optional<Values> values = before && !slot.is_written() ? before : values_after(recording_, slot);
+      // Zeros alone tell no type.
+      hashing::Element element = values ? values->element : slot.element;
+      if (element == hashing::Element::unknown && !request.buffers.empty() && slot.size == recording_.slots[stop.slot].size) element = request.buffers.front().element;
+      if (hashing::is_float(element))
+        request.buffers.push_back({slot.key, element, slot_name(recording_, event, slot), !slot.is_written() || (before && before->squares > 0 && !slot.is_part())});
+    };
+    add(recording_.slots[stop.slot]);
+    const bool is_saved = !request.buffers.empty() && std::ranges::count(events, stop.event) != 0 && has_snapshot(request.snapshot);
+    std::ranges::for_each(recording_.slots_of(event), add);
+    replays[stop] = is_saved ? replay_for_nans(request, injector_.cubins()) : NanReplay{why_unsaved(stop.event)};
+  }
+  return replays;
 }
 
 std::optional<Index> LaunchTrials::first_to_read(const std::map<Index, std::uint32_t>& keys) {

@@ -9,6 +9,7 @@
 #include "listings/listing.h"
 #include "support/errors.h"
 #include "support/interrupts.h"
+#include "drift/recording/nan_results.h"
 
 namespace lastbit::drift {
 namespace {
@@ -51,17 +52,13 @@ void judge_coverage(const Recording& recording, Result& result) {
 
 }  // namespace
 
-void record(const Command& command, const Path& file, Report& report) {
+void record(const Command& command, const Path& file, const RecordedRange& range, Report& report) {
   require_runnable(command);
   require_replaceable(file);
   const InterruptScope interrupts;
   const Injector injector;
-  injector.record(file, command.words, {}, [&](const Strings& environment) {
-    Command own = command;
-    append(own.environment, environment);
-    return trouble_of(run(own), own);
-  });
-  const Recording recording = read_recording(file);
+    injector.record(file, command, range);
+const Recording recording = read_recording(file);
   for (const std::string& device : recording.devices)
     report.environment.targets.push_back({.name = "cuda", .device = device});
   const auto count = [&](Action action) {
@@ -77,11 +74,13 @@ void record(const Command& command, const Path& file, Report& report) {
       fmt::format("'{}' holds {} of {}, {} to the device and {} to the host.", file.string(),
                   plural(recording.launches, "launch"), plural(recording.kernels.size(), "kernel"),
                   plural(count(Action::to_device), "copy"), count(Action::to_host));
+  if (!recording.range.empty()) result.summary += fmt::format(" It covers only {}.", recording.range);
   if (recording.events.empty() && recording.unfinished_kernel == none) {
     result.verdict = injector.problem().empty() ? Verdict::inconclusive : Verdict::unavailable;
     result.summary = fmt::format("Nothing was recorded. The program {}.", why_empty(recording, injector));
   } else {
     judge_coverage(recording, result);
+    warn_of_nans(recording, report.warnings);
     report.warnings.push_back(unseen_text(recording.blind_spots));
   }
   if (!recording.trouble.empty()) {

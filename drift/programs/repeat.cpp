@@ -54,6 +54,7 @@ class Repeater {
       return plain_.change ? output_results(plain_.change, "") : std::vector{output_agreement()};
     }
     has_experimented_ = true;
+    warn_of_nans(recording, report_.warnings);
     LaunchTrials launches(program_, injector_, zeroed_);
     record_until_it_varies(plain_.change ? launches.saving_first_launches()
                                          : launches.saving_atomic_launches());

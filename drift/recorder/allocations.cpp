@@ -107,8 +107,10 @@ void Allocations::note_launch_of_capture(std::uint32_t capture) {
   for (const Allocation& tensor : graph_tensors_[capture]) place_tensor(tensor);
 }
 
-std::optional<std::uint32_t> Allocations::add_tensor(std::uint64_t address, std::uint64_t size,
-                                                     CUstream stream, std::uint32_t capture) {
+std::optional<std::uint32_t> Allocations::add_tensor(const NewTensor& made, std::uint32_t capture, bool is_watched) {
+  const std::uint64_t address = made.address;
+  const std::uint64_t size = made.size;
+  CUstream stream = made.stream;
   const std::scoped_lock lock(mutex_);
   const Allocation* first = find_in(live_, address);
   if (first == nullptr) return std::nullopt;
@@ -124,11 +126,21 @@ std::optional<std::uint32_t> Allocations::add_tensor(std::uint64_t address, std:
     is_fresh = is_fresh && pool.stream == stream && (capture != 0 || !pool.holds_graph_tensors);
   }
   if (Allocation* old = find_in(tensors_, address);
-      !is_fresh && old != nullptr && old->address == address && old->size == size) {
+      !is_fresh && old != nullptr && old->address == address && old->size <= size) {
     old->is_freed = false;
     return std::nullopt;
   }
+  tensor.element = made.element;
+  if (!is_watched) return place_tensor(tensor), std::nullopt;
+  tensor.operation = made.operation;
+  tensor.is_fresh = is_fresh;
   announce(tensor);
+  if (made.sizes.size() > 1) {
+    std::string axes(reinterpret_cast<const char*>(made.sizes.data()), made.sizes.size_bytes());
+    axes.append(reinterpret_cast<const char*>(made.strides.data()), made.strides.size_bytes());
+    journal_.add(wire::Type::tensor, wire::bytes_of(wire::Tensor{tensor.id, journal_.add_arguments(axes),
+                                                                 static_cast<std::uint32_t>(made.sizes.size())}));
+  }
   place_tensor(tensor);
   if (capture != 0) graph_tensors_[capture].push_back(tensor);
   return is_fresh ? std::optional(tensor.id) : std::nullopt;
@@ -137,6 +149,17 @@ std::optional<std::uint32_t> Allocations::add_tensor(std::uint64_t address, std:
 void Allocations::free_tensor(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
   if (Allocation* tensor = find_in(tensors_, address)) tensor->is_freed = true;
+}
+
+void Allocations::name_weights(std::uint64_t address, std::string_view module) {
+  const std::scoped_lock lock(mutex_);
+  if (Allocation* tensor = find_in(tensors_, address))
+    journal_.add(wire::Type::weights, wire::bytes_of(tensor->id == 0 ? announce(*tensor) : tensor->id), module);
+}
+
+void Allocations::forget_hashes(const Reach& reach) {
+  const std::scoped_lock lock(mutex_);
+  forgetful_reach_ = reach.number;
 }
 
 hashing::AddressSpace Allocations::address_space() {

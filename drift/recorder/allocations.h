@@ -32,6 +32,10 @@ struct Allocation {
   std::optional<CUstream> stream;
   bool holds_graph_tensors = false;
   std::map<std::uint64_t, std::uint64_t> pointers;  // Those that it is known to hold, by offset.
+  hashing::Element element = hashing::Element::unknown;
+  std::uint32_t operation = 0;  // The call of a PyTorch operation that made it.
+  bool is_fresh = false;  // Nothing that it held when it was made matters.
+  std::uint64_t first_reach = 0;  // The number of the first Reach that hashed it, since hashes were forgotten.
 
   [[nodiscard]] bool is_shared_with_host() const {
     return memory == wire::Memory::managed || memory == wire::Memory::pinned;
@@ -43,12 +47,34 @@ struct Pointer {
   std::uint32_t key = 0;
   std::uint64_t address = 0;
   std::uint64_t size = 0;  // 0 if it is not known how far the event goes.
+  hashing::Element element = hashing::Element::unknown;
+};
+
+// One call of a PyTorch operation.
+struct Operation {
+  std::uint32_t number = 0;  // 0 outside any.
+  bool is_pure = false;  // PyTorch declares that it writes only the tensors that it makes.
+};
+
+// A tensor that PyTorch is about to allocate.
+struct NewTensor {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  CUstream stream = nullptr;
+  hashing::Element element = hashing::Element::unknown;
+  std::span<const std::int64_t> sizes;
+  std::span<const std::int64_t> strides;  // Empty if it is contiguous.
+  std::uint32_t operation = 0;
+  bool is_result = false;  // That operation writes all of it.
 };
 
 // The memory that one event can reach.
 struct Reach {
   CUcontext context = nullptr;
   std::uint32_t capture = 0;
+  // Unless it is 0, hashes that are known already are not taken again. Later ones have greater numbers.
+  std::uint64_t number = 0;
+  Operation operation;
   std::vector<wire::Slot> slots;
   std::vector<hashing::Region> regions;
   std::vector<wire::Stray> strays;
@@ -73,10 +99,13 @@ class Allocations {
   void allow_peer(CUcontext context, CUcontext peer, bool is_allowed);
   void note_launch_of_capture(std::uint32_t capture);
 
-  // Its id, if it is safe to fill the tensor in that stream.
-  std::optional<std::uint32_t> add_tensor(std::uint64_t address, std::uint64_t size, CUstream stream,
-                                          std::uint32_t capture);
+  // Its id, if it is watched and is safe to fill in its stream. Otherwise it is announced when it is first reached.
+  std::optional<std::uint32_t> add_tensor(const NewTensor& made, std::uint32_t capture, bool is_watched);
   void free_tensor(std::uint64_t address);
+  // The tensor at that address is a parameter of the module.
+  void name_weights(std::uint64_t address, std::string_view module);
+  // The work of that Reach may write any memory.
+  void forget_hashes(const Reach& reach);
 
   [[nodiscard]] hashing::AddressSpace address_space();
   [[nodiscard]] bool is_on_device(std::uint64_t address);
@@ -112,9 +141,9 @@ class Allocations {
   [[nodiscard]] bool is_accessible(const Allocation& allocation, CUcontext context) const;
   std::optional<Target> target_of(Reach& reach, const Pointer& pointer);
   void add_stored_pointers(const Target& table, std::vector<Pointer>& pointers);
+  wire::Look look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot) const;
   void add_slot(Reach& reach, const Target& target, std::span<const Target> all);
-  hashing::Region region_of(const Reach& reach, const Allocation& allocation, std::uint64_t address,
-                            std::uint64_t size);
+  hashing::Region region_of(const Reach& reach, const Allocation& allocation, std::uint64_t address, std::uint64_t size, hashing::Element element);
 
   Journal& journal_;
   std::mutex mutex_;
@@ -122,6 +151,7 @@ class Allocations {
   ByAddress tensors_;
   std::map<std::uint32_t, std::vector<Allocation>> graph_tensors_;
   std::uint32_t count_ = 0;
+  std::uint64_t forgetful_reach_ = 0;
   hashing::AddressSpace space_{};
   std::set<std::uint32_t> launched_captures_;
   std::set<std::pair<CUcontext, CUcontext>> peers_;
@@ -133,9 +163,11 @@ class Allocations {
 // cuLaunchKernel.
 std::string arguments_of(std::span<const wire::Parameter> parameters, void** values, void** extra);
 
-// Returns the pointers among the arguments, and zeroes them there. One into no known allocation is a stray.
-std::vector<Pointer> take_pointers(Allocations& allocations, std::span<const wire::Parameter> parameters,
-                                   std::string& arguments, bool reaches_malloced_memory,
-                                   std::vector<wire::Stray>& strays);
+// Returns the pointers among the arguments, and zeroes them there. 
+std::vector<Pointer> take_pointers(Allocations& allocations,
+                                   std::string& arguments);
+// Pointers into no known allocation, among the arguments that are left.
+std::vector<wire::Stray> strays_among(Allocations& allocations, std::span<const wire::Parameter> parameters,
+                                   std::string_view arguments, bool reaches_malloced_memory);
 
 }  // namespace lastbit::drift::recorder

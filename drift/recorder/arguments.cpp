@@ -45,6 +45,7 @@ std::optional<wire::Place> place_of(Allocations& allocations, std::uint64_t word
 std::string arguments_of(std::span<const wire::Parameter> parameters, void** values, void** extra) {
   std::string bytes;
   if (values != nullptr) {
+    if (!parameters.empty()) bytes.reserve(parameters.back().offset + parameters.back().size);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       bytes.resize(parameters[i].offset);
       bytes.append(static_cast<const char*>(values[i]), parameters[i].size);
@@ -61,9 +62,7 @@ std::string arguments_of(std::span<const wire::Parameter> parameters, void** val
   return buffer == nullptr ? bytes : std::string(buffer, size);
 }
 
-std::vector<Pointer> take_pointers(Allocations& allocations, std::span<const wire::Parameter> parameters,
-                                   std::string& arguments, bool reaches_malloced_memory,
-                                   std::vector<wire::Stray>& strays) {
+std::vector<Pointer> take_pointers(Allocations& allocations, std::string& arguments) {
   std::vector<Pointer> pointers;
   for (std::uint32_t at = 0; at + 8 <= arguments.size(); at += 8) {
     const std::uint64_t word = word_at(arguments, at);
@@ -71,6 +70,12 @@ std::vector<Pointer> take_pointers(Allocations& allocations, std::span<const wir
     pointers.push_back({at, word});
     std::memset(&arguments[at], 0, sizeof word);
   }
+  return pointers;
+}
+
+std::vector<wire::Stray> strays_among(Allocations& allocations, std::span<const wire::Parameter> parameters,
+                                   std::string_view arguments, bool reaches_malloced_memory) {
+  std::vector<wire::Stray> strays;
   for (const wire::Parameter parameter : parameters) {
     if (parameter.offset % 8 != 0 || parameter.size > largest_plain_structure) continue;
     for (std::uint32_t at = parameter.offset; at + 8 <= parameter.offset + parameter.size; at += 8) {
@@ -78,7 +83,7 @@ std::vector<Pointer> take_pointers(Allocations& allocations, std::span<const wir
         strays.push_back({0, at, *place});
     }
   }
-  return pointers;
+  return strays;
 }
 
 }  // namespace lastbit::drift::recorder

@@ -36,6 +36,7 @@ struct FollowedCall {
   bool is_per_thread;
   Handler before;  // Either may be null.
   Handler after;   // Only if the call succeeded.
+  bool interrupts = false;  // See Recorder::interrupt.
 };
 
 template <const BlindSpot& Spot>
@@ -44,13 +45,16 @@ void miss(const Call& call) {
 }
 
 std::vector<FollowedCall> stream_calls();
+std::vector<FollowedCall> order_calls();
 std::vector<FollowedCall> memory_calls();
 std::vector<FollowedCall> graph_calls();
 
-// Has PyTorch's allocator, if the program has loaded it, call on_tensor from now on.
+// Has PyTorch, if the program has loaded it, call the three below from now on.
 void hook_pytorch();
 // The size is 0 when the tensor is freed.
-void on_tensor(std::uint64_t address, std::uint64_t size, CUstream stream) noexcept;
+void on_tensor(NewTensor tensor) noexcept;
+void on_scope_start(const TorchScope& scope) noexcept;
+void on_scope_end(const void* scope) noexcept;
 
 }  // namespace lastbit::drift::recorder
 
@@ -66,6 +70,7 @@ void on_tensor(std::uint64_t address, std::uint64_t size, CUstream stream) noexc
 #undef cuMemcpyBatchAsync
 #undef cuMemcpy3DBatchAsync
 #undef cuStreamBatchMemOp
+#undef cuStreamBeginCapture
 #undef cuStreamWriteValue32
 #undef cuStreamWriteValue64
 

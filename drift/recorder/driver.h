@@ -109,14 +109,18 @@ inline const Driver& driver() {
 class ContextScope {
  public:
   explicit ContextScope(CUcontext context) {
-    driver_.check(driver_.cuCtxPushCurrent(context), "changing the context");
+    CUcontext current = nullptr;
+    driver_.cuCtxGetCurrent(&current);
+    is_pushed_ = current != context;
+    if (is_pushed_) driver_.check(driver_.cuCtxPushCurrent(context), "changing the context");
   }
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
-  ~ContextScope() { driver_.cuCtxPopCurrent(nullptr); }
+  ~ContextScope() { if (is_pushed_) driver_.cuCtxPopCurrent(nullptr); }
 
  private:
   const Driver& driver_ = driver();
+  bool is_pushed_ = false;
 };
 
 // Zeroed host memory that the current context's kernels can write. It is never unmapped, so that it can be

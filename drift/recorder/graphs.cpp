@@ -49,7 +49,7 @@ std::optional<HashNode> hash_node_of(const Hasher& hasher, CUgraphNode node, has
     if (cuda.get_kernel_node(next, &launch) != CUDA_SUCCESS || !hasher.is_hash_kernel(launch.func)) continue;
     hashing::Job<1> job{};
     std::memcpy(&job, launch.kernelParams[0], sizeof job);
-    const hashing::Entry first{job.first_tag, 0};
+    const hashing::Entry first{job.regions[0].tag, 0};
     if (first.phase() == phase && first.region() == 0) return HashNode{next, first.event()};
   }
   return std::nullopt;
@@ -113,7 +113,7 @@ std::optional<Watch> Graphs::watch_node(CUcontext context, const Lane& lane, CUg
   }
   std::optional<Watch> watch =
       std::visit([&](const auto& own) { return recorder_.watch(context, lane, own); }, work);
-  if (!watch || watch->regions.size() <= hashing::many_regions) return watch;
+  if (!watch || watch->after.size() <= hashing::many_regions) return watch;
   recorder_.journal.add_blind_spot(blind::graph_nodes);
   return std::nullopt;
 }
@@ -125,11 +125,11 @@ void Graphs::surround(CUcontext context, CUgraph graph, std::uint32_t capture, N
   const Lane lane = hasher.new_lane(capture);
   const std::optional<Watch> watch = watch_node(context, lane, node.handle, *work);
   if (!watch) return;
-  with_node(hasher.prepare(lane, watch->regions, watch->id, hashing::Phase::before), [&](const auto* launch) {
+  with_node(hasher.prepare(lane, watch->before), [&](const auto* launch) {
     return driver().add_kernel_node(&node.before, graph, nullptr, 0, launch);
   });
   driver().check(driver().add_edges(graph, &node.before, &node.handle, 1), "adding an edge to a graph");
-  with_node(hasher.prepare(lane, watch->regions, watch->id, hashing::Phase::after), [&](const auto* launch) {
+  with_node(hasher.prepare(lane, watch->after), [&](const auto* launch) {
     return driver().add_kernel_node(&node.after, graph, &node.handle, 1, launch);
   });
 }
@@ -179,7 +179,7 @@ void Graphs::changed(CUcontext context, CUgraphNode node, CUgraphExec executable
   if (!watch) return;
   for (const auto& [hash_node, phase] :
        {std::pair{before->node, hashing::Phase::before}, {after->node, hashing::Phase::after}}) {
-    with_node(hasher.prepare(lane, watch->regions, watch->id, phase),
+    with_node(hasher.prepare(lane, phase == hashing::Phase::before ? watch->before : watch->after),
               [&, own = hash_node](const auto* launch) {
                 return executable == nullptr ? driver().set_kernel_node(own, launch)
                                              : driver().set_kernel_node_in(executable, own, launch);

@@ -1,57 +1,163 @@
-// Hashes regions of memory from inside the program's own stream, and posts each hash to the host.
-#include "drift/recorder/hash_job.h"
+// Hashes regions of memory from inside the program's own stream, and posts each hash to the host, behind a
+// summary of the region's numbers.
+#include "drift/recorder/values.h"
 
+// NOLINTBEGIN(modernize-avoid-c-arrays,performance-no-int-to-ptr)
 namespace lastbit::drift::hashing {
 
-__device__ inline void post(const Outbox& outbox, Word tag, Word value) {
-  const Word position = atomicAdd(outbox.cursor, 1);
-  outbox.ring[position % ring_entries] = {sealed(tag, value, position), value};
-}
+constexpr unsigned warps = threads_per_block / 32;
 
-__device__ inline Word word_by_bytes(const Region& region, Word index) {
-  const auto* bytes = reinterpret_cast<const unsigned char*>(region.address);  // NOLINT(*-int-to-ptr)
+__device__ __noinline__ Word word_by_bytes(Word address, Word size, Word index) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(address);
   Word word = 0;
-  for (Word i = 0; i < 8 && (8 * index) + i < region.size; ++i)
-    word |= Word{bytes[(8 * index) + i]} << (8 * i);
+  for (Word i = 0; i < 8 && (8 * index) + i < size; ++i) word |= Word{bytes[(8 * index) + i]} << (8 * i);
   return word;
 }
 
-// The part of a region that one thread hashes. The result does not depend on the region's alignment.
-__device__ inline Share share_of(const Region& region, const AddressSpace& space, Word thread, Word threads) {
-  const auto* pairs = reinterpret_cast<const ulonglong2*>(region.address);  // NOLINT(*-int-to-ptr)
-  const Word whole = region.address % 16 == 0 ? region.size / 16 : 0;
-  Share share;
-#pragma unroll 4
-  for (Word i = thread; i < whole; i += threads) {
-    const ulonglong2 pair = pairs[i];
-    add(share, region, space, 2 * i, pair.x);
-    add(share, region, space, (2 * i) + 1, pair.y);
+// The result does not depend on the region's alignment, and is zero past its end.
+template <unsigned Count>
+__device__ void load(const Region& region, Word first, Word* words) {
+  const bool is_inside = 8 * (first + Count) <= region.size;
+  if (is_inside && Count > 1 && region.address % 16 == 0) {
+    for (unsigned i = 0; i + 1 < Count; i += 2) {
+      const ulonglong2 pair = reinterpret_cast<const ulonglong2*>(region.address)[(first + i) / 2];
+      words[i] = pair.x;
+      words[i + 1] = pair.y;
+    }
+  } else if (is_inside && region.address % 8 == 0) {
+    for (unsigned i = 0; i < Count; ++i) words[i] = reinterpret_cast<const Word*>(region.address)[first + i];
+  } else {
+    for (unsigned i = 0; i < Count; ++i) words[i] = word_by_bytes(region.address, region.size, first + i);
   }
-  for (Word i = (2 * whole) + thread; 8 * i < region.size; i += threads)
-    add(share, region, space, i, word_by_bytes(region, i));
-  return share;
+}
+
+// The part of a region that one thread takes. It loads each group a step ahead.
+template <Element Type, bool IsTensor>
+__device__ void read(const Region& region, const AddressSpace& space, Word thread, Word threads, Share& share,
+                     Numbers& numbers) {
+  constexpr unsigned count = is_float(Type) ? layout_of(Type).bits / 8 : 2;
+  constexpr Word row = Word{8} * count * sketch_size;
+  const Word steps = (region.size + row - 1) / row * sketch_size;
+  Word next[count] = {};
+  Word next_group = group_at(thread);
+  if (thread < steps) load<count>(region, next_group * count, next);
+  for (Word i = thread; i < steps; i += threads) {
+    Word words[count];
+    for (unsigned k = 0; k < count; ++k) words[k] = next[k];
+    const Word group = next_group;
+    next_group = group_at(i + threads);
+    if (i + threads < steps) load<count>(region, next_group * count, next);
+    for (unsigned k = 0; k < count; ++k) {
+      const Word index = (group * count) + k;
+      if (IsTensor) share.sum += words[k] == 0 ? 0 : term_of(index, words[k]);
+      if (!IsTensor && 8 * index < region.size) add(share, region, space, index, words[k]);
+    }
+    if (is_float(Type)) add_group(numbers, Type, group, words);
+  }
+}
+
+template <bool IsTensor>
+__device__ void read_as(Element element, const Region& region, const AddressSpace& space, Word thread, Word threads,
+                        Share& share, Numbers& numbers) {
+  using E = Element;
+  switch (element) {
+    case E::f64: return read<E::f64, IsTensor>(region, space, thread, threads, share, numbers);
+    case E::f32: return read<E::f32, IsTensor>(region, space, thread, threads, share, numbers);
+    case E::bf16: return read<E::bf16, IsTensor>(region, space, thread, threads, share, numbers);
+    case E::f16: return read<E::f16, IsTensor>(region, space, thread, threads, share, numbers);
+    case E::e5m2: return read<E::e5m2, false>(region, space, thread, threads, share, numbers);
+    case E::e4m3fn: return read<E::e4m3fn, false>(region, space, thread, threads, share, numbers);
+    default: return read<E::other, false>(region, space, thread, threads, share, numbers);
+  }
+}
+
+__device__ inline Word combined(unsigned part, Word one, Word other) {
+  if (part <= tally::squares) return same_bits<Word>(same_bits<double>(one) + same_bits<double>(other));
+  if (part <= tally::negative_infinities) return one + other;
+  return part <= tally::first_infinity ? max(one, other) : one | other;
+}
+
+__device__ inline void combine_atomically(unsigned part, Word* place, Word word) {
+  if (part <= tally::squares) return void(atomicAdd(reinterpret_cast<double*>(place), same_bits<double>(word)));
+  if (part <= tally::negative_infinities) return void(atomicAdd(place, word));
+  part <= tally::first_infinity ? atomicMax(place, word) : atomicOr(place, word);
+}
+
+__device__ inline Word over_warp(unsigned part, Word word) {
+  if (__any_sync(~0U, word != 0 ? 1 : 0) == 0) return 0;
+  for (int distance = 16; distance > 0; distance /= 2) word = combined(part, word, __shfl_xor_sync(~0U, word, distance));
+  return word;
+}
+
+// Every block looks at the same words, and so makes the same guess.
+__device__ inline Element guessed_element(const Region& region) {
+  __shared__ int scores[guesses];
+  if (threadIdx.x < guesses) scores[threadIdx.x] = 0;
+  __syncthreads();
+  Word words[2];
+  load<2>(region, 2 * sampled_pair(threadIdx.x, region.size), words);
+#pragma unroll
+  for (unsigned i = 0; i < guesses; ++i) {
+    const auto score = static_cast<int>(over_warp(tally::hash, likeness_to(guess(i), words)));
+    if (threadIdx.x % 32 == 0) atomicAdd(&scores[i], score);
+  }
+  __syncthreads();
+  return likeliest(scores);
 }
 
 __device__ inline volatile Word& countdown_of(const Region& region) {
-  return reinterpret_cast<CopyHead*>(region.copy)->countdown;  // NOLINT(*-int-to-ptr)
+  return reinterpret_cast<CopyHead*>(region.copy)->countdown;
 }
 
 __device__ inline void copy_to_host(const Region& region, Word thread, Word threads) {
   const Word skipped = region.address % 16;
-  const auto* from = reinterpret_cast<const ulonglong2*>(region.address - skipped);  // NOLINT(*-int-to-ptr)
-  auto* to = reinterpret_cast<ulonglong2*>(region.copy + sizeof(CopyHead));          // NOLINT(*-int-to-ptr)
+  const auto* from = reinterpret_cast<const ulonglong2*>(region.address - skipped);
+  auto* to = reinterpret_cast<ulonglong2*>(region.copy + sizeof(CopyHead));
   for (Word i = thread; 16 * i < skipped + region.size; i += threads) to[i] = from[i];
   __threadfence_system();
 }
 
-__device__ inline Word sum_over_block(Word own) {
-  __shared__ Word warps[threads_per_block / 32];  // NOLINT(modernize-avoid-c-arrays)
-  for (int distance = 16; distance > 0; distance /= 2) own += __shfl_down_sync(~0U, own, distance);
-  if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = own;
+// Each thread of the first warp gets the block's word of its own number.
+__device__ inline Word over_block(const Share& share, const Numbers& numbers) {
+  __shared__ Word parts[warps][32];
+  const unsigned lane = threadIdx.x % 32;
+  Word own = same_bits<Word>(numbers.sketch + __shfl_xor_sync(~0U, numbers.sketch, sketch_size));
+  const Word rest[] = {same_bits<Word>(numbers.squares), share.sum, numbers.nans, numbers.positive_infinities,
+                       numbers.negative_infinities, numbers.first_nan, numbers.first_infinity, numbers.any_bits, share.notes};
+#pragma unroll
+  for (unsigned part = tally::squares; part <= tally::notes; ++part) {
+    const Word word = over_warp(part, rest[part - tally::squares]);
+    if (lane == part) own = word;
+  }
+  parts[threadIdx.x / 32][lane] = own;
   __syncthreads();
-  Word sum = 0;
-  for (const Word part : warps) sum += part;
-  return sum;
+  for (unsigned warp = 1; warp < warps && threadIdx.x < 32; ++warp) own = combined(lane, own, parts[warp][lane]);
+  return lane <= tally::notes ? own : 0;
+}
+
+// By the first warp. The tally, a note and the hash lie side by side in the ring.
+__device__ inline void post(const Outbox& outbox, const Region& region, Element element, Word word) {
+  const unsigned lane = threadIdx.x;
+  const Word first_nan = __shfl_sync(~0U, word, tally::first_nan);
+  const Word all_notes = __shfl_sync(~0U, word, tally::notes);
+  const Word notes = region.is_scanned ? 0 : all_notes;
+  const unsigned tallied = __shfl_sync(~0U, word, tally::any_bits) != 0 ? tally::size : 0;
+  Word sum = __shfl_sync(~0U, word, tally::hash);
+  if (region.size <= 8) sum = region.pointer_span == 0 ? word_by_bytes(region.address, region.size, 0) : 0;
+  const unsigned bytes = layout_of(element).bits / 8;
+  if (lane == tally::first_nan_bits && first_nan != 0) {
+    const Word offset = ~first_nan * bytes;
+    word = word_by_bytes(region.address + offset, min(Word{bytes}, region.size - offset), 0);
+  }
+  if (lane == tally::elements) word = static_cast<Word>(region.element()) | (static_cast<Word>(element) << 8U);
+  const unsigned count = tallied + (notes != 0 ? 2 : 1);
+  const Word position = __shfl_sync(~0U, lane == 0 ? atomicAdd(outbox.cursor, count) : 0, 0) + lane;
+  Word tag = tag_of(1, lane, Phase::tally);
+  if (lane >= tallied) {
+    tag = lane + 1 == count ? region.tag : region.tag | tag_of(0, 0, Phase::note);
+    word = lane + 1 == count ? sum : notes;
+  }
+  if (lane < count) outbox.ring[position % ring_entries] = {sealed(tag, word, position), word};
 }
 
 template <unsigned Capacity>
@@ -66,35 +172,31 @@ __device__ void hash(const Job<Capacity>& job) {
   const Word threads = Word{blocks} * threads_per_block;
   if (region.copy != 0 && __syncthreads_or(threadIdx.x == 0 && countdown_of(region) == 1 ? 1 : 0) != 0)
     copy_to_host(region, thread, threads);
-  const Share share = share_of(region, job.space, thread, threads);
-  Word sum = sum_over_block(share.sum);
-  unsigned notes = 0;
-  if (!region.is_scanned && __syncthreads_or(static_cast<int>(share.notes)) != 0) {
-    const bool is_shared = __syncthreads_or(static_cast<int>(share.notes & note::shared_addresses)) != 0;
-    notes = note::addresses | (is_shared ? note::shared_addresses : 0);
-  }
-  if (threadIdx.x != 0) return;
+  const Element element = region.element() == Element::unknown ? guessed_element(region) : region.element();
+  Share share;
+  Numbers numbers;
+  is_float_tensor(region) ? read_as<true>(element, region, job.space, thread, threads, share, numbers)
+                          : read_as<false>(element, region, job.space, thread, threads, share, numbers);
+  Word word = over_block(share, numbers);
+  if (threadIdx.x >= 32) return;
   if (blocks > 1) {
-    Accumulator& shared = job.accumulators[index];
-    atomicAdd(&shared.sum, sum);
-    if (notes != 0) atomicOr(&shared.notes, notes);
+    Tally& shared = job.tallies[index];
+    if (word != 0) combine_atomically(threadIdx.x, &shared.words[threadIdx.x], word);
     __threadfence();
-    if (atomicInc(&shared.blocks_done, blocks - 1) != blocks - 1) return;
+    __syncwarp();
+    if (__shfl_sync(~0U, threadIdx.x == 0 ? atomicInc(&shared.blocks_done, blocks - 1) : 0, 0) != blocks - 1) return;
     __threadfence();
-    sum = atomicExch(&shared.sum, 0);
-    notes = atomicExch(&shared.notes, 0);
+    if (threadIdx.x <= tally::notes) word = atomicExch(&shared.words[threadIdx.x], 0);
   }
-  if (region.copy != 0 && countdown_of(region) != 0) {
+  if (threadIdx.x == 0 && region.copy != 0 && countdown_of(region) != 0) {
     __threadfence_system();
     countdown_of(region) = countdown_of(region) - 1;
   }
-  if (region.size <= 8) sum = region.pointer_span == 0 ? word_by_bytes(region, 0) : 0;
-  const Word tag = job.first_tag + (Word{index} << 32U);
-  if (notes != 0) post(job.outbox, tag | tag_of(0, 0, Phase::note), notes);
-  post(job.outbox, tag, sum);
+  post(job.outbox, region, element, word);
 }
 
-extern "C" __global__ void lastbit_hash_few(const Job<few_regions> job) { hash(job); }
-extern "C" __global__ void lastbit_hash_many(const Job<many_regions> job) { hash(job); }
+extern "C" __global__ void __launch_bounds__(threads_per_block, 4) lastbit_hash_few(const __grid_constant__ Job<few_regions> job) { hash(job); }
+extern "C" __global__ void __launch_bounds__(threads_per_block, 4) lastbit_hash_many(const __grid_constant__ Job<many_regions> job) { hash(job); }
 
 }  // namespace lastbit::drift::hashing
+// NOLINTEND(modernize-avoid-c-arrays,performance-no-int-to-ptr)

@@ -13,14 +13,20 @@ using Word = unsigned long long;
 
 constexpr unsigned threads_per_block = 256;
 // A launch costs more as its arguments grow, so there are two sizes of job.
-constexpr unsigned few_regions = 6;
+constexpr unsigned few_regions = 12;
 constexpr unsigned many_regions = 80;
 constexpr unsigned most_regions = 4096;
 constexpr Word ring_entries = Word{1} << 20U;
 constexpr unsigned guard_count = 1U << 16U;
 
-// An entry of the phase `note` holds the bits below, in place of a hash.
-enum class Phase : unsigned char { before, after, note = 3 };
+// In place of a hash, an entry of the phase `note` holds the bits below, and one of the phase `tally` a word
+// of a Tally.
+enum class Phase : unsigned char { before, after, tally, note };
+
+// What a buffer holds. Recordings store these numbers.
+enum class Element : unsigned char { unknown, other, index, f64, f32, bf16, f16, e5m2, e4m3fn };
+
+LASTBIT_BOTH constexpr bool is_float(Element element) { return element >= Element::f64; }
 
 namespace note {
 
@@ -55,10 +61,15 @@ struct Region {
   unsigned short guard;  // If that element of the job's `freed` is set, its memory has gone.
   bool skips_zeros;      // So that an allocator's padding does not count.
   bool is_scanned;       // The host has looked for its pointers, so it gets no notes.
+  // Of its entry. The bits that the seal takes hold its Element, which is guessed if it is unknown.
+  Word tag;
+
+  [[nodiscard]] LASTBIT_BOTH Element element() const { return static_cast<Element>(tag >> 56U); }
+  LASTBIT_BOTH void set_element(Element element) { tag = (tag << 8U >> 8U) | (static_cast<Word>(element) << 56U); }
 };
 
 LASTBIT_BOTH inline unsigned blocks_for(const Region& region) {
-  constexpr Word bytes_per_block = Word{1} << 14U;
+  constexpr Word bytes_per_block = Word{1} << 15U;
   constexpr Word most_blocks = 1024;
   const Word blocks = region.size / bytes_per_block;
   return blocks > most_blocks ? most_blocks : blocks + (blocks == 0 ? 1 : 0);
@@ -68,11 +79,32 @@ struct alignas(16) CopyHead {
   Word countdown;  // Each run of the job lowers it. The run that takes it to zero makes the copy.
 };
 
-// Where the blocks of one region add up their parts. Zero between launches.
-struct Accumulator {
-  Word sum;
+constexpr unsigned sketch_size = 16;
+
+// The words that the blocks of one region combine. The sketch comes first.
+namespace tally {
+
+enum Part : unsigned char {
+  squares = sketch_size,  // Up to here they are sums of doubles,
+  hash,
+  nans,
+  positive_infinities,
+  negative_infinities,  // then sums of integers,
+  first_nan,
+  first_infinity,  // then maxima,
+  any_bits,
+  notes,  // and then unions of bits.
+  first_nan_bits,
+  elements,  // The declared one, and above it that which was used.
+  size,
+};
+
+}  // namespace tally
+
+// Zero between launches.
+struct Tally {
+  Word words[tally::size];  // NOLINT(modernize-avoid-c-arrays)
   unsigned blocks_done;
-  unsigned notes;
 };
 
 // A region of at most 8 bytes has those bytes for its hash.
@@ -112,11 +144,18 @@ LASTBIT_BOTH inline unsigned notes_on(const AddressSpace& space, Word word) {
   return note::addresses;
 }
 
+LASTBIT_BOTH inline Word term_of(Word index, Word word) { return mixed(word + ((index + 1) * 0x9e3779b97f4a7c15ULL)); }
+
+// A tensor of floats holds no addresses.
+LASTBIT_BOTH inline bool is_float_tensor(const Region& region) { return region.skips_zeros && is_float(region.element()); }
+
 LASTBIT_BOTH inline void add(Share& share, const Region& region, const AddressSpace& space, Word index,
                              Word word) {
-  if (word - region.least_pointer < region.pointer_span) word = 0;
-  share.notes |= notes_on(space, word);
-  if (word != 0 || !region.skips_zeros) share.sum += mixed(word + ((index + 1) * 0x9e3779b97f4a7c15ULL));
+  if (!is_float_tensor(region)) {
+    if (word - region.least_pointer < region.pointer_span) word = 0;
+    share.notes |= notes_on(space, word);
+  }
+  if (word != 0 || !region.skips_zeros) share.sum += term_of(index, word);
 }
 
 // The top bits of a tag tell the host that all of the entry has arrived, and from which lap of the ring.
@@ -133,9 +172,8 @@ struct Outbox {
 template <unsigned Capacity>
 struct Job {
   Outbox outbox;
-  Accumulator* accumulators;
+  Tally* tallies;
   const unsigned char* freed;
-  Word first_tag;
   AddressSpace space;
   Region regions[Capacity];  // NOLINT(modernize-avoid-c-arrays)
 };

@@ -12,8 +12,8 @@ namespace {
 using hashing::Entry;
 using hashing::Word;
 
-constexpr std::size_t lanes_at_once = 1024;
-constexpr std::size_t lane_bytes = hashing::many_regions * sizeof(hashing::Accumulator);
+constexpr std::size_t lanes_at_once = 512;
+constexpr std::size_t lane_bytes = hashing::many_regions * sizeof(hashing::Tally);
 constexpr std::size_t guards_offset = (1 + lanes_at_once) * lane_bytes;
 constexpr std::size_t state_bytes = guards_offset + hashing::guard_count;
 constexpr std::size_t ring_bytes = hashing::ring_entries * sizeof(Entry);
@@ -33,7 +33,7 @@ std::string cubin_for(CUdevice device) {
 }  // namespace
 
 Hasher::Hasher(Journal& journal, Allocations& allocations, std::uint32_t own_number)
-    : number(own_number), journal_(journal), allocations_(allocations), ring_(ring_bytes) {
+    : number(own_number), journal_(journal), allocations_(allocations), ring_(ring_bytes), saved_values_(1U << 16U) {
   const Driver& cuda = driver();
   CUdevice device = 0;
   cuda.check(cuda.cuCtxGetDevice(&device), "finding the device");
@@ -98,41 +98,35 @@ void Hasher::fill_shared_memory(const Lane& lane, unsigned char byte) const {
 }
 
 template <unsigned Capacity>
-HashLaunch Hasher::job_for(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
-                           Word tag) {
+HashLaunch Hasher::job_for(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions) {
   hashing::Job<Capacity> job{
       {std::bit_cast<Entry*>(ring_.on_device), std::bit_cast<Word*>(state_)},
-      std::bit_cast<hashing::Accumulator*>(state_ + ((1 + (lane.number % lanes_at_once)) * lane_bytes)),
+      std::bit_cast<hashing::Tally*>(state_ + ((1 + (lane.number % lanes_at_once)) * lane_bytes)),
       std::bit_cast<const unsigned char*>(state_ + guards_offset),
-      tag,
       allocations_.address_space(),
       {}};
   unsigned blocks = 0;
   for (std::size_t i = 0; i < regions.size(); ++i) {
     job.regions[i] = regions[i];
     job.regions[i].end_block = blocks += blocks_for(regions[i]);
-    if (Entry{tag, 0}.phase() != hashing::Phase::before) job.regions[i].copy = 0;
   }
   return {function, blocks, std::string(wire::bytes_of(job))};
 }
 
-HashLaunch Hasher::prepare(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
-                           hashing::Phase phase, unsigned first) {
+HashLaunch Hasher::prepare(const Lane& lane, std::span<const hashing::Region> regions) {
   if (lane.capture != 0) {
     const std::scoped_lock lock(ring_mutex_);
-    captured_events_.insert(event);
+    captured_events_.insert(Entry{regions.front().tag, 0}.event());
   }
-  const Word tag = hashing::tag_of(event, first, phase);
-  return regions.size() <= hashing::few_regions ? job_for<hashing::few_regions>(few_, lane, regions, tag)
-                                                : job_for<hashing::many_regions>(many_, lane, regions, tag);
+  return regions.size() <= hashing::few_regions ? job_for<hashing::few_regions>(few_, lane, regions)
+                                                : job_for<hashing::many_regions>(many_, lane, regions);
 }
 
-void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
-                  hashing::Phase phase) {
+void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions) {
   for (unsigned first = 0; first < regions.size(); first += hashing::many_regions) {
     const auto part =
         regions.subspan(first, std::min<std::size_t>(hashing::many_regions, regions.size() - first));
-    HashLaunch launch = prepare(lane, part, event, phase, first);
+    HashLaunch launch = prepare(lane, part);
     void* argument = launch.job.data();
     driver().check(driver().cuLaunchKernel(launch.function, launch.blocks, 1, 1, hashing::threads_per_block,
                                            1, 1, 0, lane.stream, &argument, nullptr),
@@ -141,10 +135,30 @@ void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions, st
   }
 }
 
+void Hasher::add_values(std::string& records, Word hash) {
+  namespace tally = hashing::tally;
+  if (!tally_) return;
+  const hashing::Tally own = *std::exchange(tally_, std::nullopt);
+  const auto& words = own.words;
+  const Word key = hashing::mixed(hash + hashing::mixed(words[tally::elements]));
+  if (std::exchange(saved_values_[key % saved_values_.size()], key) == key) return;
+  wire::Values values{.hash = hash,
+                      .declared = static_cast<hashing::Element>(words[tally::elements] & 0xffU),
+                      .element = static_cast<hashing::Element>(words[tally::elements] >> 8U),
+                      .any_bits = words[tally::any_bits],
+                      .squares = std::bit_cast<double>(words[tally::squares])};
+  for (unsigned i = 0; i < hashing::sketch_size; ++i) values.sketch.at(i) = std::bit_cast<double>(words[i]);
+  const wire::NonFinite others{words[tally::nans], words[tally::positive_infinities], words[tally::negative_infinities],
+                               ~words[tally::first_nan], ~words[tally::first_infinity], words[tally::first_nan_bits]};
+  wire::add_record(records, wire::Type::values, wire::bytes_of(values),
+                   others.nans + others.infinities() == 0 ? std::string_view() : wire::bytes_of(others));
+}
+
 void Hasher::collect() {
   const std::scoped_lock lock(ring_mutex_);
   std::string hashes;
   std::string notes;
+  std::string records;
   std::uint64_t awaited = 0;
   for (;; ++position_) {
     Entry& place = reinterpret_cast<Entry*>(ring_.on_host)[position_ % hashing::ring_entries];
@@ -155,13 +169,20 @@ void Hasher::collect() {
         journal_.add_blind_spot(blind::overrun);
       break;
     }
-    const bool is_note = entry.phase() == hashing::Phase::note;
-    (is_note ? notes : hashes) += wire::bytes_of(entry);
-    awaited += is_note || captured_events_.contains(entry.event()) ? 0 : 1;
     place = {};
+    if (entry.phase() == hashing::Phase::tally) {
+      (tally_ ? *tally_ : tally_.emplace()).words[entry.region() % hashing::tally::size] = entry.hash;
+    } else if (entry.phase() == hashing::Phase::note) {
+      notes += wire::bytes_of(entry);
+    } else {
+      add_values(records, entry.hash);
+      hashes += wire::bytes_of(entry);
+      awaited += captured_events_.contains(entry.event()) ? 0 : 1;
+    }
   }
-  if (!notes.empty()) journal_.add(wire::Type::notes, notes);
-  if (!hashes.empty()) journal_.add(wire::Type::hashes, hashes);
+  if (!notes.empty()) wire::add_record(records, wire::Type::notes, notes);
+  if (!hashes.empty()) wire::add_record(records, wire::Type::hashes, hashes);
+  if (!records.empty()) journal_.add_records(records);
   collected_ += awaited;
 }
 

@@ -33,11 +33,9 @@ class Hasher {
   // For a node that was added to a graph by hand, and may run beside any other.
   Lane new_lane(std::uint32_t capture);
 
-  // Of at most `many_regions`, the first of which has the number `first`.
-  HashLaunch prepare(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
-                     hashing::Phase phase, unsigned first = 0);
-  void hash(const Lane& lane, std::span<const hashing::Region> regions, std::uint32_t event,
-            hashing::Phase phase);
+  // Of at most `many_regions`.
+  HashLaunch prepare(const Lane& lane, std::span<const hashing::Region> regions);
+  void hash(const Lane& lane, std::span<const hashing::Region> regions);
   [[nodiscard]] bool is_hash_kernel(CUfunction function) const {
     return function == few_ || function == many_;
   }
@@ -59,8 +57,8 @@ class Hasher {
 
  private:
   template <unsigned Capacity>
-  HashLaunch job_for(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions,
-                     hashing::Word tag);
+  HashLaunch job_for(CUfunction function, const Lane& lane, std::span<const hashing::Region> regions);
+  void add_values(std::string& records, hashing::Word hash);
 
   Journal& journal_;
   Allocations& allocations_;
@@ -70,13 +68,15 @@ class Hasher {
   unsigned multiprocessors_ = 0;
   unsigned most_shared_bytes_ = 0;
   CUstream own_stream_ = nullptr;
-  CUdeviceptr state_ = 0;  // The ring's cursor, each lane's accumulators, and then the guards.
+  CUdeviceptr state_ = 0;  // The ring's cursor, each lane's tallies, and then the guards.
   PinnedMemory ring_;
   std::mutex lanes_mutex_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lanes_;
   std::uint32_t lane_count_ = 0;
   std::mutex ring_mutex_;
   hashing::Word position_ = 0;  // In the ring.
+  std::optional<hashing::Tally> tally_;  // That of the next hash in the ring.
+  std::vector<hashing::Word> saved_values_;  // Some that are in the journal, which need not be there twice.
   std::set<std::uint32_t> captured_events_;
   std::atomic<std::uint64_t> queued_ = 0;
   std::atomic<std::uint64_t> collected_ = 0;

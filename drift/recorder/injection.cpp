@@ -28,6 +28,7 @@ thread_local bool is_inside = false;
 
 void on_call(const FollowedCall& followed, const CUpti_CallbackData& data) {
   const Call call{injection->recorder, injection->graphs, data, followed.is_per_thread};
+  if (followed.interrupts) call.recorder.interrupt();
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (followed.before != nullptr) followed.before(call);
     return;
@@ -86,9 +87,10 @@ void subscribe() {
                                  ? "a profiler or a debugger is using CUPTI, which allows only one"
                                  : "CUPTI refused with error " + std::to_string(result));
   }
-  for (const auto table : {stream_calls, memory_calls, graph_calls}) {
+  for (const auto table : {stream_calls, order_calls, memory_calls, graph_calls}) {
     for (const FollowedCall& call : table()) {
       injection->calls[call.id] = call;
+      injection->calls[call.id].interrupts = table != stream_calls;
       enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call.id);
     }
   }
@@ -115,11 +117,21 @@ void finish() {
 
 }  // namespace
 
-void on_tensor(std::uint64_t address, std::uint64_t size, CUstream stream) noexcept {
+void on_tensor(NewTensor tensor) noexcept {
   Recorder& recorder = injection->recorder;
   harmlessly([&] {
-    size == 0 ? recorder.allocations.free_tensor(address) : recorder.allocated_tensor(address, size, stream);
+    if (tensor.size == 0) return recorder.allocations.free_tensor(tensor.address);
+    recorder.names.describe(tensor);
+    recorder.allocated_tensor(tensor);
   });
+}
+
+void on_scope_start(const TorchScope& scope) noexcept {
+  harmlessly([&] { injection->recorder.names.enter(scope); });
+}
+
+void on_scope_end(const void* scope) noexcept {
+  harmlessly([&] { injection->recorder.names.leave(scope); });
 }
 
 }  // namespace lastbit::drift::recorder
@@ -131,6 +143,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   injection = new Injection;
   try {
     subscribe();
+    hook_pytorch();
     std::thread(keep_saving).detach();
     static_cast<void>(std::atexit(finish));
   } catch (const std::exception& error) {

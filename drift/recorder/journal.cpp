@@ -23,6 +23,11 @@ void Journal::add(wire::Type type, std::string_view head, std::string_view tail)
   wire::add_record(pending_, type, head, tail);
 }
 
+void Journal::add_records(std::string_view records) {
+  const std::scoped_lock lock(adding_);
+  pending_ += records;
+}
+
 void Journal::add_blind_spot(const std::string& text) {
   const std::scoped_lock lock(adding_);
   if (blind_spots_.insert(text).second) wire::add_record(pending_, wire::Type::blind_spot, text);

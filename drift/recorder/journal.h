@@ -17,6 +17,7 @@ class Journal {
   explicit Journal(const std::string& path);
 
   void add(wire::Type type, std::string_view head, std::string_view tail = {});
+  void add_records(std::string_view records);
   // Each text is written once.
   void add_blind_spot(const std::string& text);
   void add_blind_spot(const BlindSpot& spot) { add_blind_spot(std::string(spot.text)); }

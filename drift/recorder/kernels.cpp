@@ -1,6 +1,7 @@
 #include "drift/recorder/kernels.h"
 
 #include <algorithm>
+#include "drift/recording/signature.h"
 
 namespace lastbit::drift::recorder {
 namespace {
@@ -87,8 +88,10 @@ std::vector<Pointer> Kernels::variables_of(Module& module, CUcontext context) {
 }
 
 std::shared_ptr<const LoadedKernel> Kernels::find(CUfunction handle, CUcontext context) {
-  if (const std::scoped_lock lock(mutex_); known_.contains({handle, context}))
-    return known_[{handle, context}];
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = known_.find({handle, context}); found != known_.end()) return found->second;
+  }
   const RelaxedCapture relaxed;
   const auto [function, module_handle] = function_and_module(handle);
   const char* symbol = nullptr;
@@ -98,6 +101,8 @@ std::shared_ptr<const LoadedKernel> Kernels::find(CUfunction handle, CUcontext c
   driver().cuFuncGetAttribute(&shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
   auto kernel = std::make_shared<LoadedKernel>(
       LoadedKernel{++count_, name, wire::checksum_of(name), parameters_of(function), shared_bytes > 0});
+  for (const std::string& declaration : parameter_declarations(name, kernel->parameters.size()))
+    kernel->elements.push_back(element_behind(declaration));
   std::string tail;
   for (const wire::Parameter& parameter : kernel->parameters) tail += wire::bytes_of(parameter);
   wire::Kernel record{kernel->id, static_cast<std::uint32_t>(kernel->parameters.size()), 0, 0};

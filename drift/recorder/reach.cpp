@@ -35,10 +35,10 @@ void Allocations::mask_pointers(hashing::Region& region) {
 }
 
 // A leftover pointer among a graph's arguments may lead to memory that is freed before the graph last runs.
-hashing::Region Allocations::region_of(const Reach& reach, const Allocation& allocation,
-                                       std::uint64_t address, std::uint64_t size) {
+hashing::Region Allocations::region_of(const Reach& reach, const Allocation& allocation, std::uint64_t address, std::uint64_t size, hashing::Element element) {
   hashing::Region region{address, size};
   mask(region, allocation);
+  region.set_element(element);
   if (reach.capture != 0 && allocation.capture == 0 && guards_given_ + 1U < hashing::guard_count) {
     const auto [guard, is_new] = guards_.try_emplace({address, address + size, reach.context});
     if (is_new) guard->second = ++guards_given_;
@@ -61,8 +61,8 @@ std::optional<Allocations::Target> Allocations::target_of(Reach& reach, const Po
     reach.strays.push_back({0, pointer.key, wire::Place::unhashed});
     return std::nullopt;
   }
-  reach.has_peer_memory =
-      reach.has_peer_memory || (found->context != reach.context && !found->is_shared_with_host());
+  if (found->id == 0) announce(*found);
+  reach.has_peer_memory = reach.has_peer_memory || (found->context != reach.context && !found->is_shared_with_host());
   // A buffer may run on from one mapping into the next.
   const auto mapping_at = [&](std::uint64_t address) {
     Allocation* next = found->memory == wire::Memory::mapped ? find(address) : nullptr;
@@ -87,11 +87,32 @@ void Allocations::add_stored_pointers(const Target& table, std::vector<Pointer>&
   }
 }
 
+wire::Look Allocations::look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot) const {
+  using enum wire::Look;
+  if (reach.number == 0 || slot.extent != wire::Extent::whole || allocation.capture != 0) return before_and_after;
+  const bool is_new = allocation.first_reach == 0 || allocation.first_reach == reach.number;
+  if (allocation.first_reach <= forgetful_reach_) allocation.first_reach = reach.number;
+  const bool is_known = allocation.first_reach != reach.number;
+  const bool is_pure = reach.operation.is_pure;
+  if (allocation.memory != wire::Memory::tensor) {
+    if (!is_pure || !is_known || allocation.is_shared_with_host()) return before_and_after;
+    return allocation.memory == wire::Memory::variable ? never : after;
+  }
+  const bool is_its_own = is_pure && allocation.operation == reach.operation.number;
+  if (!is_known) return is_its_own || (is_new && allocation.is_fresh && !is_pure && slot.key != wire::source_key) ? after : before_and_after;
+  // Memory of no type is a library's workspace.
+  const bool is_writable = !is_pure || is_its_own || allocation.element == hashing::Element::unknown;
+  return is_writable && slot.key != wire::source_key ? after : never;
+}
+
 void Allocations::add_slot(Reach& reach, const Target& target, std::span<const Target> all) {
   const auto& [pointer, allocation, whole_size] = target;
   const std::uint64_t offset = pointer.address - allocation->address;
-  wire::Slot slot{pointer.key, allocation->id, 0, wire::Extent::whole, offset, whole_size};
+  const bool is_typed_by_pointer = allocation->memory != wire::Memory::tensor && pointer.element != hashing::Element::unknown;
+  if (is_typed_by_pointer) allocation->element = pointer.element;
+  wire::Slot slot{.key = pointer.key, .allocation = allocation->id, .element = allocation->element, .offset = offset, .size = whole_size};
   if (allocation->is_divided) {
+    slot.element = pointer.element;
     slot.extent = pointer.size == 0 ? wire::Extent::window : wire::Extent::exact;
     const std::uint64_t most = whole_size > largest_covered ? largest_window : whole_size;
     slot.size = std::min(whole_size - offset, pointer.size == 0 ? most : pointer.size);
@@ -110,16 +131,21 @@ void Allocations::add_slot(Reach& reach, const Target& target, std::span<const T
       journal_.add_blind_spot(blind::many_allocations);
       return reach.strays.push_back({0, pointer.key, wire::Place::unhashed});
     }
-    reach.regions.push_back(region_of(reach, *allocation, start, slot.size));
+    reach.regions.push_back(region_of(reach, *allocation, start, slot.size, slot.element));
     reach.regions.back().skips_zeros = allocation->memory == wire::Memory::tensor;
   }
+  slot.element = reach.regions[slot.region].element();
+  slot.look = look_at(reach, *allocation, slot);
   reach.slots.push_back(slot);
 }
 
 void Allocations::reach(Reach& reach, std::vector<Pointer> pointers, bool is_launch) {
   const std::scoped_lock lock(mutex_);
   std::vector<Target> targets;
-  std::map<std::uint32_t, Target> lowest;  // In each allocation.
+  std::vector<Target> lowest;  // In each allocation.
+  for (std::vector<Target>* list : {&targets, &lowest}) list->reserve(pointers.size());
+  reach.slots.reserve(pointers.size() + 1);
+  reach.regions.reserve(pointers.size() + 1);
   for (std::size_t i = 0; i < pointers.size(); ++i) {
     const std::optional<Target> target = target_of(reach, pointers[i]);
     if (!target) continue;
@@ -130,12 +156,15 @@ void Allocations::reach(Reach& reach, std::vector<Pointer> pointers, bool is_lau
     if (can_divide && (target->size > largest_covered || target->size > allocation.size ||
                        (is_launch && target->pointer.address != allocation.address)))
       allocation.is_divided = true;
-    const auto [place, is_new] = lowest.try_emplace(allocation.id, *target);
-    if (target->pointer.address < place->second.pointer.address) place->second = *target;
-    if (is_new && is_launch) add_stored_pointers(*target, pointers);
+    if (const auto known = std::ranges::find(lowest, &allocation, &Target::allocation); known != lowest.end()) {
+      if (target->pointer.address < known->pointer.address) *known = *target;
+      continue;
+    }
+    lowest.push_back(*target);
+    if (is_launch) add_stored_pointers(*target, pointers);
   }
   // A kernel may index backwards from its pointer.
-  for (auto [id, first] : lowest) {
+  for (Target first : lowest) {
     const Allocation& allocation = *first.allocation;
     if (!is_launch || !allocation.is_divided || first.size > largest_covered ||
         first.pointer.address == allocation.address)
@@ -152,11 +181,12 @@ void Allocations::reach_payload(Reach& reach, std::uint64_t address, std::uint64
   if (found == nullptr || reach.slots.empty()) return;
   wire::Slot slot = reach.slots.front();
   slot.key = wire::payload_key;
+  slot.look = wire::Look::before_and_after;
   slot.size = std::min(size, slot.extent == wire::Extent::whole ? slot.size - slot.offset : slot.size);
   const hashing::Region& first = reach.regions.front();
   if (first.address != address || first.size != slot.size || first.skips_zeros) {
     slot.region = reach.regions.size();
-    reach.regions.push_back(region_of(reach, *found, address, slot.size));
+    reach.regions.push_back(region_of(reach, *found, address, slot.size, slot.element));
   }
   reach.slots.push_back(slot);
 }

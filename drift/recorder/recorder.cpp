@@ -30,13 +30,20 @@ struct ThreadState {
   std::uint32_t number = 0;
   std::uint32_t ending_capture = 0;
   std::vector<OpenEvent>* open = nullptr;  // Never freed: a program's destructors call CUDA after ours ran.
+  // Of its last call:
+  std::uint64_t interruptions = 0;
+  Site site;
+  Hasher* hasher = nullptr;
+  Lane lane;
 };
 
 thread_local ThreadState this_thread;
 
 ThreadState& thread_state(std::atomic<std::uint32_t>& threads) {
-  if (this_thread.open == nullptr)
-    this_thread = {++threads, this_thread.ending_capture, new std::vector<OpenEvent>};
+  if (this_thread.open == nullptr) {
+    this_thread.number = ++threads;
+    this_thread.open = new std::vector<OpenEvent>;
+  }
   return this_thread;
 }
 
@@ -52,15 +59,40 @@ void order(const Site& first, const Site& second) {
   cuda.cuEventDestroy(event);
 }
 
-void hash(Hasher& hasher, const OpenEvent& event, Phase phase) {
-  if (!event.caller) return hasher.hash(event.lane, event.watch.regions, event.watch.id, phase);
+void hash(Hasher& hasher, const OpenEvent& event, std::span<const hashing::Region> regions) {
+  if (!event.caller) return hasher.hash(event.lane, regions);
   const Site owner{event.context, event.lane.stream};
   order(*event.caller, owner);
   {
     const ContextScope scope(event.context);
-    hasher.hash(event.lane, event.watch.regions, event.watch.id, phase);
+    hasher.hash(event.lane, regions);
   }
   order(owner, *event.caller);
+}
+
+// A region is hashed as often as any of its slots asks, and before the event if it is to be copied.
+void choose_regions(Reach& reach, Watch& watch) {
+  std::vector<wire::Look> looks(reach.regions.size(), wire::Look::never);
+  for (const wire::Slot& slot : reach.slots)
+    looks[slot.region] = reach.regions[slot.region].copy != 0 ? wire::Look::before_and_after : std::min(looks[slot.region], slot.look);
+  for (wire::Slot& slot : reach.slots) slot.look = looks[slot.region];
+  const auto add = [&](hashing::Region region, unsigned number, wire::Look look) {
+    const hashing::Word element = region.tag;
+    region.tag = element | hashing::tag_of(watch.id, number, Phase::before);
+    if (look == wire::Look::before_and_after) watch.before.push_back(region);
+    region.tag = element | hashing::tag_of(watch.id, number, Phase::after);
+    region.copy = 0;
+    if (look != wire::Look::never) watch.after.push_back(region);
+  };
+  for (unsigned i = 0; i < looks.size(); ++i) add(reach.regions[i], i, looks[i]);
+  // Even an event that reaches nothing posts a hash, to show when it ran.
+  if (watch.after.empty()) add({}, looks.size(), reach.number == 0 ? wire::Look::before_and_after : wire::Look::after);
+}
+
+// The parameter that may hold a list of tensors.
+wire::Parameter list_among(const std::vector<wire::Parameter>& parameters) {
+  constexpr std::uint32_t least_size = 1024;
+  return !parameters.empty() && parameters.front().size >= least_size ? parameters.front() : wire::Parameter{};
 }
 
 // This waits for the stream. True if the region holds other pointers than were known.
@@ -74,13 +106,19 @@ bool read_back(Allocations& allocations, const Lane& lane, const hashing::Region
 
 }  // namespace
 
-Recorder::Recorder() : journal(environment_variable(settings::file)) {
+Recorder::Recorder() : journal(environment_variable(settings::file)), is_light_(!environment_variable(settings::is_light).empty()) {
+  std::istringstream range(environment_variable(settings::range));
+  if (std::string unit; range >> unit) {
+    range_.is_of_steps = unit == "steps";
+    range >> range_.first >> range_.last;
+  }
   std::istringstream(environment_variable(settings::fill)) >> fill_ >> first_filled_ >> last_filled_;
   std::istringstream tables(environment_variable(settings::tables));
   for (std::uint64_t symbol = 0, key = 0; tables >> symbol >> key;) tables_.emplace(symbol, key);
 }
 
 Hasher& Recorder::hasher_of(CUcontext context) {
+  if (this_thread.site.context == context && this_thread.interruptions == interruptions_) return *this_thread.hasher;
   if (const std::scoped_lock lock(mutex_); hashers_.contains(context)) return *hashers_[context];
   const std::scoped_lock making(making_hasher_);
   if (const std::scoped_lock lock(mutex_); hashers_.contains(context)) return *hashers_[context];
@@ -89,6 +127,37 @@ Hasher& Recorder::hasher_of(CUcontext context) {
   auto made = std::make_unique<Hasher>(journal, allocations, ++contexts_);
   const std::scoped_lock lock(mutex_);
   return *(hashers_[context] = std::move(made));
+}
+
+std::pair<Hasher*, Lane> Recorder::hasher_and_lane(const Site& site) {
+  ThreadState& own = this_thread;
+  if (const std::uint64_t now = interruptions_; own.interruptions != now || own.site.context != site.context || own.site.stream != site.stream) {
+    Hasher& hasher = hasher_of(site.context);
+    const ContextScope scope(site.context);
+    own.lane = hasher.lane_of(site.stream);
+    own.hasher = &hasher;
+    own.site = site;
+    own.interruptions = now;
+  }
+  return {own.hasher, own.lane};
+}
+
+void Recorder::interrupt() {
+  ++interruptions_;
+  backlog_.flush();
+}
+
+// A graph may be run within the range, whenever it was captured.
+bool Recorder::is_in_range(const Lane& lane) {
+  if (lane.capture != 0) return true;
+  const std::uint64_t now = range_.is_of_steps ? names.steps() : launches_.load();
+  if (now < range_.first || now > range_.last) {
+    if (has_entered_range_) backlog_.flush();
+    return false;
+  }
+  if (!has_entered_range_ && !has_entered_range_.exchange(true) && launches_ > 0)
+    journal.add(wire::Type::skipped, wire::bytes_of(static_cast<std::uint32_t>(launches_)));
+  return true;
 }
 
 unsigned char Recorder::fill_for(std::uint32_t id) const {
@@ -111,13 +180,15 @@ void Recorder::allocated(Allocation allocation, std::optional<CUstream> stream, 
   }
 }
 
-void Recorder::allocated_tensor(std::uint64_t address, std::uint64_t size, CUstream stream) {
-  CUcontext context = allocations.context_for(address);
+void Recorder::allocated_tensor(const NewTensor& tensor) {
+  CUcontext context = allocations.context_for(tensor.address);
   if (context == nullptr) return;
+  const Lane lane = hasher_and_lane({context, tensor.stream}).second;
+  const std::optional<std::uint32_t> id = allocations.add_tensor(tensor, lane.capture, is_in_range(lane));
+  if (!id || (tensor.is_result && is_light_ && lane.capture == 0)) return;
+  backlog_.flush();
   const ContextScope scope(context);
-  if (const auto id =
-          allocations.add_tensor(address, size, stream, hasher_of(context).lane_of(stream).capture))
-    driver().check(driver().cuMemsetD8Async(address, fill_for(*id), size, stream), "filling fresh memory");
+  driver().check(driver().cuMemsetD8Async(tensor.address, fill_for(*id), tensor.size, tensor.stream), "filling fresh memory");
 }
 
 void Recorder::freeing(std::uint64_t address, std::uint64_t size) {
@@ -128,17 +199,28 @@ void Recorder::freeing(std::uint64_t address, std::uint64_t size) {
   }
 }
 
-Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach) {
-  // Even an event that reaches nothing posts a hash, to show when it ran.
-  if (reach.regions.empty()) reach.regions.emplace_back();
-  event.id = ++events_;
+Reach Recorder::new_reach(CUcontext context, const Lane& lane, const Caller& caller) {
+  // Another thread could not queue the hashes that wait in this thread's own stream.
+  const bool is_light = is_light_ && lane.capture == 0 && lane.stream != CU_STREAM_PER_THREAD;
+  return {context, lane.capture, is_light ? ++reaches_ : 0, caller.operation};
+}
+
+Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach, const Caller& caller, wire::Parameter list) {
+  Hasher& hasher = hasher_of(reach.context);
+  const Author author{&hasher, reach.context, lane, event.kernel, caller.operation.number};
+  const bool is_copied = std::ranges::any_of(reach.regions, [](const hashing::Region& own) { return own.copy != 0; });
+  if (is_light_) reach.number == 0 || is_copied ? backlog_.flush() : backlog_.make_way(author, reach, list);
+  Watch watch{event.id = ++events_};
+  choose_regions(reach, watch);
+  if (reach.number != 0 && watch.before.empty()) watch.deferrer = author;
   event.thread = thread_state(threads_).number;
-  event.context = hasher_of(reach.context).number;
+  event.context = hasher.number;
   event.stream = lane.number;
   event.capture = lane.capture;
-  event.regions = reach.regions.size();
+  event.regions = watch.after.size();
   journal.add(wire::Type::event, wire::bytes_of(event),
               {reinterpret_cast<const char*>(reach.slots.data()), reach.slots.size() * sizeof(wire::Slot)});
+  journal.add(wire::Type::context, wire::bytes_of(wire::Context{event.id, caller.site, names.steps(), caller.operation.number, watch.deferrer ? 1U : 0U}));
   for (wire::Stray& stray : reach.strays) {
     stray.event = event.id;
     journal.add(wire::Type::stray, wire::bytes_of(stray));
@@ -147,7 +229,7 @@ Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach) {
     const std::scoped_lock lock(mutex_);
     graph_lanes_[event.id] = lane;
   }
-  return {event.id, std::move(reach.regions)};
+  return watch;
 }
 
 Lane Recorder::lane_of_event(std::uint32_t id) {
@@ -169,7 +251,7 @@ std::vector<hashing::Region> Recorder::read_tables(const Lane& lane, const Loade
     for (const wire::Slot& slot : reach.slots) {
       hashing::Region& region = reach.regions[slot.region];
       const bool is_table = lane.capture == 0 && tables_.contains({kernel.symbol_checksum, slot.key});
-      const bool is_at_hand = region.size <= largest_shared_table &&
+      const bool is_at_hand = region.size <= largest_shared_table && !region.skips_zeros &&
                               allocations.is_readable_by_host(region.address, shares_managed_memory);
       if ((!is_table && !is_at_hand) || !seen.insert(region.address).second) continue;
       if (is_table) tables.push_back(region);
@@ -186,23 +268,35 @@ std::vector<hashing::Region> Recorder::read_tables(const Lane& lane, const Loade
 std::optional<Watch> Recorder::watch(CUcontext context, const Lane& lane, const Launch& launch) {
   const Hasher& hasher = hasher_of(context);
   const std::shared_ptr<const LoadedKernel> kernel = kernels.find(launch.function, context);
-  const std::string given = arguments_of(kernel->parameters, launch.parameters, launch.extra);
-  std::string arguments = given;
-  Reach reach{context, lane.capture};
-  std::vector<Pointer> pointers =
-      take_pointers(allocations, kernel->parameters, arguments, hasher.reaches_malloced_memory, reach.strays);
-  append(pointers, kernel->variables);
+  const Caller caller = names.caller(lane.capture != 0);
+  std::string arguments = arguments_of(kernel->parameters, launch.parameters, launch.extra);
+  const std::string given = snapshots_.is_any_wanted() ? arguments : "";
+  Reach reach = new_reach(context, lane, caller);
+  std::vector<Pointer> pointers = take_pointers(allocations, arguments);
+  for (Pointer& pointer : pointers) {
+    const auto parameter = std::ranges::find(kernel->parameters, pointer.key, &wire::Parameter::offset);
+    if (parameter != kernel->parameters.end()) pointer.element = kernel->elements[parameter - kernel->parameters.begin()];
+  }
+  // PyTorch's own operations take nothing but tensors.
+  if (!caller.is_in_aten)
+    reach.strays = strays_among(allocations, kernel->parameters, arguments, hasher.reaches_malloced_memory);
+append(pointers, kernel->variables);
   std::vector<hashing::Region> tables = read_tables(lane, *kernel, pointers, reach);
   if (snapshots_.is_any_wanted())
     snapshots_.consider(
         *kernel, {.configuration = launch.configuration, .bus = hasher.bus, .arguments = given}, reach);
+  // A collective finds its tensors through memory of its own.
+  if (reach.number != 0 && !caller.is_in_aten &&
+      (!reach.strays.empty() || contains(kernel->symbol, "nccl") || std::ranges::none_of(reach.regions, &hashing::Region::skips_zeros))) {
+    backlog_.flush();
+    allocations.forget_hashes(reach);
+  }
   const wire::Shape& shape = launch.configuration.shape;
   Watch watch = add_event(lane,
                           {.action = wire::Action::launch,
                            .kernel = kernel->id,
                            .arguments = journal.add_arguments(arguments),
-                           .shape = shape},
-                          std::move(reach));
+                           .shape = shape}, std::move(reach), caller, list_among(kernel->parameters));
   watch.tables = std::move(tables);
   watch.uses_shared_memory = kernel->has_static_shared_memory || shape.shared_bytes > 0;
   return watch;
@@ -230,25 +324,29 @@ std::optional<Watch> Recorder::watch_copy(CUcontext context, const Lane& lane, c
   std::vector<Pointer> pointers;
   if (writes) pointers.push_back({wire::destination_key, copy.destination, extent});
   if (reads) pointers.push_back({wire::source_key, copy.source, extent});
-  Reach reach{context, lane.capture};
+  const Caller caller = names.caller(lane.capture != 0);
+  Reach reach = new_reach(context, lane, caller);
   allocations.reach(reach, pointers, false);
   if (has_payload) allocations.reach_payload(reach, pointers.front().address, copy.size);
   if (action == Action::to_host && reach.slots.empty() && reach.strays.empty())
     journal.add_blind_spot(blind::unknown_source);
-  return add_event(lane, {.action = action}, std::move(reach));
+  return add_event(lane, {.action = action}, std::move(reach), caller);
 }
 
 void Recorder::begin(const Site& site, const Launch& launch) {
-  Hasher& hasher = hasher_of(site.context);
-  const Lane lane = hasher.lane_of(site.stream);
-  const OpenEvent event{site.context, lane, watch(site.context, lane, launch).value_or(Watch{})};
-  hash(hasher, event, Phase::before);
-  this_thread.open->push_back(event);
-  if (event.watch.uses_shared_memory && fill_for(0) != 0) hasher.fill_shared_memory(lane, fill_for(0));
+  const auto [hasher, lane] = hasher_and_lane(site);
+  const bool is_watched = is_in_range(lane);
+  launches_ += lane.capture == 0 ? 1 : 0;
+  if (!is_watched) return;
+  OpenEvent event{site.context, lane, watch(site.context, lane, launch).value_or(Watch{})};
+  hasher->hash(lane, event.watch.before);
+  if (event.watch.uses_shared_memory && fill_for(0) != 0) hasher->fill_shared_memory(lane, fill_for(0));
+  this_thread.open->push_back(std::move(event));
 }
 
 void Recorder::begin(const Site& site, const Copy& copy) {
-  const Lane own = hasher_of(site.context).lane_of(site.stream);
+  const Lane own = hasher_and_lane(site).second;
+  if (!is_in_range(own)) return;
   const auto context_for = [&](std::uint64_t address) -> CUcontext {
     if (!allocations.is_on_device(address)) return nullptr;
     return own.capture != 0 ? site.context : allocations.context_for(address, site.context);
@@ -271,7 +369,7 @@ void Recorder::begin(const Site& site, const Copy& copy) {
         watch_copy(event.context, event.lane, copy, from == event.context, to == event.context);
     if (!watch) continue;
     event.watch = std::move(*watch);
-    hash(hasher, event, Phase::before);
+    hash(hasher, event, event.watch.before);
     this_thread.open->push_back(std::move(event));
   }
 }
@@ -279,11 +377,16 @@ void Recorder::begin(const Site& site, const Copy& copy) {
 void Recorder::end() {
   if (this_thread.open == nullptr) return;
   for (OpenEvent& event : std::exchange(*this_thread.open, {})) {
-    for (const hashing::Region& table : event.watch.tables) {
+    Watch& watch = event.watch;
+    for (const hashing::Region& table : watch.tables) {
       if (!read_back(allocations, event.lane, table)) continue;
-      for (hashing::Region& region : event.watch.regions) allocations.mask_pointers(region);
+      for (hashing::Region& region : watch.after) allocations.mask_pointers(region);
     }
-    hash(hasher_of(event.context), event, Phase::after);
+    if (watch.deferrer && !event.caller) {
+      backlog_.add(*watch.deferrer, watch.after);
+    } else {
+      hash(hasher_of(event.context), event, watch.after);
+    }
   }
 }
 
@@ -309,6 +412,7 @@ void Recorder::launched(const void* graph) {
 
 void Recorder::end_context(CUcontext context) {
   settle();
+  ++interruptions_;
   // A primary context may come back under the same handle, without its memory.
   allocations.remove_context(context);
   const std::scoped_lock lock(mutex_);
@@ -325,6 +429,10 @@ void Recorder::save() {
 }
 
 void Recorder::settle() {
+  try {
+    backlog_.flush();
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the driver has gone, and nothing read that work.
+  }
   const auto is_waiting = [&] {
     const std::scoped_lock lock(mutex_);
     return std::ranges::any_of(hashers_, [](const auto& entry) { return entry.second->is_waiting(); });

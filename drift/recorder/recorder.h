@@ -7,7 +7,8 @@
 #include <set>
 #include <variant>
 #include <vector>
-#include "drift/recorder/hasher.h"
+#include "drift/recorder/backlog.h"
+#include "drift/recorder/names.h"
 #include "drift/recorder/kernels.h"
 #include "drift/recorder/snapshots.h"
 
@@ -60,7 +61,9 @@ using Work = std::variant<Launch, Copy>;
 // An event that is in the journal, and what is to be hashed before and after it.
 struct Watch {
   std::uint32_t id = 0;
-  std::vector<hashing::Region> regions;
+  std::vector<hashing::Region> before;
+  std::vector<hashing::Region> after;
+  std::optional<Author> deferrer;  // If the latter may wait.
   std::vector<hashing::Region> tables;  // Those in which it may store pointers.
   bool uses_shared_memory = false;
 };
@@ -71,13 +74,15 @@ class Recorder {
 
   // A stream is given for an allocation that is ordered in one.
   void allocated(Allocation allocation, std::optional<CUstream> stream, bool is_fresh);
-  void allocated_tensor(std::uint64_t address, std::uint64_t size, CUstream stream);
+  void allocated_tensor(const NewTensor& tensor);
   void freeing(std::uint64_t address, std::uint64_t size = 1);
 
   // Each hashes what the call can reach, and end() hashes it again.
   void begin(const Site& site, const Launch& launch);
   void begin(const Site& site, const Copy& copy);
   void end();
+  // The program is about to wait, to order its streams, or to change its memory or its graphs.
+  void interrupt();
 
   // Adds the event to the journal. Nothing if it is a copy within the host.
   std::optional<Watch> watch(CUcontext context, const Lane& lane, const Launch& launch);
@@ -103,9 +108,20 @@ class Recorder {
   Allocations allocations{journal};
   Kernels kernels{journal, allocations};
   FreshMappings mappings;
+  Names names{journal, allocations};
 
  private:
-  Watch add_event(const Lane& lane, wire::Event event, Reach reach);
+  struct Range {
+    bool is_of_steps = false;
+    std::uint64_t first = 0;
+    std::uint64_t last = UINT64_MAX;
+  };
+
+  // Those of the last call on this thread are kept until the next interruption.
+  std::pair<Hasher*, Lane> hasher_and_lane(const Site& site);
+  bool is_in_range(const Lane& lane);
+  Reach new_reach(CUcontext context, const Lane& lane, const Caller& caller);
+  Watch add_event(const Lane& lane, wire::Event event, Reach reach, const Caller& caller, wire::Parameter list = {});
   std::optional<Watch> watch_copy(CUcontext context, const Lane& lane, const Copy& copy, bool reads,
                                   bool writes);
   [[nodiscard]] unsigned char fill_for(std::uint32_t id) const;
@@ -113,6 +129,13 @@ class Recorder {
                                            const std::vector<Pointer>& pointers, Reach& reach);
 
   Snapshots snapshots_{allocations};
+  Backlog backlog_;
+  const bool is_light_;
+  Range range_;
+  std::atomic<std::uint64_t> launches_ = 0;  // Outside graphs.
+  std::atomic<bool> has_entered_range_ = false;
+  std::atomic<std::uint64_t> reaches_ = 0;
+  std::atomic<std::uint64_t> interruptions_ = 1;
   std::mutex making_hasher_;
   std::mutex mutex_;
   std::map<CUcontext, std::unique_ptr<Hasher>> hashers_;

@@ -19,4 +19,9 @@ inline constexpr const char* snapshot_folder = "LASTBIT_RECORDER_SNAPSHOT_FOLDER
 // pointers.
 inline constexpr const char* tables = "LASTBIT_RECORDER_TABLES";
 
+// If it is set, PyTorch's tensors are hashed only after work that can write them.
+inline constexpr const char* is_light = "LASTBIT_RECORDER_LIGHT";
+// "steps FIRST LAST" or "launches FIRST LAST": no other work is recorded, but for that in graphs.
+inline constexpr const char* range = "LASTBIT_RECORDER_RANGE";
+
 }  // namespace lastbit::drift::settings

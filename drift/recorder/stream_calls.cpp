@@ -126,7 +126,7 @@ std::vector<FollowedCall> stream_calls() {
 #if CUDA_VERSION >= 13000
       LASTBIT_QUEUED(cuMemcpy3DBatchAsync_v2, copy_boxes),
       LASTBIT_QUEUED(cuMemcpyBatchAsync_v2, copy_batch),
-      LASTBIT_ONE(cuCtxSynchronize_v2, nullptr, save),
+      
 #endif
       LASTBIT_WAITED(cuMemsetD8_v2, fill),
       LASTBIT_WAITED(cuMemsetD16_v2, fill),
@@ -157,9 +157,30 @@ std::vector<FollowedCall> stream_calls() {
       LASTBIT_MISSED(cuLaunchGrid, old_launches),
       LASTBIT_MISSED(cuLaunchGridAsync, old_launches),
       LASTBIT_MISSED(cuLaunchCooperativeKernelMultiDevice, old_launches),
+      };
+}
+
+std::vector<FollowedCall> order_calls() {
+  return {
       LASTBIT_ONE(cuCtxSynchronize, nullptr, save),
       LASTBIT_ONE(cuEventSynchronize, nullptr, save),
       LASTBIT_TWO(cuStreamSynchronize, ptsz, nullptr, save),
+      LASTBIT_TWO(cuStreamQuery, ptsz, nullptr, nullptr),
+      LASTBIT_TWO(cuEventRecord, ptsz, nullptr, nullptr),
+      LASTBIT_TWO(cuEventRecordWithFlags, ptsz, nullptr, nullptr),
+      LASTBIT_TWO(cuStreamWaitEvent, ptsz, nullptr, nullptr),
+      LASTBIT_TWO(cuLaunchHostFunc, ptsz, nullptr, nullptr),
+      LASTBIT_TWO(cuStreamAddCallback, ptsz, nullptr, nullptr),
+      LASTBIT_TWO(cuStreamBeginCapture, ptsz, nullptr, nullptr),
+      LASTBIT_TWO(cuStreamBeginCapture_v2, ptsz, nullptr, nullptr),
+      LASTBIT_TWO(cuStreamBeginCaptureToGraph, ptsz, nullptr, nullptr),
+      LASTBIT_ONE(cuStreamDestroy_v2, nullptr, nullptr),
+      LASTBIT_ONE(cuCtxDestroy_v2, nullptr, nullptr),
+      LASTBIT_ONE(cuDevicePrimaryCtxRelease_v2, nullptr, nullptr),
+      LASTBIT_ONE(cuDevicePrimaryCtxReset_v2, nullptr, nullptr),
+#if CUDA_VERSION >= 13000
+      LASTBIT_ONE(cuCtxSynchronize_v2, nullptr, save),
+#endif
   };
 }
 

@@ -1,7 +1,7 @@
 // Events that are alike in every hash, and occur once in each recording, are partners wherever they lie. They
 // show which thread is which. Within a thread, so are events that stand alone in the same place in the flow
 // of data. The gaps that remain are aligned by likeness.
-#include "drift/recording/divergence.h"
+#include "drift/recording/alignment.h"
 
 #include <algorithm>
 #include <map>

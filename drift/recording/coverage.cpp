@@ -28,6 +28,10 @@ Doubts doubts_about(const Recording& a, const Recording& b, const Divergence& di
   for (const Recording* own : {&a, &b}) {
     if (!own->trouble.empty()) return {fmt::format("in '{}', {}", own->name, own->trouble), spots};
   }
+  if (a.range != b.range) {
+    const auto covered = [](const Recording& own) { return own.range.empty() ? "the whole run" : own.range; };
+    return {fmt::format("'{}' covers {}, and '{}' covers {}", a.name, covered(a), b.name, covered(b)), spots};
+  }
   if (!spots.empty())
     return {"results may reach it unseen: the recorder does not see " + join(spots, "; "), spots};
   for (const Recording* own : {&a, &b}) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include "causes/remedies.h"
+#include "drift/recording/sizes.h"
+#include "drift/recording/values.h"
 
 namespace lastbit::drift {
 namespace {
@@ -48,10 +50,32 @@ class SourceExplainer {
     if (divergence_.first_result && std::ranges::none_of(results, is_failure))
       results.push_back(untraced_result(*divergence_.first_result));
     std::ranges::stable_partition(results, is_failure);
+    if (!results.empty() && is_failure(results.front())) add_echoes(results.front().edit<DriftDetails>());
     return results;
   }
 
  private:
+  void add_echoes(DriftDetails& details) const {
+    details.echoes = divergence_.echoes;
+    const auto source = std::ranges::find(divergence_.sources, details.first, [&](const DifferenceSource& own) {
+      return std::optional<std::uint64_t>(a_.events[own.event.a].launch);
+    });
+    if (source != divergence_.sources.end()) details.modules = drift_by_module(a_, b_, divergence_, *source);
+  }
+
+  [[nodiscard]] LaunchInRecording launch_of(const DifferenceSource& source, Side side) const {
+    if (side == 0) return {a_, a_.events[source.event.a], codes_a_, a_.slots[source.output.a], source.helpers[0]};
+    return {b_, b_.events[source.event.b], codes_b_, b_.slots[source.output.b], source.helpers[1]};
+  }
+
+  [[nodiscard]] bool is_replaced(const DifferenceSource& source) const {
+    const Index one = a_.events[source.event.a].kernel;
+    const Index other = b_.events[source.event.b].kernel;
+    if (one == none || other == none || a_.kernels[one].symbol == b_.kernels[other].symbol) return false;
+    // Only what reaches the host is worth disassembling.
+    return !source.reaches_host || is_replacement(launch_of(source, 0), launch_of(source, 1));
+  }
+
   [[nodiscard]] Replay replay_of(const DifferenceSource& source) const {
     const auto found = trials_.replays.find(source.event.a);
     return found == trials_.replays.end() ? Replay{} : found->second;
@@ -100,6 +124,8 @@ class SourceExplainer {
           return fmt::format("the host gave {} other buffers, or the same in another order", name);
         if (event.action == Action::to_host)
           return fmt::format("{} read a different part of the same memory", name);
+        if (is_replaced(source))
+          return replacement_text(launch_of(source, 0), launch_of(source, 1)) + ", with a different result from identical inputs";
         return fmt::format("{} got identical inputs and wrote different outputs", name);
       case Start::host_input:
         if (event.action == Action::to_device)
@@ -176,6 +202,8 @@ class SourceExplainer {
   }
 
   [[nodiscard]] Cause unseen_cause() const {
+    if (!a_.range.empty() || !b_.range.empty())
+      return {.detail = "the difference may start before the range that was recorded; record from an earlier point"};
     return {.detail =
                 "the difference starts where the recorder does not see: " + join(unseen_writers(), "; ")};
   }
@@ -188,6 +216,14 @@ class SourceExplainer {
                  ? contents_text(slot)
                  : fmt::format("{} with the hash {}", plural(slot.size, "byte"), contents_text(slot));
     };
+    const std::optional<Values> was = values_after(a_, before);
+    if (const std::optional<Values> now = values_after(b_, after); was && now && !was->is_guessed() && !now->is_guessed()) {
+      const std::string name = slot_name(a_, a_.events[source.event.a], before);
+      const bool is_scalar = element_count(before, was->element) == 1 && element_count(after, now->element) == 1;
+      return {.got = contents_text(after), .expected = contents_text(before),
+              .text = is_scalar ? fmt::format("{} holds {} in the second run, and {} in the first", name, full_text({&now->format(), after.after}), full_text({&was->format(), before.after}))
+                                : fmt::format("{}, {}, has the hash {} in the second run, and {} in the first", name, shape_text(a_, before, was->element), contents_text(after), contents_text(before))};
+    }
     return {.got = contents_text(after),
             .expected = contents_text(before),
             .text = fmt::format("{} holds {} in the second run, and {} in the first",
@@ -204,9 +240,10 @@ class SourceExplainer {
         .summary = capitalised(what_happened(source)),
         .mismatches = source.count,
         .witnesses = {witness_of(source)},
-        .details = DriftDetails{.first = a_.events[source.event.a].launch, .launches = a_.launches}};
+        .details = DriftDetails{.first = a_.events[source.event.a].launch, .launches = a_.skipped_launches + a_.launches}};
+    add_names_and_size(a_, b_, source, result.edit<DriftDetails>());
     if (source.count > 1 && source.start != Start::carried)
-      result.summary += fmt::format(", as did {} more like it", with_commas(source.count - 1));
+      result.summary += fmt::format(", and so for {} more like it", with_commas(source.count - 1));
     const bool blames_other = source.start == Start::extra_event;
     const Recording& owner = blames_other && source.other.a != none ? a_ : b_;
     const Index kernel =
@@ -235,8 +272,8 @@ class SourceExplainer {
   }
 
   Result reaching_result(const DifferenceSource& source) {
-    const LaunchInRecording a{a_, a_.events[source.event.a], codes_a_};
-    const LaunchInRecording b{b_, b_.events[source.event.b], codes_b_};
+    const LaunchInRecording a = launch_of(source, 0);
+    const LaunchInRecording b = launch_of(source, 1);
     Result result = described(source);
     auto& details = result.edit<DriftDetails>();
     result.causes = causes_of(source, a, b);
@@ -297,8 +334,8 @@ class SourceExplainer {
   const Recording& b_;
   const Divergence& divergence_;
   const RepeatEvidence& trials_;
-  KernelCodes codes_a_;
-  KernelCodes codes_b_;
+  mutable KernelCodes codes_a_;
+  mutable KernelCodes codes_b_;
   Doubts doubts_;
   bool has_broken_trace_ = false;  // A difference reaches the host for no known reason.
 };

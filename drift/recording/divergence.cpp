@@ -4,65 +4,10 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include "drift/recording/detours.h"
 
 namespace lastbit::drift {
 namespace {
-
-// A tensor gets the rest of a block that is too small to split, and a pool's window ends at the next pointer.
-// Neither size says what the program does.
-bool is_same_size(const Recording& a, const Slot& one, const Recording& b, const Slot& other) {
-  if (one.size == other.size || (one.extent == wire::Extent::window && other.extent == wire::Extent::window))
-    return true;
-  return !one.is_payload() && a.allocations[one.allocation].memory == Memory::tensor &&
-         b.allocations[other.allocation].memory == Memory::tensor &&
-         std::max(one.size, other.size) - std::min(one.size, other.size) <= mebibyte;
-}
-
-// The slots that two partners have in common. A structure among the arguments often holds stale pointers,
-// which only one of them has, or which lead to memory of another size.
-void common_slots(const Recording& a, const Event& one, const Recording& b, const Event& other,
-                  std::vector<Pair>& pairs) {
-  pairs.clear();
-  const std::span own = a.slots_of(one);
-  const std::span others = b.slots_of(other);
-  const auto add = [&](std::size_t i, std::size_t j) {
-    pairs.push_back({static_cast<Index>(one.first_slot + i), static_cast<Index>(other.first_slot + j)});
-  };
-  // An autotuner gives one name to kernels with different parameters.
-  if (one.kernel == none || (a.kernels[one.kernel].symbol == b.kernels[other.kernel].symbol &&
-                             a.kernels[one.kernel].parameters == b.kernels[other.kernel].parameters)) {
-    const auto is_plain = [&](std::uint32_t key) {
-      return one.kernel == none ||
-             std::ranges::any_of(a.kernels[one.kernel].parameters,
-                                 [&](wire::Parameter p) { return p.offset == key && p.size == 8; });
-    };
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      const auto found = i < others.size() && others[i].key == own[i].key
-                             ? others.begin() + std::ssize(own.first(i))
-                             : std::ranges::find(others, own[i].key, &Slot::key);
-      if (found != others.end() && (is_same_size(a, own[i], b, *found) || is_plain(own[i].key) ||
-                                    (found->is_written() && own[i].is_written())))
-        add(i, found - others.begin());
-    }
-    return;
-  }
-  // The signature changed, so go by contents, and then by size.
-  std::vector<bool> taken_a(own.size());
-  std::vector<bool> taken_b(others.size());
-  for (const bool by_contents : {true, false}) {
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      for (std::size_t j = 0; j < others.size() && !taken_a[i]; ++j) {
-        if (taken_b[j] || !is_same_size(a, own[i], b, others[j]) ||
-            own[i].is_written() != others[j].is_written() ||
-            (by_contents && own[i].before != others[j].before) ||
-            (own[i].is_part() && own[i].offset != others[j].offset))
-          continue;
-        taken_a[i] = taken_b[j] = true;
-        add(i, j);
-      }
-    }
-  }
-}
 
 // Partners that leave memory different, or hand the host different bytes.
 struct Node {
@@ -72,6 +17,7 @@ struct Node {
   Index first_edge = 0;  // In Tracer::edges_.
   Index edge_count = 0;
   bool is_result = false;
+  std::vector<std::pair<Side, Index>> detours;  // Slots whose contents differ by way of events without partners.
 };
 
 // The earlier node whose output an input is.
@@ -92,7 +38,7 @@ class Tracer {
   Tracer(const Recording& a, const Recording& b)
       : a_(a),
         b_(b),
-        aligned_(align(a, b)),
+        pairs_(a, b),
         node_of_(a.events.size(), none),
         is_paired_{std::vector<bool>(a.slots.size()), std::vector<bool>(b.slots.size())},
         is_pool_(a.allocations.size()) {
@@ -101,12 +47,14 @@ class Tracer {
 
   Divergence run() {
     for (Index e = 0; e < a_.events.size(); ++e)
-      aligned_.in_b[e] == none ? found_.only_in_a.push_back(e) : find_outputs(e);
+      pairs_.partner_of(0, e) == none ? found_.only_in_a.push_back(e) : find_outputs(e);
     for (Index e = 0; e < b_.events.size(); ++e) {
-      if (aligned_.in_a[e] == none) found_.only_in_b.push_back(e);
+      if (pairs_.partner_of(1, e) == none) found_.only_in_b.push_back(e);
     }
     count_unpaired_results(a_, b_, 0);
     count_unpaired_results(b_, a_, 1);
+    Detours detours(pairs_, [&](Index e) { return node_of_[e] != none; });
+    detours_ = &detours;
     for (Index e = 0; e < a_.events.size(); ++e) {
       if (node_of_[e] != none) explain_inputs(nodes_[node_of_[e]]);
       follow_pools(e);
@@ -118,9 +66,7 @@ class Tracer {
 
  private:
   [[nodiscard]] bool differs(Pair slot, std::uint64_t Slot::* when) const {
-    const Slot& own = a_.slots[slot.a];
-    const Slot& other = b_.slots[slot.b];
-    return own.*when != other.*when || !is_same_size(a_, own, b_, other);
+    return a_.slots[slot.a].*when != b_.slots[slot.b].*when || !pairs_.have_same_size(slot);
   }
   [[nodiscard]] bool differs_before(Pair slot) const { return differs(slot, &Slot::before); }
   // A window also holds other buffers. A hash is a sum over words, so equal writes change it by equal
@@ -138,7 +84,7 @@ class Tracer {
     const auto is_in_pool = [&](const Slot& slot) { return is_pool_[slot.allocation] && !slot.is_payload(); };
     if (std::ranges::none_of(a_.slots_of(event), is_in_pool)) return;
     slots_.clear();
-    if (aligned_.in_b[e] != none) common_slots(a_, event, b_, b_.events[aligned_.in_b[e]], slots_);
+    if (pairs_.partner_of(0, e) != none) pairs_.common_slots({e, pairs_.partner_of(0, e)}, slots_);
     for (const Pair pair : slots_) {
       const Slot& slot = a_.slots[pair.a];
       if (!is_in_pool(slot) || differs(pair, &Slot::after)) continue;
@@ -173,11 +119,11 @@ class Tracer {
 
   void find_outputs(Index e) {
     const Event& event = a_.events[e];
-    Node node{{.event = {e, aligned_.in_b[e]}}, static_cast<Index>(outputs_.size())};
+    Node node{{.event = {e, pairs_.partner_of(0, e)}}, static_cast<Index>(outputs_.size())};
     const Event& partner = b_.events[node.source.event.b];
     bool is_for_host = false;
     std::optional<Pair> sure_result;
-    common_slots(a_, event, b_, partner, slots_);
+    pairs_.common_slots(node.source.event, slots_);
     for (const Pair slot : slots_) {
       const Slot& own = a_.slots[slot.a];
       const Slot& other = b_.slots[slot.b];
@@ -194,6 +140,8 @@ class Tracer {
     }
     found_.paired_launches += event.action == Action::launch ? 1 : 0;
     found_.paired_results += is_for_host ? 1 : 0;
+    if (event.kernel != none && (!a_.sites[event.site].module.empty() || !b_.sites[partner.site].module.empty()))
+      found_.named_launches.push_back({node.source.event, node.source.output});
     if (node.output_count == 0) return;
     found_.differing_launches += event.action == Action::launch ? 1 : 0;
     if (node.is_result) ++(sure_result ? found_.differing_results : found_.doubtful_results);
@@ -234,8 +182,21 @@ class Tracer {
     return false;
   }
 
+  bool takes_detour(Node& node, Side side, Index slot) const {
+    if (!detours_->carries_difference(side, pairs_.recording(side).slots[slot])) return false;
+    node.detours.emplace_back(side, slot);
+    return true;
+  }
+
+  [[nodiscard]] bool is_changed(Pair events) const {
+    const Event& one = a_.events[events.a];
+    const Event& other = b_.events[events.b];
+    return pairs_.run_other_kernels(events) || (one.kernel != none && (one.shape != other.shape || a_.kernels[one.kernel].code != b_.kernels[other.kernel].code));
+  }
+
   // How a differing input came about. Nothing if it is a stale pointer's noise.
-  std::optional<std::pair<Start, Pair>> explain(const DifferenceSource& source, Pair input) {
+  std::optional<std::pair<Start, Pair>> explain(Node& node, Pair input) {
+    const DifferenceSource& source = node.source;
     const Slot& own = a_.slots[input.a];
     const Slot& other = b_.slots[input.b];
     const Allocation& allocation = a_.allocations[own.allocation];
@@ -252,18 +213,26 @@ class Tracer {
       if (own.size != other.size || own.is_part()) return std::nullopt;
       return {{allocation.memory == Memory::variable ? Start::host_input : Start::fresh_memory, {}}};
     }
-    if (own.writer != none && aligned_.in_b[own.writer] == none)
-      return {{Start::extra_event, {own.writer, none}}};
-    const Index other_writer = other.writer == none ? none : aligned_.in_a[other.writer];
-    if (other.writer != none && other_writer == none) return {{Start::extra_event, {none, other.writer}}};
+    const Index other_writer = other.writer == none ? none : pairs_.partner_of(1, other.writer);
+    const Pair extra{own.writer != none && pairs_.partner_of(0, own.writer) == none ? own.writer : none, other_writer == none ? other.writer : none};
+    if (extra.a != none || extra.b != none) {
+      const bool takes_first = takes_detour(node, 0, input.a);
+      if (takes_detour(node, 1, input.b) || takes_first) return {{Start::carried, {}}};
+      // What a changed launch overwrites may be left from a trial run, or from another use of the buffer.
+      if ((own.is_written() || other.is_written()) && is_changed(source.event)) return std::nullopt;
+      return {{Start::extra_event, extra.a != none ? Pair{extra.a, none} : extra}};
+    }
     const bool is_linked = link(own.writer, input);
     if ((other_writer != own.writer && link(other_writer, input)) || is_linked) return {{Start::carried, {}}};
-    for (const Index writer : {own.writer, other_writer}) {
+for (const Index writer : {own.writer, other_writer}) {
       if (own.writer != other_writer && writer != none &&
           a_.events[writer].stream != a_.events[source.event.a].stream &&
           a_.events[writer].is_in_graph == a_.events[source.event.a].is_in_graph)
         return {{Start::streams, {writer, none}}};
     }
+    // Around launches that only one run has, partners may be off by one.
+    const bool has_gaps = !found_.only_in_a.empty() || !found_.only_in_b.empty();
+    if (has_gaps && takes_detour(node, 0, input.a) && takes_detour(node, 1, input.b)) return {{Start::carried, {}}};
     return std::nullopt;
   }
 
@@ -271,7 +240,7 @@ class Tracer {
     DifferenceSource& source = node.source;
     const Event& event = a_.events[source.event.a];
     node.first_edge = edges_.size();
-    common_slots(a_, event, b_, b_.events[source.event.b], slots_);
+    pairs_.common_slots(source.event, slots_);
     // A difference that is carried outranks a start, which would count a second time what was seen already.
     const auto set = [&](Start start, Pair input, Pair other) {
       if (source.start != Start::equal_inputs && (start != Start::carried || source.start == Start::carried))
@@ -283,11 +252,21 @@ class Tracer {
     for (const Pair slot : slots_) {
       if (event.action == Action::to_device && a_.slots[slot.a].is_payload() && differs_after(slot)) {
         edges_.resize(node.first_edge);
-        source = {Start::host_input, source.event, slot, slot, {}, source.keys};
-      } else if (differs_before(slot) && !a_.slots[slot.a].is_payload()) {
-        const auto reason = explain(source, slot);
+        node.detours.clear();
+ source = {Start::host_input, source.event, slot, slot, {}, {}, source.keys};
+      } else if (differs_before(slot) && !a_.slots[slot.a].is_payload() && !is_leftover(a_, event, a_.slots[slot.a]) &&
+ !is_leftover(b_, b_.events[source.event.b], b_.slots[slot.b])) {
+        const auto reason = explain(node, slot);
         if (reason) set(reason->first, slot, reason->second);
         source.has_other_operands = source.has_other_operands || (!reason && !a_.slots[slot.a].is_part());
+      }
+    }
+    // Other kernels take other inputs.
+    for (const Side side : {0, 1}) {
+      const Recording& own = pairs_.recording(side);
+      const Event& user = own.events[side == 0 ? source.event.a : source.event.b];
+      for (Index s = user.first_slot; s < user.first_slot + user.slot_count && pairs_.run_other_kernels(source.event); ++s) {
+        if (!is_paired_.at(side)[s] && !is_leftover(own, user, own.slots[s]) && takes_detour(node, side, s)) set(Start::carried, {}, {});
       }
     }
     for (const Pair slot : slots_) {
@@ -303,20 +282,35 @@ class Tracer {
       nodes_[n].source.reaches_host = nodes_[n].is_result;
       if (nodes_[n].is_result) waiting.push_back(n);
     }
+    const auto follow = [&](const Edge& edge) {
+      DifferenceSource& earlier = nodes_[edge.node].source;
+      append_once(earlier.keys, a_.slots[edge.output.a].key);
+      if (std::exchange(earlier.reaches_host, true)) return;
+      if (earlier.start != Start::host_input) earlier.output = edge.output;
+      waiting.push_back(edge.node);
+    };
     while (!waiting.empty()) {
       const Node& node = nodes_[waiting.back()];
       waiting.pop_back();
-      for (const Edge& edge : std::span(edges_).subspan(node.first_edge, node.edge_count)) {
-        DifferenceSource& earlier = nodes_[edge.node].source;
-        append_once(earlier.keys, a_.slots[edge.output.a].key);
-        if (std::exchange(earlier.reaches_host, true)) continue;
-        if (earlier.start != Start::host_input) earlier.output = edge.output;
-        waiting.push_back(edge.node);
+      std::ranges::for_each(std::span(edges_).subspan(node.first_edge, node.edge_count), follow);
+      for (const std::pair<Side, Index>& detour : node.detours) {
+        const Side side = detour.first;
+        detours_->walk_back(side, pairs_.recording(side).slots[detour.second],
+                            [&](Index writer, const Slot& taken) { follow(edge_to(side, writer, taken)); });
       }
     }
   }
 
-  void collect_sources() {
+  [[nodiscard]] Edge edge_to(Side side, Index writer, const Slot& taken) const {
+    const Index node = node_of_[side == 0 ? writer : pairs_.partner_of(1, writer)];
+    const std::span outputs = std::span(outputs_).subspan(nodes_[node].first_output, nodes_[node].output_count);
+    const auto found = std::ranges::find(outputs, taken.allocation, [&](Pair own) {
+      return side == 0 ? a_.slots[own.a].allocation : b_.slots[own.b].allocation;
+    });
+    return {node, found == outputs.end() ? outputs.front() : *found};
+  }
+
+void collect_sources() {
     std::map<std::tuple<Start, Action, std::string_view, bool>, std::size_t> places;
     std::vector<DifferenceSource>& sources = found_.sources;
     bool has_results = false;
@@ -326,6 +320,7 @@ class Tracer {
       has_results = has_results || node.is_result;
       const Event& event = a_.events[source.event.a];
       if (source.start == Start::carried && (event.kernel == none || !source.reaches_host)) continue;
+      found_.echoes += source.start == Start::carried ? 1 : 0;
       const bool is_apart = source.follows_host && source.start == Start::host_input;
       const auto [place, is_new] = places.try_emplace(
           {source.start, event.action,
@@ -339,13 +334,18 @@ class Tracer {
       source.count = ++group.count;
       if (source.reaches_host && !group.reaches_host) group = source;
     }
+    for (DifferenceSource& source : sources) {
+      if (source.start == Start::equal_inputs && a_.events[source.event.a].kernel != none && pairs_.run_other_kernels(source.event))
+        source.helpers = {detours_->helpers_of(0, source.event.a), detours_->helpers_of(1, source.event.b)};
+    }
     std::ranges::stable_sort(sources, {},
                              [](const DifferenceSource& s) { return std::pair(!s.reaches_host, s.event.a); });
   }
 
   const Recording& a_;
   const Recording& b_;
-  Alignment aligned_;
+  Counterparts pairs_;
+  Detours* detours_ = nullptr;
   std::vector<Index> node_of_;
   std::array<std::vector<bool>, 2> is_paired_;  // For each slot.
   std::vector<bool> is_pool_;                   // For each allocation of the first recording.

@@ -1,28 +1,11 @@
-// Where two recordings begin to differ, and which of those differences reach the host. Hashes alone decide
-// it.
+// Where two recordings begin to differ, and which of those differences reach the host. 
 #pragma once
 
 #include <optional>
 #include <vector>
-#include "drift/recording/recording.h"
+#include "drift/recording/counterparts.h"
 
 namespace lastbit::drift {
-
-// Pairs the events of two recordings, though one may have events that the other lacks and threads may
-// interleave differently.
-struct Alignment {
-  // For each event of one recording, its partner in the other, or none.
-  std::vector<Index> in_b;
-  std::vector<Index> in_a;
-};
-
-Alignment align(const Recording& a, const Recording& b);
-
-// The same event, or the same slot, in each recording.
-struct Pair {
-  Index a = none;
-  Index b = none;
-};
 
 enum class Start : std::uint8_t {
   equal_inputs,   // A launch found the same memory, and left it different.
@@ -41,6 +24,8 @@ struct DifferenceSource {
   Pair input;   // The slot that explains the start, if one does.
   Pair output;  // A slot that it left different.
   Pair other;   // The other stream's event, or the extra one, in whichever recording has it.
+  // Where the two run other kernels: the launches before each, without partners, that do part of its job.
+  std::array<std::vector<Index>, 2> helpers;
   std::vector<std::uint32_t> keys;  // Of the slots through which it reaches the host.
   std::uint64_t count = 1;
   bool reaches_host = false;
@@ -50,16 +35,24 @@ struct DifferenceSource {
   bool follows_host = false;
 };
 
+// Partners in a module of a model.
+struct NamedLaunch {
+  Pair event;
+  Pair output;  // One that they left different, if any.
+};
+
 struct Divergence {
   std::vector<DifferenceSource>
       sources;  // Those that reach the host come first, each in the order of the run.
   std::uint64_t paired_launches = 0;
   std::uint64_t differing_launches = 0;
+  std::uint64_t echoes = 0;  // Launches that pass a difference on towards the host.
   std::uint64_t paired_results = 0;  // Copies to the host, and launches that write memory which it shares.
   std::uint64_t differing_results = 0;
   std::uint64_t doubtful_results = 0;  // They differ too, but hold addresses, so that proves nothing.
   std::uint64_t unpaired_results = 0;  // The other recording does not hand the host those bytes.
   std::optional<DifferenceSource> first_result;  // That differs.
+  std::vector<NamedLaunch> named_launches;
   std::vector<Index> only_in_a;
   std::vector<Index> only_in_b;
 };

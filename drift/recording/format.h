@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include "drift/recorder/hash_job.h"
 
 namespace lastbit::drift::wire {
 
@@ -31,7 +32,15 @@ enum class Type : std::uint32_t {  // NOLINT(performance-enum-size): its size is
   hashes,                          // Entries (drift/recorder/hash_job.h), in the order of the device.
   device,                          // Text.
   notes,                           // Entries of the phase `note`.
-  stray,                           // Stray.
+  stray,  // Stray.
+  values,  // Values, then NonFinite if the buffer holds any.
+  tensor,  // Tensor.
+  weights,  // The id of an allocation as 32 bits, then the name of the module whose parameter it is.
+  site,  // Site, then its module, its operation and its frames, each ended by a zero byte.
+  context,  // Context.
+  symbol,  // A frame of native code, then the source lines that it stands for, each ended by a zero byte.
+  range,  // Text: the steps or launches that were recorded, if not all.
+  skipped,  // The number of launches before those, as 32 bits.
 };
 
 struct Record {
@@ -90,7 +99,7 @@ struct Event {
   std::uint32_t capture;  // 0 outside a graph.
   std::uint32_t kernel;
   std::uint32_t arguments;
-  std::uint32_t regions;  // How many hashes are taken before it, and again after it.
+  std::uint32_t regions;  // How many hashes are taken after it.
   Shape shape;
 };
 
@@ -101,20 +110,72 @@ inline constexpr std::uint32_t payload_key = 0x10002;    // Only the bytes that 
 inline constexpr std::uint32_t indirect_key = 1U << 31;  // With a hash of the way there.
 
 // What of an allocation is hashed. Version 1 has only `whole`.
-// NOLINTNEXTLINE(performance-enum-size)
-enum class Extent : std::uint32_t {
+enum class Extent : std::uint8_t {
   whole,
   window,  // From the pointer to the event's next one, in a pool whose buffers have no known ends.
   exact,   // The bytes of a pool that a copy moves.
 };
+
+// When a slot is hashed. A hash that is not taken is the last one of that allocation, or zero.
+enum class Look : std::uint8_t { before_and_after, after, never };
 
 struct Slot {
   std::uint32_t key;
   std::uint32_t allocation;
   std::uint32_t region;
   Extent extent;
+  hashing::Element element;  // As the program declares it.
+  Look look;
+  std::uint8_t unused;
   std::uint64_t offset;  // Of the pointer in the allocation.
   std::uint64_t size;    // Of what is hashed.
+};
+
+// The finite numbers in any buffer that has this hash and is declared to hold these elements.
+struct Values {
+  std::uint64_t hash;
+  hashing::Element declared;
+  hashing::Element element;  // Guessed from its bits, if none is declared.
+  std::array<std::uint8_t, 6> unused;
+  std::uint64_t any_bits;  // The union of its words.
+  double squares;
+  std::array<double, hashing::sketch_size> sketch;  // See drift/recorder/values.h.
+};
+
+struct NonFinite {
+  std::uint64_t nans;
+  std::uint64_t positive_infinities;
+  std::uint64_t negative_infinities;
+  std::uint64_t first_nan;  // Indices of elements.
+  std::uint64_t first_infinity;
+  std::uint64_t first_nan_bits;
+
+  [[nodiscard]] std::uint64_t infinities() const { return positive_infinities + negative_infinities; }
+};
+
+struct Tensor {
+  std::uint32_t allocation;
+  std::uint32_t axes;  // The number of some arguments: its sizes and then any strides, as 64-bit integers.
+  std::uint32_t rank;
+};
+
+enum class Phase : std::uint8_t { none, forward, backward, optimizer };
+
+// The names of a place in the program from which work is queued.
+struct Site {
+  std::uint32_t id;
+  Phase phase;
+  bool is_compiled;  // By torch.compile, so the stack does not tell the module.
+  std::array<std::uint8_t, 2> unused;
+};
+
+// Where and when an event was queued.
+struct Context {
+  std::uint32_t event;
+  std::uint32_t site;
+  std::uint32_t step;
+  std::uint32_t operation : 31;  // The same for the events of one call of a PyTorch operation; 0 outside any.
+  std::uint32_t is_deferred : 1;  // Its hashes may arrive among those of later events of its stream.
 };
 
 // NOLINTNEXTLINE(performance-enum-size)

@@ -28,7 +28,9 @@ class KernelCodes {
   std::map<Index, KernelCode> codes_;
 };
 
-// The innermost of a chain of inlined places that is not in a compiler's or a library's own headers.
+// Whether it lies in a compiler's or a library's own headers.
+bool is_in_toolkit(const std::string& place);
+// The innermost of a chain of inlined places that does not.
 std::string users_line(const Strings& locations);
 
 // What a launch gave when it was run many times from one snapshot. Zeros if it was not.

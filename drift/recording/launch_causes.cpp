@@ -6,6 +6,10 @@
 #include <cstring>
 
 #include "listings/compare.h"
+#include "drift/recording/precision.h"
+#include "drift/recording/signature.h"
+#include <bit>
+#include <cmath>
 
 namespace lastbit::drift {
 namespace {
@@ -27,9 +31,42 @@ struct ChangedArgument {
   enum class Doubt : std::uint8_t { none, padding, unread, address };
   Doubt doubt = Doubt::none;
   std::string name;
-  std::string before;
+  std::string before;  // Its bits.
   std::string after;
+  std::pair<std::string, std::string> numbers;
 };
+
+// A declared type decides how the bits are read. Otherwise it is the reading that is shortest to write, as
+// people choose short numbers.
+std::pair<std::string, std::string> as_numbers(std::uint64_t before, std::uint64_t after, std::uint32_t size, const std::string& type) {
+  using Texts = std::pair<std::string, std::string>;
+  const auto integers = [&](unsigned bytes, unsigned shift) {
+    const auto text = [&](std::uint64_t word) {
+      const std::uint64_t top = word >> shift << (64 - (8 * bytes));
+      return type.starts_with("unsigned") ? std::to_string(top >> (64 - (8 * bytes))) : std::to_string(static_cast<std::int64_t>(top) >> (64 - (8 * bytes)));
+    };
+    return Texts{text(before), text(after)};
+  };
+  const auto floats = [&](unsigned shift) {
+    const auto text = [&](std::uint64_t word) { return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(word >> shift))); };
+    return Texts{text(before), text(after)};
+  };
+  const Texts doubles{fmt::format("{}", std::bit_cast<double>(before)), fmt::format("{}", std::bit_cast<double>(after))};
+  if (type == "float") return floats(0);
+  if (type == "double") return doubles;
+  std::vector readings{integers(size, 0)};
+  if (size < 4 || type.ends_with("int") || type.ends_with("long")) return readings.front();
+  if (size == 8) readings.push_back(doubles);
+  // A small structure holds two numbers in one word.
+  for (const unsigned shift : {0U, 32U}) {
+    if (((before ^ after) & ~(std::uint64_t{UINT32_MAX} << shift)) != 0) continue;
+    readings.push_back(floats(shift));
+    if (size == 8 && before << (32 - shift) >> (32 - shift) != before) readings.push_back(integers(4, shift));
+  }
+  return *std::ranges::min_element(readings, {}, [](const Texts& own) {
+    return contains(own.first + own.second, "nan") ? SIZE_MAX : own.first.size() + own.second.size();
+  });
+}
 
 ChangedArgument::Doubt doubt_of(const KernelCode& code, wire::Parameter parameter, std::uint32_t byte) {
   using Doubt = ChangedArgument::Doubt;
@@ -68,12 +105,16 @@ std::optional<ChangedArgument> changed_argument(const LaunchInRecording& a, cons
         change.doubt = ChangedArgument::Doubt::address;
       if (best && best->doubt <= change.doubt) continue;
       const bool is_whole = parameter.size <= 8;
-      const std::uint32_t start = is_whole ? parameter.offset : byte & ~3U;
-      const std::uint32_t size = is_whole ? parameter.size : 4;
+      const bool has_long_word = (byte & ~7U) >= parameter.offset && (byte | 7U) < end;
+      const std::uint32_t word = has_long_word ? 8 : 4;
+      const std::uint32_t start = is_whole ? parameter.offset : byte / word * word;
+      const std::uint32_t size = is_whole ? parameter.size : word;
       if (!is_whole)
         change.name = fmt::format("the word at byte {} of {}", start - parameter.offset, change.name);
       change.before = fmt::format("0x{:0{}x}", word_at(one, start, size), 2 * size);
       change.after = fmt::format("0x{:0{}x}", word_at(other, start, size), 2 * size);
+      const Strings types = parameter_declarations(a.kernel().symbol, a.kernel().parameters.size());
+      change.numbers = as_numbers(word_at(one, start, size), word_at(other, start, size), size, types[number - 1]);
       best = change;
     }
   }
@@ -83,11 +124,11 @@ std::optional<ChangedArgument> changed_argument(const LaunchInRecording& a, cons
 Cause argument_cause(const ChangedArgument& change) {
   return {.kind = CauseKind::changed_input,
           .proof = proof::Reading{change.name},
-          .detail = fmt::format("the host passed another value in {}", change.name),
+          .detail = fmt::format("the host passed {} instead of {}, in {}", change.numbers.second, change.numbers.first, change.name),
           .witness = Witness{
               .got = change.after,
               .expected = change.before,
-              .text = fmt::format("{} is {}, where it was {}", change.name, change.after, change.before)}};
+              .text = fmt::format("{} is {}, where it was {}", change.name, change.numbers.second, change.numbers.first)}};
 }
 
 std::string shape_text(const wire::Shape& shape) {
@@ -125,7 +166,28 @@ bool code_changed(const LaunchInRecording& a, const LaunchInRecording& b) {
          (a.kernel().module != none && b.kernel().module != none && a.kernel().code != b.kernel().code);
 }
 
+Cause replacement_cause(const LaunchInRecording& b) {
+  return {.kind = CauseKind::changed_kernel,
+          .proof = proof::Reading{b.kernel().symbol},
+          .detail = "another kernel does the work, and it may round at other points or add in another order"};
+}
+
+
+std::string kernels_text(const LaunchInRecording& launch) {
+  constexpr std::size_t most_named = 3;
+  Strings names;
+  for (const Index helper : launch.helpers)
+    append_once(names, bare_name(launch.recording.kernels[launch.recording.events[helper].kernel].symbol));
+  append_once(names, bare_name(launch.kernel().symbol));
+  if (launch.helpers.empty()) return names.front();
+  const bool has_more = names.size() > most_named;
+  names.resize(std::min(names.size(), most_named));
+  return fmt::format("{} launches ({}{})", launch.helpers.size() + 1, join(names, ", "), has_more ? " and others" : "");
+}
+
 std::vector<Cause> code_causes(const LaunchInRecording& a, const LaunchInRecording& b) {
+  if (const std::optional<Cause> narrowed = reduced_precision(a, b)) return {*narrowed};
+  if (is_replacement(a, b)) return {replacement_cause(b)};
   const std::string& problem = a.code().problem.empty() ? b.code().problem : a.code().problem;
   if (!problem.empty()) return {{.detail = "its machine code changed, and could not be read: " + problem}};
   const Result compared = compare_code(a, b);
@@ -148,7 +210,7 @@ std::vector<Cause> launch_changes(const LaunchInRecording& a, const LaunchInReco
   std::vector<Cause> causes;
   if (change && change->doubt == ChangedArgument::Doubt::none) causes.push_back(argument_cause(*change));
   if (code_changed(a, b)) append(causes, code_causes(a, b));
-  if (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block) {
+  if (!is_replacement(a, b) && (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block)) {
     causes.push_back({.kind = CauseKind::launch_shape,
                       .proof = proof::Reading{shape_text(b.event.shape)},
                       .detail = fmt::format("it now runs as {}, where it ran as {}",
@@ -165,6 +227,23 @@ Cause hidden_cause(const Strings& blind_spots, const std::vector<Cause>& suspect
 }
 
 }  // namespace
+
+bool is_replacement(const LaunchInRecording& a, const LaunchInRecording& b) {
+  if (a.kernel().symbol == b.kernel().symbol) return false;
+  // A library has one template for many jobs. In the user's own code, a new signature is an edit.
+  const bool has_lines = std::ranges::any_of(b.code().listing, [](const Routine& routine) {
+    return std::ranges::any_of(routine.instructions, [](const Instruction& own) { return !own.locations.empty(); });
+  });
+  return bare_name(a.kernel().symbol) != bare_name(b.kernel().symbol) || !a.helpers.empty() || !b.helpers.empty() ||
+         (!has_lines && contains(readable_name(b.kernel().symbol), "<"));
+}
+
+std::string replacement_text(const LaunchInRecording& a, const LaunchInRecording& b) {
+  const std::string first = a.helpers.empty() ? event_name(a.recording, a.event) + " was"
+                                              : fmt::format("{}, ending with launch {}, were", kernels_text(a), a.event.launch);
+  const bool has_same_name = a.helpers.empty() && kernels_text(a) == kernels_text(b);
+  return fmt::format("{} replaced by {}{}", first, has_same_name ? "another instance of " : "", kernels_text(b));
+}
 
 Strings blind_spots_of(const LaunchInRecording& a, const LaunchInRecording& b) {
   const bool has_strays = a.event.has_strays || b.event.has_strays;
@@ -209,7 +288,8 @@ std::vector<Cause> causes_on_differing_memory(const LaunchInRecording& a, const 
   std::vector<Cause> causes = replay.causes;
   std::erase_if(causes, [](const Cause& cause) { return cause.kind == CauseKind::unknown; });
   if (std::ranges::any_of(causes, is_confirmed)) return causes;
-  if (code_changed(a, b) && a.code().problem.empty() && b.code().problem.empty())
+  // Behind a library's choice of another kernel come hundreds more.
+  if (code_changed(a, b) && a.kernel().symbol == b.kernel().symbol && a.code().problem.empty() && b.code().problem.empty())
     return compare_code(a, b).causes;
   return {};
 }

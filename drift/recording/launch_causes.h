@@ -11,6 +11,8 @@ struct LaunchInRecording {
   const Recording& recording;
   const Event& event;
   KernelCodes& codes;
+  const Slot& output;  // One that the two left different.
+  std::span<const Index> helpers;  // See DifferenceSource.
 
   [[nodiscard]] const RecordedKernel& kernel() const { return recording.kernels[event.kernel]; }
   [[nodiscard]] const KernelCode& code() const { return codes.of(event.kernel); }
@@ -23,6 +25,11 @@ std::vector<Cause> causes_on_equal_memory(const LaunchInRecording& a, const Laun
 // The same for launches whose inputs differed already. Empty unless they add a difference of their own.
 std::vector<Cause> causes_on_differing_memory(const LaunchInRecording& a, const LaunchInRecording& b,
                                               const Replay& replay);
+
+// Whether another kernel does the job, rather than another build of the same.
+bool is_replacement(const LaunchInRecording& a, const LaunchInRecording& b);
+// "kernel gemm (launch 12) was replaced by split_gemm and add_up"
+std::string replacement_text(const LaunchInRecording& a, const LaunchInRecording& b);
 
 // What the two launches may have read or written unseen.
 Strings blind_spots_of(const LaunchInRecording& a, const LaunchInRecording& b);

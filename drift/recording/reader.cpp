@@ -6,6 +6,8 @@
 
 #include "drift/recording/strays.h"
 #include "support/errors.h"
+#include "drift/recording/values.h"
+#include "drift/recording/names.h"
 
 namespace lastbit::drift {
 namespace {
@@ -42,6 +44,21 @@ class ProcessReader {
       case Type::hashes: return hashes_.push_back(body);
       case Type::notes: return read_notes(body);
       case Type::stray: return strays_.push_back(take<wire::Stray>(body));
+      case Type::values: return read_values(body);
+      case Type::site: return read_site(body);
+      case Type::context: return contexts_of_calls_.push_back(take<wire::Context>(body));
+      case Type::tensor: {
+        const auto tensor = take<wire::Tensor>(body);
+        allocation_of(tensor.allocation).axes = arguments_[tensor.axes];
+        allocation_of(tensor.allocation).rank = tensor.rank;
+        return;
+      }
+      case Type::weights: {
+        const auto id = take<std::uint32_t>(body);
+        allocation_of(id).owner = body;
+        return;
+      }
+      case Type::skipped: recording_.skipped_launches += take<std::uint32_t>(body); return;
       case Type::arguments: {
         const auto id = take<std::uint32_t>(body);
         arguments_[id] = body;
@@ -58,6 +75,13 @@ class ProcessReader {
       if (call.kernel != none) call.earlier = counts[recording_.kernels[call.kernel].symbol]++;
     }
     for (const wire::Stray& stray : strays_) judge(stray);
+    for (const wire::Context& context : contexts_of_calls_) {
+      Call* call = call_of(context.event);
+      if (call == nullptr) continue;
+      call->context = context;
+      if (context.is_deferred != 0) deferred_[{call->event.context, call->event.stream}].push_back(call);
+    }
+    for (auto& [stream, calls] : deferred_) std::ranges::sort(calls, std::greater(), [](const Call* call) { return call->event.id; });
     const std::size_t first = recording_.events.size();
     recording_.events.reserve(first + calls_.size());
     for (std::string_view entries : hashes_) {
@@ -82,6 +106,7 @@ class ProcessReader {
   struct Call {
     wire::Event event;
     std::string_view slots;
+    wire::Context context{};
     Index kernel = none;
     Index earlier = 0;
     Index running = none;
@@ -123,6 +148,27 @@ class ProcessReader {
     if (record.id != allocations_.size() + 1) damaged("an allocation is missing");
     allocations_.push_back(recording_.allocations.size());
     recording_.allocations.push_back({record.memory, record.id, record.size, body});
+  }
+
+  Allocation& allocation_of(std::uint32_t id) {
+    if (id - 1 >= allocations_.size()) damaged("it names memory that was never allocated");
+    return recording_.allocations[allocations_[id - 1]];
+  }
+
+  void read_values(std::string_view body) {
+    std::string_view rest = body;
+    const auto values = take<wire::Values>(rest);
+    if (!hashing::is_float(values.element) || values.element > hashing::Element::e4m3fn) return;
+    recording_.values.try_emplace(key_of_values(values.hash, values.declared), body);
+  }
+
+  void read_site(std::string_view body) {
+    const auto id = take<std::uint32_t>(body);
+    const auto [phase, is_compiled, unused, also_unused] = take<std::array<std::uint8_t, 4>>(body);
+    const Strings parts = split(body, '\0');
+    if (parts.size() < 3 || phase > static_cast<unsigned>(wire::Phase::optimizer)) damaged("a site has no names");
+    sites_[id] = recording_.sites.size();
+    recording_.sites.push_back({parts[0], parts[1], {parts.begin() + 2, parts.end() - 1}, static_cast<wire::Phase>(phase), is_compiled != 0});
   }
 
   void read_call(std::string_view body) {
@@ -192,6 +238,9 @@ class ProcessReader {
                 .id = own.id,
                 .round = call.rounds++,
                 .call = call.earlier,
+                .site = sites_[call.context.site],
+                .step = call.context.step,
+                .operation = call.context.operation,
                 .first_slot = static_cast<Index>(recording_.slots.size()),
                 .shape = own.shape,
                 .is_in_graph = own.capture != 0,
@@ -200,14 +249,15 @@ class ProcessReader {
                 .arguments = arguments_[own.arguments]};
     for (std::string_view slots = call.slots; !slots.empty(); ++event.slot_count) {
       const auto slot = take<wire::Slot>(slots);
-      if (slot.allocation - 1 >= allocations_.size() || slot.region >= own.regions)
+      if (slot.allocation - 1 >= allocations_.size() || slot.region >= hashing::most_regions)
         damaged("an event reaches memory that was never allocated");
+      if (slot.element > hashing::Element::e4m3fn || slot.look > wire::Look::never) damaged("a buffer is of no known kind");
       recording_.slots.push_back({.key = slot.key,
                                   .allocation = allocations_[slot.allocation - 1],
                                   .offset = slot.offset,
                                   .size = slot.size,
                                   .region = static_cast<std::uint16_t>(slot.region),
-                                  .extent = slot.extent,
+                                  .extent = slot.extent, .element = slot.element, .look = slot.look,
                                   .notes = notes_on(own, slot.region)});
     }
     if (recording_.slots.size() >= none || recording_.events.size() + 1 >= none)
@@ -220,10 +270,13 @@ class ProcessReader {
   // A program may exit as soon as it has its result, before the hashes that follow the copy are taken. The
   // copy changes nothing on the device, so those before it serve.
   void end_last_copy(const Call& call) {
-    if (call.running == none || call.event.action != Action::to_host ||
-        call.begun_regions < call.event.regions)
-      return;
+    if (call.running == none || call.event.action != Action::to_host) return;
     Event& event = recording_.events[call.running];
+    std::set<std::uint16_t> regions;
+    for (const Slot& slot : recording_.slots_of(event)) {
+      if (slot.look == wire::Look::before_and_after) regions.insert(slot.region);
+    }
+    if (call.begun_regions < regions.size()) return;
     event.end = ++position_;
     for (Slot& slot : std::span(recording_.slots).subspan(event.first_slot, event.slot_count))
       slot.after = slot.before;
@@ -232,9 +285,12 @@ class ProcessReader {
   void read_hash(const hashing::Entry& entry) {
     ++position_;
     Call* call = call_of(entry.event());
-    if (call == nullptr || entry.phase() > Phase::after ||
-        (call->running == none && entry.phase() != Phase::before))
-      return;
+    if (call == nullptr || entry.phase() > Phase::after) return;
+    // The hashes of several events arrive together, in any order.
+    for (std::vector<Call*>& waiting = deferred_[{call->event.context, call->event.stream}];
+         !waiting.empty() && waiting.back()->event.id <= call->event.id; waiting.pop_back())
+      begin(*waiting.back());
+    if (call->running == none && entry.phase() != Phase::before) return;
     if (call->running == none) begin(*call);
     Event& event = recording_.events[call->running];
     for (Slot& slot : std::span(recording_.slots).subspan(event.first_slot, event.slot_count)) {
@@ -254,6 +310,9 @@ class ProcessReader {
   std::vector<Call> calls_;
   std::vector<std::string_view> hashes_;
   std::vector<wire::Stray> strays_;
+  std::vector<wire::Context> contexts_of_calls_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Call*>> deferred_;  // By stream, the next one last.
+  std::unordered_map<std::uint32_t, Index> sites_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint8_t> notes_;  // By call and region.
   std::map<Index, std::vector<ParameterType>> types_;
   std::vector<Index> allocations_;
@@ -276,33 +335,56 @@ void read_header(std::string_view& bytes) {
   }
 }
 
-void read_chunks(Recording& recording, std::string_view bytes) {
-  std::map<std::uint64_t, ProcessReader> processes;  // In the order in which they started.
-  bool has_ending = false;
+// False if the last chunk is cut short.
+template <class Take>
+bool for_each_record(std::string_view bytes, Take take_record) {
+  read_header(bytes);
   while (bytes.size() >= sizeof(wire::Chunk)) {
     const auto chunk = take<wire::Chunk>(bytes);
-    if (chunk.size > bytes.size()) {
-      has_ending = false;
-      break;
-    }
+    if (chunk.size > bytes.size()) return false;
     std::string_view records = bytes.substr(0, chunk.size);
     bytes.remove_prefix(chunk.size);
     if (wire::checksum_of(records) != chunk.checksum) damaged("a part does not match its checksum");
-    ProcessReader& process = processes.try_emplace(chunk.process, recording, processes.size()).first->second;
     while (!records.empty()) {
       const auto record = take<wire::Record>(records);
       if (record.size > records.size()) damaged("a record is too long");
-      const std::string_view body = records.substr(0, record.size);
+      take_record(chunk.process, record.type, records.substr(0, record.size));
       records.remove_prefix(record.size);
-      if (record.type == Type::command) recording.command = body;
-      if (record.type == Type::ending) recording.trouble = body;
-      has_ending = has_ending || record.type == Type::ending;
-      process.read(record.type, body);
     }
   }
-  if (!has_ending)
+  return true;
+}
+
+// A frame of native code that has no symbol is left out.
+void name_native_frames(Recording& recording, const std::map<std::string, Strings>& symbols) {
+  for (Site& site : recording.sites) {
+    Strings stack;
+    for (const std::string& frame : site.stack) {
+      const auto found = symbols.find(frame);
+      if (found != symbols.end()) append(stack, found->second);
+      if (!frame.starts_with('@')) stack.push_back(frame);
+    }
+    site.stack = users_frames(std::move(stack));
+  }
+}
+
+void read_records(Recording& recording) {
+  std::map<std::uint64_t, ProcessReader> processes;  // In the order in which they started.
+  std::map<std::string, Strings> symbols;
+  bool has_ending = false;
+  const bool is_whole = for_each_record(recording.file->bytes(), [&](std::uint64_t process, Type type, std::string_view body) {
+    if (type == Type::command) recording.command = body;
+    if (type == Type::range) recording.range = body;
+    if (type == Type::ending) recording.trouble = body;
+    if (const Strings parts = type == Type::symbol ? split(body, '\0') : Strings{}; parts.size() > 1)
+      symbols[parts.front()] = {parts.begin() + 1, parts.end() - 1};
+    has_ending = has_ending || type == Type::ending;
+    processes.try_emplace(process, recording, processes.size()).first->second.read(type, body);
+  });
+  if (!has_ending || !is_whole)
     recording.trouble = "the file is truncated: it was cut short, or lastbit was killed while it recorded";
   for (auto& [id, process] : processes) process.finish();
+  name_native_frames(recording, symbols);
 }
 
 }  // namespace
@@ -316,19 +398,30 @@ std::string RecordedModule::cubin() const {
 Recording read_recording(const Path& path, const std::string& name) {
   Recording recording{std::make_unique<MappedFile>(path), name.empty() ? path.string() : name};
   try {
-    std::string_view bytes = recording.file->bytes();
-    read_header(bytes);
-    read_chunks(recording, bytes);
+    read_records(recording);
   } catch (const InputError& error) {
     throw InputError("cannot read '{}' as a recording: {}", recording.name, error.what());
   }
   std::erase_if(recording.events, [](const Event& event) { return event.end == 0; });
   for (Event& event : recording.events) {
-    event.launch = recording.launches;
+    event.launch = recording.skipped_launches + recording.launches;
     recording.launches += event.action == Action::launch ? 1 : 0;
   }
   trace_writers(recording);
+  complete_names(recording);
   return recording;
+}
+
+Strings native_frames_in(const Path& path) {
+  std::set<std::string> frames;
+  for_each_record(MappedFile(path).bytes(), [&](std::uint64_t /*process*/, Type type, std::string_view body) {
+    if (type != Type::site || body.size() < sizeof(wire::Site)) return;
+    const Strings parts = split(body.substr(sizeof(wire::Site)), '\0');
+    for (std::size_t i = 2; i < parts.size(); ++i) {
+      if (parts[i].starts_with("@0x")) frames.insert(parts[i]);
+    }
+  });
+  return {frames.begin(), frames.end()};
 }
 
 }  // namespace lastbit::drift

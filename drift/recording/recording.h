@@ -10,6 +10,8 @@
 #include "drift/recording/format.h"
 #include "support/files.h"
 #include "support/text.h"
+#include <unordered_map>
+#include <optional>
 
 namespace lastbit::drift {
 
@@ -40,10 +42,23 @@ struct Allocation {
   std::uint32_t id = 0;  // Within its process.
   std::uint64_t size = 0;
   std::string_view name;
+  // Of a tensor with several axes: its sizes and then any strides, as 64-bit integers.
+  std::string_view axes;
+  std::uint32_t rank = 0;
+  std::optional<std::string_view> owner;  // The module whose parameter it is.
 
   [[nodiscard]] bool is_shared_with_host() const {
     return memory == Memory::managed || memory == Memory::pinned;
   }
+};
+
+// The user's names for a place in the program.
+struct Site {
+  std::string module;
+  std::string operation;
+  Strings stack;  // Innermost first.
+  wire::Phase phase = wire::Phase::none;
+  bool is_compiled = false;  // Its module is told from the weights that it and its neighbours use.
 };
 
 // Where the contents that an event finds came from.
@@ -65,6 +80,8 @@ struct Slot {
   std::uint16_t region = 0;
   wire::Extent extent = wire::Extent::whole;
   Origin origin = Origin::fresh;
+  hashing::Element element = hashing::Element::unknown;
+  wire::Look look = wire::Look::before_and_after;
   std::uint8_t notes = 0;  // See hashing::note.
 
   [[nodiscard]] bool holds_addresses() const { return (notes & hashing::note::addresses) != 0; }
@@ -88,6 +105,9 @@ struct Event {
   std::uint32_t round = 0;  // How often its graph had run before.
   Index launch = 0;         // How many launches began before it.
   Index call = 0;           // How many calls of its process launched this symbol before.
+  Index site = 0;
+  std::uint32_t step = 0;  // How many steps of an optimizer had ended.
+  std::uint32_t operation = 0;  // See wire::Context.
   Index first_slot = 0;
   Index slot_count = 0;
   wire::Shape shape{};
@@ -103,6 +123,7 @@ struct Recording {
   std::string name;
   std::string command;
   std::string trouble;  // What went wrong with the program or the file; empty if it is whole.
+  std::string range;  // "steps 3 to 5"; empty if all was recorded.
   Strings devices;
   Strings blind_spots;
   std::vector<RecordedModule> modules;
@@ -110,6 +131,9 @@ struct Recording {
   std::vector<Allocation> allocations;
   std::vector<Event> events;  // Those that finished.
   std::vector<Slot> slots;
+  std::vector<Site> sites{1};  // The first has no names.
+  std::unordered_map<std::uint64_t, std::string_view> values;  // See drift/recording/values.h.
+  Index skipped_launches = 0;  // Before its range.
   Index tracks = 0;
   Index launches = 0;
   Index unfinished_kernel = none;  // The first that began and never ended.
@@ -132,7 +156,12 @@ Recording read_recording(const Path& path, const std::string& name = "");
 // For each event, the keys of the slots whose new contents may go on to reach the host.
 std::vector<std::vector<std::uint32_t>> keys_reaching_host(const Recording& recording);
 
-// Sets each slot's origin, writer and rival. read_recording has done so.
+// read_recording has called these two. The first sets each slot's origin, writer and rival, and the hashes that were not taken.
 void trace_writers(Recording& recording);
+// Gives compiled kernels their modules, and graphs their steps.
+void complete_names(Recording& recording);
+
+// Each frame of native code that a recording's sites have, as "@0x11a4 /path/to/program".
+Strings native_frames_in(const Path& path);
 
 }  // namespace lastbit::drift

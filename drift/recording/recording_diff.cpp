@@ -36,6 +36,7 @@ Result agreement(const Recording& a, const Recording& b, const Divergence& diver
   result.summary =
       fmt::format("The CPU reads the same bits from the GPU in both recordings: {} and {} were compared.",
                   plural(divergence.paired_launches, "launch"), plural(divergence.paired_results, "result"));
+  if (!a.range.empty()) result.summary += fmt::format(" That covers only {}.", a.range);
   return result;
 }
 

@@ -2,13 +2,13 @@
 
 #include <cstring>
 
-#include "listings/listing.h"
+#include "drift/recording/signature.h"
 
 namespace lastbit::drift {
 namespace {
 
-ParameterType type_named(const std::string& text) {
-  const std::string type(trim(replaced(text, " restrict", "")));
+ParameterType type_named(const std::string& type) {
+  if (type.empty()) return ParameterType::unknown;
   if (type.ends_with(" const*")) return ParameterType::pointer_to_const;
   if (type.ends_with('*')) return ParameterType::pointer;
   if (type.find_first_of("<{&") != std::string::npos) return ParameterType::generic;
@@ -19,18 +19,9 @@ ParameterType type_named(const std::string& text) {
 }  // namespace
 
 std::vector<ParameterType> parameter_types(const RecordedKernel& kernel) {
-  const std::string name = readable_name(kernel.symbol);
   std::vector<ParameterType> types;
-  int depth = 0;
-  std::size_t end = name.size() - 1;
-  for (std::size_t at = name.ends_with(')') ? end : 0; at-- > 0 && depth >= 0;) {
-    depth += (contains(")>}]", {&name[at], 1}) ? 1 : 0) - (contains("(<{[", {&name[at], 1}) ? 1 : 0);
-    if (depth > 0 || (depth == 0 && name[at] != ',')) continue;
-    types.insert(types.begin(), type_named(name.substr(at + 1, end - at - 1)));
-    end = at;
-  }
-  if (types.size() != kernel.parameters.size())
-    types.assign(kernel.parameters.size(), ParameterType::unknown);
+  for (const std::string& declaration : parameter_declarations(kernel.symbol, kernel.parameters.size()))
+    types.push_back(type_named(declaration));
   return types;
 }
 

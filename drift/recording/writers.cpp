@@ -24,6 +24,7 @@ class WriterTracer {
     const std::span slots = std::span(recording_.slots).subspan(event.first_slot, event.slot_count);
     for (Slot& slot : slots) {
       if (!slot.is_payload()) {
+        assume_hashes(slot);
         find_origin(e, slot);
         continue;
       }
@@ -42,6 +43,13 @@ class WriterTracer {
   }
 
  private:
+  void assume_hashes(Slot& slot) const {
+    if (slot.look == wire::Look::before_and_after) return;
+    const Index last = allocations_[slot.allocation].slot;
+    slot.before = last == none ? 0 : recording_.slots[last].after;
+    if (slot.look == wire::Look::never) slot.after = slot.before;
+  }
+
   void find_origin(Index e, Slot& slot) {
     const State& whole = allocations_[slot.allocation];
     const auto part = slot.is_part() ? parts_.find({slot.allocation, slot.offset}) : parts_.end();
@@ -52,7 +60,8 @@ class WriterTracer {
     Slot& last = recording_.slots[state.slot];
     const Event& event = recording_.events[e];
     const Event& other = recording_.events[state.event];
-    if (other.end > event.begin && other.stream != event.stream && last.overlaps(slot) &&
+    const bool is_timed = slot.look == wire::Look::before_and_after && last.look == slot.look;
+    if (is_timed && other.end > event.begin && other.stream != event.stream && last.overlaps(slot) &&
         (last.is_written() || slot.is_written())) {
       slot.rival = state.event;
       last.rival = e;

@@ -132,7 +132,7 @@ ReplayGpu::Function function_in(ReplayGpu::Owned module, const std::string& symb
 
 struct HashState {
   std::array<hashing::Entry, hashing::many_regions> entries;
-  std::array<hashing::Accumulator, hashing::many_regions> accumulators;
+  std::array<hashing::Tally, hashing::many_regions> tallies;
   hashing::Word cursor;
 };
 
@@ -265,11 +265,13 @@ std::vector<std::uint64_t> ReplayGpu::hashes(std::span<const hashing::Region> re
   for (std::size_t first = 0; first < regions.size(); first += hashing::many_regions) {
     const std::size_t count = std::min<std::size_t>(hashing::many_regions, regions.size() - first);
     hashing::Job<hashing::many_regions> job{{state->entries.data(), &state->cursor},
-                                            state->accumulators.data()};
+                                            state->tallies.data()};
     unsigned blocks = 0;
     for (std::size_t i = 0; i < count; ++i) {
       job.regions[i] = regions[first + i];
       job.regions[i].is_scanned = true;
+      job.regions[i].tag = hashing::tag_of(0, i, hashing::Phase::before);
+      job.regions[i].set_element(hashing::Element::other);
       job.regions[i].end_block = blocks += hashing::blocks_for(job.regions[i]);
     }
     must(cu().fill(&state->cursor, 0, sizeof state->cursor));

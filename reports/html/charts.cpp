@@ -185,7 +185,38 @@ Markup launch_line(const Result& result) {
   return figure(result, 62, drawing, notes);
 }
 
+// A row for each pass through a module. Of those before the difference starts, only the last few are drawn.
+Markup module_chart(const Result& result) {
+  constexpr std::ptrdiff_t equal_rows = 6;
+  constexpr double row = 18;
+  constexpr double left = 0.5;
+  constexpr double width = 0.38;
+  const std::vector<ModuleDrift>& modules = result.as<DriftDetails>().modules;
+  const auto start = std::ranges::find_if(modules, &ModuleDrift::differs);
+  if (start == modules.end()) return {};
+  double least = 0;
+  for (const ModuleDrift& own : modules) least = std::min(least, std::floor(std::log10(std::max(own.relative_error.value_or(1), 1e-17))) - 1);
+  const auto length = [&](double error) { return width * std::clamp(1 - (std::log10(error) / least), 0.01, 1.0); };
+  const auto first = start - std::min(start - modules.begin(), equal_rows);
+  Markup drawing = text_at(left, 12, fmt::format("1e{}", least), "start") + text_at(left + width, 12, "1", "end");
+  if (first != modules.begin()) drawing += text_at(left - 0.01, 12, fmt::format("{} earlier, all equal", first - modules.begin()), "end");
+  double y = row;
+  for (auto own = first; own != modules.end(); ++own, y += row) {
+    const std::string size = own->relative_error ? fmt::format("{:.1e}", *own->relative_error) : "differs";
+    const double bar = own->relative_error ? length(*own->relative_error) : 0;
+    drawing += text_at(left - 0.01, y + 12, own->module + (own->phase == "backward" ? " (backward)" : ""), "end") +
+               box("track", left, width, y + 2, row - 5) +
+               box(own == start ? "fail" : "error", left, bar, y + 2, row - 5, fmt::format("from launch {}", own->first)) +
+               text_at(left + width + 0.01, y + 12, own->differs ? size + (own == start ? " starts" : "") : "equal", "start");
+  }
+  return figure(result, static_cast<int>(y), drawing, {});
+}
+
 }  // namespace
+
+Markup module_charts(const Report& report) {
+  return figures(report, "The modules in the order in which they ran, in the step in which the difference starts. A bar is the estimated relative error of a module's last result that differs, on a log scale.", module_chart);
+}
 
 Markup mismatch_maps(const Report& report) {
   return figures(report,

@@ -25,7 +25,7 @@ Markup cause_block(const Result& result, const Cause& cause) {
           facts(fact("Affects", affected_text(result, cause)) + element("dt", "Cause") +
                 element("dd", element("b", capitalised(phrase_for(cause.kind)) + ". ") +
                                   as_sentence(cause.detail)) +
-                fact("Evidence", evidence_sentence(cause)) + fact("Flags", cause.flags, "code") +
+                fact("Evidence", evidence_sentence(result, cause)) + fact("Flags", cause.flags, "code") +
                 fact("Allowed", as_sentence(cause.allowed_by)) + fact("Fix", as_sentence(cause.remedy))));
 }
 
@@ -44,7 +44,8 @@ Markup card(const Result& result, const std::string& anchor, bool is_unfolded) {
   rows += fact("To pin it", result.as<ExplainDetails>().pin, "code") +
           fact("Code", join(result.as<ListingDetails>().instructions, "; "), "code");
   for (const std::string& warning : result.warnings) rows += fact("Warning", as_sentence(warning));
-  Markup body;
+  const auto& drift = result.as<DriftDetails>();
+  Markup body = facts(fact("In", place_text(drift), "code") + fact("Called at", join(drift.stack, "\n"), "code") + fact("Size", size_text(drift)) + fact("Spread", echoes_text(drift)));
   for (const Cause& cause : result.causes) body += cause_block(result, cause);
   if (result.causes.empty() && !result.witnesses.empty())
     body += witness_table(result, result.witnesses.front());

@@ -14,6 +14,7 @@ Markup mismatch_maps(const Report& report);
 Markup error_charts(const Report& report);
 Markup reproducibility(const Report& report);
 Markup diverging_launches(const Report& report);
+Markup module_charts(const Report& report);
 
 // The witness's inputs, what it got and what was expected, with the fields of each number marked.
 Markup witness_table(const Result& result, const Witness& witness);

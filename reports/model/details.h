@@ -87,6 +87,17 @@ struct ExplainDetails {
   bool operator==(const ExplainDetails&) const = default;
 };
 
+// How far the results of one module of a model differ, in one pass through it.
+struct ModuleDrift {
+  std::string module;
+  std::string phase;
+  std::uint64_t first = 0;  // Its first launch.
+  bool differs = false;
+  std::optional<double> relative_error;
+
+  bool operator==(const ModuleDrift&) const = default;
+};
+
 // The details of a comparison of files, runs or commits.
 struct DriftDetails {
   std::optional<std::uint64_t> first;
@@ -98,6 +109,18 @@ struct DriftDetails {
   Strings compared;     // What was compared: "standard output", a file's name.
   Strings numbers;      // The first few that all sides agree on, from which a later change gets its witness.
   Strings blind_spots;  // What could not be seen, and could matter.
+  // The user's names for a launch.
+  std::string module;
+  std::string op;
+  std::string phase;
+  std::optional<std::uint64_t> step;
+  Strings stack;
+  // The size of a difference.
+  std::optional<double> relative_error;
+  std::optional<double> max_abs_error;
+  std::optional<bool> estimated;
+  std::optional<std::uint64_t> echoes;  // Later launches that pass a difference or a NaN on.
+  std::vector<ModuleDrift> modules;
 
   bool operator==(const DriftDetails&) const = default;
 };

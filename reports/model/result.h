@@ -44,6 +44,8 @@ enum class CauseKind : std::uint8_t {
   changed_source,
   cancellation,
   invalid_operation,
+  reduced_precision,
+  changed_kernel,
   unknown,
 };
 inline constexpr auto cause_names = std::to_array<std::string_view>({"contraction",
@@ -66,7 +68,7 @@ inline constexpr auto cause_names = std::to_array<std::string_view>({"contractio
                                                                      "changed-input",
                                                                      "changed-source",
                                                                      "cancellation",
-                                                                     "invalid-operation",
+                                                                     "invalid-operation", "reduced-precision", "changed-kernel",
                                                                      "unknown"});
 
 inline std::string name_of(Verdict value) {
@@ -248,11 +250,12 @@ enum class Maker : std::uint8_t {
   record,
   repeat,
   diff,
-  bisect
+  bisect,
+  find_nan
 };
 inline constexpr auto maker_names = std::to_array<std::string_view>(
     {"several", "survey", "targets", "list", "sweep", "check", "explain", "flags", "inspect", "sparse",
-     "solve", "record", "repeat", "diff", "bisect"});
+     "solve", "record", "repeat", "diff", "bisect", "find-nan"});
 // `several` for a word that names no such command.
 Maker maker_named(std::string_view name);
 

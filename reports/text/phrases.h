@@ -14,7 +14,11 @@ Strings cause_phrases(const Result& result);
 // "confirmed", "reproduced": short enough for a table.
 std::string phrase_for(Basis basis);
 // How the cause is known, as a sentence. Empty if nothing supports it.
-std::string evidence_sentence(const Cause& cause);
+std::string evidence_sentence(const Result& result, const Cause& cause);
+// "step 0, backward, layers.3.mlp, aten::mm". These three are empty where nothing is known.
+std::string place_text(const DriftDetails& launch);
+std::string size_text(const DriftDetails& drift);
+std::string echoes_text(const DriftDetails& drift);
 // "522 inputs". Empty if the cause has no count.
 std::string affected_text(const Result& result, const Cause& cause);
 // The behaviour without what the id or the summary has said already. It may be empty.

@@ -25,7 +25,7 @@ std::string cause_text(const Result& result, const Cause& cause, std::string mar
            {"Affects", is_only_cause ? "" : affected_text(result, cause)},
            {"Cause", (is_known ? capitalised(phrase_for(cause.kind)) + ". " : "Not identified. ") +
                          as_sentence(cause.detail)},
-           {"Evidence", evidence_sentence(cause)},
+           {"Evidence", evidence_sentence(result, cause)},
            {"Allowed", as_sentence(cause.allowed_by)},
            {"Fix", as_sentence(fix)}}) {
     if (!line.empty()) text += labelled(label, line, style, std::exchange(mark, ""));
@@ -52,6 +52,14 @@ std::string evaluations_text(const Result& result, const TextStyle& style) {
   return text + labelled("To pin it", as_sentence(explained.pin), style);
 }
 
+std::string launch_text(const DriftDetails& drift, const TextStyle& style) {
+  constexpr std::size_t usual_frames = 3;
+  std::string text = labelled("In", place_text(drift), style);
+  for (std::size_t i = 0; i < drift.stack.size() && (i < usual_frames || style.verbose); ++i)
+    text += labelled(i == 0 ? "Called at" : "From", drift.stack[i], style);
+  return text + labelled("Size", size_text(drift), style) + labelled("Spread", echoes_text(drift), style);
+}
+
 std::string body_text(const Result& result, const TextStyle& style) {
   const auto& function = result.as<FunctionDetails>();
   const auto is_example = [&](const Witness& witness) {
@@ -64,7 +72,7 @@ std::string body_text(const Result& result, const TextStyle& style) {
   }
   if (result.is<ChangeDetails>() && !result.witnesses.empty() && !is_example(result.witnesses.front()))
     text += labelled("Example", result.witnesses.front().text, style);
-  text += labelled("Behaviour", behaviour_text(result), style) + causes_text(result, style);
+  text += launch_text(result.as<DriftDetails>(), style) + labelled("Behaviour", behaviour_text(result), style) + causes_text(result, style);
   // Where the formula itself loses accuracy, other ways to evaluate it are beside the point.
   if (style.verbose || result.verdict != Verdict::pass || result.causes.empty())
     text += evaluations_text(result, style);

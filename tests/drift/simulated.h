@@ -38,7 +38,7 @@ class Simulated {
     add(Type::arguments, kernel, drift::wire::bytes_of(std::uint64_t{0x5555'1234'5670}));
     const std::uint32_t scratch = allocate();
     event({.action = Action::launch, .kernel = kernel, .arguments = kernel, .regions = 1},
-          {{drift::wire::indirect_key, scratch, 0, {}, 0, bytes}}, 0);
+          {{.key = drift::wire::indirect_key, .allocation = scratch, .region = 0, .size = bytes}}, 0);
     add(Type::stray, drift::wire::Stray{events_, 0, place});
   }
 
@@ -51,7 +51,7 @@ class Simulated {
     std::vector<drift::wire::Slot> slots;
     for (std::uint32_t i = 0; i < allocations.size(); ++i) {
       result = drift::hashing::mixed(result + contents_[allocations[i] - 1]);
-      slots.push_back({8 * i, allocations[i], i, {}, 0, bytes});
+      slots.push_back({.key = 8 * i, .allocation = allocations[i], .region = i, .size = bytes});
     }
     event({.action = Action::launch,
            .kernel = kernel->second,
@@ -84,7 +84,7 @@ class Simulated {
 
   void copy(Action action, std::uint32_t key, std::uint32_t allocation, std::uint64_t data) {
     event({.action = action, .regions = 1},
-          {{key, allocation, 0, {}, 0, bytes}, {drift::wire::payload_key, allocation, 0, {}, 0, bytes}},
+          {{.key = key, .allocation = allocation, .region = 0, .size = bytes}, {.key = drift::wire::payload_key, .allocation = allocation, .region = 0, .size = bytes}},
           data);
   }
 
@@ -94,13 +94,9 @@ class Simulated {
     std::vector<drift::wire::Slot> saved = slots;
     for (drift::wire::Slot& slot : saved) {
       if (is_pooled)
-        slot = {slot.key,
-                1,
-                slot.region,
-                own.action == Action::launch ? drift::wire::Extent::window : drift::wire::Extent::exact,
-                slot.allocation * bytes,
-                bytes};
-    }
+        slot = {.key = slot.key, .allocation = 1, .region = slot.region,
+ .extent = own.action == Action::launch ? drift::wire::Extent::window : drift::wire::Extent::exact, .offset = slot.allocation * bytes, .size = bytes};
+}
     add(Type::event, own, {reinterpret_cast<const char*>(saved.data()), saved.size() * sizeof saved[0]});
     std::string hashes;
     for (const auto phase : {drift::hashing::Phase::before, drift::hashing::Phase::after}) {

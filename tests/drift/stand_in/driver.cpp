@@ -338,8 +338,8 @@ CUresult cuStreamGetCaptureInfo(CUstream /*stream*/, CUstreamCaptureStatus* stat
   *id = graphs.size();
   return give(state, capture == nullptr ? CU_STREAM_CAPTURE_STATUS_NONE : CU_STREAM_CAPTURE_STATUS_ACTIVE);
 }
-CUresult cuStreamBeginCapture(CUstream /*stream*/, CUstreamCaptureMode /*mode*/) {
-  return give(&capture, &graphs.emplace_back());
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  REPORTED(cuStreamBeginCapture_v2, (stream, mode), capture = &graphs.emplace_back());
 }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   REPORTED(cuStreamEndCapture, (stream, graph),

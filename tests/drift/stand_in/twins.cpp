@@ -6,9 +6,10 @@
 #include <numeric>
 #include <random>
 
-#include "drift/recorder/hash_job.h"
+#include "drift/recorder/values.h"
 #include "listings/elf_file.h"
 #include "support/files.h"
+#include "tests/drift/host_tally.h"
 
 namespace lastbit::stand_in {
 namespace {
@@ -37,15 +38,10 @@ void hash(const Job<Capacity>& job, unsigned blocks) {
         std::memcpy(reinterpret_cast<char*>(head + 1) + (region.address % 16), bytes, region.size);
       --head->countdown;
     }
-    Share share;
-    Word word = 0;
-    for (Word at = 0; at < region.size; at += 8) {
-      std::memcpy(&(word = 0), bytes + at, std::min<Word>(8, region.size - at));
-      add(share, region, job.space, at / 8, word);
-    }
-    const Word tag = job.first_tag + (Word{i} << 32U);
-    if (share.notes != 0 && !region.is_scanned) post(tag | tag_of(0, 0, Phase::note), share.notes);
-    post(tag, region.size > 8 ? share.sum : word * (region.pointer_span == 0 ? 1 : 0));
+    const Tally own = test::tally_on_host(region, job.space, {bytes, region.size});
+    for (unsigned part = 0; part < tally::size && own.words[tally::any_bits] != 0; ++part) post(tag_of(1, part, Phase::tally), own.words[part]);
+    if (own.words[tally::notes] != 0 && !region.is_scanned) post(region.tag | tag_of(0, 0, Phase::note), own.words[tally::notes]);
+    post(region.tag, own.words[tally::hash]);
   }
 }
 
