@@ -1,6 +1,6 @@
 lastbit_library(drift EXCEPT recorder USES lastbit_compiler_checks nlohmann_json::nlohmann_json PkgConfig::RE2)
 target_include_directories(lastbit_drift SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
-set_source_files_properties(data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(data/magnitudes.cpp data/sort_words.cpp PROPERTIES COMPILE_OPTIONS -O3)
 lastbit_embed(lastbit_drift recorder_sources_text recorder/aids.cu recorder/hash.cu recorder/hash_job.h recorder/values.h
   programs/sitecustomize.py)
 
@@ -22,6 +22,7 @@ if(has_parameter_info AND LASTBIT_CUPTI_INCLUDE)
   target_include_directories(lastbit-recorder SYSTEM PRIVATE
     "${LASTBIT_CUDA_INCLUDE}" "${LASTBIT_CUPTI_INCLUDE}" ${XXHASH_INCLUDE_DIRS})
   target_link_libraries(lastbit-recorder PRIVATE lastbit_warnings fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(lastbit-recorder PRIVATE -fvisibility=hidden -fno-plt)
   target_link_options(lastbit-recorder PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,nodelete LINKER:-z,defs
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map")
   set_target_properties(lastbit-recorder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

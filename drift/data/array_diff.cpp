@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "drift/data/digest.h"
+#include "drift/data/magnitudes.h"
 #include "support/errors.h"
 #include "support/npy.h"
 
@@ -80,18 +81,11 @@ class WordStream {
   std::uint64_t position_ = 0;
 };
 
-double magnitude_of(const Format& format, std::uint64_t bits) {
-  const std::uint64_t magnitude = bits & ~format.sign_bit();
-  const auto exponent = static_cast<int>(magnitude >> format.fraction_bits);
-  const std::uint64_t hidden = std::uint64_t{1} << format.fraction_bits;
-  return std::ldexp(static_cast<double>((magnitude & (hidden - 1)) | (exponent > 0 ? hidden : 0)),
-                    std::max(exponent, 1) - format.bias - format.fraction_bits);
-}
-
 class ArrayComparer {
  public:
   ArrayComparer(const StoredArray& a, const StoredArray& b)
-      : type_(a.type),
+      : first_(a),
+        type_(a.type),
         shape_(a.shape.value_or(b.shape.value_or(Shape{}))),
         in_stored_order_(is_transposed(a) && is_transposed(b) && bytes_of(a) > always_transposed),
         a_(a, !in_stored_order_),
@@ -117,6 +111,8 @@ class ArrayComparer {
         is_same = false;
         add({&one[at], &other[at], (done + at) / type_.bytes, size / type_.bytes});
       }
+      if (!is_same && !magnitudes_ && type_.format != nullptr) measure_start(done);
+      if (magnitudes_) magnitudes_->add(one.data(), other.data(), bytes / type_.bytes);
       const std::string hash = hash_of({one.data(), bytes});
       digests[0].add(hash);
       digests[1].add(is_same ? hash : hash_of({other.data(), bytes}));
@@ -126,6 +122,7 @@ class ArrayComparer {
     Comparison comparison{result_of(tally_, type_.name == "byte" ? "byte" : "element", "index"), tally_,
                           tally_.differing() > 0, sides};
     comparison.result.format = type_.name;
+    if (magnitudes_) magnitudes_->describe(comparison.result);
     if (in_stored_order_ && comparison.numbers_differ)
       comparison.result.warnings.emplace_back(
           "Both are large and in Fortran order, so the first difference is the first in that order.");
@@ -147,6 +144,18 @@ class ArrayComparer {
     std::uint64_t bits = 0;
     std::memcpy(&bits, words + (i * type_.bytes), type_.bytes);
     return bits;
+  }
+
+  // Equal arrays are never measured, so what was equal before the first difference is read again.
+  void measure_start(std::uint64_t bytes) {
+    Magnitudes& magnitudes = magnitudes_.emplace(*type_.format);
+    if (bytes == 0) return;
+    WordStream again(first_, !in_stored_order_);
+    std::string piece(piece_bytes, '\0');
+    for (std::uint64_t done = 0; done < bytes; done += piece_bytes) {
+      again.read(piece.data(), piece_bytes);
+      magnitudes.add(piece.data(), piece.data(), piece_bytes / type_.bytes);
+    }
   }
 
   // Summarises an array from its first piece.
@@ -194,11 +203,9 @@ class ArrayComparer {
     if (sample.size() < 4) return;
     std::ranges::sort(sample);
     const double limit =
-        std::ldexp(magnitude_of(format, sample[(sample.size() - 1) / 2]), -format.fraction_bits) *
+        std::ldexp(double_of({&format, sample[(sample.size() - 1) / 2]}), -format.fraction_bits) *
         static_cast<double>(noise_limit(format));
-    const auto value = [&](std::uint64_t bits) {
-      return magnitude_of(format, bits) * ((bits & format.sign_bit()) != 0 ? -1 : 1);
-    };
+    const auto value = [&](std::uint64_t bits) { return double_of({&format, bits}); };
     for (DifferenceKind* kind = looks_.data();
          (kind = static_cast<DifferenceKind*>(std::memchr(kind, static_cast<int>(DifferenceKind::gross),
                                                           looks_.data() + block.words - kind))) != nullptr;
@@ -256,12 +263,14 @@ class ArrayComparer {
                                          value_text(word(block.b, i)), value_text(word(block.a, i)))};
   }
 
+  const StoredArray& first_;
   ElementType type_;
   Shape shape_;
   bool in_stored_order_;
   WordStream a_;
   WordStream b_;
   DifferenceCounts tally_;
+  std::optional<Magnitudes> magnitudes_;  // From the first difference on.
   std::array<DifferenceKind, block_words> looks_{};
   std::uint64_t last_element_ = UINT64_MAX;
 };

@@ -20,11 +20,13 @@ bool is_collective(const std::string& symbol) {
 
 }  // namespace
 
-LaunchTrials::LaunchTrials(const Program& program, const Injector& injector, const Recorded& first, RecorderOptions usual)
+LaunchTrials::LaunchTrials(const Program& program, const Injector& injector, const Recorded& first,
+                           RecorderOptions usual)
     : program_(program),
       injector_(injector),
       first_(first),
-      recording_(first.recording), usual_(std::move(usual)),
+      recording_(first.recording),
+      usual_(std::move(usual)),
       keys_(keys_reaching_host(recording_)),
       codes_(recording_) {}
 
@@ -102,7 +104,8 @@ RecorderOptions LaunchTrials::saving_first_launches() { return saving({}, first_
 RecorderOptions LaunchTrials::saving_atomic_launches() { return saving(atomic_launches(), {}); }
 
 std::string LaunchTrials::why_unsaved(Index event) const {
-  return can_replay(event) ? "its inputs could not be saved" : "it is a collective, or may use memory that is not recorded";
+  return can_replay(event) ? "its inputs could not be saved"
+                           : "it is a collective, or may use memory that is not recorded";
 }
 
 void LaunchTrials::save_now(const RecorderOptions& options) {
@@ -120,10 +123,8 @@ std::vector<Replay> LaunchTrials::run(const std::vector<Index>& events, std::vec
   std::vector<Replay> replays;
   replays.reserve(events.size());
   for (std::size_t i = 0, next = 0; i < events.size(); ++i) {
-    replays.push_back(
-        has_snapshot(requests[i].snapshot)
-            ? done.at(next++)
-            : Replay{.problem = why_unsaved(events[i])});
+    replays.push_back(has_snapshot(requests[i].snapshot) ? done.at(next++)
+                                                         : Replay{.problem = why_unsaved(events[i])});
   }
   return replays;
 }
@@ -163,26 +164,38 @@ std::map<Stop, NanReplay> LaunchTrials::replay(const std::vector<Stop>& stops) {
   std::vector<Index> events;
   // Of a graph's rounds, only one can be saved.
   for (const Stop& stop : stops) {
-    if (std::ranges::none_of(events, [&](Index e) { return folder_of(e) == folder_of(stop.event); })) events.push_back(stop.event);
+    if (std::ranges::none_of(events, [&](Index e) { return folder_of(e) == folder_of(stop.event); }))
+      events.push_back(stop.event);
   }
   save_now(saving(events, {}));
   std::map<Stop, NanReplay> replays;
   for (const Stop& stop : stops) {
     const Event& event = recording_.events[stop.event];
     NanReplayRequest request{folder_of(stop.event), {}, stop.special == Special::nan};
+    const bool is_in_place = recording_.sites[event.site].operation.ends_with('_') ||
+                             recording_.sites[event.site].phase == wire::Phase::optimizer ||
+                             std::ranges::none_of(recording_.slots_of(event), [&](const Slot& slot) {
+                               return !slot.is_written() && values_before(recording_, slot);
+                             });
     const auto add = [&](const Slot& slot) {
       const std::optional<Values> before = values_before(recording_, slot);
-      const std::optional<Values> values = before && !slot.is_written() ? before : values_after(recording_, slot);
+      const std::optional<Values> values =
+          before && !slot.is_written() ? before : values_after(recording_, slot);
       // Zeros alone tell no type.
       hashing::Element element = values ? values->element : slot.element;
-      if (element == hashing::Element::unknown && !request.buffers.empty() && slot.size == recording_.slots[stop.slot].size) element = request.buffers.front().element;
+      if (element == hashing::Element::unknown && !request.buffers.empty() &&
+          slot.size == recording_.slots[stop.slot].size)
+        element = request.buffers.front().element;
       if (hashing::is_float(element))
-        request.buffers.push_back({slot.key, element, slot_name(recording_, event, slot), !slot.is_written() || (before && before->squares > 0 && !slot.is_part())});
+        request.buffers.push_back({slot.key, element, slot_name(recording_, event, slot),
+                                   !slot.is_written() || (before && is_in_place)});
     };
     add(recording_.slots[stop.slot]);
-    const bool is_saved = !request.buffers.empty() && std::ranges::count(events, stop.event) != 0 && has_snapshot(request.snapshot);
+    const bool is_saved = !request.buffers.empty() && std::ranges::count(events, stop.event) != 0 &&
+                          has_snapshot(request.snapshot);
     std::ranges::for_each(recording_.slots_of(event), add);
-    replays[stop] = is_saved ? replay_for_nans(request, injector_.cubins()) : NanReplay{why_unsaved(stop.event)};
+    replays[stop] =
+        is_saved ? replay_for_nans(request, injector_.cubins()) : NanReplay{why_unsaved(stop.event)};
   }
   return replays;
 }
@@ -245,11 +258,12 @@ std::optional<Result> LaunchTrials::unread_kernels() {
     problem = codes_.of(kernel).problem;
   }
   if (names.empty()) return std::nullopt;
-  return Result{.verdict = Verdict::allowed,
-                .summary = fmt::format("Whether they agree by luck is not known, as {}, such as {}, could not be "
-                                       "searched for float atomics: {}.",
-                                       plural(names.size(), "kernel"), names.front(), problem),
-                .details = DriftDetails{}};
+  return Result{
+      .verdict = Verdict::allowed,
+      .summary = fmt::format("Whether they agree by luck is not known, as {}, such as {}, could not be "
+                             "searched for float atomics: {}.",
+                             plural(names.size(), "kernel"), names.front(), problem),
+      .details = DriftDetails{}};
 }
 
 }  // namespace lastbit::drift

@@ -37,13 +37,21 @@ Allocation* Allocations::find_in(ByAddress& all, std::uint64_t address) {
 }
 
 void Allocations::erase_from(ByAddress& all, std::uint64_t address, std::uint64_t size) {
-  const Allocation* first = find_in(all, address);
-  all.erase(all.lower_bound(first == nullptr ? address : first->address), all.lower_bound(address + size));
+  auto place = all.lower_bound(address);
+  if (place != all.begin() && address - std::prev(place)->first < std::prev(place)->second.size) --place;
+  for (; place != all.end() && place->first < address + size; place = all.erase(place))
+    recent_tensors_.forget(place->first);
+}
+
+Allocation* Allocations::find_tensor(std::uint64_t address) {
+  if (Allocation** known = recent_tensors_.find(address)) return *known;
+  Allocation* found = find_in(tensors_, address);
+  return found != nullptr && found->address == address ? recent_tensors_.keep(address, found) : found;
 }
 
 // Between the tensors of a pool lies nothing that a kernel may use.
 Allocation* Allocations::find(std::uint64_t address) {
-  if (Allocation* tensor = find_in(tensors_, address)) return tensor;
+  if (Allocation* tensor = find_tensor(address)) return tensor;
   Allocation* found = find_in(live_, address);
   return found == nullptr || found->stream ? nullptr : found;
 }
@@ -85,6 +93,7 @@ std::vector<Guard> Allocations::remove(std::uint64_t address, std::uint64_t size
 
 void Allocations::remove_context(CUcontext context) {
   const std::scoped_lock lock(mutex_);
+  for (const auto& [address, tensor] : tensors_) recent_tensors_.forget(address);
   for (ByAddress* all : {&live_, &tensors_})
     std::erase_if(*all, [&](const auto& entry) { return entry.second.context == context; });
   std::erase_if(peers_, [&](const auto& pair) { return pair.first == context || pair.second == context; });
@@ -95,9 +104,22 @@ void Allocations::allow_peer(CUcontext context, CUcontext peer, bool is_allowed)
   is_allowed ? void(peers_.emplace(context, peer)) : void(peers_.erase({context, peer}));
 }
 
-void Allocations::place_tensor(const Allocation& tensor) {
+Allocation& Allocations::place_tensor(const Allocation& tensor) {
   erase_from(tensors_, tensor.address, tensor.size);
-  tensors_[tensor.address] = tensor;
+  return *recent_tensors_.keep(tensor.address, &(tensors_[tensor.address] = tensor));
+}
+
+void Allocations::announce(Allocation& tensor, const NewTensor& made) {
+  tensor.operation = made.operation;
+  tensor.is_result = made.is_result && tensor.is_fresh;
+  announce(tensor);
+  if (made.sizes.size() < 2) return;
+  std::array<std::int64_t, std::size_t{2} * NewTensor::most_axes> axes{};
+  std::ranges::copy(made.strides, std::ranges::copy(made.sizes, axes.begin()).out);
+  const std::uint32_t number = journal_.add_arguments(
+      wire::bytes_of(axes).substr(0, made.sizes.size_bytes() + made.strides.size_bytes()));
+  journal_.add(wire::Type::tensor, wire::bytes_of(wire::Tensor{
+                                       tensor.id, number, static_cast<std::uint32_t>(made.sizes.size())}));
 }
 
 // Graphs share memory, so what lies at an address depends on which of them ran last.
@@ -107,54 +129,57 @@ void Allocations::note_launch_of_capture(std::uint32_t capture) {
   for (const Allocation& tensor : graph_tensors_[capture]) place_tensor(tensor);
 }
 
-std::optional<std::uint32_t> Allocations::add_tensor(const NewTensor& made, std::uint32_t capture, bool is_watched) {
-  const std::uint64_t address = made.address;
-  const std::uint64_t size = made.size;
-  CUstream stream = made.stream;
+std::optional<std::uint32_t> Allocations::add_tensor(const NewTensor& made, std::uint32_t capture,
+                                                     bool is_watched) {
   const std::scoped_lock lock(mutex_);
-  const Allocation* first = find_in(live_, address);
+  has_graph_tensors_ = has_graph_tensors_ || capture != 0;
+  Allocation tensor{.address = made.address,
+                    .size = made.size,
+                    .memory = Memory::tensor,
+                    .capture = capture,
+                    .element = made.element,
+                    .is_fresh = true,
+                    .stream = made.stream};
+  Allocation** const recent = recent_tensors_.find(made.address);
+  // Most take the place of another, which says all about the pool.
+  const bool is_successor = recent != nullptr && !has_graph_tensors_ && (*recent)->is_fresh &&
+                            (*recent)->stream == made.stream && (*recent)->size >= made.size;
+  const Allocation* first = is_successor ? *recent : find_in(live_, made.address);
   if (first == nullptr) return std::nullopt;
-  Allocation tensor{address, size, Memory::tensor, first->context, capture};
+  tensor.context = first->context;
   tensor.is_stream_ordered = first->is_stream_ordered || first->memory == Memory::mapped;
-  bool is_fresh = true;
-  for (auto place = live_.find(first->address); place != live_.end() && place->first < address + size;
-       ++place) {
+  for (auto place = is_successor ? live_.end() : live_.find(first->address);
+       place != live_.end() && place->first < made.address + made.size; ++place) {
     Allocation& pool = place->second;
-    if (!pool.stream) pool.stream = stream;
+    if (!pool.stream) pool.stream = made.stream;
     pool.holds_graph_tensors = pool.holds_graph_tensors || capture != 0;
     // torch.compile allocates a graph's results again, to take over their contents.
-    is_fresh = is_fresh && pool.stream == stream && (capture != 0 || !pool.holds_graph_tensors);
+    tensor.is_fresh =
+        tensor.is_fresh && pool.stream == made.stream && (capture != 0 || !pool.holds_graph_tensors);
   }
-  if (Allocation* old = find_in(tensors_, address);
-      !is_fresh && old != nullptr && old->address == address && old->size <= size) {
+  if (Allocation* old = tensor.is_fresh ? nullptr : find_tensor(made.address);
+      old != nullptr && old->address == made.address &&
+      (old->size == made.size || (old->capture != 0 && old->size < made.size))) {
     old->is_freed = false;
     return std::nullopt;
   }
-  tensor.element = made.element;
-  if (!is_watched) return place_tensor(tensor), std::nullopt;
-  tensor.operation = made.operation;
-  tensor.is_fresh = is_fresh;
-  announce(tensor);
-  if (made.sizes.size() > 1) {
-    std::string axes(reinterpret_cast<const char*>(made.sizes.data()), made.sizes.size_bytes());
-    axes.append(reinterpret_cast<const char*>(made.strides.data()), made.strides.size_bytes());
-    journal_.add(wire::Type::tensor, wire::bytes_of(wire::Tensor{tensor.id, journal_.add_arguments(axes),
-                                                                 static_cast<std::uint32_t>(made.sizes.size())}));
-  }
-  place_tensor(tensor);
-  if (capture != 0) graph_tensors_[capture].push_back(tensor);
-  return is_fresh ? std::optional(tensor.id) : std::nullopt;
+  Allocation& placed = is_successor ? ** recent = std::move(tensor) : place_tensor(tensor);
+  if (!is_watched) return placed.is_fresh = false, std::nullopt;
+  announce(placed, made);
+  if (capture != 0) graph_tensors_[capture].push_back(placed);
+  return placed.is_fresh ? std::optional(placed.id) : std::nullopt;
 }
 
 void Allocations::free_tensor(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
-  if (Allocation* tensor = find_in(tensors_, address)) tensor->is_freed = true;
+  if (Allocation* tensor = find_tensor(address)) tensor->is_freed = true;
 }
 
 void Allocations::name_weights(std::uint64_t address, std::string_view module) {
   const std::scoped_lock lock(mutex_);
-  if (Allocation* tensor = find_in(tensors_, address))
-    journal_.add(wire::Type::weights, wire::bytes_of(tensor->id == 0 ? announce(*tensor) : tensor->id), module);
+  if (Allocation* tensor = find_tensor(address))
+    journal_.add(wire::Type::weights, wire::bytes_of(tensor->id == 0 ? announce(*tensor) : tensor->id),
+                 module);
 }
 
 void Allocations::forget_hashes(const Reach& reach) {
@@ -194,6 +219,8 @@ bool Allocations::is_accessible(const Allocation& allocation, CUcontext context)
 
 CUcontext Allocations::context_for(std::uint64_t address, CUcontext current) {
   const std::scoped_lock lock(mutex_);
+  if (Allocation** tensor = recent_tensors_.find(address); tensor != nullptr && current == nullptr)
+    return (*tensor)->context;
   const Allocation* found = find_in(live_, address);
   if (found == nullptr) return nullptr;
   return current != nullptr && is_accessible(*found, current) ? current : found->context;

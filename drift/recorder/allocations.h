@@ -23,19 +23,20 @@ struct Allocation {
   std::uint32_t capture =
       0;  // The graph that made it. Unless it is a tensor, it has no memory until that runs.
   std::uint32_t id = 0;
-  std::string name;  // Of a variable.
+  std::uint32_t operation = 0;  // The call of a PyTorch operation that made it.
+  hashing::Element element = hashing::Element::unknown;
+  bool is_result = false;  // See NewTensor.
+  bool is_fresh = false;   // Nothing that it held when it was made matters.
   bool is_stream_ordered = false;
   bool is_divided = false;  // A launch has pointed into it, so it may hold several buffers.
   bool is_scanned = false;  // It has been read back in search of pointers.
   bool is_freed = false;    // Of a tensor. It is kept until another takes its place, as a graph may use it.
-  // Of a pool that PyTorch divides into tensors:
-  std::optional<CUstream> stream;
-  bool holds_graph_tensors = false;
+  bool holds_graph_tensors = false;  // Of a pool.
+  std::uint64_t first_use = 0;       // The number of the first Reach that had it.
+  std::uint64_t hashed_since = 0;    // The same, since hashes were last forgotten.
+  std::optional<CUstream> stream;    // Of a pool that PyTorch divides into tensors, or of one of those.
   std::map<std::uint64_t, std::uint64_t> pointers;  // Those that it is known to hold, by offset.
-  hashing::Element element = hashing::Element::unknown;
-  std::uint32_t operation = 0;  // The call of a PyTorch operation that made it.
-  bool is_fresh = false;  // Nothing that it held when it was made matters.
-  std::uint64_t first_reach = 0;  // The number of the first Reach that hashed it, since hashes were forgotten.
+  std::string name;                                 // Of a variable.
 
   [[nodiscard]] bool is_shared_with_host() const {
     return memory == wire::Memory::managed || memory == wire::Memory::pinned;
@@ -53,11 +54,12 @@ struct Pointer {
 // One call of a PyTorch operation.
 struct Operation {
   std::uint32_t number = 0;  // 0 outside any.
-  bool is_pure = false;  // PyTorch declares that it writes only the tensors that it makes.
+  bool is_pure = false;      // PyTorch declares that it writes only the tensors that it makes.
 };
 
 // A tensor that PyTorch is about to allocate.
 struct NewTensor {
+  static constexpr unsigned most_axes = 8;
   std::uint64_t address = 0;
   std::uint64_t size = 0;
   CUstream stream = nullptr;
@@ -72,8 +74,8 @@ struct NewTensor {
 struct Reach {
   CUcontext context = nullptr;
   std::uint32_t capture = 0;
-  // Unless it is 0, hashes that are known already are not taken again. Later ones have greater numbers.
-  std::uint64_t number = 0;
+  std::uint64_t number = 0;  // Later ones have greater numbers.
+  bool is_light = false;     // Hashes that are known already are not taken again.
   Operation operation;
   std::vector<wire::Slot> slots;
   std::vector<hashing::Region> regions;
@@ -99,7 +101,8 @@ class Allocations {
   void allow_peer(CUcontext context, CUcontext peer, bool is_allowed);
   void note_launch_of_capture(std::uint32_t capture);
 
-  // Its id, if it is watched and is safe to fill in its stream. Otherwise it is announced when it is first reached.
+  // Its id, if it is watched and is safe to fill in its stream. Otherwise it is announced when it is first
+  // reached.
   std::optional<std::uint32_t> add_tensor(const NewTensor& made, std::uint32_t capture, bool is_watched);
   void free_tensor(std::uint64_t address);
   // The tensor at that address is a parameter of the module.
@@ -115,8 +118,11 @@ class Allocations {
   [[nodiscard]] CUcontext context_for(std::uint64_t address, CUcontext current = nullptr);
   [[nodiscard]] std::optional<Allocation> at(std::uint64_t address);
 
-  // Adds what these point to, and for a launch, all that is reached through pointers stored there.
-  void reach(Reach& reach, std::vector<Pointer> pointers, bool is_launch);
+  // Returns the pointers among a kernel's arguments, and zeroes them there.
+  std::vector<Pointer> take_pointers(std::string& arguments);
+  // Adds what these point to, and for a launch, all that is reached through pointers stored there. It leaves
+  // the list as it was.
+  void reach(Reach& reach, std::vector<Pointer>& pointers, bool is_launch);
   // Adds just these bytes.
   void reach_payload(Reach& reach, std::uint64_t address, std::uint64_t size);
   // Looks for pointers among the bytes that are at this address now. True if it finds others than before.
@@ -134,21 +140,28 @@ class Allocations {
   };
 
   static Allocation* find_in(ByAddress& all, std::uint64_t address);
-  static void erase_from(ByAddress& all, std::uint64_t address, std::uint64_t size);
+  void erase_from(ByAddress& all, std::uint64_t address, std::uint64_t size);
   Allocation* find(std::uint64_t address);
   std::uint32_t announce(Allocation& allocation);
-  void place_tensor(const Allocation& tensor);
+  Allocation& place_tensor(const Allocation& tensor);
+  Allocation* find_tensor(std::uint64_t address);
+  void announce(Allocation& tensor, const NewTensor& made);
   [[nodiscard]] bool is_accessible(const Allocation& allocation, CUcontext context) const;
   std::optional<Target> target_of(Reach& reach, const Pointer& pointer);
   void add_stored_pointers(const Target& table, std::vector<Pointer>& pointers);
   wire::Look look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot) const;
   void add_slot(Reach& reach, const Target& target, std::span<const Target> all);
-  hashing::Region region_of(const Reach& reach, const Allocation& allocation, std::uint64_t address, std::uint64_t size, hashing::Element element);
+  hashing::Region region_of(const Reach& reach, const Allocation& allocation, std::uint64_t address,
+                            std::uint64_t size, hashing::Element element);
 
   Journal& journal_;
-  std::mutex mutex_;
+  SpinLock mutex_;
   ByAddress live_;
   ByAddress tensors_;
+  Recent<Allocation*, 13> recent_tensors_;  // By their addresses.
+  bool has_graph_tensors_ = false;
+  std::vector<Target> targets_;  // These two keep their room from one Reach to the next.
+  std::vector<Target> lowest_;
   std::map<std::uint32_t, std::vector<Allocation>> graph_tensors_;
   std::uint32_t count_ = 0;
   std::uint64_t forgetful_reach_ = 0;
@@ -163,11 +176,8 @@ class Allocations {
 // cuLaunchKernel.
 std::string arguments_of(std::span<const wire::Parameter> parameters, void** values, void** extra);
 
-// Returns the pointers among the arguments, and zeroes them there. 
-std::vector<Pointer> take_pointers(Allocations& allocations,
-                                   std::string& arguments);
 // Pointers into no known allocation, among the arguments that are left.
 std::vector<wire::Stray> strays_among(Allocations& allocations, std::span<const wire::Parameter> parameters,
-                                   std::string_view arguments, bool reaches_malloced_memory);
+                                      std::string_view arguments, bool reaches_malloced_memory);
 
 }  // namespace lastbit::drift::recorder

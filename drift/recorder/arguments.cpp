@@ -62,19 +62,8 @@ std::string arguments_of(std::span<const wire::Parameter> parameters, void** val
   return buffer == nullptr ? bytes : std::string(buffer, size);
 }
 
-std::vector<Pointer> take_pointers(Allocations& allocations, std::string& arguments) {
-  std::vector<Pointer> pointers;
-  for (std::uint32_t at = 0; at + 8 <= arguments.size(); at += 8) {
-    const std::uint64_t word = word_at(arguments, at);
-    if (word >> 32U == 0 || word >> 57U != 0 || !allocations.is_known(word)) continue;
-    pointers.push_back({at, word});
-    std::memset(&arguments[at], 0, sizeof word);
-  }
-  return pointers;
-}
-
 std::vector<wire::Stray> strays_among(Allocations& allocations, std::span<const wire::Parameter> parameters,
-                                   std::string_view arguments, bool reaches_malloced_memory) {
+                                      std::string_view arguments, bool reaches_malloced_memory) {
   std::vector<wire::Stray> strays;
   for (const wire::Parameter parameter : parameters) {
     if (parameter.offset % 8 != 0 || parameter.size > largest_plain_structure) continue;

@@ -28,8 +28,9 @@ void Backlog::make_way(const Author& author, Reach& reach, wire::Parameter list)
       return waiting.address < own.address + own.size && own.address < waiting.address + waiting.size;
     });
     if (other == regions_.end()) continue;
-    if (!continues || slot.key - list.offset >= list.size || std::cmp_less(other - regions_.begin(), first_of_author_) ||
-        other->address != own.address || other->size != own.size)
+    if (!continues || slot.key - list.offset >= list.size ||
+        std::cmp_less(other - regions_.begin(), first_of_author_) || other->address != own.address ||
+        other->size != own.size)
       return take_all();
     listed.push_back(&slot);
   }
@@ -51,10 +52,16 @@ void Backlog::flush() {
 
 void Backlog::take_all() {
   if (regions_.empty()) return;
-  const std::vector<hashing::Region> regions = regions_;
+  regions_.swap(taken_);
   regions_.clear();
+  auto& regions = taken_;
   first_of_author_ = 0;
   const ContextScope scope(author_.context);
+  static long n = 0;
+  static long r = 0;
+  r += regions.size();
+  if (++n % 4000 == 0 && getenv("X_COUNT")) fprintf(stderr, "XCOUNT flushes %ld regions %ld\n", n, r);
+  if (static bool skip = getenv("X_NOHASH"); skip) return;
   author_.hasher->hash(author_.lane, regions);
 }
 

@@ -1,5 +1,5 @@
-// Hashes that wait until something could change their memory, so that one launch takes several. Any thread may
-// call it.
+// Hashes that wait until something could change their memory, so that one launch takes several. Any thread
+// may call it.
 #pragma once
 
 #include "drift/recorder/hasher.h"
@@ -18,8 +18,8 @@ struct Author {
 class Backlog {
  public:
   // Before an event is queued: takes the hashes that it could spoil. PyTorch splits a list of tensors over
-  // several launches of one kernel, whose arguments from `list` on name them, and keep naming them when they are
-  // done. Such a slot is left to the hash that waits already.
+  // several launches of one kernel, whose arguments from `list` on name them, and keep naming them when they
+  // are done. Such a slot is left to the hash that waits already.
   void make_way(const Author& author, Reach& reach, wire::Parameter list);
   // After it is queued.
   void add(const Author& author, std::span<const hashing::Region> regions);
@@ -28,9 +28,10 @@ class Backlog {
  private:
   void take_all();
 
-  std::mutex mutex_;
+  SpinLock mutex_;
   Author author_;  // The latest.
   std::vector<hashing::Region> regions_;
+  std::vector<hashing::Region> taken_;
   std::size_t first_of_author_ = 0;
 };
 

@@ -31,43 +31,80 @@ __device__ void load(const Region& region, Word first, Word* words) {
   }
 }
 
-// The part of a region that one thread takes. It loads each group a step ahead.
-template <Element Type, bool IsTensor>
-__device__ void read(const Region& region, const AddressSpace& space, Word thread, Word threads, Share& share,
-                     Numbers& numbers) {
+// What one thread has taken of a region, and the step that it takes next.
+struct Part {
+  Share share;
+  Numbers numbers;
+  Word step;
+  Word stride;
+};
+
+template <unsigned Count>
+__device__ void add_pairs(Share& share, unsigned group, const Word* words) {
+  for (unsigned k = 0; k + 1 < Count; k += 2)
+    share.sum += term_of_pair((group * (Count / 2)) + (k / 2), words[k], words[k + 1]);
+}
+
+// The whole rows of an aligned tensor, with no check at each step. It loads each group a step ahead.
+template <Element Type>
+__device__ void read_tensor(const Region& region, Part& part) {
+  constexpr unsigned count = layout_of(Type).bits / 8;
+  if (!is_float_tensor(region) || region.address % 16 != 0 || region.size >> 35U != 0) return;
+  const auto steps = static_cast<unsigned>(region.size / (Word{8} * count * sketch_size) * sketch_size);
+  const auto stride = static_cast<unsigned>(part.stride);
+  auto step = static_cast<unsigned>(part.step);
+  ulonglong2 next[count / 2];
+  unsigned next_group = 0;
+  const auto load_next = [&] {
+    next_group = group_at(step);
+    for (unsigned k = 0; k < count / 2; ++k)
+      next[k] =
+          __ldg(reinterpret_cast<const ulonglong2*>(region.address) + (Word{next_group} * (count / 2)) + k);
+  };
+  if (step < steps) load_next();
+  while (step < steps) {
+    Word words[count];
+    for (unsigned k = 0; k < count; ++k) words[k] = k % 2 == 0 ? next[k / 2].x : next[k / 2].y;
+    const unsigned group = next_group;
+    step += stride;
+    if (step < steps) load_next();
+    add_pairs<count>(part.share, group, words);
+    add_group(part.numbers, Type, group, words);
+  }
+  part.step = step;
+}
+
+template <Element Type>
+__device__ void read(const Region& region, const AddressSpace& space, Part& part) {
   constexpr unsigned count = is_float(Type) ? layout_of(Type).bits / 8 : 2;
   constexpr Word row = Word{8} * count * sketch_size;
-  const Word steps = (region.size + row - 1) / row * sketch_size;
-  Word next[count] = {};
-  Word next_group = group_at(thread);
-  if (thread < steps) load<count>(region, next_group * count, next);
-  for (Word i = thread; i < steps; i += threads) {
+  if constexpr (Type >= Element::f32 && Type <= Element::f16) read_tensor<Type>(region, part);
+  for (const Word steps = (region.size + row - 1) / row * sketch_size; part.step < steps;
+       part.step += part.stride) {
+    const Word group = group_at(part.step);
     Word words[count];
-    for (unsigned k = 0; k < count; ++k) words[k] = next[k];
-    const Word group = next_group;
-    next_group = group_at(i + threads);
-    if (i + threads < steps) load<count>(region, next_group * count, next);
-    for (unsigned k = 0; k < count; ++k) {
-      const Word index = (group * count) + k;
-      if (IsTensor) share.sum += words[k] == 0 ? 0 : term_of(index, words[k]);
-      if (!IsTensor && 8 * index < region.size) add(share, region, space, index, words[k]);
+    load<count>(region, group * count, words);
+    if (is_float_tensor(region)) {
+      add_pairs<count>(part.share, group, words);
+    } else {
+      for (unsigned k = 0; k < count; ++k) {
+        if (8 * ((group * count) + k) < region.size)
+          add(part.share, region, space, (group * count) + k, words[k]);
+      }
     }
-    if (is_float(Type)) add_group(numbers, Type, group, words);
+    if (is_float(Type)) add_group(part.numbers, Type, group, words);
   }
 }
 
-template <bool IsTensor>
-__device__ void read_as(Element element, const Region& region, const AddressSpace& space, Word thread, Word threads,
-                        Share& share, Numbers& numbers) {
-  using E = Element;
+__device__ inline void read_as(Element element, const Region& region, const AddressSpace& space, Part& part) {
   switch (element) {
-    case E::f64: return read<E::f64, IsTensor>(region, space, thread, threads, share, numbers);
-    case E::f32: return read<E::f32, IsTensor>(region, space, thread, threads, share, numbers);
-    case E::bf16: return read<E::bf16, IsTensor>(region, space, thread, threads, share, numbers);
-    case E::f16: return read<E::f16, IsTensor>(region, space, thread, threads, share, numbers);
-    case E::e5m2: return read<E::e5m2, false>(region, space, thread, threads, share, numbers);
-    case E::e4m3fn: return read<E::e4m3fn, false>(region, space, thread, threads, share, numbers);
-    default: return read<E::other, false>(region, space, thread, threads, share, numbers);
+    case Element::f64: return read<Element::f64>(region, space, part);
+    case Element::f32: return read<Element::f32>(region, space, part);
+    case Element::bf16: return read<Element::bf16>(region, space, part);
+    case Element::f16: return read<Element::f16>(region, space, part);
+    case Element::e5m2: return read<Element::e5m2>(region, space, part);
+    case Element::e4m3fn: return read<Element::e4m3fn>(region, space, part);
+    default: return read<Element::other>(region, space, part);
   }
 }
 
@@ -78,14 +115,16 @@ __device__ inline Word combined(unsigned part, Word one, Word other) {
 }
 
 __device__ inline void combine_atomically(unsigned part, Word* place, Word word) {
-  if (part <= tally::squares) return void(atomicAdd(reinterpret_cast<double*>(place), same_bits<double>(word)));
+  if (part <= tally::squares)
+    return void(atomicAdd(reinterpret_cast<double*>(place), same_bits<double>(word)));
   if (part <= tally::negative_infinities) return void(atomicAdd(place, word));
   part <= tally::first_infinity ? atomicMax(place, word) : atomicOr(place, word);
 }
 
 __device__ inline Word over_warp(unsigned part, Word word) {
   if (__any_sync(~0U, word != 0 ? 1 : 0) == 0) return 0;
-  for (int distance = 16; distance > 0; distance /= 2) word = combined(part, word, __shfl_xor_sync(~0U, word, distance));
+  for (int distance = 16; distance > 0; distance /= 2)
+    word = combined(part, word, __shfl_xor_sync(~0U, word, distance));
   return word;
 }
 
@@ -122,8 +161,15 @@ __device__ inline Word over_block(const Share& share, const Numbers& numbers) {
   __shared__ Word parts[warps][32];
   const unsigned lane = threadIdx.x % 32;
   Word own = same_bits<Word>(numbers.sketch + __shfl_xor_sync(~0U, numbers.sketch, sketch_size));
-  const Word rest[] = {same_bits<Word>(numbers.squares), share.sum, numbers.nans, numbers.positive_infinities,
-                       numbers.negative_infinities, numbers.first_nan, numbers.first_infinity, numbers.any_bits, share.notes};
+  const Word rest[] = {same_bits<Word>(numbers.squares),
+                       share.sum,
+                       numbers.nans,
+                       numbers.positive_infinities,
+                       numbers.negative_infinities,
+                       numbers.first_nan,
+                       numbers.first_infinity,
+                       numbers.any_bits,
+                       share.notes};
 #pragma unroll
   for (unsigned part = tally::squares; part <= tally::notes; ++part) {
     const Word word = over_warp(part, rest[part - tally::squares]);
@@ -131,7 +177,8 @@ __device__ inline Word over_block(const Share& share, const Numbers& numbers) {
   }
   parts[threadIdx.x / 32][lane] = own;
   __syncthreads();
-  for (unsigned warp = 1; warp < warps && threadIdx.x < 32; ++warp) own = combined(lane, own, parts[warp][lane]);
+  for (unsigned warp = 1; warp < warps && threadIdx.x < 32; ++warp)
+    own = combined(lane, own, parts[warp][lane]);
   return lane <= tally::notes ? own : 0;
 }
 
@@ -149,7 +196,8 @@ __device__ inline void post(const Outbox& outbox, const Region& region, Element 
     const Word offset = ~first_nan * bytes;
     word = word_by_bytes(region.address + offset, min(Word{bytes}, region.size - offset), 0);
   }
-  if (lane == tally::elements) word = static_cast<Word>(region.element()) | (static_cast<Word>(element) << 8U);
+  if (lane == tally::elements)
+    word = static_cast<Word>(region.element()) | (static_cast<Word>(element) << 8U);
   const unsigned count = tallied + (notes != 0 ? 2 : 1);
   const Word position = __shfl_sync(~0U, lane == 0 ? atomicAdd(outbox.cursor, count) : 0, 0) + lane;
   Word tag = tag_of(1, lane, Phase::tally);
@@ -173,18 +221,17 @@ __device__ void hash(const Job<Capacity>& job) {
   if (region.copy != 0 && __syncthreads_or(threadIdx.x == 0 && countdown_of(region) == 1 ? 1 : 0) != 0)
     copy_to_host(region, thread, threads);
   const Element element = region.element() == Element::unknown ? guessed_element(region) : region.element();
-  Share share;
-  Numbers numbers;
-  is_float_tensor(region) ? read_as<true>(element, region, job.space, thread, threads, share, numbers)
-                          : read_as<false>(element, region, job.space, thread, threads, share, numbers);
-  Word word = over_block(share, numbers);
+  Part part{{}, {}, thread, threads};
+  read_as(element, region, job.space, part);
+  Word word = over_block(part.share, part.numbers);
   if (threadIdx.x >= 32) return;
   if (blocks > 1) {
     Tally& shared = job.tallies[index];
     if (word != 0) combine_atomically(threadIdx.x, &shared.words[threadIdx.x], word);
     __threadfence();
     __syncwarp();
-    if (__shfl_sync(~0U, threadIdx.x == 0 ? atomicInc(&shared.blocks_done, blocks - 1) : 0, 0) != blocks - 1) return;
+    if (__shfl_sync(~0U, threadIdx.x == 0 ? atomicInc(&shared.blocks_done, blocks - 1) : 0, 0) != blocks - 1)
+      return;
     __threadfence();
     if (threadIdx.x <= tally::notes) word = atomicExch(&shared.words[threadIdx.x], 0);
   }
@@ -195,8 +242,14 @@ __device__ void hash(const Job<Capacity>& job) {
   post(job.outbox, region, element, word);
 }
 
-extern "C" __global__ void __launch_bounds__(threads_per_block, 4) lastbit_hash_few(const __grid_constant__ Job<few_regions> job) { hash(job); }
-extern "C" __global__ void __launch_bounds__(threads_per_block, 4) lastbit_hash_many(const __grid_constant__ Job<many_regions> job) { hash(job); }
+extern "C" __global__ void __launch_bounds__(threads_per_block, 4)
+    lastbit_hash_few(const __grid_constant__ Job<few_regions> job) {
+  hash(job);
+}
+extern "C" __global__ void __launch_bounds__(threads_per_block, 4)
+    lastbit_hash_many(const __grid_constant__ Job<many_regions> job) {
+  hash(job);
+}
 
 }  // namespace lastbit::drift::hashing
 // NOLINTEND(modernize-avoid-c-arrays,performance-no-int-to-ptr)

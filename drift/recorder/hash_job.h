@@ -65,7 +65,9 @@ struct Region {
   Word tag;
 
   [[nodiscard]] LASTBIT_BOTH Element element() const { return static_cast<Element>(tag >> 56U); }
-  LASTBIT_BOTH void set_element(Element element) { tag = (tag << 8U >> 8U) | (static_cast<Word>(element) << 56U); }
+  LASTBIT_BOTH void set_element(Element element) {
+    tag = (tag << 8U >> 8U) | (static_cast<Word>(element) << 56U);
+  }
 };
 
 LASTBIT_BOTH inline unsigned blocks_for(const Region& region) {
@@ -144,18 +146,25 @@ LASTBIT_BOTH inline unsigned notes_on(const AddressSpace& space, Word word) {
   return note::addresses;
 }
 
-LASTBIT_BOTH inline Word term_of(Word index, Word word) { return mixed(word + ((index + 1) * 0x9e3779b97f4a7c15ULL)); }
-
-// A tensor of floats holds no addresses.
-LASTBIT_BOTH inline bool is_float_tensor(const Region& region) { return region.skips_zeros && is_float(region.element()); }
-
 LASTBIT_BOTH inline void add(Share& share, const Region& region, const AddressSpace& space, Word index,
                              Word word) {
-  if (!is_float_tensor(region)) {
-    if (word - region.least_pointer < region.pointer_span) word = 0;
-    share.notes |= notes_on(space, word);
-  }
-  if (word != 0 || !region.skips_zeros) share.sum += term_of(index, word);
+  if (word - region.least_pointer < region.pointer_span) word = 0;
+  share.notes |= notes_on(space, word);
+  if (word != 0 || !region.skips_zeros) share.sum += mixed(word + ((index + 1) * 0x9e3779b97f4a7c15ULL));
+}
+
+// Nearly all of a model's bytes are in such tensors. They hold no addresses, and are hashed two words at a
+// time.
+LASTBIT_BOTH inline bool is_float_tensor(const Region& region) {
+  return region.skips_zeros && region.element() >= Element::f32 && region.element() <= Element::f16;
+}
+
+// A change in any one half of a word always changes it.
+LASTBIT_BOTH inline Word term_of_pair(unsigned index, Word first, Word second) {
+  const auto times = [](Word half, unsigned odd) { return Word{static_cast<unsigned>(half)} * odd; };
+  const Word sum = times(first, 0xd6e8feb9U) + times(first >> 32U, 0xca5a8263U) + times(second, 0x95121157U) +
+                   times(second >> 32U, 0x85ebca6bU);
+  return (first | second) == 0 ? 0 : mixed(sum + ((Word{index} << 32U) + times(index, 0x9e3779b1U)));
 }
 
 // The top bits of a tag tell the host that all of the entry has arrived, and from which lap of the ring.

@@ -33,7 +33,7 @@ std::string cubin_for(CUdevice device) {
 }  // namespace
 
 Hasher::Hasher(Journal& journal, Allocations& allocations, std::uint32_t own_number)
-    : number(own_number), journal_(journal), allocations_(allocations), ring_(ring_bytes), saved_values_(1U << 16U) {
+    : number(own_number), journal_(journal), allocations_(allocations), ring_(ring_bytes) {
   const Driver& cuda = driver();
   CUdevice device = 0;
   cuda.check(cuda.cuCtxGetDevice(&device), "finding the device");
@@ -141,15 +141,17 @@ void Hasher::add_values(std::string& records, Word hash) {
   const hashing::Tally own = *std::exchange(tally_, std::nullopt);
   const auto& words = own.words;
   const Word key = hashing::mixed(hash + hashing::mixed(words[tally::elements]));
-  if (std::exchange(saved_values_[key % saved_values_.size()], key) == key) return;
+  if (saved_values_.find(key) != nullptr) return;
+  saved_values_.keep(key, true);
   wire::Values values{.hash = hash,
                       .declared = static_cast<hashing::Element>(words[tally::elements] & 0xffU),
                       .element = static_cast<hashing::Element>(words[tally::elements] >> 8U),
                       .any_bits = words[tally::any_bits],
                       .squares = std::bit_cast<double>(words[tally::squares])};
   for (unsigned i = 0; i < hashing::sketch_size; ++i) values.sketch.at(i) = std::bit_cast<double>(words[i]);
-  const wire::NonFinite others{words[tally::nans], words[tally::positive_infinities], words[tally::negative_infinities],
-                               ~words[tally::first_nan], ~words[tally::first_infinity], words[tally::first_nan_bits]};
+  const wire::NonFinite others{
+      words[tally::nans],       words[tally::positive_infinities], words[tally::negative_infinities],
+      ~words[tally::first_nan], ~words[tally::first_infinity],     words[tally::first_nan_bits]};
   wire::add_record(records, wire::Type::values, wire::bytes_of(values),
                    others.nans + others.infinities() == 0 ? std::string_view() : wire::bytes_of(others));
 }

@@ -74,9 +74,9 @@ class Hasher {
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lanes_;
   std::uint32_t lane_count_ = 0;
   std::mutex ring_mutex_;
-  hashing::Word position_ = 0;  // In the ring.
+  hashing::Word position_ = 0;           // In the ring.
   std::optional<hashing::Tally> tally_;  // That of the next hash in the ring.
-  std::vector<hashing::Word> saved_values_;  // Some that are in the journal, which need not be there twice.
+  Recent<bool, 16> saved_values_;        // Some that are in the journal, which need not be there twice.
   std::set<std::uint32_t> captured_events_;
   std::atomic<std::uint64_t> queued_ = 0;
   std::atomic<std::uint64_t> collected_ = 0;

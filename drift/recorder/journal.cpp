@@ -36,14 +36,15 @@ void Journal::add_blind_spot(const std::string& text) {
 std::uint32_t Journal::add_arguments(std::string_view bytes) {
   const std::uint64_t key = wire::checksum_of(bytes);
   const std::scoped_lock lock(adding_);
-  const auto [place, is_new] = arguments_.try_emplace(key, arguments_.size() + 1);
-  if (is_new) wire::add_record(pending_, wire::Type::arguments, wire::bytes_of(place->second), bytes);
-  return place->second;
+  if (const std::uint32_t* known = arguments_.find(key)) return *known;
+  wire::add_record(pending_, wire::Type::arguments, wire::bytes_of(++argument_count_), bytes);
+  return arguments_.keep(key, argument_count_);
 }
 
 void Journal::flush() {
   const std::scoped_lock lock(writing_);
-  std::string records;
+  std::string& records = spare_;
+  records.clear();
   {
     const std::scoped_lock other(adding_);
     records.swap(pending_);

@@ -1,6 +1,7 @@
 #include "drift/recorder/kernels.h"
 
 #include <algorithm>
+#include <bit>
 #include "drift/recording/signature.h"
 
 namespace lastbit::drift::recorder {
@@ -56,6 +57,7 @@ void Kernels::on_unload(std::uint32_t id) {
     allocations_.remove(variable.address);
   modules_.erase(found);
   known_.clear();  // The driver may use their handles again.
+  ++unloads_;
 }
 
 // CUPTI gives no handle with a module. One that is loaded lazily is the newest that has the kernel and no
@@ -79,7 +81,11 @@ std::vector<Pointer> Kernels::variables_of(Module& module, CUcontext context) {
     CUdeviceptr address = 0;
     std::size_t size = 0;
     if (driver().cuModuleGetGlobal(&address, &size, module.handle, name.c_str()) != CUDA_SUCCESS) continue;
-    allocations_.add({address, size, memory_of_variable(address), context, 0, 0, name});
+    allocations_.add({.address = address,
+                      .size = size,
+                      .memory = memory_of_variable(address),
+                      .context = context,
+                      .name = name});
     variables.push_back({wire::indirect_key | static_cast<std::uint32_t>(wire::checksum_of(name)), address});
   }
   const std::scoped_lock lock(mutex_);
@@ -87,7 +93,15 @@ std::vector<Pointer> Kernels::variables_of(Module& module, CUcontext context) {
   return variables;
 }
 
-std::shared_ptr<const LoadedKernel> Kernels::find(CUfunction handle, CUcontext context) {
+const LoadedKernel& Kernels::find(CUfunction handle, CUcontext context) {
+  auto& recent = Recent<std::shared_ptr<const LoadedKernel>, 10>::of_this_thread();
+  const std::uint64_t key = std::bit_cast<std::uint64_t>(handle) +
+                            hashing::mixed(std::bit_cast<std::uint64_t>(context) + (unloads_ << 48U));
+  const auto* known = recent.find(key);
+  return *(known != nullptr ? *known : recent.keep(key, load(handle, context)));
+}
+
+std::shared_ptr<const LoadedKernel> Kernels::load(CUfunction handle, CUcontext context) {
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = known_.find({handle, context}); found != known_.end()) return found->second;

@@ -18,7 +18,7 @@ struct LoadedKernel {
   std::uint64_t symbol_checksum = 0;
   std::vector<wire::Parameter> parameters;
   bool has_static_shared_memory = false;
-  std::vector<hashing::Element> elements;  // What each parameter points to.
+  std::vector<hashing::Element> elements;    // What each parameter points to.
   std::vector<Pointer> variables;            // All those of its module.
   std::shared_ptr<const std::string> cubin;  // Null if it was not seen.
 };
@@ -37,8 +37,9 @@ class Kernels {
   void name_last_load(CUmodule handle);
   void on_unload(std::uint32_t id);
 
-  // The handle may be a CUkernel. Throws if the driver does not know it.
-  std::shared_ptr<const LoadedKernel> find(CUfunction handle, CUcontext context);
+  // The handle may be a CUkernel. Throws if the driver does not know it. The result lasts until this thread's
+  // next call.
+  const LoadedKernel& find(CUfunction handle, CUcontext context);
 
  private:
   struct Module {
@@ -48,6 +49,7 @@ class Kernels {
     std::optional<std::vector<Pointer>> variables;
   };
 
+  std::shared_ptr<const LoadedKernel> load(CUfunction handle, CUcontext context);
   std::shared_ptr<Module> module_of(CUmodule handle, const std::string& symbol);
   std::vector<Pointer> variables_of(Module& module, CUcontext context);
 
@@ -57,6 +59,7 @@ class Kernels {
   std::list<std::shared_ptr<Module>> modules_;  // The newest first.
   std::map<std::pair<CUfunction, CUcontext>, std::shared_ptr<const LoadedKernel>> known_;
   std::atomic<std::uint32_t> count_ = 0;
+  std::atomic<std::uint64_t> unloads_ = 0;
 };
 
 }  // namespace lastbit::drift::recorder

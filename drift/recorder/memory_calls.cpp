@@ -75,8 +75,11 @@ template <class P>
 void variable(const Call& call) {
   const P& p = call.given<P>();
   if (p.dptr != nullptr && p.bytes != nullptr)
-    call.recorder.allocations.add(
-        {*p.dptr, *p.bytes, memory_of_variable(*p.dptr), call.data.context, 0, 0, p.name});
+    call.recorder.allocations.add({.address = *p.dptr,
+                                   .size = *p.bytes,
+                                   .memory = memory_of_variable(*p.dptr),
+                                   .context = call.data.context,
+                                   .name = p.name});
 }
 
 template <class P>

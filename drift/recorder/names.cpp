@@ -33,24 +33,36 @@ struct Doing {
 
 thread_local Doing doing;
 
+const Stack& no_stack() {
+  static const auto* const empty = new Stack;
+  return *empty;
+}
+
 // An operation that runs Python code, as for a subclass of tensor, can do anything there.
-bool is_plainly_in_operation() { return doing.operation_scope != nullptr && doing.frame == python::top_frame(); }
+bool is_plainly_in_operation() {
+  return doing.operation_scope != nullptr && doing.frame == python::top_frame();
+}
 
 wire::Phase phase_at(const Stack& stack) {
   if (!doing.has_torch) return wire::Phase::none;
   if (doing.backward_scope != nullptr) return wire::Phase::backward;
   // A step may call a closure, which runs the model.
-  if (doing.step_scope != nullptr && !stack.is_in_module && !torch::records_gradients()) return wire::Phase::optimizer;
-  return stack.is_in_module || stack.is_compiled || torch::records_gradients() ? wire::Phase::forward : wire::Phase::none;
+  if (doing.step_scope != nullptr && !stack.is_in_module && !torch::records_gradients())
+    return wire::Phase::optimizer;
+  return stack.is_in_module || stack.is_compiled || torch::records_gradients() ? wire::Phase::forward
+                                                                               : wire::Phase::none;
 }
 
 }  // namespace
 
-bool Names::is_inside_operation(const void* ending) { return doing.operation_scope != nullptr && doing.operation_scope != ending; }
+bool Names::is_inside_operation(const void* ending) {
+  return doing.operation_scope != nullptr && doing.operation_scope != ending;
+}
 
 // The overload is null for what is no operation.
 const Names::Kind* Names::kind_of(std::string_view name, const char* overload) {
-  const std::uint64_t key = wire::checksum_of(name) + (overload == nullptr ? 0 : hashing::mixed(wire::checksum_of(overload)));
+  const std::uint64_t key =
+      wire::checksum_of(name) + (overload == nullptr ? 0 : hashing::mixed(wire::checksum_of(overload)));
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = kinds_.find(key); found != kinds_.end()) return &found->second;
@@ -66,7 +78,8 @@ const Names::Kind* Names::kind_of(std::string_view name, const char* overload) {
 void Names::note_new_nodes(const Stack* stack, const Kind* kind) {
   const std::int64_t next = torch::next_node();
   if (next == doing.next_node) return;
-  const Forward made{std::exchange(doing.next_node, next), next, stack == nullptr ? stacks_.current(true) : stack, kind};
+  const Forward made{std::exchange(doing.next_node, next), next,
+                     stack == nullptr ? stacks_.current(true) : stack, kind};
   const std::scoped_lock lock(mutex_);
   std::deque<Forward>& own = forwards_[torch::thread()];
   own.push_back(made);
@@ -80,12 +93,22 @@ void Names::enter_node(const TorchScope& scope) {
   const std::scoped_lock lock(mutex_);
   const auto own = forwards_.find(thread);
   if (own == forwards_.end()) return;
-  const auto found = std::ranges::upper_bound(own->second, number, {}, &Forward::end_node);
-  if (found != own->second.end() && found->first_node <= number) doing.forward = *found;
+  // There are at most as many entries as nodes.
+  const std::deque<Forward>& all = own->second;
+  const std::int64_t most_back =
+      std::clamp<std::int64_t>(all.back().end_node - std::max<std::int64_t>(number, 0), 0, std::ssize(all));
+  const auto found =
+      std::ranges::upper_bound(all.end() - most_back, all.end(), number, {}, &Forward::end_node);
+  if (found != all.end() && found->first_node <= number) doing.forward = *found;
 }
 
 void Names::enter(const TorchScope& scope) {
   doing.has_torch = true;
+  // An operation's name lies in its schema, so its address tells the overload too.
+  auto& recent = Recent<const Kind*, 10>::of_this_thread();
+  const auto key = std::bit_cast<std::uint64_t>(scope.name);
+  if (const Kind** known = recent.find(key); known != nullptr && (*known)->name == scope.name)
+    return enter_operation(scope, *known);
   const std::string_view name = scope.name;
   if (scope.node) {
     if (doing.backward_scope == nullptr) doing.backward_scope = scope.identity;
@@ -96,14 +119,20 @@ void Names::enter(const TorchScope& scope) {
   } else if (name.starts_with("Optimizer.step#")) {
     if (doing.step_scope == nullptr) doing.step_scope = scope.identity;
   } else if (contains(name, "::") && !contains(name, " ") && !name.starts_with("profiler::")) {
-    const Stack* stack = stacks_.current(true);
-    note_new_nodes(stack, nullptr);
-    doing.kind = kind_of(name, torch::overload_of(scope));
-    doing.stack = stack;
-    doing.frame = python::top_frame();
-    doing.operation = ++operations_;
-    doing.operation_scope = scope.identity;
+    enter_operation(scope, recent.keep(key, kind_of(name, torch::overload_of(scope))));
   }
+}
+
+void Names::enter_operation(const TorchScope& scope, const Kind* kind) {
+  // A gradient has the stack of its forward operation, unless that is being run again.
+  const bool is_gradient = doing.forward.stack != nullptr && python::top_frame() == nullptr;
+  const Stack* stack = is_gradient ? &no_stack() : stacks_.current(true);
+  note_new_nodes(stack, nullptr);
+  doing.kind = kind;
+  doing.stack = stack;
+  doing.frame = python::top_frame();
+  doing.operation = ++operations_;
+  doing.operation_scope = scope.identity;
 }
 
 void Names::leave(const void* scope) {
@@ -126,7 +155,8 @@ void Names::describe(NewTensor& tensor) {
   if (!is_plainly_in_operation()) return;
   tensor.operation = doing.operation;
   // Other types serve as workspaces too.
-  tensor.is_result = doing.kind->fills_results && (hashing::is_float(tensor.element) || tensor.element == hashing::Element::index);
+  tensor.is_result = doing.kind->fills_results &&
+                     (hashing::is_float(tensor.element) || tensor.element == hashing::Element::index);
 }
 
 Caller Names::caller(bool is_captured) {
@@ -144,19 +174,25 @@ Caller Names::caller(bool is_captured) {
   const std::string_view module = stack->module.empty() ? ranges.programs : stack->module;
 
   std::uint64_t key = (2 * static_cast<std::uint64_t>(phase)) + (own->is_compiled ? 1 : 0);
-  for (const void* part : std::initializer_list<const void*>{stack, kind, node}) key = hashing::mixed(key + std::bit_cast<std::uint64_t>(part));
+  for (const void* part : std::initializer_list<const void*>{stack, kind, node})
+    key = hashing::mixed(key + std::bit_cast<std::uint64_t>(part));
   for (const std::string_view range : {ranges.programs, ranges.librarys})
     key = hashing::mixed(key + (range.empty() ? 0 : wire::checksum_of(range)));
+  const Caller within =
+      is_plain ? Caller{0, {doing.operation, doing.kind->is_pure}, doing.kind->is_aten} : Caller{};
+  auto& recent = Recent<std::uint32_t, 14>::of_this_thread();
+  if (const std::uint32_t* site = recent.find(key)) return {*site, within.operation, within.is_in_aten};
   const std::scoped_lock lock(mutex_);
   const auto [site, is_new] = sites_.try_emplace(key, sites_.size() + 1);
   if (is_new) {
-    std::string operation = kind == nullptr ? std::string(own->is_compiled ? "torch.compile" : ranges.librarys) : kind->name;
-    if (node != nullptr) operation = kind == nullptr ? node->name : fmt::format("{} of {}", node->name, kind->name);
+    std::string operation =
+        kind == nullptr ? std::string(own->is_compiled ? "torch.compile" : ranges.librarys) : kind->name;
+    if (node != nullptr)
+      operation = kind == nullptr ? node->name : fmt::format("{} of {}", node->name, kind->name);
     journal_.add(wire::Type::site, wire::bytes_of(wire::Site{site->second, phase, own->is_compiled}),
                  fmt::format("{1}{0}{2}{0}{3}", '\0', module, operation, stack->frames));
   }
-  if (!is_plain) return {site->second};
-  return {site->second, {doing.operation, doing.kind->is_pure}, doing.kind->is_aten};
+  return {recent.keep(key, site->second), within.operation, within.is_in_aten};
 }
 
 }  // namespace lastbit::drift::recorder

@@ -65,11 +65,12 @@ class Names {
  private:
   const Kind* kind_of(std::string_view name, const char* overload);
   void note_new_nodes(const Stack* stack, const Kind* kind);
+  void enter_operation(const TorchScope& scope, const Kind* kind);
   void enter_node(const TorchScope& scope);
 
   Journal& journal_;
   Stacks stacks_;
-  std::mutex mutex_;
+  SpinLock mutex_;
   std::unordered_map<std::uint64_t, Kind> kinds_;
   std::map<std::uint64_t, std::deque<Forward>> forwards_;  // By thread.
   std::unordered_map<std::uint64_t, std::uint32_t> sites_;

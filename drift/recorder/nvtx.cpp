@@ -10,6 +10,7 @@
 #include <set>
 #include <vector>
 
+#include <atomic>
 #include "support/text.h"
 
 namespace lastbit::drift::recorder {
@@ -26,6 +27,8 @@ struct NvtxRange {
   std::string name;
 };
 
+std::atomic<bool> has_ranges = false;
+
 // Never freed: a program's destructors may use NVTX.
 std::vector<NvtxRange>& ranges() {
   thread_local auto* const own = new std::vector<NvtxRange>;
@@ -40,9 +43,12 @@ const char* handle_for(const char* text) {
   return texts->emplace(text == nullptr ? "" : text).first->c_str();
 }
 
-int depth_in(const char* domain) { return static_cast<int>(std::ranges::count(ranges(), domain, &NvtxRange::domain)); }
+int depth_in(const char* domain) {
+  return static_cast<int>(std::ranges::count(ranges(), domain, &NvtxRange::domain));
+}
 
 int push(const char* domain, const char* name) {
+  has_ranges = true;
   ranges().push_back({domain, name == nullptr ? "" : name});
   return depth_in(domain) - 1;
 }
@@ -50,7 +56,8 @@ int push(const char* domain, const char* name) {
 int push_in(const char* domain, const Attributes* attributes) {
   constexpr int ascii = 1;
   constexpr int registered = 3;
-  const bool has_text = attributes != nullptr && (attributes->message_type == ascii || attributes->message_type == registered);
+  const bool has_text =
+      attributes != nullptr && (attributes->message_type == ascii || attributes->message_type == registered);
   return push(domain, has_text ? attributes->message : nullptr);
 }
 
@@ -62,14 +69,18 @@ int pop_in(const char* domain) {
 }
 
 bool is_librarys(const char* domain) {
-  constexpr auto names = std::to_array<std::string_view>({"CCCL", "CUB", "cuBLAS", "cuDNN", "cuFFT", "cuSOLVER", "cuSPARSE", "NCCL", "TSL"});
-  return domain != nullptr && std::ranges::any_of(names, [&](std::string_view name) { return std::string_view(domain).starts_with(name); });
+  constexpr auto names = std::to_array<std::string_view>(
+      {"CCCL", "CUB", "cuBLAS", "cuDNN", "cuFFT", "cuSOLVER", "cuSPARSE", "NCCL", "TSL"});
+  return domain != nullptr && std::ranges::any_of(names, [&](std::string_view name) {
+           return std::string_view(domain).starts_with(name);
+         });
 }
 
 }  // namespace
 
 OpenRanges open_ranges() {
   OpenRanges open;
+  if (!has_ranges) return open;
   for (const NvtxRange& range : ranges()) {
     if (!range.name.empty()) (is_librarys(range.domain) ? open.librarys : open.programs) = range.name;
   }
@@ -79,7 +90,8 @@ OpenRanges open_ranges() {
 }  // namespace lastbit::drift::recorder
 
 // NOLINTNEXTLINE(readability-identifier-naming): NVTX looks for this name.
-extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(const void* (*export_table)(std::uint32_t)) {
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(
+    const void* (*export_table)(std::uint32_t)) {
   using namespace lastbit::drift::recorder;
   struct Callbacks {
     std::size_t size;
@@ -89,7 +101,8 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(const voi
   const auto set = [&](int module, unsigned id, auto* function) {
     void*** table = nullptr;
     unsigned count = 0;
-    if (callbacks != nullptr && callbacks->functions_of(module, &table, &count) != 0 && id <= count && table[id] != nullptr)
+    if (callbacks != nullptr && callbacks->functions_of(module, &table, &count) != 0 && id <= count &&
+        table[id] != nullptr)
       *table[id] = reinterpret_cast<void*>(function);
   };
   constexpr int core = 1;

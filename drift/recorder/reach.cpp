@@ -1,6 +1,7 @@
 // Decides which memory is hashed around an event.
 #include <algorithm>
 
+#include <cstring>
 #include "drift/recorder/allocations.h"
 
 namespace lastbit::drift::recorder {
@@ -35,7 +36,8 @@ void Allocations::mask_pointers(hashing::Region& region) {
 }
 
 // A leftover pointer among a graph's arguments may lead to memory that is freed before the graph last runs.
-hashing::Region Allocations::region_of(const Reach& reach, const Allocation& allocation, std::uint64_t address, std::uint64_t size, hashing::Element element) {
+hashing::Region Allocations::region_of(const Reach& reach, const Allocation& allocation,
+                                       std::uint64_t address, std::uint64_t size, hashing::Element element) {
   hashing::Region region{address, size};
   mask(region, allocation);
   region.set_element(element);
@@ -62,7 +64,8 @@ std::optional<Allocations::Target> Allocations::target_of(Reach& reach, const Po
     return std::nullopt;
   }
   if (found->id == 0) announce(*found);
-  reach.has_peer_memory = reach.has_peer_memory || (found->context != reach.context && !found->is_shared_with_host());
+  reach.has_peer_memory =
+      reach.has_peer_memory || (found->context != reach.context && !found->is_shared_with_host());
   // A buffer may run on from one mapping into the next.
   const auto mapping_at = [&](std::uint64_t address) {
     Allocation* next = found->memory == wire::Memory::mapped ? find(address) : nullptr;
@@ -89,17 +92,21 @@ void Allocations::add_stored_pointers(const Target& table, std::vector<Pointer>&
 
 wire::Look Allocations::look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot) const {
   using enum wire::Look;
-  if (reach.number == 0 || slot.extent != wire::Extent::whole || allocation.capture != 0) return before_and_after;
-  const bool is_new = allocation.first_reach == 0 || allocation.first_reach == reach.number;
-  if (allocation.first_reach <= forgetful_reach_) allocation.first_reach = reach.number;
-  const bool is_known = allocation.first_reach != reach.number;
+  if (!reach.is_light || slot.extent != wire::Extent::whole || allocation.capture != 0)
+    return before_and_after;
+  const bool is_new = allocation.first_use == reach.number;
+  if (allocation.hashed_since <= forgetful_reach_) allocation.hashed_since = reach.number;
+  const bool is_known = allocation.hashed_since != reach.number;
   const bool is_pure = reach.operation.is_pure;
   if (allocation.memory != wire::Memory::tensor) {
     if (!is_pure || !is_known || allocation.is_shared_with_host()) return before_and_after;
     return allocation.memory == wire::Memory::variable ? never : after;
   }
   const bool is_its_own = is_pure && allocation.operation == reach.operation.number;
-  if (!is_known) return is_its_own || (is_new && allocation.is_fresh && !is_pure && slot.key != wire::source_key) ? after : before_and_after;
+  if (!is_known)
+    return is_its_own || (is_new && allocation.is_fresh && !is_pure && slot.key != wire::source_key)
+               ? after
+               : before_and_after;
   // Memory of no type is a library's workspace.
   const bool is_writable = !is_pure || is_its_own || allocation.element == hashing::Element::unknown;
   return is_writable && slot.key != wire::source_key ? after : never;
@@ -108,9 +115,14 @@ wire::Look Allocations::look_at(const Reach& reach, Allocation& allocation, cons
 void Allocations::add_slot(Reach& reach, const Target& target, std::span<const Target> all) {
   const auto& [pointer, allocation, whole_size] = target;
   const std::uint64_t offset = pointer.address - allocation->address;
-  const bool is_typed_by_pointer = allocation->memory != wire::Memory::tensor && pointer.element != hashing::Element::unknown;
+  const bool is_typed_by_pointer =
+      allocation->memory != wire::Memory::tensor && pointer.element != hashing::Element::unknown;
   if (is_typed_by_pointer) allocation->element = pointer.element;
-  wire::Slot slot{.key = pointer.key, .allocation = allocation->id, .element = allocation->element, .offset = offset, .size = whole_size};
+  wire::Slot slot{.key = pointer.key,
+                  .allocation = allocation->id,
+                  .element = allocation->element,
+                  .offset = offset,
+                  .size = whole_size};
   if (allocation->is_divided) {
     slot.element = pointer.element;
     slot.extent = pointer.size == 0 ? wire::Extent::window : wire::Extent::exact;
@@ -135,15 +147,39 @@ void Allocations::add_slot(Reach& reach, const Target& target, std::span<const T
     reach.regions.back().skips_zeros = allocation->memory == wire::Memory::tensor;
   }
   slot.element = reach.regions[slot.region].element();
+  if (allocation->first_use == 0) allocation->first_use = reach.number;
+  slot.is_made = allocation->is_result && allocation->first_use == reach.number &&
+                         allocation->operation == reach.operation.number && slot.key != wire::source_key
+                     ? 1
+                     : 0;
   slot.look = look_at(reach, *allocation, slot);
   reach.slots.push_back(slot);
 }
 
-void Allocations::reach(Reach& reach, std::vector<Pointer> pointers, bool is_launch) {
+std::vector<Pointer> Allocations::take_pointers(std::string& arguments) {
+  constexpr std::size_t usual_count = 12;
+  std::vector<Pointer> pointers;
+  pointers.reserve(usual_count);
   const std::scoped_lock lock(mutex_);
-  std::vector<Target> targets;
-  std::vector<Target> lowest;  // In each allocation.
-  for (std::vector<Target>* list : {&targets, &lowest}) list->reserve(pointers.size());
+  for (std::uint32_t at = 0; at + 8 <= arguments.size(); at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &arguments[at], sizeof word);
+    if (word >> 32U == 0 || (!space_.rest.holds(word) && !space_.pools.holds(word)) ||
+        (recent_tensors_.find(word) == nullptr && find_in(live_, word) == nullptr))
+      continue;
+    pointers.push_back({at, word});
+    std::memset(&arguments[at], 0, sizeof word);
+  }
+  return pointers;
+}
+
+void Allocations::reach(Reach& reach, std::vector<Pointer>& pointers, bool is_launch) {
+  const std::size_t given = pointers.size();
+  const std::scoped_lock lock(mutex_);
+  std::vector<Target>& targets = targets_;
+  std::vector<Target>& lowest = lowest_;  // In each allocation.
+  targets.clear();
+  lowest.clear();
   reach.slots.reserve(pointers.size() + 1);
   reach.regions.reserve(pointers.size() + 1);
   for (std::size_t i = 0; i < pointers.size(); ++i) {
@@ -156,7 +192,8 @@ void Allocations::reach(Reach& reach, std::vector<Pointer> pointers, bool is_lau
     if (can_divide && (target->size > largest_covered || target->size > allocation.size ||
                        (is_launch && target->pointer.address != allocation.address)))
       allocation.is_divided = true;
-    if (const auto known = std::ranges::find(lowest, &allocation, &Target::allocation); known != lowest.end()) {
+    if (const auto known = std::ranges::find(lowest, &allocation, &Target::allocation);
+        known != lowest.end()) {
       if (target->pointer.address < known->pointer.address) *known = *target;
       continue;
     }
@@ -173,6 +210,7 @@ void Allocations::reach(Reach& reach, std::vector<Pointer> pointers, bool is_lau
     targets.push_back(first);
   }
   for (const Target& target : targets) add_slot(reach, target, targets);
+  pointers.resize(given);
 }
 
 void Allocations::reach_payload(Reach& reach, std::uint64_t address, std::uint64_t size) {
@@ -182,6 +220,7 @@ void Allocations::reach_payload(Reach& reach, std::uint64_t address, std::uint64
   wire::Slot slot = reach.slots.front();
   slot.key = wire::payload_key;
   slot.look = wire::Look::before_and_after;
+  slot.is_made = 0;
   slot.size = std::min(size, slot.extent == wire::Extent::whole ? slot.size - slot.offset : slot.size);
   const hashing::Region& first = reach.regions.front();
   if (first.address != address || first.size != slot.size || first.skips_zeros) {

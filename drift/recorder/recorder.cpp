@@ -72,9 +72,13 @@ void hash(Hasher& hasher, const OpenEvent& event, std::span<const hashing::Regio
 
 // A region is hashed as often as any of its slots asks, and before the event if it is to be copied.
 void choose_regions(Reach& reach, Watch& watch) {
-  std::vector<wire::Look> looks(reach.regions.size(), wire::Look::never);
+  std::array<wire::Look, hashing::most_regions> room;  // NOLINT(*-member-init): only a part is used.
+  const std::span looks = std::span(room).first(reach.regions.size());
+  std::ranges::fill(looks, wire::Look::never);
+  watch.after.reserve(std::min<std::size_t>(looks.size(), 4));
   for (const wire::Slot& slot : reach.slots)
-    looks[slot.region] = reach.regions[slot.region].copy != 0 ? wire::Look::before_and_after : std::min(looks[slot.region], slot.look);
+    looks[slot.region] = reach.regions[slot.region].copy != 0 ? wire::Look::before_and_after
+                                                              : std::min(looks[slot.region], slot.look);
   for (wire::Slot& slot : reach.slots) slot.look = looks[slot.region];
   const auto add = [&](hashing::Region region, unsigned number, wire::Look look) {
     const hashing::Word element = region.tag;
@@ -86,13 +90,15 @@ void choose_regions(Reach& reach, Watch& watch) {
   };
   for (unsigned i = 0; i < looks.size(); ++i) add(reach.regions[i], i, looks[i]);
   // Even an event that reaches nothing posts a hash, to show when it ran.
-  if (watch.after.empty()) add({}, looks.size(), reach.number == 0 ? wire::Look::before_and_after : wire::Look::after);
+  if (watch.after.empty())
+    add({}, looks.size(), reach.is_light ? wire::Look::after : wire::Look::before_and_after);
 }
 
 // The parameter that may hold a list of tensors.
 wire::Parameter list_among(const std::vector<wire::Parameter>& parameters) {
   constexpr std::uint32_t least_size = 1024;
-  return !parameters.empty() && parameters.front().size >= least_size ? parameters.front() : wire::Parameter{};
+  return !parameters.empty() && parameters.front().size >= least_size ? parameters.front()
+                                                                      : wire::Parameter{};
 }
 
 // This waits for the stream. True if the region holds other pointers than were known.
@@ -106,7 +112,9 @@ bool read_back(Allocations& allocations, const Lane& lane, const hashing::Region
 
 }  // namespace
 
-Recorder::Recorder() : journal(environment_variable(settings::file)), is_light_(!environment_variable(settings::is_light).empty()) {
+Recorder::Recorder()
+    : journal(environment_variable(settings::file)),
+      is_light_(!environment_variable(settings::is_light).empty()) {
   std::istringstream range(environment_variable(settings::range));
   if (std::string unit; range >> unit) {
     range_.is_of_steps = unit == "steps";
@@ -118,7 +126,8 @@ Recorder::Recorder() : journal(environment_variable(settings::file)), is_light_(
 }
 
 Hasher& Recorder::hasher_of(CUcontext context) {
-  if (this_thread.site.context == context && this_thread.interruptions == interruptions_) return *this_thread.hasher;
+  if (this_thread.site.context == context && this_thread.interruptions == interruptions_)
+    return *this_thread.hasher;
   if (const std::scoped_lock lock(mutex_); hashers_.contains(context)) return *hashers_[context];
   const std::scoped_lock making(making_hasher_);
   if (const std::scoped_lock lock(mutex_); hashers_.contains(context)) return *hashers_[context];
@@ -131,7 +140,8 @@ Hasher& Recorder::hasher_of(CUcontext context) {
 
 std::pair<Hasher*, Lane> Recorder::hasher_and_lane(const Site& site) {
   ThreadState& own = this_thread;
-  if (const std::uint64_t now = interruptions_; own.interruptions != now || own.site.context != site.context || own.site.stream != site.stream) {
+  if (const std::uint64_t now = interruptions_;
+      own.interruptions != now || own.site.context != site.context || own.site.stream != site.stream) {
     Hasher& hasher = hasher_of(site.context);
     const ContextScope scope(site.context);
     own.lane = hasher.lane_of(site.stream);
@@ -188,7 +198,8 @@ void Recorder::allocated_tensor(const NewTensor& tensor) {
   if (!id || (tensor.is_result && is_light_ && lane.capture == 0)) return;
   backlog_.flush();
   const ContextScope scope(context);
-  driver().check(driver().cuMemsetD8Async(tensor.address, fill_for(*id), tensor.size, tensor.stream), "filling fresh memory");
+  driver().check(driver().cuMemsetD8Async(tensor.address, fill_for(*id), tensor.size, tensor.stream),
+                 "filling fresh memory");
 }
 
 void Recorder::freeing(std::uint64_t address, std::uint64_t size) {
@@ -202,17 +213,19 @@ void Recorder::freeing(std::uint64_t address, std::uint64_t size) {
 Reach Recorder::new_reach(CUcontext context, const Lane& lane, const Caller& caller) {
   // Another thread could not queue the hashes that wait in this thread's own stream.
   const bool is_light = is_light_ && lane.capture == 0 && lane.stream != CU_STREAM_PER_THREAD;
-  return {context, lane.capture, is_light ? ++reaches_ : 0, caller.operation};
+  return {context, lane.capture, ++reaches_, is_light, caller.operation};
 }
 
-Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach, const Caller& caller, wire::Parameter list) {
+Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach, const Caller& caller,
+                          wire::Parameter list) {
   Hasher& hasher = hasher_of(reach.context);
   const Author author{&hasher, reach.context, lane, event.kernel, caller.operation.number};
-  const bool is_copied = std::ranges::any_of(reach.regions, [](const hashing::Region& own) { return own.copy != 0; });
-  if (is_light_) reach.number == 0 || is_copied ? backlog_.flush() : backlog_.make_way(author, reach, list);
+  const bool is_copied =
+      std::ranges::any_of(reach.regions, [](const hashing::Region& own) { return own.copy != 0; });
+  if (is_light_) !reach.is_light || is_copied ? backlog_.flush() : backlog_.make_way(author, reach, list);
   Watch watch{event.id = ++events_};
   choose_regions(reach, watch);
-  if (reach.number != 0 && watch.before.empty()) watch.deferrer = author;
+  if (reach.is_light && watch.before.empty()) watch.deferrer = author;
   event.thread = thread_state(threads_).number;
   event.context = hasher.number;
   event.stream = lane.number;
@@ -220,7 +233,9 @@ Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach, cons
   event.regions = watch.after.size();
   journal.add(wire::Type::event, wire::bytes_of(event),
               {reinterpret_cast<const char*>(reach.slots.data()), reach.slots.size() * sizeof(wire::Slot)});
-  journal.add(wire::Type::context, wire::bytes_of(wire::Context{event.id, caller.site, names.steps(), caller.operation.number, watch.deferrer ? 1U : 0U}));
+  journal.add(wire::Type::context,
+              wire::bytes_of(wire::Context{event.id, caller.site, names.steps(), caller.operation.number,
+                                           watch.deferrer ? 1U : 0U}));
   for (wire::Stray& stray : reach.strays) {
     stray.event = event.id;
     journal.add(wire::Type::stray, wire::bytes_of(stray));
@@ -240,7 +255,7 @@ Lane Recorder::lane_of_event(std::uint32_t id) {
 // Fills `reach`, and widens it until the memory in it holds no pointer that is not followed. Returns the
 // regions that had to be read back from the device.
 std::vector<hashing::Region> Recorder::read_tables(const Lane& lane, const LoadedKernel& kernel,
-                                                   const std::vector<Pointer>& pointers, Reach& reach) {
+                                                   std::vector<Pointer>& pointers, Reach& reach) {
   const Reach start = reach;
   const bool shares_managed_memory = hasher_of(reach.context).shares_managed_memory;
   std::vector<hashing::Region> tables;
@@ -267,27 +282,29 @@ std::vector<hashing::Region> Recorder::read_tables(const Lane& lane, const Loade
 
 std::optional<Watch> Recorder::watch(CUcontext context, const Lane& lane, const Launch& launch) {
   const Hasher& hasher = hasher_of(context);
-  const std::shared_ptr<const LoadedKernel> kernel = kernels.find(launch.function, context);
+  const LoadedKernel* kernel = &kernels.find(launch.function, context);
   const Caller caller = names.caller(lane.capture != 0);
   std::string arguments = arguments_of(kernel->parameters, launch.parameters, launch.extra);
   const std::string given = snapshots_.is_any_wanted() ? arguments : "";
   Reach reach = new_reach(context, lane, caller);
-  std::vector<Pointer> pointers = take_pointers(allocations, arguments);
+  std::vector<Pointer> pointers = allocations.take_pointers(arguments);
   for (Pointer& pointer : pointers) {
     const auto parameter = std::ranges::find(kernel->parameters, pointer.key, &wire::Parameter::offset);
-    if (parameter != kernel->parameters.end()) pointer.element = kernel->elements[parameter - kernel->parameters.begin()];
+    if (parameter != kernel->parameters.end())
+      pointer.element = kernel->elements[parameter - kernel->parameters.begin()];
   }
   // PyTorch's own operations take nothing but tensors.
   if (!caller.is_in_aten)
     reach.strays = strays_among(allocations, kernel->parameters, arguments, hasher.reaches_malloced_memory);
-append(pointers, kernel->variables);
+  append(pointers, kernel->variables);
   std::vector<hashing::Region> tables = read_tables(lane, *kernel, pointers, reach);
   if (snapshots_.is_any_wanted())
     snapshots_.consider(
         *kernel, {.configuration = launch.configuration, .bus = hasher.bus, .arguments = given}, reach);
   // A collective finds its tensors through memory of its own.
-  if (reach.number != 0 && !caller.is_in_aten &&
-      (!reach.strays.empty() || contains(kernel->symbol, "nccl") || std::ranges::none_of(reach.regions, &hashing::Region::skips_zeros))) {
+  if (reach.is_light && !caller.is_in_aten &&
+      (!reach.strays.empty() || contains(kernel->symbol, "nccl") ||
+       std::ranges::none_of(reach.regions, &hashing::Region::skips_zeros))) {
     backlog_.flush();
     allocations.forget_hashes(reach);
   }
@@ -296,7 +313,8 @@ append(pointers, kernel->variables);
                           {.action = wire::Action::launch,
                            .kernel = kernel->id,
                            .arguments = journal.add_arguments(arguments),
-                           .shape = shape}, std::move(reach), caller, list_among(kernel->parameters));
+                           .shape = shape},
+                          std::move(reach), caller, list_among(kernel->parameters));
   watch.tables = std::move(tables);
   watch.uses_shared_memory = kernel->has_static_shared_memory || shape.shared_bytes > 0;
   return watch;
@@ -376,7 +394,9 @@ void Recorder::begin(const Site& site, const Copy& copy) {
 
 void Recorder::end() {
   if (this_thread.open == nullptr) return;
-  for (OpenEvent& event : std::exchange(*this_thread.open, {})) {
+  for (std::vector<OpenEvent>& open = *this_thread.open; !open.empty();) {
+    OpenEvent event = std::move(open.front());
+    open.erase(open.begin());
     Watch& watch = event.watch;
     for (const hashing::Region& table : watch.tables) {
       if (!read_back(allocations, event.lane, table)) continue;
@@ -431,7 +451,8 @@ void Recorder::save() {
 void Recorder::settle() {
   try {
     backlog_.flush();
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the driver has gone, and nothing read that work.
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the driver has gone, and nothing
+                                         // read that work.
   }
   const auto is_waiting = [&] {
     const std::scoped_lock lock(mutex_);

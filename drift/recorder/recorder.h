@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 #include "drift/recorder/backlog.h"
-#include "drift/recorder/names.h"
 #include "drift/recorder/kernels.h"
+#include "drift/recorder/names.h"
 #include "drift/recorder/snapshots.h"
 
 namespace lastbit::drift::recorder {
@@ -63,7 +63,7 @@ struct Watch {
   std::uint32_t id = 0;
   std::vector<hashing::Region> before;
   std::vector<hashing::Region> after;
-  std::optional<Author> deferrer;  // If the latter may wait.
+  std::optional<Author> deferrer;       // If the latter may wait.
   std::vector<hashing::Region> tables;  // Those in which it may store pointers.
   bool uses_shared_memory = false;
 };
@@ -121,12 +121,13 @@ class Recorder {
   std::pair<Hasher*, Lane> hasher_and_lane(const Site& site);
   bool is_in_range(const Lane& lane);
   Reach new_reach(CUcontext context, const Lane& lane, const Caller& caller);
-  Watch add_event(const Lane& lane, wire::Event event, Reach reach, const Caller& caller, wire::Parameter list = {});
+  Watch add_event(const Lane& lane, wire::Event event, Reach reach, const Caller& caller,
+                  wire::Parameter list = {});
   std::optional<Watch> watch_copy(CUcontext context, const Lane& lane, const Copy& copy, bool reads,
                                   bool writes);
   [[nodiscard]] unsigned char fill_for(std::uint32_t id) const;
   std::vector<hashing::Region> read_tables(const Lane& lane, const LoadedKernel& kernel,
-                                           const std::vector<Pointer>& pointers, Reach& reach);
+                                           std::vector<Pointer>& pointers, Reach& reach);
 
   Snapshots snapshots_{allocations};
   Backlog backlog_;

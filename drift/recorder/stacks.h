@@ -49,6 +49,7 @@ class Stacks {
   std::set<std::uint64_t> nameless_places_;  // Where a module is called that is no part of the outermost.
   std::set<std::string> compiled_files_;
   std::atomic<bool> lacks_weights_ = false;
+  std::atomic<std::uint64_t> renamings_ = 0;
 };
 
 }  // namespace lastbit::drift::recorder

@@ -11,7 +11,9 @@ struct Layout {
 
   [[nodiscard]] LASTBIT_BOTH constexpr Word sign() const { return Word{1} << (bits - 1); }
   [[nodiscard]] LASTBIT_BOTH constexpr Word infinity() const { return sign() - (Word{1} << fraction_bits); }
-  [[nodiscard]] LASTBIT_BOTH constexpr int exponent_bits() const { return static_cast<int>(bits - 1 - fraction_bits); }
+  [[nodiscard]] LASTBIT_BOTH constexpr int exponent_bits() const {
+    return static_cast<int>(bits - 1 - fraction_bits);
+  }
   // Element `index` of some words.
   [[nodiscard]] LASTBIT_BOTH constexpr Word at(const Word* words, unsigned index) const {
     return (words[index * bits / 64] >> (index * bits % 64)) & (sign() | (sign() - 1));
@@ -44,6 +46,13 @@ LASTBIT_BOTH To same_bits(From from) {
 LASTBIT_BOTH inline float float_of(Element element, unsigned bits) {
   if (element == Element::f32) return same_bits<float>(bits);
   if (element == Element::bf16) return same_bits<float>(bits << 16U);
+#ifdef __CUDA_ARCH__
+  if (element == Element::f16) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<unsigned short>(bits)));
+    return value;
+  }
+#endif
   const Layout own = layout_of(element);
   const auto magnitude = static_cast<unsigned>(bits & (own.sign() - 1));
   const unsigned sign = (bits ^ magnitude) << (32 - own.bits);
@@ -113,13 +122,15 @@ LASTBIT_BOTH inline Element likeliest(const int* scores) {
 
 LASTBIT_BOTH inline unsigned scrambled(unsigned x) {
   x = (x + 1) * 0x9e3779b1U;
-  return (x ^ (x >> 15U)) * 0x85ebca6bU;
+  x = (x ^ (x >> 15U)) * 0x85ebca6bU;
+  return x ^ (x >> 16U);
 }
 
 // The sketch is a CountSketch: each group of eight elements goes, with fixed random signs, into one of its
-// sums. It is linear, so the distance between two sketches estimates that between the buffers, in any formats.
-// The group that a thread takes at step `i` belongs to the sum `i % sketch_size`.
-LASTBIT_BOTH inline Word group_at(Word i) {
+// sums. It is linear, so the distance between two sketches estimates that between the buffers, in any
+// formats. The group that a thread takes at step `i` belongs to the sum `i % sketch_size`.
+template <class Count>
+LASTBIT_BOTH Count group_at(Count i) {
   return i ^ (scrambled(~static_cast<unsigned>(i / sketch_size)) >> 28U);
 }
 
@@ -135,45 +146,67 @@ struct Numbers {
   Word any_bits = 0;
 };
 
-LASTBIT_BOTH inline void add_element(Numbers& numbers, Word index, double value, bool is_negated) {
-  if (value - value == 0) {  // NOLINT(misc-redundant-expression): true of finite numbers alone.
-    numbers.sketch += is_negated ? -value : value;
-    numbers.squares += value * value;
-  } else if (value > 0 || value < 0) {
-    numbers.positive_infinities += value > 0 ? 1 : 0;
-    numbers.negative_infinities += value < 0 ? 1 : 0;
-    if (~index > numbers.first_infinity) numbers.first_infinity = ~index;
-  } else {
-    ++numbers.nans;
-    if (~index > numbers.first_nan) numbers.first_nan = ~index;
+// Bit 31 of it says whether that element of a group is negated. Two of 16 bits share one shift.
+LASTBIT_BOTH inline unsigned sign_of(unsigned signs, unsigned element) {
+  return signs << ((element / 2) + (element % 2 == 0 ? 16 : 0));
+}
+
+LASTBIT_BOTH inline void add_one_by_one(Numbers& numbers, Element element, Word group, const Word* words) {
+  const unsigned signs = scrambled(static_cast<unsigned>(group));
+  for (unsigned i = 0; i < 8; ++i) {
+    const double value = value_of(element, layout_of(element).at(words, i));
+    const Word first = ~((8 * group) + i);
+    if (value - value == 0) {  // NOLINT(misc-redundant-expression): true of finite numbers alone.
+      numbers.sketch += sign_of(signs, i) >> 31U != 0 ? -value : value;
+      numbers.squares += value * value;
+    } else if (value > 0 || value < 0) {
+      numbers.positive_infinities += value > 0 ? 1 : 0;
+      numbers.negative_infinities += value < 0 ? 1 : 0;
+      if (first > numbers.first_infinity) numbers.first_infinity = first;
+    } else {
+      ++numbers.nans;
+      if (first > numbers.first_nan) numbers.first_nan = first;
+    }
   }
 }
 
-LASTBIT_BOTH inline void add_group(Numbers& numbers, Element element, Word group, const Word* words) {
+// False, with nothing added, if the group has numbers that are not finite, or whose squares do not fit an
+// f32.
+LASTBIT_BOTH inline bool add_at_once(Numbers& numbers, Element element, unsigned group, const Word* words) {
   const Layout own = layout_of(element);
-  const unsigned signs = scrambled(static_cast<unsigned>(group)) >> 24U;
-  Word any_bits = 0;
-  for (unsigned i = 0; i < own.bits / 8; ++i) any_bits |= words[i];
-  if (any_bits == 0) return;
-  numbers.any_bits |= any_bits;
-  if (element != Element::f64) {
-    float narrow_sum = 0;
-    double wide_sum = 0;
-    float squares = 0;
-    for (unsigned i = 0; i < 8; ++i) {
-      const float value = float_of(element, static_cast<unsigned>(own.at(words, i)));
-      const float term = (signs >> i & 1U) != 0 ? -value : value;
-      element == Element::f32 ? void(wide_sum += term) : void(narrow_sum += term);
-      squares += value * value;
+  const unsigned signs = scrambled(group);
+  float narrow_sum = 0;
+  double wide_sum = 0;
+  float squares = 0;
+  for (unsigned i = 0; i < 8; ++i) {
+    float term = 0;
+    if (own.bits == 16) {
+      const unsigned pair =
+          static_cast<unsigned>(Layout{32, 0}.at(words, i / 2)) ^ (sign_of(signs, i | 1U) & 0x80008000U);
+      term = float_of(element, i % 2 == 0 ? pair & 0xffffU : pair >> 16U);
+    } else {
+      term =
+          same_bits<float>(same_bits<unsigned>(float_of(element, static_cast<unsigned>(own.at(words, i)))) ^
+                           (sign_of(signs, i) & 0x80000000U));
     }
-    if (squares > 1e-30F && squares < 1e37F) {
-      numbers.sketch += element == Element::f32 ? wide_sum : narrow_sum;
-      numbers.squares += squares;
-      return;
-    }
+    element == Element::f32 ? void(wide_sum += term) : void(narrow_sum += term);
+    squares += term * term;
   }
-  for (unsigned i = 0; i < 8; ++i)
-    add_element(numbers, (8 * group) + i, value_of(element, own.at(words, i)), (signs >> i & 1U) != 0);
+  const bool is_usual = squares > 1e-30F && squares < 1e37F;
+  if (is_usual) {
+    numbers.sketch += element == Element::f32 ? wide_sum : narrow_sum;
+    numbers.squares += squares;
+  }
+  return is_usual;
+}
+
+LASTBIT_BOTH inline void add_group(Numbers& numbers, Element element, Word group, const Word* words) {
+  Word any_bits = 0;
+  for (unsigned i = 0; i < layout_of(element).bits / 8; ++i) any_bits |= words[i];
+  numbers.any_bits |= any_bits;
+  if ((element == Element::f64 || !add_at_once(numbers, element, static_cast<unsigned>(group), words)) &&
+      any_bits != 0)
+    add_one_by_one(numbers, element, group, words);
 }
 
 }  // namespace lastbit::drift::hashing

@@ -41,6 +41,9 @@ class SourceExplainer {
     std::vector<Result> results;
     for (const DifferenceSource& source : divergence_.sources) {
       if (is_any_confirmed && may_be_echo(source)) continue;
+      // Where the runs take different ways, much differs that nobody would compare.
+      const bool has_gaps = !divergence_.only_in_a.empty() || !divergence_.only_in_b.empty();
+      if (!source.reaches_host && has_gaps && std::ranges::any_of(results, is_failure)) continue;
       // A kernel is reported where it starts a difference, not again where it carries one.
       const Result result = source.reaches_host ? reaching_result(source) : contained_result(source);
       const bool is_known =
@@ -57,14 +60,16 @@ class SourceExplainer {
  private:
   void add_echoes(DriftDetails& details) const {
     details.echoes = divergence_.echoes;
-    const auto source = std::ranges::find(divergence_.sources, details.first, [&](const DifferenceSource& own) {
-      return std::optional<std::uint64_t>(a_.events[own.event.a].launch);
-    });
+    const auto source =
+        std::ranges::find(divergence_.sources, details.first, [&](const DifferenceSource& own) {
+          return std::optional<std::uint64_t>(a_.events[own.event.a].launch);
+        });
     if (source != divergence_.sources.end()) details.modules = drift_by_module(a_, b_, divergence_, *source);
   }
 
   [[nodiscard]] LaunchInRecording launch_of(const DifferenceSource& source, Side side) const {
-    if (side == 0) return {a_, a_.events[source.event.a], codes_a_, a_.slots[source.output.a], source.helpers[0]};
+    if (side == 0)
+      return {a_, a_.events[source.event.a], codes_a_, a_.slots[source.output.a], source.helpers[0]};
     return {b_, b_.events[source.event.b], codes_b_, b_.slots[source.output.b], source.helpers[1]};
   }
 
@@ -125,7 +130,8 @@ class SourceExplainer {
         if (event.action == Action::to_host)
           return fmt::format("{} read a different part of the same memory", name);
         if (is_replaced(source))
-          return replacement_text(launch_of(source, 0), launch_of(source, 1)) + ", with a different result from identical inputs";
+          return replacement_text(launch_of(source, 0), launch_of(source, 1)) +
+                 ", with a different result from identical inputs";
         return fmt::format("{} got identical inputs and wrote different outputs", name);
       case Start::host_input:
         if (event.action == Action::to_device)
@@ -203,7 +209,9 @@ class SourceExplainer {
 
   [[nodiscard]] Cause unseen_cause() const {
     if (!a_.range.empty() || !b_.range.empty())
-      return {.detail = "the difference may start before the range that was recorded; record from an earlier point"};
+      return {
+          .detail =
+              "the difference may start before the range that was recorded; record from an earlier point"};
     return {.detail =
                 "the difference starts where the recorder does not see: " + join(unseen_writers(), "; ")};
   }
@@ -217,12 +225,20 @@ class SourceExplainer {
                  : fmt::format("{} with the hash {}", plural(slot.size, "byte"), contents_text(slot));
     };
     const std::optional<Values> was = values_after(a_, before);
-    if (const std::optional<Values> now = values_after(b_, after); was && now && !was->is_guessed() && !now->is_guessed()) {
+    if (const std::optional<Values> now = values_after(b_, after);
+        was && now && !was->is_guessed() && !now->is_guessed()) {
       const std::string name = slot_name(a_, a_.events[source.event.a], before);
-      const bool is_scalar = element_count(before, was->element) == 1 && element_count(after, now->element) == 1;
-      return {.got = contents_text(after), .expected = contents_text(before),
-              .text = is_scalar ? fmt::format("{} holds {} in the second run, and {} in the first", name, full_text({&now->format(), after.after}), full_text({&was->format(), before.after}))
-                                : fmt::format("{}, {}, has the hash {} in the second run, and {} in the first", name, shape_text(a_, before, was->element), contents_text(after), contents_text(before))};
+      const bool is_scalar =
+          element_count(before, was->element) == 1 && element_count(after, now->element) == 1;
+      return {.got = contents_text(after),
+              .expected = contents_text(before),
+              .text = is_scalar
+                          ? fmt::format("{} holds {} in the second run, and {} in the first", name,
+                                        full_text({&now->format(), after.after}),
+                                        full_text({&was->format(), before.after}))
+                          : fmt::format("{}, {}, has the hash {} in the second run, and {} in the first",
+                                        name, shape_text(a_, before, was->element), contents_text(after),
+                                        contents_text(before))};
     }
     return {.got = contents_text(after),
             .expected = contents_text(before),
@@ -233,15 +249,15 @@ class SourceExplainer {
 
   // A result that says what happened, with no verdict or cause yet.
   [[nodiscard]] Result described(const DifferenceSource& source) const {
-    Result result{
-        .id = "diff",
-        .target = "cuda",
-        .evidence = Evidence::measured,
-        .summary = capitalised(what_happened(source)),
-        .mismatches = source.count,
-        .witnesses = {witness_of(source)},
-        .details = DriftDetails{.first = a_.events[source.event.a].launch, .launches = a_.skipped_launches + a_.launches}};
-    add_names_and_size(a_, b_, source, result.edit<DriftDetails>());
+    Result result{.id = "diff",
+                  .target = "cuda",
+                  .evidence = Evidence::measured,
+                  .summary = capitalised(what_happened(source)),
+                  .mismatches = source.count,
+                  .witnesses = {witness_of(source)},
+                  .details = DriftDetails{.first = a_.events[source.event.a].launch,
+                                          .launches = a_.skipped_launches + a_.launches}};
+    add_names_and_size(a_, b_, divergence_, source, result.edit<DriftDetails>());
     if (source.count > 1 && source.start != Start::carried)
       result.summary += fmt::format(", and so for {} more like it", with_commas(source.count - 1));
     const bool blames_other = source.start == Start::extra_event;
@@ -277,6 +293,7 @@ class SourceExplainer {
     Result result = described(source);
     auto& details = result.edit<DriftDetails>();
     result.causes = causes_of(source, a, b);
+    if (!b.helpers.empty()) result.kernel = readable_name(b.main_kernel().symbol);
     // Its memory was the same, but what the host passed to it was not.
     if (source.start == Start::equal_inputs && b.event.kernel != none && !has_confirmed_cause(result) &&
         std::ranges::count(result.causes, CauseKind::changed_input, &Cause::kind) != 0)

@@ -32,14 +32,14 @@ enum class Type : std::uint32_t {  // NOLINT(performance-enum-size): its size is
   hashes,                          // Entries (drift/recorder/hash_job.h), in the order of the device.
   device,                          // Text.
   notes,                           // Entries of the phase `note`.
-  stray,  // Stray.
-  values,  // Values, then NonFinite if the buffer holds any.
-  tensor,  // Tensor.
+  stray,                           // Stray.
+  values,                          // Values, then NonFinite if the buffer holds any.
+  tensor,                          // Tensor.
   weights,  // The id of an allocation as 32 bits, then the name of the module whose parameter it is.
-  site,  // Site, then its module, its operation and its frames, each ended by a zero byte.
+  site,     // Site, then its module, its operation and its frames, each ended by a zero byte.
   context,  // Context.
-  symbol,  // A frame of native code, then the source lines that it stands for, each ended by a zero byte.
-  range,  // Text: the steps or launches that were recorded, if not all.
+  symbol,   // A frame of native code, then the source lines that it stands for, each ended by a zero byte.
+  range,    // Text: the steps or launches that were recorded, if not all.
   skipped,  // The number of launches before those, as 32 bits.
 };
 
@@ -126,7 +126,8 @@ struct Slot {
   Extent extent;
   hashing::Element element;  // As the program declares it.
   Look look;
-  std::uint8_t unused;
+  std::uint8_t
+      is_made;  // The first use of a tensor, by the operation that made it. Even zeros there are a result.
   std::uint64_t offset;  // Of the pointer in the allocation.
   std::uint64_t size;    // Of what is hashed.
 };

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "listings/compare.h"
-#include "drift/recording/precision.h"
-#include "drift/recording/signature.h"
 #include <bit>
 #include <cmath>
+#include "drift/recording/precision.h"
+#include "drift/recording/signature.h"
+#include "listings/compare.h"
 
 namespace lastbit::drift {
 namespace {
@@ -38,20 +38,26 @@ struct ChangedArgument {
 
 // A declared type decides how the bits are read. Otherwise it is the reading that is shortest to write, as
 // people choose short numbers.
-std::pair<std::string, std::string> as_numbers(std::uint64_t before, std::uint64_t after, std::uint32_t size, const std::string& type) {
+std::pair<std::string, std::string> as_numbers(std::uint64_t before, std::uint64_t after, std::uint32_t size,
+                                               const std::string& type) {
   using Texts = std::pair<std::string, std::string>;
   const auto integers = [&](unsigned bytes, unsigned shift) {
     const auto text = [&](std::uint64_t word) {
       const std::uint64_t top = word >> shift << (64 - (8 * bytes));
-      return type.starts_with("unsigned") ? std::to_string(top >> (64 - (8 * bytes))) : std::to_string(static_cast<std::int64_t>(top) >> (64 - (8 * bytes)));
+      return type.starts_with("unsigned")
+                 ? std::to_string(top >> (64 - (8 * bytes)))
+                 : std::to_string(static_cast<std::int64_t>(top) >> (64 - (8 * bytes)));
     };
     return Texts{text(before), text(after)};
   };
   const auto floats = [&](unsigned shift) {
-    const auto text = [&](std::uint64_t word) { return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(word >> shift))); };
+    const auto text = [&](std::uint64_t word) {
+      return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(word >> shift)));
+    };
     return Texts{text(before), text(after)};
   };
-  const Texts doubles{fmt::format("{}", std::bit_cast<double>(before)), fmt::format("{}", std::bit_cast<double>(after))};
+  const Texts doubles{fmt::format("{}", std::bit_cast<double>(before)),
+                      fmt::format("{}", std::bit_cast<double>(after))};
   if (type == "float") return floats(0);
   if (type == "double") return doubles;
   std::vector readings{integers(size, 0)};
@@ -114,7 +120,8 @@ std::optional<ChangedArgument> changed_argument(const LaunchInRecording& a, cons
       change.before = fmt::format("0x{:0{}x}", word_at(one, start, size), 2 * size);
       change.after = fmt::format("0x{:0{}x}", word_at(other, start, size), 2 * size);
       const Strings types = parameter_declarations(a.kernel().symbol, a.kernel().parameters.size());
-      change.numbers = as_numbers(word_at(one, start, size), word_at(other, start, size), size, types[number - 1]);
+      change.numbers =
+          as_numbers(word_at(one, start, size), word_at(other, start, size), size, types[number - 1]);
       best = change;
     }
   }
@@ -124,11 +131,12 @@ std::optional<ChangedArgument> changed_argument(const LaunchInRecording& a, cons
 Cause argument_cause(const ChangedArgument& change) {
   return {.kind = CauseKind::changed_input,
           .proof = proof::Reading{change.name},
-          .detail = fmt::format("the host passed {} instead of {}, in {}", change.numbers.second, change.numbers.first, change.name),
-          .witness = Witness{
-              .got = change.after,
-              .expected = change.before,
-              .text = fmt::format("{} is {}, where it was {}", change.name, change.numbers.second, change.numbers.first)}};
+          .detail = fmt::format("the host passed {} instead of {}, in {}", change.numbers.second,
+                                change.numbers.first, change.name),
+          .witness = Witness{.got = change.after,
+                             .expected = change.before,
+                             .text = fmt::format("{} is {}, where it was {}", change.name,
+                                                 change.numbers.second, change.numbers.first)}};
 }
 
 std::string shape_text(const wire::Shape& shape) {
@@ -161,6 +169,13 @@ Result compare_code(const LaunchInRecording& a, const LaunchInRecording& b) {
   return result;
 }
 
+bool has_lines(const KernelCode& code) {
+  return std::ranges::any_of(code.listing, [](const Routine& routine) {
+    return std::ranges::any_of(routine.instructions,
+                               [](const Instruction& own) { return !own.locations.empty(); });
+  });
+}
+
 bool code_changed(const LaunchInRecording& a, const LaunchInRecording& b) {
   return a.kernel().symbol != b.kernel().symbol ||
          (a.kernel().module != none && b.kernel().module != none && a.kernel().code != b.kernel().code);
@@ -172,17 +187,17 @@ Cause replacement_cause(const LaunchInRecording& b) {
           .detail = "another kernel does the work, and it may round at other points or add in another order"};
 }
 
-
 std::string kernels_text(const LaunchInRecording& launch) {
   constexpr std::size_t most_named = 3;
-  Strings names;
+  Strings names{bare_name(launch.main_kernel().symbol)};
   for (const Index helper : launch.helpers)
     append_once(names, bare_name(launch.recording.kernels[launch.recording.events[helper].kernel].symbol));
   append_once(names, bare_name(launch.kernel().symbol));
   if (launch.helpers.empty()) return names.front();
   const bool has_more = names.size() > most_named;
   names.resize(std::min(names.size(), most_named));
-  return fmt::format("{} launches ({}{})", launch.helpers.size() + 1, join(names, ", "), has_more ? " and others" : "");
+  return fmt::format("{} launches ({}{})", launch.helpers.size() + 1, join(names, ", "),
+                     has_more ? " and others" : "");
 }
 
 std::vector<Cause> code_causes(const LaunchInRecording& a, const LaunchInRecording& b) {
@@ -210,7 +225,8 @@ std::vector<Cause> launch_changes(const LaunchInRecording& a, const LaunchInReco
   std::vector<Cause> causes;
   if (change && change->doubt == ChangedArgument::Doubt::none) causes.push_back(argument_cause(*change));
   if (code_changed(a, b)) append(causes, code_causes(a, b));
-  if (!is_replacement(a, b) && (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block)) {
+  if (!is_replacement(a, b) &&
+      (a.event.shape.grid != b.event.shape.grid || a.event.shape.block != b.event.shape.block)) {
     causes.push_back({.kind = CauseKind::launch_shape,
                       .proof = proof::Reading{shape_text(b.event.shape)},
                       .detail = fmt::format("it now runs as {}, where it ran as {}",
@@ -228,21 +244,38 @@ Cause hidden_cause(const Strings& blind_spots, const std::vector<Cause>& suspect
 
 }  // namespace
 
+std::vector<Index> LaunchInRecording::last_kernels() const {
+  constexpr std::size_t most_helpers = 3;
+  std::vector<Index> kernels{event.kernel};
+  for (const Index helper : helpers.last(std::min(helpers.size(), most_helpers)))
+    append_once(kernels, recording.events[helper].kernel);
+  codes.prepare(kernels);
+  return kernels;
+}
+
+const RecordedKernel& LaunchInRecording::main_kernel() const {
+  if (helpers.empty()) return kernel();
+  return recording.kernels[std::ranges::max(last_kernels(), {}, [&](Index own) {
+    const KernelCode& read = codes.of(own);
+    return std::pair(!read.effects.matrix_formats.empty(),
+                     read.listing.empty() ? 0 : read.listing.front().instructions.size());
+  })];
+}
+
 bool is_replacement(const LaunchInRecording& a, const LaunchInRecording& b) {
   if (a.kernel().symbol == b.kernel().symbol) return false;
   // A library has one template for many jobs. In the user's own code, a new signature is an edit.
-  const bool has_lines = std::ranges::any_of(b.code().listing, [](const Routine& routine) {
-    return std::ranges::any_of(routine.instructions, [](const Instruction& own) { return !own.locations.empty(); });
-  });
-  return bare_name(a.kernel().symbol) != bare_name(b.kernel().symbol) || !a.helpers.empty() || !b.helpers.empty() ||
-         (!has_lines && contains(readable_name(b.kernel().symbol), "<"));
+  return bare_name(a.kernel().symbol) != bare_name(b.kernel().symbol) || !a.helpers.empty() ||
+         !b.helpers.empty() || (!has_lines(b.code()) && contains(readable_name(b.kernel().symbol), "<"));
 }
 
 std::string replacement_text(const LaunchInRecording& a, const LaunchInRecording& b) {
-  const std::string first = a.helpers.empty() ? event_name(a.recording, a.event) + " was"
-                                              : fmt::format("{}, ending with launch {}, were", kernels_text(a), a.event.launch);
+  const std::string first =
+      a.helpers.empty() ? event_name(a.recording, a.event) + " was"
+                        : fmt::format("{}, ending with launch {}, were", kernels_text(a), a.event.launch);
   const bool has_same_name = a.helpers.empty() && kernels_text(a) == kernels_text(b);
-  return fmt::format("{} replaced by {}{}", first, has_same_name ? "another instance of " : "", kernels_text(b));
+  return fmt::format("{} replaced by {}{}", first, has_same_name ? "another instance of " : "",
+                     kernels_text(b));
 }
 
 Strings blind_spots_of(const LaunchInRecording& a, const LaunchInRecording& b) {
@@ -288,10 +321,11 @@ std::vector<Cause> causes_on_differing_memory(const LaunchInRecording& a, const 
   std::vector<Cause> causes = replay.causes;
   std::erase_if(causes, [](const Cause& cause) { return cause.kind == CauseKind::unknown; });
   if (std::ranges::any_of(causes, is_confirmed)) return causes;
-  // Behind a library's choice of another kernel come hundreds more.
-  if (code_changed(a, b) && a.kernel().symbol == b.kernel().symbol && a.code().problem.empty() && b.code().problem.empty())
-    return compare_code(a, b).causes;
-  return {};
+  // Behind a library's choice of another kernel come hundreds more, so only the user's own lines count.
+  if (!code_changed(a, b) || a.kernel().symbol != b.kernel().symbol || !a.code().problem.empty() ||
+      !b.code().problem.empty() || b.recording.sites[b.event.site].is_compiled || !has_lines(b.code()))
+    return {};
+  return compare_code(a, b).causes;
 }
 
 std::string event_name(const Recording& recording, const Event& event) {
@@ -311,6 +345,22 @@ std::string slot_name(const Recording& recording, const Event& event, const Slot
   if (!allocation.name.empty()) return "the variable " + readable_name(std::string(allocation.name));
   if (slot.is_payload()) return "the data";
   if (event.kernel == none) return slot.key == wire::source_key ? "the source" : "the destination";
+  if (!allocation.owner.value_or("").empty()) return fmt::format("a parameter of {}", *allocation.owner);
+  // The arguments of PyTorch's own kernels mean nothing to its users.
+  if (allocation.memory == Memory::tensor && contains(recording.sites[event.site].operation, "aten::")) {
+    const auto is_result = [&](const Slot& own) {
+      return own.is_made || (own.is_written() && own.writer != none &&
+                             recording.events[own.writer].operation == event.operation);
+    };
+    if (is_result(slot)) return "its result";
+    std::vector<std::uint16_t> regions;
+    for (const Slot& own : recording.slots_of(event)) {
+      if (!is_result(own)) append_once(regions, own.region);
+    }
+    return regions.size() == 1
+               ? "its operand"
+               : fmt::format("operand {}", std::ranges::find(regions, slot.region) - regions.begin() + 1);
+  }
   unsigned number = 0;
   for (const wire::Parameter parameter : recording.kernels[event.kernel].parameters) {
     ++number;

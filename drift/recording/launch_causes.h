@@ -11,11 +11,15 @@ struct LaunchInRecording {
   const Recording& recording;
   const Event& event;
   KernelCodes& codes;
-  const Slot& output;  // One that the two left different.
+  const Slot& output;              // One that the two left different.
   std::span<const Index> helpers;  // See DifferenceSource.
 
   [[nodiscard]] const RecordedKernel& kernel() const { return recording.kernels[event.kernel]; }
   [[nodiscard]] const KernelCode& code() const { return codes.of(event.kernel); }
+  // Its own and those of its last few helpers, with their code read.
+  [[nodiscard]] std::vector<Index> last_kernels() const;
+  // Of those, the one with the most arithmetic, rather than one that moves or adds up its results.
+  [[nodiscard]] const RecordedKernel& main_kernel() const;
 };
 
 // Never empty. A cause without a witness takes the caller's.

@@ -17,9 +17,11 @@ constexpr std::size_t most_carriers_replayed = 2;  // Of one trail.
 std::string harm_text(const Trail& trail) {
   switch (trail.harm) {
     case Harm::reaches_host: return "That reaches data that the CPU reads.";
-    case Harm::spoils_weights: return fmt::format("That reaches the model's weights, at launch {}.", trail.harm_launch);
+    case Harm::spoils_weights:
+      return fmt::format("That reaches the model's weights, at launch {}.", trail.harm_launch);
     case Harm::decides_integers:
-      return fmt::format("Launch {} turns that into an index or a truth value, which the CPU reads.", trail.harm_launch);
+      return fmt::format("Launch {} turns that into an index or a truth value, which the CPU reads.",
+                         trail.harm_launch);
     case Harm::unknown: break;
   }
   return "The CPU is not seen to read anything from the GPU, so whether that matters is not known.";
@@ -32,7 +34,8 @@ std::size_t turn_of(const Trail& trail) {
 
 class NanExplainer {
  public:
-  NanExplainer(const Recording& recording, const ReplayStops& replay) : recording_(recording), codes_(recording) {
+  NanExplainer(const Recording& recording, const ReplayStops& replay)
+      : recording_(recording), codes_(recording) {
     for (Trail& trail : trails_in(recording)) {
       if (may_matter(trail)) trails_.push_back(std::move(trail));
       if (trails_.size() == 4 * most_trails_replayed) break;
@@ -43,19 +46,25 @@ class NanExplainer {
   std::vector<Result> results() {
     std::vector<Result> best;
     for (const Trail& trail : trails_) {
-      if (!best.empty() && recording_.events[trail.stops.front().event].launch >= best.front().as<DriftDetails>().first) break;
+      if (!best.empty() &&
+          recording_.events[trail.stops.front().event].launch >= best.front().as<DriftDetails>().first)
+        break;
       std::vector<Result> own = results_of(trail);
-      if (!own.empty() && (best.empty() || own.front().as<DriftDetails>().first < best.front().as<DriftDetails>().first)) best = std::move(own);
+      if (!own.empty() &&
+          (best.empty() || own.front().as<DriftDetails>().first < best.front().as<DriftDetails>().first))
+        best = std::move(own);
     }
     return best;
   }
 
  private:
-  // An infinity that is a constant is meant, and a NaN that is one harms only once something computes with it.
+  // An infinity that is a constant is meant, and a NaN that is one harms only once something computes with
+  // it.
   bool may_matter(const Trail& trail) {
     if (!starts_with_constant(recording_, trail, codes_)) return true;
     const bool is_data = recording_.events[trail.stops.front().event].action == Action::to_device;
-    if (trail.stops.front().special == Special::infinity) return is_data && turn_of(trail) < trail.stops.size();
+    if (trail.stops.front().special == Special::infinity)
+      return is_data && turn_of(trail) < trail.stops.size();
     return !computing_stops(recording_, trail, codes_, 1).empty();
   }
 
@@ -67,7 +76,8 @@ class NanExplainer {
       if (const std::size_t turn = turn_of(trail); turn > 0 && turn < trail.stops.size()) {
         append_once(stops, trail.stops[turn]);
       } else if (is_constant) {
-        for (const std::size_t i : computing_stops(recording_, trail, codes_, most_carriers_replayed)) append_once(stops, trail.stops[i]);
+        for (const std::size_t i : computing_stops(recording_, trail, codes_, most_carriers_replayed))
+          append_once(stops, trail.stops[i]);
       }
     }
     return stops;
@@ -99,15 +109,18 @@ class NanExplainer {
     Result first = is_constant ? stored_result(trail) : made_result(trail);
     const std::size_t turn = turn_of(trail);
     if (turn == trail.stops.size()) return {first};
-    if (const NanReplay* later = replay_of(trail.stops[turn]); later != nullptr && !later->needs_infinity) return {};
+    if (const NanReplay* later = replay_of(trail.stops[turn]); later != nullptr && !later->needs_infinity)
+      return {};
     const Result second = made_result(from_stop(trail, turn));
-    first.summary = replaced(first.summary, harm_text(trail),
-                             fmt::format("That becomes a NaN in {}. {}", placed_name(trail.stops[turn]), harm_text(trail)));
+    first.summary = replaced(
+        first.summary, harm_text(trail),
+        fmt::format("That becomes a NaN in {}. {}", placed_name(trail.stops[turn]), harm_text(trail)));
     return {first, second};
   }
 
   [[nodiscard]] bool has_inputs(const Stop& stop) const {
-    return std::ranges::any_of(recording_.slots_of(recording_.events[stop.event]), [&](const Slot& slot) { return values_before(recording_, slot).has_value(); });
+    return std::ranges::any_of(recording_.slots_of(recording_.events[stop.event]),
+                               [&](const Slot& slot) { return values_before(recording_, slot).has_value(); });
   }
 
   [[nodiscard]] std::string placed_name(const Stop& stop) const {
@@ -133,34 +146,47 @@ class NanExplainer {
                   .verdict = trail.harm == Harm::unknown ? Verdict::inconclusive : Verdict::fail,
                   .mismatches = count_of(own, stop.special),
                   .format = std::string(own.format().name),
-                  .details = DriftDetails{.first = event.launch, .reaches_host = trail.harm == Harm::reaches_host || trail.harm == Harm::decides_integers,
-                                          .launches = recording_.skipped_launches + recording_.launches, .echoes = 0}};
+                  .details = DriftDetails{.first = event.launch,
+                                          .reaches_host = trail.harm == Harm::reaches_host ||
+                                                          trail.harm == Harm::decides_integers,
+                                          .launches = recording_.skipped_launches + recording_.launches}};
     auto& details = result.edit<DriftDetails>();
     add_names(recording_, event, details);
-    details.echoes = std::ranges::count_if(trail.stops, [&](const Stop& later) { return later.event != stop.event && recording_.events[later.event].kernel != none; });
     if (event.kernel != none) result.kernel = readable_name(recording_.kernels[event.kernel].symbol);
     const NanReplay* replay = replay_of(stop);
     const bool is_replayed = replay != nullptr && replay->made > 0;
+    if (is_replayed) result.mismatches = replay->made;
     Witness witness = is_replayed ? replay->witness : Witness{.text = is_nan ? "NaN" : "infinite"};
     if (!is_replayed && is_nan) witness.got = bits_text({&own.format(), own.first_nan_bits});
     const std::uint64_t first = is_nan ? own.first_nan : own.first_infinity;
-    witness.text = fmt::format("element {} is {}", index_text(recording_.allocations[slot.allocation], is_replayed ? replay->first : first), witness.text);
+    witness.text =
+        fmt::format("element {} is {}",
+                    index_text(recording_.allocations[slot.allocation], is_replayed ? replay->first : first),
+                    witness.text);
     result.witnesses = {witness};
-    const std::string shape = slot.extent == wire::Extent::window ? result.format : shape_text(recording_, slot, own.element);
-    return {result, fmt::format("{} in {}, {}{}", plural(count_of(own, stop.special), is_nan ? "NaN" : "infinity"), slot_name(recording_, event, slot), shape,
-                                own.is_guessed() ? ", to judge by its bits" : "")};
+    const std::string shape =
+        slot.extent == wire::Extent::window ? result.format : shape_text(recording_, slot, own.element);
+    return {result,
+            fmt::format("{} in {}, {}{}", plural(result.mismatches.value_or(0), is_nan ? "NaN" : "infinity"),
+                        slot_name(recording_, event, slot), shape,
+                        own.is_guessed() ? ", to judge by its bits" : "")};
   }
 
   [[nodiscard]] Cause cause_by_reading(const Stop& stop) const {
     const bool is_nan = stop.special == Special::nan;
-    const bool has_infinity = std::ranges::any_of(recording_.slots_of(recording_.events[stop.event]), [&](const Slot& slot) {
-      return count_of(values_before(recording_, slot), Special::infinity) > 0;
-    });
-    std::string detail = is_nan ? fmt::format("its inputs hold no NaN{}, so an operation in it has no defined result", has_infinity ? " but an infinity" : " and no infinity")
-                                : "its inputs are finite, so it overflows or divides by zero";
+    const bool has_infinity = std::ranges::any_of(
+        recording_.slots_of(recording_.events[stop.event]),
+        [&](const Slot& slot) { return count_of(values_before(recording_, slot), Special::infinity) > 0; });
+    std::string detail =
+        is_nan ? fmt::format("its inputs hold no NaN{}, so an operation in it has no defined result",
+                             has_infinity ? " but an infinity" : " and no infinity")
+               : "its inputs are finite, so it overflows or divides by zero";
     const auto found = replays_.find(stop);
-    if (found != replays_.end() && !found->second.problem.empty()) detail += "; it was not replayed, as " + found->second.problem;
-    return {.kind = is_nan ? CauseKind::invalid_operation : CauseKind::overflow, .proof = proof::Reading{is_nan ? "no NaN among its inputs" : "finite inputs"}, .detail = detail};
+    if (found != replays_.end() && !found->second.problem.empty())
+      detail += "; it was not replayed, as " + found->second.problem;
+    return {.kind = is_nan ? CauseKind::invalid_operation : CauseKind::overflow,
+            .proof = proof::Reading{is_nan ? "no NaN among its inputs" : "finite inputs"},
+            .detail = detail};
   }
 
   [[nodiscard]] Result made_result(const Trail& trail) const {
@@ -171,12 +197,14 @@ class NanExplainer {
     if (replay != nullptr && replay->made == 0) {
       result.summary = fmt::format("{} leaves {}. {}", capitalised(name), what, harm_text(trail));
       result.causes = {{.kind = CauseKind::uninitialised_memory,
-                        .proof = proof::Intervention{"ones in place of those that its buffers held before", result.mismatches.value_or(1), 0},
+                        .proof = proof::Intervention{"ones in place of those that its buffers held before",
+                                                     result.mismatches.value_or(1), 0},
                         .detail = "it reads memory that was filled with them and not written since",
                         .remedy = "write every element before it is read"}};
     } else {
       result.summary = fmt::format("{} makes {}. {}", capitalised(name), what, harm_text(trail));
-      result.causes = replay != nullptr && !replay->causes.empty() ? replay->causes : std::vector{cause_by_reading(stop)};
+      result.causes =
+          replay != nullptr && !replay->causes.empty() ? replay->causes : std::vector{cause_by_reading(stop)};
     }
     result.causes.front().witness = result.witnesses.front();
     return result;
@@ -187,22 +215,30 @@ class NanExplainer {
     const Slot& slot = recording_.slots[trail.stops.front().slot];
     auto [result, what] = described(trail);
     const std::string name = event_name(recording_, event);
-    const bool was_there = event.kernel != none && slot.origin != Origin::event && count_of(values_before(recording_, slot), trail.stops.front().special) > 0;
-    Cause cause{.kind = CauseKind::changed_input, .proof = proof::Reading{name}, .detail = "the GPU did not make them: look at the data that the host loads or computes"};
+    const bool was_there = event.kernel != none && slot.origin != Origin::event &&
+                           count_of(values_before(recording_, slot), trail.stops.front().special) > 0;
+    Cause cause{.kind = CauseKind::changed_input,
+                .proof = proof::Reading{name},
+                .detail = "the GPU did not make them: look at the data that the host loads or computes"};
     if (was_there && !recording_.allocations[slot.allocation].is_shared_with_host()) {
       result.summary = fmt::format("{} finds {}", capitalised(name), what);
-      cause = {.detail = recording_.range.empty() ? "they were made where the recorder does not see" : "they were made before the range that was watched; start it earlier"};
+      cause = {.detail = recording_.range.empty()
+                             ? "they were made where the recorder does not see"
+                             : "they were made before the range that was watched; start it earlier"};
       result.kernel.clear();
     } else if (was_there || event.action == Action::to_device) {
-      result.summary = fmt::format("The host sends {}, which {} {}", what, was_there ? "is first seen in" : "arrives by", name);
+      result.summary = fmt::format("The host sends {}, which {} {}", what,
+                                   was_there ? "is first seen in" : "arrives by", name);
       result.kernel.clear();
     } else if (event.action == Action::fill || contains(recording_.sites[event.site].operation, "empty")) {
-      result.summary = fmt::format("New memory is filled with {}, by {}, and is used before it is written", what, name);
+      result.summary =
+          fmt::format("New memory is filled with {}, by {}, and is used before it is written", what, name);
       cause.kind = CauseKind::uninitialised_memory;
       cause.detail = "the fill is all that those elements hold";
     } else {
       result.summary = fmt::format("{} stores {}", capitalised(name), what);
-      cause.detail = "it does not compute them: the host passes a NaN to it, or its code has one as a constant";
+      cause.detail =
+          "it does not compute them: the host passes a NaN to it, or its code has one as a constant";
     }
     result.summary += ". " + harm_text(trail);
     cause.witness = result.witnesses.front();
@@ -218,7 +254,9 @@ class NanExplainer {
 
 }  // namespace
 
-std::vector<Result> nan_results(const Recording& recording, const ReplayStops& replay) { return NanExplainer(recording, replay).results(); }
+std::vector<Result> nan_results(const Recording& recording, const ReplayStops& replay) {
+  return NanExplainer(recording, replay).results();
+}
 
 void warn_of_nans(const Recording& recording, Strings& warnings) {
   const auto reads_nans = [&](const Event& event) {
@@ -228,7 +266,9 @@ void warn_of_nans(const Recording& recording, Strings& warnings) {
   };
   const auto first = std::ranges::find_if(recording.events, reads_nans);
   if (first == recording.events.end() || nan_results(recording).empty()) return;
-  warnings.push_back(fmt::format("The CPU reads a NaN from the GPU, first from {}. 'lastbit find-nan' says where it is made.", event_name(recording, *first)));
+  warnings.push_back(fmt::format(
+      "The CPU reads a NaN from the GPU, first from {}. 'lastbit find-nan' says where it is made.",
+      event_name(recording, *first)));
 }
 
 }  // namespace lastbit::drift

@@ -9,18 +9,14 @@
 namespace lastbit::drift {
 namespace {
 
-constexpr std::size_t most_helpers_read = 3;
-
 // The narrowest that the launch or its helpers give to tensor cores. Null if they use none.
 const Format* matrix_format_of(const LaunchInRecording& launch) {
-  std::vector<Index> kernels{launch.event.kernel};
-  for (const Index helper : launch.helpers.last(std::min(launch.helpers.size(), most_helpers_read)))
-    append_once(kernels, launch.recording.events[helper].kernel);
-  launch.codes.prepare(kernels);
   const Format* narrowest = nullptr;
-  for (const Index kernel : kernels) {
+  for (const Index kernel : launch.last_kernels()) {
     for (const std::string& name : launch.codes.of(kernel).effects.matrix_formats) {
-      if (const Format* own = find_format(name); narrowest == nullptr || own->fraction_bits < narrowest->fraction_bits) narrowest = own;
+      if (const Format* own = find_format(name);
+          narrowest == nullptr || own->fraction_bits < narrowest->fraction_bits)
+        narrowest = own;
     }
   }
   return narrowest;
@@ -30,26 +26,37 @@ const Format* matrix_format_of(const LaunchInRecording& launch) {
 const Format* narrowest_input_of(const LaunchInRecording& launch) {
   const Format* narrowest = nullptr;
   for (const Slot& slot : launch.recording.slots_of(launch.event)) {
-    const std::optional<Values> values = slot.is_written() ? std::nullopt : values_before(launch.recording, slot);
-    if (values && (narrowest == nullptr || values->format().fraction_bits < narrowest->fraction_bits)) narrowest = &values->format();
+    const std::optional<Values> values =
+        slot.is_written() ? std::nullopt : values_before(launch.recording, slot);
+    if (values && (narrowest == nullptr || values->format().fraction_bits < narrowest->fraction_bits))
+      narrowest = &values->format();
   }
   return narrowest;
 }
 
 // `run` names the side of `narrow`.
-std::optional<Cause> narrowing(const LaunchInRecording& wide, const LaunchInRecording& narrow, const char* run, std::optional<Distance> distance) {
+std::optional<Cause> narrowing(const LaunchInRecording& wide, const LaunchInRecording& narrow,
+                               const char* run, std::optional<Distance> distance) {
   const std::optional<Values> was = values_after(wide.recording, wide.output);
   const std::optional<Values> now = values_after(narrow.recording, narrow.output);
   const auto cause = [&](std::string_view found, const std::string& what) {
-    return Cause{.kind = CauseKind::reduced_precision, .proof = proof::Reading{std::string(found)}, .detail = fmt::format("in the {} run, {}", run, what)};
+    return Cause{.kind = CauseKind::reduced_precision,
+                 .proof = proof::Reading{std::string(found)},
+                 .detail = fmt::format("in the {} run, {}", run, what)};
   };
   if (was && now && distance && distance->relative < 0.1) {
     const std::string_view name = now->format().name;
     if (now->format().fraction_bits < was->format().fraction_bits)
-      return cause(name, fmt::format("the result is stored as {}, where the other has {}", name, was->format().name));
+      return cause(
+          name, fmt::format("the result is stored as {}, where the other has {}", name, was->format().name));
     const int used = now->fraction_bits_used();
-    if (element_count(narrow.output, now->element) >= 16 && used + 8 <= was->fraction_bits_used() && distance->relative < std::ldexp(4, -used))
-      return cause(std::to_string(used), fmt::format("no number in the result uses more than {} bits of its fraction, where the other uses {}", used, was->fraction_bits_used()));
+    if (element_count(narrow.output, now->element) >= 16 && used + 8 <= was->fraction_bits_used() &&
+        distance->relative < std::ldexp(4, -used))
+      return cause(
+          std::to_string(used),
+          fmt::format(
+              "no number in the result uses more than {} bits of its fraction, where the other uses {}", used,
+              was->fraction_bits_used()));
   }
   const Format* operands = matrix_format_of(narrow);
   if (operands == nullptr || !wide.code().problem.empty()) return std::nullopt;
@@ -58,10 +65,14 @@ std::optional<Cause> narrowing(const LaunchInRecording& wide, const LaunchInReco
   if (others == nullptr) others = narrowest_input_of(wide);
   if (others == nullptr && *operands == formats::tf32) others = &formats::f32;
   // Several narrow products can make up one wide one, and then the difference is far smaller.
-  if (others == nullptr || others->fraction_bits <= operands->fraction_bits || (distance && distance->relative < std::ldexp(1, -8 - operands->fraction_bits)))
+  if (others == nullptr || others->fraction_bits <= operands->fraction_bits ||
+      (distance && distance->relative < std::ldexp(1, -8 - operands->fraction_bits)))
     return std::nullopt;
-  return cause(operands->name, fmt::format("tensor cores multiply in {}, which has {} bits of fraction, where the other run's {} has {}", operands->name,
-                                           operands->fraction_bits, others->name, others->fraction_bits));
+  return cause(
+      operands->name,
+      fmt::format(
+          "tensor cores multiply in {}, which has {} bits of fraction, where the other run's {} has {}",
+          operands->name, operands->fraction_bits, others->name, others->fraction_bits));
 }
 
 }  // namespace
@@ -71,8 +82,10 @@ std::optional<Cause> reduced_precision(const LaunchInRecording& a, const LaunchI
   std::optional<Cause> cause = narrowing(a, b, "second", distance);
   if (!cause) cause = narrowing(b, a, "first", distance);
   if (cause && contains(cause->detail, "in tf32"))
-    cause->remedy = "to keep f32, turn TF32 off: torch.backends.cuda.matmul.allow_tf32 and torch.backends.cudnn.allow_tf32 in PyTorch, "
-                    "input_precision=\"ieee\" in Triton, or NVIDIA_TF32_OVERRIDE=0 for cuBLAS and cuDNN";
+    cause->remedy =
+        "to keep f32, turn TF32 off: torch.backends.cuda.matmul.allow_tf32 and "
+        "torch.backends.cudnn.allow_tf32 in PyTorch, "
+        "input_precision=\"ieee\" in Triton, or NVIDIA_TF32_OVERRIDE=0 for cuBLAS and cuDNN";
   return cause;
 }
 

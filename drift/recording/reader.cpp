@@ -4,10 +4,10 @@
 #include <set>
 #include <unordered_map>
 
-#include "drift/recording/strays.h"
-#include "support/errors.h"
-#include "drift/recording/values.h"
 #include "drift/recording/names.h"
+#include "drift/recording/strays.h"
+#include "drift/recording/values.h"
+#include "support/errors.h"
 
 namespace lastbit::drift {
 namespace {
@@ -81,7 +81,8 @@ class ProcessReader {
       call->context = context;
       if (context.is_deferred != 0) deferred_[{call->event.context, call->event.stream}].push_back(call);
     }
-    for (auto& [stream, calls] : deferred_) std::ranges::sort(calls, std::greater(), [](const Call* call) { return call->event.id; });
+    for (auto& [stream, calls] : deferred_)
+      std::ranges::sort(calls, std::greater(), [](const Call* call) { return call->event.id; });
     const std::size_t first = recording_.events.size();
     recording_.events.reserve(first + calls_.size());
     for (std::string_view entries : hashes_) {
@@ -166,9 +167,14 @@ class ProcessReader {
     const auto id = take<std::uint32_t>(body);
     const auto [phase, is_compiled, unused, also_unused] = take<std::array<std::uint8_t, 4>>(body);
     const Strings parts = split(body, '\0');
-    if (parts.size() < 3 || phase > static_cast<unsigned>(wire::Phase::optimizer)) damaged("a site has no names");
+    if (parts.size() < 3 || phase > static_cast<unsigned>(wire::Phase::optimizer))
+      damaged("a site has no names");
     sites_[id] = recording_.sites.size();
-    recording_.sites.push_back({parts[0], parts[1], {parts.begin() + 2, parts.end() - 1}, static_cast<wire::Phase>(phase), is_compiled != 0});
+    recording_.sites.push_back({parts[0],
+                                parts[1],
+                                {parts.begin() + 2, parts.end() - 1},
+                                static_cast<wire::Phase>(phase),
+                                is_compiled != 0});
   }
 
   void read_call(std::string_view body) {
@@ -251,13 +257,17 @@ class ProcessReader {
       const auto slot = take<wire::Slot>(slots);
       if (slot.allocation - 1 >= allocations_.size() || slot.region >= hashing::most_regions)
         damaged("an event reaches memory that was never allocated");
-      if (slot.element > hashing::Element::e4m3fn || slot.look > wire::Look::never) damaged("a buffer is of no known kind");
+      if (slot.element > hashing::Element::e4m3fn || slot.look > wire::Look::never)
+        damaged("a buffer is of no known kind");
       recording_.slots.push_back({.key = slot.key,
                                   .allocation = allocations_[slot.allocation - 1],
                                   .offset = slot.offset,
                                   .size = slot.size,
                                   .region = static_cast<std::uint16_t>(slot.region),
-                                  .extent = slot.extent, .element = slot.element, .look = slot.look,
+                                  .extent = slot.extent,
+                                  .element = slot.element,
+                                  .look = slot.look,
+                                  .is_made = slot.is_made != 0,
                                   .notes = notes_on(own, slot.region)});
     }
     if (recording_.slots.size() >= none || recording_.events.size() + 1 >= none)
@@ -311,7 +321,8 @@ class ProcessReader {
   std::vector<std::string_view> hashes_;
   std::vector<wire::Stray> strays_;
   std::vector<wire::Context> contexts_of_calls_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Call*>> deferred_;  // By stream, the next one last.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Call*>>
+      deferred_;  // By stream, the next one last.
   std::unordered_map<std::uint32_t, Index> sites_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint8_t> notes_;  // By call and region.
   std::map<Index, std::vector<ParameterType>> types_;
@@ -372,15 +383,16 @@ void read_records(Recording& recording) {
   std::map<std::uint64_t, ProcessReader> processes;  // In the order in which they started.
   std::map<std::string, Strings> symbols;
   bool has_ending = false;
-  const bool is_whole = for_each_record(recording.file->bytes(), [&](std::uint64_t process, Type type, std::string_view body) {
-    if (type == Type::command) recording.command = body;
-    if (type == Type::range) recording.range = body;
-    if (type == Type::ending) recording.trouble = body;
-    if (const Strings parts = type == Type::symbol ? split(body, '\0') : Strings{}; parts.size() > 1)
-      symbols[parts.front()] = {parts.begin() + 1, parts.end() - 1};
-    has_ending = has_ending || type == Type::ending;
-    processes.try_emplace(process, recording, processes.size()).first->second.read(type, body);
-  });
+  const bool is_whole =
+      for_each_record(recording.file->bytes(), [&](std::uint64_t process, Type type, std::string_view body) {
+        if (type == Type::command) recording.command = body;
+        if (type == Type::range) recording.range = body;
+        if (type == Type::ending) recording.trouble = body;
+        if (const Strings parts = type == Type::symbol ? split(body, '\0') : Strings{}; parts.size() > 1)
+          symbols[parts.front()] = {parts.begin() + 1, parts.end() - 1};
+        has_ending = has_ending || type == Type::ending;
+        processes.try_emplace(process, recording, processes.size()).first->second.read(type, body);
+      });
   if (!has_ending || !is_whole)
     recording.trouble = "the file is truncated: it was cut short, or lastbit was killed while it recorded";
   for (auto& [id, process] : processes) process.finish();

@@ -6,12 +6,12 @@
 #include <span>
 #include <vector>
 
+#include <optional>
+#include <unordered_map>
 #include "drift/recorder/hash_job.h"
 #include "drift/recording/format.h"
 #include "support/files.h"
 #include "support/text.h"
-#include <unordered_map>
-#include <optional>
 
 namespace lastbit::drift {
 
@@ -82,11 +82,12 @@ struct Slot {
   Origin origin = Origin::fresh;
   hashing::Element element = hashing::Element::unknown;
   wire::Look look = wire::Look::before_and_after;
+  bool is_made = false;
   std::uint8_t notes = 0;  // See hashing::note.
 
   [[nodiscard]] bool holds_addresses() const { return (notes & hashing::note::addresses) != 0; }
   [[nodiscard]] bool is_payload() const { return key == wire::payload_key; }
-  [[nodiscard]] bool is_written() const { return before != after; }
+  [[nodiscard]] bool is_written() const { return before != after || is_made; }
   [[nodiscard]] bool is_part() const { return extent != wire::Extent::whole; }
   // Where in its allocation the hashed bytes start.
   [[nodiscard]] std::uint64_t start() const { return is_part() ? offset : 0; }
@@ -106,7 +107,7 @@ struct Event {
   Index launch = 0;         // How many launches began before it.
   Index call = 0;           // How many calls of its process launched this symbol before.
   Index site = 0;
-  std::uint32_t step = 0;  // How many steps of an optimizer had ended.
+  std::uint32_t step = 0;       // How many steps of an optimizer had ended.
   std::uint32_t operation = 0;  // See wire::Context.
   Index first_slot = 0;
   Index slot_count = 0;
@@ -123,7 +124,7 @@ struct Recording {
   std::string name;
   std::string command;
   std::string trouble;  // What went wrong with the program or the file; empty if it is whole.
-  std::string range;  // "steps 3 to 5"; empty if all was recorded.
+  std::string range;    // "steps 3 to 5"; empty if all was recorded.
   Strings devices;
   Strings blind_spots;
   std::vector<RecordedModule> modules;
@@ -131,9 +132,9 @@ struct Recording {
   std::vector<Allocation> allocations;
   std::vector<Event> events;  // Those that finished.
   std::vector<Slot> slots;
-  std::vector<Site> sites{1};  // The first has no names.
+  std::vector<Site> sites{1};                                  // The first has no names.
   std::unordered_map<std::uint64_t, std::string_view> values;  // See drift/recording/values.h.
-  Index skipped_launches = 0;  // Before its range.
+  Index skipped_launches = 0;                                  // Before its range.
   Index tracks = 0;
   Index launches = 0;
   Index unfinished_kernel = none;  // The first that began and never ended.
@@ -156,7 +157,8 @@ Recording read_recording(const Path& path, const std::string& name = "");
 // For each event, the keys of the slots whose new contents may go on to reach the host.
 std::vector<std::vector<std::uint32_t>> keys_reaching_host(const Recording& recording);
 
-// read_recording has called these two. The first sets each slot's origin, writer and rival, and the hashes that were not taken.
+// read_recording has called these two. The first sets each slot's origin, writer and rival, and the hashes
+// that were not taken.
 void trace_writers(Recording& recording);
 // Gives compiled kernels their modules, and graphs their steps.
 void complete_names(Recording& recording);

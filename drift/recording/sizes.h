@@ -7,9 +7,11 @@
 namespace lastbit::drift {
 
 // Sets the names of the launches, from the side that knows more, and the size of their difference.
-void add_names_and_size(const Recording& a, const Recording& b, const DifferenceSource& source, DriftDetails& details);
+void add_names_and_size(const Recording& a, const Recording& b, const Divergence& divergence,
+                        const DifferenceSource& source, DriftDetails& details);
 
 // Each pass through a module, in the step in which the source lies.
-std::vector<ModuleDrift> drift_by_module(const Recording& a, const Recording& b, const Divergence& divergence, const DifferenceSource& source);
+std::vector<ModuleDrift> drift_by_module(const Recording& a, const Recording& b, const Divergence& divergence,
+                                         const DifferenceSource& source);
 
 }  // namespace lastbit::drift

@@ -29,7 +29,9 @@ constexpr auto kind_phrases = std::to_array<std::string_view>({"FMA contraction"
                                                                "changed input",
                                                                "changed source",
                                                                "cancellation",
-                                                               "invalid operation", "reduced precision", "changed kernel",
+                                                               "invalid operation",
+                                                               "reduced precision",
+                                                               "changed kernel",
                                                                "unknown cause"});
 static_assert(kind_phrases.size() == cause_names.size());
 
@@ -55,7 +57,8 @@ std::string phrase_for(Basis basis) {
 }
 
 std::string place_text(const DriftDetails& launch) {
-  Strings parts{launch.step ? fmt::format("step {}", *launch.step) : "", launch.phase, launch.module, launch.op};
+  Strings parts{launch.step ? fmt::format("step {}", *launch.step) : "", launch.phase, launch.module,
+                launch.op};
   std::erase(parts, "");
   return join(parts, ", ");
 }
@@ -63,21 +66,25 @@ std::string place_text(const DriftDetails& launch) {
 std::string size_text(const DriftDetails& drift) {
   Strings parts;
   if (drift.relative_error)
-    parts.push_back(fmt::format("relative error {}{:.2g}", drift.estimated == true ? "about " : "", *drift.relative_error));
-  if (drift.max_abs_error) parts.push_back(fmt::format("largest absolute error {:.2g}", *drift.max_abs_error));
+    parts.push_back(fmt::format("relative error {}{:.2g}", drift.estimated == true ? "about " : "",
+                                *drift.relative_error));
+  if (drift.max_abs_error)
+    parts.push_back(fmt::format("largest absolute error {:.2g}", *drift.max_abs_error));
   return join(parts, "; ") + (drift.estimated == true ? " (estimated)" : "");
 }
 
 std::string echoes_text(const DriftDetails& drift) {
   const std::uint64_t count = drift.echoes.value_or(0);
-  return count == 0 ? "" : fmt::format("{} pass{} it on", plural(count, "later launch"), count == 1 ? "es" : "");
+  return count == 0 ? ""
+                    : fmt::format("{} pass{} it on", plural(count, "later launch"), count == 1 ? "es" : "");
 }
 
 std::string evidence_sentence(const Result& result, const Cause& cause) {
   const std::optional<Basis> basis = cause.basis();
   if (!basis) return "";
   if (const auto* tried = std::get_if<proof::Intervention>(&cause.proof)) {
-    return fmt::format("Confirmed: {} away {}{}.", result.id == "find-nan" ? "in a replay of the launch, they go" : "the difference goes",
+    return fmt::format("Confirmed: {} away {}{}.",
+                       result.id == "find-nan" ? "in a replay of the launch, they go" : "the difference goes",
                        tried->change.starts_with("without ") ? "" : "with ", tried->change);
   }
   if (const auto* replays = std::get_if<proof::Replays>(&cause.proof)) {
@@ -123,6 +130,10 @@ std::string short_name(const std::string& demangled) {
     depth -= c == '>' && depth > 0 ? 1 : 0;
   }
   const std::string name = outside.substr(outside.find_last_of(": ") + 1);
+  // Generated kernels have names of several lines.
+  constexpr std::size_t start = 56;
+  constexpr std::size_t end = 20;
+  if (name.size() > start + end + 3) return name.substr(0, start) + "..." + name.substr(name.size() - end);
   return name.empty() ? demangled : name;
 }
 

@@ -62,13 +62,13 @@ TEST_F(Recordings, AChangedInputBlamesTheHostAndNoKernel) {
   EXPECT_THAT(causes_of(result), ElementsAre("changed-input"));
 }
 
-TEST_F(Recordings, AChangedScalarIsShownWithItsBits) {
+TEST_F(Recordings, AChangedScalarIsShownAsItsNumber) {
   SKIP_UNLESS(has_nvdisasm(), "nvdisasm");
   const Result result = diff("steady", "steady-other-scalar").result();
   EXPECT_EQ(result.as<DriftDetails>().first, 2);
   ASSERT_THAT(causes_of(result), ElementsAre("changed-input"));
-  EXPECT_EQ(result.causes[0].witness.value_or(Witness{}).text,
-            "argument 2 is 0x3fc00000, where it was 0x3f8ccccd");
+  EXPECT_EQ(result.causes[0].witness.value_or(Witness{}).text, "argument 2 is 1.5, where it was 1.1");
+  EXPECT_EQ(result.causes[0].witness.value_or(Witness{}).got, "0x3fc00000");
 }
 
 TEST_F(Recordings, AChangedShapeIsNamed) {

@@ -51,7 +51,9 @@ def backward():
 
 def optimizer():
     model = network(F.gelu).half()
-    train(model, optimizer=torch.optim.Adam(model.parameters()), batch=lambda step: torch.randn(32, 64).half())
+    train(
+        model, optimizer=torch.optim.Adam(model.parameters()), batch=lambda step: torch.randn(32, 64).half()
+    )
 
 
 def overflow():
@@ -127,7 +129,7 @@ def masked_row():
 
 
 def tokens():
-    model = network(lambda x: x / x.relu().sum(0).mul(0))  # maker tokens
+    model = network(lambda x: x / x.relu().sum(0))  # maker tokens
     with torch.no_grad():
         print(model(torch.randn(1, 64).cuda()).argmax().item())
 
@@ -167,7 +169,9 @@ def healthy_scaler():
 
 def healthy_guarded():
     torch.use_deterministic_algorithms(True, warn_only=True)
-    train(network(lambda x: x + torch.nan_to_num(x.detach().log()).clamp(-5, 5) * torch.empty_like(x).fill_(1)))
+    train(
+        network(lambda x: x + torch.nan_to_num(x.detach().log()).clamp(-5, 5) * torch.empty_like(x).fill_(1))
+    )
 
 
 def healthy_resnet():
@@ -190,7 +194,11 @@ def healthy_generation():
     prompt = torch.randint(1000, (2, 9)).cuda()
     mask = torch.ones_like(prompt)
     mask[0, :3] = 0
-    print(model.generate(prompt, attention_mask=mask, do_sample=True, top_k=20, top_p=0.9, max_new_tokens=6).tolist())
+    print(
+        model.generate(
+            prompt, attention_mask=mask, do_sample=True, top_k=20, top_p=0.9, max_new_tokens=6
+        ).tolist()
+    )
 
 
 def healthy_lstm():

@@ -14,7 +14,7 @@ torch.manual_seed(0)
 torch.backends.cudnn.allow_tf32 = change == "tf32"
 torch.backends.cuda.matmul.allow_tf32 = change == "tf32_matmul"
 torch.backends.cudnn.deterministic = True
-model = timm.create_model(name).cuda().eval()
+model = timm.create_model(name, **({"zero_init_last": False} if "resnet" in name else {})).cuda().eval()
 images = torch.randn(4, 3, 224, 224).cuda()
 norms = [module for module in model.modules() if hasattr(module, "eps")]
 if change == "eps":
@@ -35,7 +35,9 @@ results = []
 if truth:
     for label, module in model.named_modules():
         if not any(module.children()):
-            module.register_forward_hook(lambda _, given, out, label=label: results.append((label, out.detach().float().cpu())))
+            module.register_forward_hook(
+                lambda _, given, out, label=label: results.append((label, out.detach().float().cpu()))
+            )
 with torch.no_grad():
     print(model(images).double().sum().item())
 if truth:
