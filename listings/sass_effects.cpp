@@ -23,6 +23,8 @@ bool is_one_of(const sass::Line& line, const Strings& opcodes) { return contains
 Strings formats_in(const sass::Line& line) {
   if (is_one_of(line, {"FADD", "FFMA", "FMUL"})) return {"f32"};
   if (is_one_of(line, {"DADD", "DFMA", "DMUL"})) return {"f64"};
+  // Compilers load a constant as 0 * 0 plus it.
+  if (line.opcode == "HFMA2" && line.operands.size() > 2 && contains(line.operands[2], "RZ")) return {};
   if (is_one_of(line, {"HADD2", "HFMA2", "HMUL2"})) return {contains(line.mnemonic, "BF16") ? "bf16" : "f16"};
   if (line.is_atomic() && !line.atomic_format().empty()) return {line.atomic_format()};
   if (is_one_of(line, {"F2F", "F2FP"}) && line.modifiers.size() > 1 && contains(line.modifiers[1], "F16"))
@@ -33,7 +35,8 @@ Strings formats_in(const sass::Line& line) {
 Strings matrix_formats_in(const sass::Line& line) {
   if (line.opcode == "DMMA") return {"f64"};
   if (!is_one_of(line, {"HMMA", "HGMMA", "QMMA", "QGMMA"})) return {};
-  for (const auto& [modifier, format] : {std::pair{"TF32", "tf32"}, {"BF16", "bf16"}, {"E4M3", "e4m3fn"}, {"E5M2", "e5m2"}}) {
+  for (const auto& [modifier, format] :
+       {std::pair{"TF32", "tf32"}, {"BF16", "bf16"}, {"E4M3", "e4m3fn"}, {"E5M2", "e5m2"}}) {
     if (line.has(modifier)) return {format};
   }
   return {"f16"};

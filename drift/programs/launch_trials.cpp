@@ -172,6 +172,12 @@ std::map<Stop, NanReplay> LaunchTrials::replay(const std::vector<Stop>& stops) {
   for (const Stop& stop : stops) {
     const Event& event = recording_.events[stop.event];
     NanReplayRequest request{folder_of(stop.event), {}, stop.special == Special::nan};
+    if (const KernelCode& code = codes_.of(event.kernel); code.problem.empty() && !code.listing.empty()) {
+      request.can_divide = std::ranges::any_of(code.listing.front().instructions, [](const Instruction& own) {
+        return own.kind == Arithmetic::divide || own.kind == Arithmetic::sqrt ||
+               own.kind == Arithmetic::function;
+      });
+    }
     const bool is_in_place = recording_.sites[event.site].operation.ends_with('_') ||
                              recording_.sites[event.site].phase == wire::Phase::optimizer ||
                              std::ranges::none_of(recording_.slots_of(event), [&](const Slot& slot) {

@@ -112,6 +112,9 @@ Allocation& Allocations::place_tensor(const Allocation& tensor) {
 void Allocations::announce(Allocation& tensor, const NewTensor& made) {
   tensor.operation = made.operation;
   tensor.is_result = made.is_result && tensor.is_fresh;
+  // An operation takes it straight from the allocator.
+  tensor.is_workspace = knows_types_ && made.operation != 0 && made.element == hashing::Element::unknown &&
+                        !made.is_resized && made.size % mebibyte == 0;
   announce(tensor);
   if (made.sizes.size() < 2) return;
   std::array<std::int64_t, std::size_t{2} * NewTensor::most_axes> axes{};
@@ -132,6 +135,7 @@ void Allocations::note_launch_of_capture(std::uint32_t capture) {
 std::optional<std::uint32_t> Allocations::add_tensor(const NewTensor& made, std::uint32_t capture,
                                                      bool is_watched) {
   const std::scoped_lock lock(mutex_);
+  knows_types_ = knows_types_ || made.element != hashing::Element::unknown;
   has_graph_tensors_ = has_graph_tensors_ || capture != 0;
   Allocation tensor{.address = made.address,
                     .size = made.size,

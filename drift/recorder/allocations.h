@@ -26,7 +26,8 @@ struct Allocation {
   std::uint32_t operation = 0;  // The call of a PyTorch operation that made it.
   hashing::Element element = hashing::Element::unknown;
   bool is_result = false;  // See NewTensor.
-  bool is_fresh = false;   // Nothing that it held when it was made matters.
+  bool is_workspace = false;
+  bool is_fresh = false;  // Nothing that it held when it was made matters.
   bool is_stream_ordered = false;
   bool is_divided = false;  // A launch has pointed into it, so it may hold several buffers.
   bool is_scanned = false;  // It has been read back in search of pointers.
@@ -49,12 +50,14 @@ struct Pointer {
   std::uint64_t address = 0;
   std::uint64_t size = 0;  // 0 if it is not known how far the event goes.
   hashing::Element element = hashing::Element::unknown;
+  bool is_read_only = false;
 };
 
 // One call of a PyTorch operation.
 struct Operation {
-  std::uint32_t number = 0;  // 0 outside any.
-  bool is_pure = false;      // PyTorch declares that it writes only the tensors that it makes.
+  std::uint32_t number = 0;        // 0 outside any.
+  bool is_pure = false;            // PyTorch declares that it writes only the tensors that it makes.
+  bool writes_first_list = false;  // It takes lists of tensors, and updates only the first.
 };
 
 // A tensor that PyTorch is about to allocate.
@@ -67,7 +70,9 @@ struct NewTensor {
   std::span<const std::int64_t> sizes;
   std::span<const std::int64_t> strides;  // Empty if it is contiguous.
   std::uint32_t operation = 0;
-  bool is_result = false;  // That operation writes all of it.
+  bool is_result = false;       // Of that operation.
+  bool is_overwritten = false;  // It writes all of it.
+  bool is_resized = false;
 };
 
 // The memory that one event can reach.
@@ -77,6 +82,7 @@ struct Reach {
   std::uint64_t number = 0;  // Later ones have greater numbers.
   bool is_light = false;     // Hashes that are known already are not taken again.
   Operation operation;
+  bool is_pytorchs_kernel = false;  // It uses no library's workspace, whatever is left among its arguments.
   std::vector<wire::Slot> slots;
   std::vector<hashing::Region> regions;
   std::vector<wire::Stray> strays;
@@ -149,7 +155,8 @@ class Allocations {
   [[nodiscard]] bool is_accessible(const Allocation& allocation, CUcontext context) const;
   std::optional<Target> target_of(Reach& reach, const Pointer& pointer);
   void add_stored_pointers(const Target& table, std::vector<Pointer>& pointers);
-  wire::Look look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot) const;
+  wire::Look look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot,
+                     bool is_read_only) const;
   void add_slot(Reach& reach, const Target& target, std::span<const Target> all);
   hashing::Region region_of(const Reach& reach, const Allocation& allocation, std::uint64_t address,
                             std::uint64_t size, hashing::Element element);
@@ -160,6 +167,7 @@ class Allocations {
   ByAddress tensors_;
   Recent<Allocation*, 13> recent_tensors_;  // By their addresses.
   bool has_graph_tensors_ = false;
+  bool knows_types_ = false;     // PyTorch tells those of its tensors.
   std::vector<Target> targets_;  // These two keep their room from one Reach to the next.
   std::vector<Target> lowest_;
   std::map<std::uint32_t, std::vector<Allocation>> graph_tensors_;

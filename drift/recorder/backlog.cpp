@@ -1,51 +1,79 @@
 #include "drift/recorder/backlog.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 namespace lastbit::drift::recorder {
 namespace {
 
-bool is_same_call(const Author& one, const Author& other) {
-  return one.operation != 0 && one.operation == other.operation && one.kernel == other.kernel;
+struct Held {
+  Author author;
+  std::vector<hashing::Region> regions;
+};
+thread_local Held* held = nullptr;
+
+const hashing::Region* overlapping(const std::vector<hashing::Region>& waiting, const hashing::Region& own) {
+  const auto found = std::ranges::find_if(waiting, [&](const hashing::Region& other) {
+    return other.address < own.address + own.size && own.address < other.address + other.size;
+  });
+  return found == waiting.end() ? nullptr : &*found;
+}
+
+// False, with nothing changed, unless the launch goes on with the lists that are held.
+bool leave_to_held(const Author& author, Reach& reach) {
+  if (author.operation != held->author.operation || author.kernel != held->author.kernel ||
+      author.lane.number != held->author.lane.number)
+    return false;
+  std::vector<wire::Slot*> listed;
+  for (wire::Slot& slot : reach.slots) {
+    if (slot.look == wire::Look::before_and_after) return false;
+    const hashing::Region& own = reach.regions[slot.region];
+    const hashing::Region* other = slot.look == wire::Look::never ? nullptr : overlapping(held->regions, own);
+    if (other == nullptr) continue;
+    if (slot.key >= author.lists.size || other->address != own.address || other->size != own.size)
+      return false;
+    listed.push_back(&slot);
+  }
+  for (wire::Slot* slot : listed) slot->look = wire::Look::never;
+  return true;
 }
 
 }  // namespace
 
-void Backlog::make_way(const Author& author, Reach& reach, wire::Parameter list) {
+void Backlog::make_way(const Author& author, Reach& reach) {
+  if (held != nullptr && !leave_to_held(author, reach)) release();
   const std::scoped_lock lock(mutex_);
-  if (regions_.empty()) return;
-  const bool continues = is_same_call(author, author_);
+  const auto spoils = [&](const wire::Slot& slot) {
+    return slot.look == wire::Look::before_and_after ||
+           (slot.look == wire::Look::after && overlapping(regions_, reach.regions[slot.region]) != nullptr);
+  };
   if (author.hasher != author_.hasher || author.lane.number != author_.lane.number ||
-      regions_.size() + 2 > (continues ? hashing::most_regions : hashing::few_regions))
-    return take_all();
-  std::vector<wire::Slot*> listed;
-  for (wire::Slot& slot : reach.slots) {
-    if (slot.look == wire::Look::before_and_after) return take_all();
-    if (slot.look == wire::Look::never) continue;
-    const hashing::Region& own = reach.regions[slot.region];
-    const auto other = std::ranges::find_if(regions_, [&](const hashing::Region& waiting) {
-      return waiting.address < own.address + own.size && own.address < waiting.address + waiting.size;
-    });
-    if (other == regions_.end()) continue;
-    if (!continues || slot.key - list.offset >= list.size ||
-        std::cmp_less(other - regions_.begin(), first_of_author_) || other->address != own.address ||
-        other->size != own.size)
-      return take_all();
-    listed.push_back(&slot);
-  }
-  for (wire::Slot* slot : listed) slot->look = wire::Look::never;
+      regions_.size() + 2 > hashing::few_regions || std::ranges::any_of(reach.slots, spoils))
+    take_all();
 }
 
 void Backlog::add(const Author& author, std::span<const hashing::Region> regions) {
+  if (author.lists.size == 0 || author.operation == 0) return queue(author, regions);
+  if (held == nullptr) held = new Held{author};
+  held->regions.insert(held->regions.end(), regions.begin(), regions.end());
+}
+
+void Backlog::release() {
+  if (held == nullptr) return;
+  const std::unique_ptr<Held> own(std::exchange(held, nullptr));
+  queue(own->author, own->regions);
+}
+
+void Backlog::queue(const Author& author, std::span<const hashing::Region> regions) {
   const std::scoped_lock lock(mutex_);
   if (author.hasher != author_.hasher || author.lane.number != author_.lane.number) take_all();
-  if (!is_same_call(author, author_)) first_of_author_ = regions_.size();
   author_ = author;
   regions_.insert(regions_.end(), regions.begin(), regions.end());
 }
 
 void Backlog::flush() {
+  release();
   const std::scoped_lock lock(mutex_);
   take_all();
 }
@@ -54,15 +82,8 @@ void Backlog::take_all() {
   if (regions_.empty()) return;
   regions_.swap(taken_);
   regions_.clear();
-  auto& regions = taken_;
-  first_of_author_ = 0;
   const ContextScope scope(author_.context);
-  static long n = 0;
-  static long r = 0;
-  r += regions.size();
-  if (++n % 4000 == 0 && getenv("X_COUNT")) fprintf(stderr, "XCOUNT flushes %ld regions %ld\n", n, r);
-  if (static bool skip = getenv("X_NOHASH"); skip) return;
-  author_.hasher->hash(author_.lane, regions);
+  author_.hasher->hash(author_.lane, taken_);
 }
 
 }  // namespace lastbit::drift::recorder

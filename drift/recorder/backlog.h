@@ -13,26 +13,29 @@ struct Author {
   Lane lane;
   std::uint32_t kernel = 0;
   std::uint32_t operation = 0;
+  wire::Parameter lists{};
 };
 
 class Backlog {
  public:
-  // Before an event is queued: takes the hashes that it could spoil. PyTorch splits a list of tensors over
-  // several launches of one kernel, whose arguments from `list` on name them, and keep naming them when they
-  // are done. Such a slot is left to the hash that waits already.
-  void make_way(const Author& author, Reach& reach, wire::Parameter list);
+  // Before an event is queued: takes the hashes that it could spoil.
+  void make_way(const Author& author, Reach& reach);
   // After it is queued.
   void add(const Author& author, std::span<const hashing::Region> regions);
+  // PyTorch splits lists of tensors over several launches of one kernel, whose arguments keep naming those
+  // that are done. Each is hashed once, for its first launch, so the thread holds those hashes back until
+  // this is called.
+  void release();
   void flush();
 
  private:
+  void queue(const Author& author, std::span<const hashing::Region> regions);
   void take_all();
 
   SpinLock mutex_;
   Author author_;  // The latest.
   std::vector<hashing::Region> regions_;
   std::vector<hashing::Region> taken_;
-  std::size_t first_of_author_ = 0;
 };
 
 }  // namespace lastbit::drift::recorder

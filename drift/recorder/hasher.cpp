@@ -136,24 +136,12 @@ void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions) {
 }
 
 void Hasher::add_values(std::string& records, Word hash) {
-  namespace tally = hashing::tally;
   if (!tally_) return;
   const hashing::Tally own = *std::exchange(tally_, std::nullopt);
-  const auto& words = own.words;
-  const Word key = hashing::mixed(hash + hashing::mixed(words[tally::elements]));
+  const Word key = hashing::mixed(hash + hashing::mixed(own.words[hashing::tally::elements]));
   if (saved_values_.find(key) != nullptr) return;
   saved_values_.keep(key, true);
-  wire::Values values{.hash = hash,
-                      .declared = static_cast<hashing::Element>(words[tally::elements] & 0xffU),
-                      .element = static_cast<hashing::Element>(words[tally::elements] >> 8U),
-                      .any_bits = words[tally::any_bits],
-                      .squares = std::bit_cast<double>(words[tally::squares])};
-  for (unsigned i = 0; i < hashing::sketch_size; ++i) values.sketch.at(i) = std::bit_cast<double>(words[i]);
-  const wire::NonFinite others{
-      words[tally::nans],       words[tally::positive_infinities], words[tally::negative_infinities],
-      ~words[tally::first_nan], ~words[tally::first_infinity],     words[tally::first_nan_bits]};
-  wire::add_record(records, wire::Type::values, wire::bytes_of(values),
-                   others.nans + others.infinities() == 0 ? std::string_view() : wire::bytes_of(others));
+  wire::add_values(records, own, hash);
 }
 
 void Hasher::collect() {

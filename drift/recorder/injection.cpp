@@ -17,12 +17,14 @@ namespace {
 struct Injection {
   Recorder recorder;
   Graphs graphs{recorder};
-  pid_t process = getpid();
+
   std::vector<FollowedCall> calls{CUPTI_DRIVER_TRACE_CBID_SIZE};
 };
 
 // Never freed, as CUPTI may call back until the process ends.
 Injection* injection = nullptr;
+// A forked child has no GPU, and another thread may have held a lock at the fork.
+bool is_forked = false;
 // The recorder's own calls to the driver are reported too.
 thread_local bool is_inside = false;
 
@@ -48,6 +50,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
 
 template <class Body>
 void harmlessly(Body body) {
+  if (is_forked) return;
   const bool was_inside = std::exchange(is_inside, true);
   try {
     body();
@@ -106,13 +109,13 @@ void keep_saving() {
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   for (;;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    std::this_thread::sleep_for(std::chrono::milliseconds(4));
     injection->recorder.save();
   }
 }
 
 void finish() {
-  if (getpid() == injection->process) injection->recorder.settle();  // Not in a forked child.
+  harmlessly([] { injection->recorder.settle(); });
 }
 
 }  // namespace
@@ -131,7 +134,10 @@ void on_scope_start(const TorchScope& scope) noexcept {
 }
 
 void on_scope_end(const void* scope) noexcept {
-  harmlessly([&] { injection->recorder.names.leave(scope); });
+  harmlessly([&] {
+    injection->recorder.names.leave(scope);
+    injection->recorder.end_operation();
+  });
 }
 
 }  // namespace lastbit::drift::recorder
@@ -143,6 +149,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   injection = new Injection;
   try {
     subscribe();
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
     hook_pytorch();
     std::thread(keep_saving).detach();
     static_cast<void>(std::atexit(finish));

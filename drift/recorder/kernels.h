@@ -18,6 +18,8 @@ struct LoadedKernel {
   std::uint64_t symbol_checksum = 0;
   std::vector<wire::Parameter> parameters;
   bool has_static_shared_memory = false;
+  bool is_pytorchs = false;
+  wire::Parameter lists{};                   // Where it takes lists of tensors, if it does.
   std::vector<hashing::Element> elements;    // What each parameter points to.
   std::vector<Pointer> variables;            // All those of its module.
   std::shared_ptr<const std::string> cubin;  // Null if it was not seen.

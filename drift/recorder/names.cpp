@@ -61,6 +61,7 @@ bool Names::is_inside_operation(const void* ending) {
 
 // The overload is null for what is no operation.
 const Names::Kind* Names::kind_of(std::string_view name, const char* overload) {
+  if (overload != nullptr && !python::can_be_asked()) overload = nullptr;
   const std::uint64_t key =
       wire::checksum_of(name) + (overload == nullptr ? 0 : hashing::mixed(wire::checksum_of(overload)));
   {
@@ -69,7 +70,13 @@ const Names::Kind* Names::kind_of(std::string_view name, const char* overload) {
   }
   Kind kind{std::string(name), name.starts_with("aten::")};
   kind.is_pure = kind.is_aten && overload != nullptr && python::is_pure(kind.name.c_str(), overload);
-  kind.fills_results = kind.is_pure && !contains(name, "empty");
+  // That for copies puts its sources first.
+  kind.writes_first_list =
+      name.starts_with("aten::_foreach_") && name.ends_with('_') && !contains(name, "copy");
+  kind.makes_results = kind.is_pure && !contains(name, "empty");
+  constexpr std::array with_padding{"attention", "ctc", "embedding_bag", "rnn", "lstm", "gru"};
+  kind.leaves_gaps =
+      std::ranges::any_of(with_padding, [&](const char* word) { return contains(name, word); });
   const std::scoped_lock lock(mutex_);
   return &kinds_.try_emplace(key, kind).first->second;
 }
@@ -107,7 +114,8 @@ void Names::enter(const TorchScope& scope) {
   // An operation's name lies in its schema, so its address tells the overload too.
   auto& recent = Recent<const Kind*, 10>::of_this_thread();
   const auto key = std::bit_cast<std::uint64_t>(scope.name);
-  if (const Kind** known = recent.find(key); known != nullptr && (*known)->name == scope.name)
+  if (const Kind** known = recent.find(key);
+      known != nullptr && !scope.is_users_range && (*known)->name == scope.name)
     return enter_operation(scope, *known);
   const std::string_view name = scope.name;
   if (scope.node) {
@@ -118,7 +126,8 @@ void Names::enter(const TorchScope& scope) {
     if (doing.backward_scope == nullptr) doing.backward_scope = scope.identity;
   } else if (name.starts_with("Optimizer.step#")) {
     if (doing.step_scope == nullptr) doing.step_scope = scope.identity;
-  } else if (contains(name, "::") && !contains(name, " ") && !name.starts_with("profiler::")) {
+  } else if (!scope.is_users_range && contains(name, "::") && !contains(name, " ") &&
+             !name.starts_with("profiler::")) {
     enter_operation(scope, recent.keep(key, kind_of(name, torch::overload_of(scope))));
   }
 }
@@ -155,8 +164,9 @@ void Names::describe(NewTensor& tensor) {
   if (!is_plainly_in_operation()) return;
   tensor.operation = doing.operation;
   // Other types serve as workspaces too.
-  tensor.is_result = doing.kind->fills_results &&
+  tensor.is_result = doing.kind->makes_results &&
                      (hashing::is_float(tensor.element) || tensor.element == hashing::Element::index);
+  tensor.is_overwritten = tensor.is_result && !doing.kind->leaves_gaps;
 }
 
 Caller Names::caller(bool is_captured) {
@@ -178,8 +188,11 @@ Caller Names::caller(bool is_captured) {
     key = hashing::mixed(key + std::bit_cast<std::uint64_t>(part));
   for (const std::string_view range : {ranges.programs, ranges.librarys})
     key = hashing::mixed(key + (range.empty() ? 0 : wire::checksum_of(range)));
-  const Caller within =
-      is_plain ? Caller{0, {doing.operation, doing.kind->is_pure}, doing.kind->is_aten} : Caller{};
+  const Caller within = is_plain
+                            ? Caller{0,
+                                     {doing.operation, doing.kind->is_pure, doing.kind->writes_first_list},
+                                     doing.kind->is_aten}
+                            : Caller{};
   auto& recent = Recent<std::uint32_t, 14>::of_this_thread();
   if (const std::uint32_t* site = recent.find(key)) return {*site, within.operation, within.is_in_aten};
   const std::scoped_lock lock(mutex_);

@@ -12,6 +12,7 @@ namespace lastbit::drift::recorder {
 struct TorchScope {
   const void* identity;
   const char* name;
+  bool is_users_range;
   // Of a node of autograd: the thread that made it, and its number there.
   std::optional<std::pair<std::uint64_t, std::int64_t>> node;
 };
@@ -52,7 +53,9 @@ class Names {
     std::string name;
     bool is_aten = false;
     bool is_pure = false;
-    bool fills_results = false;
+    bool makes_results = false;
+    bool leaves_gaps = false;  // In some of those.
+    bool writes_first_list = false;
   };
   // Where some nodes of autograd were made.
   struct Forward {

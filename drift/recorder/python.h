@@ -34,6 +34,9 @@ bool still_refers_to(const Object* weak_reference, const Object* object);
 
 // These take the GIL, so the thread must hold no lock that another could wait for with the GIL.
 
+// They give nothing on a thread for which this is false.
+bool can_be_asked();
+
 struct NamedModule {
   Object* module;
   const Object* weak_reference;  // Never released.

@@ -14,6 +14,9 @@ SharedLibrary::Symbol exported(const char* name) { return {dlsym(RTLD_DEFAULT, n
 
 struct Interface {
   int (*is_running)() = exported("Py_IsInitialized");
+  const void* (*this_thread)() = exported("PyGILState_GetThisThreadState");
+  int (*stop_collector)() = exported("PyGC_Disable");
+  int (*start_collector)() = exported("PyGC_Enable");
   int (*take_gil)() = exported("PyGILState_Ensure");
   void (*release_gil)(int) = exported("PyGILState_Release");
   void (*fetch_error)(Object**, Object**, Object**) = exported("PyErr_Fetch");
@@ -35,18 +38,26 @@ struct Interface {
   Object* (*weak_reference)(Object*, Object*) = exported("PyWeakref_NewRef");
 };
 
-// Holds the GIL, and leaves the program's pending exception as it was.
+// Holds the GIL, and leaves the program's pending exception as it was. No garbage is collected meanwhile, as
+// the recorder would miss what a finalizer does.
 class Visit {
  public:
   using Owned = std::unique_ptr<Object, void (*)(Object*)>;
 
-  static bool is_possible() { return is_loaded() && api().is_running() != 0; }
+  // A native thread may be working for one that holds the GIL and waits for it.
+  static bool is_possible() {
+    return is_loaded() && api().is_running() != 0 && api().stop_collector != nullptr &&
+           api().this_thread() != nullptr;
+  }
 
-  Visit() : gil_(api().take_gil()) { api().fetch_error(&error_, &value_, &traceback_); }
+  Visit() : gil_(api().take_gil()), was_collecting_(api().stop_collector() != 0) {
+    api().fetch_error(&error_, &value_, &traceback_);
+  }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
   ~Visit() {
     api().restore_error(error_, value_, traceback_);
+    if (was_collecting_) api().start_collector();
     api().release_gil(gil_);
   }
 
@@ -61,7 +72,9 @@ class Visit {
   }
   static Object* module(const char* name) { return api().item(api().imported(), name); }
   static Object* type_of(Object* object) { return reinterpret_cast<Object**>(object)[1]; }
-  static std::string_view type_name_of(Object* object) { return reinterpret_cast<const char**>(type_of(object))[3]; }
+  static std::string_view type_name_of(Object* object) {
+    return reinterpret_cast<const char**>(type_of(object))[3];
+  }
 
   // Each entry that is not None, of a dictionary among the object's own attributes.
   static std::vector<std::pair<std::string, Object*>> entries(Object* object, const char* dictionary) {
@@ -88,13 +101,15 @@ class Visit {
     }
     if (named.weak_reference != nullptr) modules.push_back(std::move(named));
     for (const auto& [key, child] : entries(module, "_modules"))
-      add_modules(child, key == "_orig_mod" ? name : std::string(name).append(name.empty() ? "" : ".").append(key));
+      add_modules(child,
+                  key == "_orig_mod" ? name : std::string(name).append(name.empty() ? "" : ".").append(key));
   }
 
   std::vector<NamedModule> modules;
 
  private:
   int gil_;
+  bool was_collecting_;
   Object* error_ = nullptr;
   Object* value_ = nullptr;
   Object* traceback_ = nullptr;
@@ -124,7 +139,8 @@ std::vector<NamedModule> all_modules() {
   for (std::ptrdiff_t i = 0, count = base && objects ? api.list_size(objects.get()) : 0; i < count; ++i) {
     Object* object = api.list_item(objects.get(), i);
     // The compiler's own graphs hold the user's parameters under other names.
-    if (api.is_subtype(Visit::type_of(object), base.get()) == 0 || contains(Visit::type_name_of(object), "GraphModule") ||
+    if (api.is_subtype(Visit::type_of(object), base.get()) == 0 ||
+        contains(Visit::type_name_of(object), "GraphModule") ||
         Visit::type_name_of(object) == "FakeRootModule")
       continue;
     found.push_back(object);
@@ -136,6 +152,8 @@ std::vector<NamedModule> all_modules() {
   return std::move(visit.modules);
 }
 
+bool can_be_asked() { return Visit::is_possible(); }
+
 bool is_pure(const char* operation, const char* overload) {
   // These update running statistics or noise, though their schemas do not say so.
   for (const char* exception : {"batch_norm", "instance_norm", "rrelu"}) {
@@ -145,7 +163,8 @@ bool is_pure(const char* operation, const char* overload) {
   const Visit visit;
   const Interface& api = Visit::api();
   Object* torch = Visit::module("torch._C");
-  const Visit::Owned schema = Visit::own(torch == nullptr ? nullptr : api.call(torch, "_get_schema", "ss", operation, overload));
+  const Visit::Owned schema =
+      Visit::own(torch == nullptr ? nullptr : api.call(torch, "_get_schema", "ss", operation, overload));
   const Visit::Owned is_mutable = Visit::own(schema ? api.attribute(schema.get(), "is_mutable") : nullptr);
   return is_mutable && api.is_true(is_mutable.get()) == 0;
 }

@@ -83,6 +83,7 @@ struct Making {
   std::array<std::int64_t, NewTensor::most_axes> strides{};
   std::size_t rank = 0;
   bool has_strides = false;
+  bool is_resizing = false;
   // Many operations make their results empty, and give them room later. These are such storages.
   std::array<std::pair<const void*, hashing::Element>, 8> empty{};
   std::size_t empties = 0;
@@ -113,8 +114,15 @@ void note_made(const Handle& tensor) {
 Handle watch_empty(Integers sizes, void* allocator, std::uint64_t keys, std::int8_t type,
                    std::uint16_t format) {
   expect(sizes, {}, type);
-  // An optional c10::MemoryFormat. Any but the contiguous one reorders the axes.
-  if (format > 0xff && format % 0x100 != 0) making.rank = 0;
+  // An optional c10::MemoryFormat. Any but the contiguous one puts the second axis last.
+  if (Making& own = making; format > 0xff && format % 0x100 != 0 && own.rank > 2) {
+    own.has_strides = true;
+    own.strides[1] = 1;
+    std::int64_t stride = sizes[1];
+    for (std::size_t i = own.rank - 1; i > 1; --i)
+      own.strides.at(i) = std::exchange(stride, stride * sizes[i]);
+    own.strides[0] = stride;
+  }
   Handle tensor = make_empty(sizes, allocator, keys, type, format);
   note_made(tensor);
   return tensor;
@@ -136,7 +144,9 @@ void watch_resize(void* storage, std::size_t size) {
     auto& [known, element] = own.empty.at(i % own.empty.size());
     if (known == storage) own.element = std::exchange(element, hashing::Element::unknown);
   }
+  own.is_resizing = true;
   resize_storage(storage, size);
+  own.is_resizing = false;
   own.element = hashing::Element::unknown;
 }
 
@@ -150,6 +160,7 @@ void report_to_both(void* address, std::int64_t size, std::size_t allocated, std
   tensor.stream = handle == nullptr ? CU_STREAM_LEGACY : handle;
   tensor.size = size;
   Making& own = making;
+  tensor.is_resized = own.is_resizing;
   if (const hashing::Element element = std::exchange(own.element, hashing::Element::unknown);
       element != hashing::Element::unknown && own.size <= tensor.size) {
     tensor.element = element;
@@ -165,7 +176,8 @@ void report_to_both(void* address, std::int64_t size, std::size_t allocated, std
 Handle start_scope(const char* function) {
   if (Names::is_inside_operation()) return {};
   constexpr char backward_function = 1;
-  TorchScope scope{function, name_of_function(function)};
+  constexpr char user_scope = 7;
+  TorchScope scope{function, name_of_function(function), function[96] == user_scope};
   if (function[96] == backward_function)
     scope.node = {*reinterpret_cast<const std::uint64_t*>(function + 304),
                   *reinterpret_cast<const std::int64_t*>(function + 200)};
@@ -274,7 +286,7 @@ void hook_pytorch() {
   static std::atomic<bool> is_found = false;
   if (is_found || !is_pytorch_loaded() || is_found.exchange(true)) return;
   follow_tensors();
-  if (getenv("X_NORF") == nullptr) follow_operations();
+  follow_operations();
 }
 
 }  // namespace lastbit::drift::recorder

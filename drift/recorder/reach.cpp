@@ -63,6 +63,8 @@ std::optional<Allocations::Target> Allocations::target_of(Reach& reach, const Po
     reach.strays.push_back({0, pointer.key, wire::Place::unhashed});
     return std::nullopt;
   }
+  if (reach.is_pytorchs_kernel && found->is_workspace && found->operation != reach.operation.number)
+    return std::nullopt;
   if (found->id == 0) announce(*found);
   reach.has_peer_memory =
       reach.has_peer_memory || (found->context != reach.context && !found->is_shared_with_host());
@@ -90,7 +92,8 @@ void Allocations::add_stored_pointers(const Target& table, std::vector<Pointer>&
   }
 }
 
-wire::Look Allocations::look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot) const {
+wire::Look Allocations::look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot,
+                                bool is_read_only) const {
   using enum wire::Look;
   if (!reach.is_light || slot.extent != wire::Extent::whole || allocation.capture != 0)
     return before_and_after;
@@ -104,12 +107,13 @@ wire::Look Allocations::look_at(const Reach& reach, Allocation& allocation, cons
   }
   const bool is_its_own = is_pure && allocation.operation == reach.operation.number;
   if (!is_known)
-    return is_its_own || (is_new && allocation.is_fresh && !is_pure && slot.key != wire::source_key)
-               ? after
-               : before_and_after;
-  // Memory of no type is a library's workspace.
-  const bool is_writable = !is_pure || is_its_own || allocation.element == hashing::Element::unknown;
-  return is_writable && slot.key != wire::source_key ? after : never;
+    return is_its_own || (is_new && allocation.is_fresh && !is_pure && !is_read_only) ? after
+                                                                                      : before_and_after;
+  // Memory of no type that an operation has taken may be a library's workspace.
+  const bool is_writable =
+      !is_pure || is_its_own ||
+      (allocation.element == hashing::Element::unknown && (allocation.operation != 0 || !knows_types_));
+  return is_writable && !is_read_only ? after : never;
 }
 
 void Allocations::add_slot(Reach& reach, const Target& target, std::span<const Target> all) {
@@ -149,10 +153,11 @@ void Allocations::add_slot(Reach& reach, const Target& target, std::span<const T
   slot.element = reach.regions[slot.region].element();
   if (allocation->first_use == 0) allocation->first_use = reach.number;
   slot.is_made = allocation->is_result && allocation->first_use == reach.number &&
-                         allocation->operation == reach.operation.number && slot.key != wire::source_key
+                         allocation->operation == reach.operation.number && !pointer.is_read_only
                      ? 1
                      : 0;
-  slot.look = look_at(reach, *allocation, slot);
+  slot.is_workspace = allocation->is_workspace ? 1 : 0;
+  slot.look = look_at(reach, *allocation, slot, pointer.is_read_only);
   reach.slots.push_back(slot);
 }
 

@@ -94,13 +94,6 @@ void choose_regions(Reach& reach, Watch& watch) {
     add({}, looks.size(), reach.is_light ? wire::Look::after : wire::Look::before_and_after);
 }
 
-// The parameter that may hold a list of tensors.
-wire::Parameter list_among(const std::vector<wire::Parameter>& parameters) {
-  constexpr std::uint32_t least_size = 1024;
-  return !parameters.empty() && parameters.front().size >= least_size ? parameters.front()
-                                                                      : wire::Parameter{};
-}
-
 // This waits for the stream. True if the region holds other pointers than were known.
 bool read_back(Allocations& allocations, const Lane& lane, const hashing::Region& region) {
   std::string bytes(region.size, '\0');
@@ -108,6 +101,29 @@ bool read_back(Allocations& allocations, const Lane& lane, const hashing::Region
                  "reading a table of pointers");
   driver().check(driver().cuStreamSynchronize(lane.stream), "reading a table of pointers");
   return allocations.note_contents(region.address, bytes, true);
+}
+
+void describe_pointers(const LoadedKernel& kernel, Operation operation, std::vector<Pointer>& pointers) {
+  const wire::Parameter lists = operation.writes_first_list ? kernel.lists : wire::Parameter{};
+  for (std::size_t i = 0, parameter = 0; i < pointers.size() && !kernel.parameters.empty(); ++i) {
+    Pointer& pointer = pointers[i];
+    while (parameter + 1 < kernel.parameters.size() && kernel.parameters[parameter].offset < pointer.key)
+      ++parameter;
+    if (kernel.parameters[parameter].offset == pointer.key) pointer.element = kernel.elements[parameter];
+    // The first list opens the structure, and a gap ends it.
+    pointer.is_read_only = pointer.key < lists.size && pointers.front().key == 0 && pointer.key != 8 * i;
+  }
+}
+
+// Collectives, and batched or grouped routines, find their tensors through tables that are made on the
+// device.
+bool may_write_unseen(const LoadedKernel& kernel, const Reach& reach, const Caller& caller) {
+  if (!caller.is_in_aten)
+    return !reach.strays.empty() || contains(kernel.symbol, "nccl") ||
+           std::ranges::none_of(reach.regions, &hashing::Region::skips_zeros);
+  return !kernel.is_pytorchs && std::ranges::none_of(reach.slots, hashing::is_float, &wire::Slot::element) &&
+         (std::ranges::count(reach.slots, hashing::Element::index, &wire::Slot::element) != 0 ||
+          contains(kernel.symbol, "Group"));
 }
 
 }  // namespace
@@ -135,6 +151,7 @@ Hasher& Recorder::hasher_of(CUcontext context) {
   const RelaxedCapture relaxed;
   auto made = std::make_unique<Hasher>(journal, allocations, ++contexts_);
   const std::scoped_lock lock(mutex_);
+  if (made->number == 1) first_context_ = context;
   return *(hashers_[context] = std::move(made));
 }
 
@@ -157,10 +174,12 @@ void Recorder::interrupt() {
   backlog_.flush();
 }
 
-// A graph may be run within the range, whenever it was captured.
-bool Recorder::is_in_range(const Lane& lane) {
+// A graph may be run within the range, whenever it was captured. A step's loss is often read after its
+// optimizer has ended.
+bool Recorder::is_in_range(const Lane& lane, bool is_result) {
   if (lane.capture != 0) return true;
-  const std::uint64_t now = range_.is_of_steps ? names.steps() : launches_.load();
+  const std::uint64_t now =
+      range_.is_of_steps ? (is_result ? step_of_last_launch_.load() : names.steps()) : launches_.load();
   if (now < range_.first || now > range_.last) {
     if (has_entered_range_) backlog_.flush();
     return false;
@@ -191,11 +210,12 @@ void Recorder::allocated(Allocation allocation, std::optional<CUstream> stream, 
 }
 
 void Recorder::allocated_tensor(const NewTensor& tensor) {
-  CUcontext context = allocations.context_for(tensor.address);
+  CUcontext context = contexts_ == 1 ? first_context_.load() : nullptr;
+  if (context == nullptr) context = allocations.context_for(tensor.address);
   if (context == nullptr) return;
   const Lane lane = hasher_and_lane({context, tensor.stream}).second;
   const std::optional<std::uint32_t> id = allocations.add_tensor(tensor, lane.capture, is_in_range(lane));
-  if (!id || (tensor.is_result && is_light_ && lane.capture == 0)) return;
+  if (!id || (tensor.is_overwritten && is_light_ && lane.capture == 0)) return;
   backlog_.flush();
   const ContextScope scope(context);
   driver().check(driver().cuMemsetD8Async(tensor.address, fill_for(*id), tensor.size, tensor.stream),
@@ -219,10 +239,10 @@ Reach Recorder::new_reach(CUcontext context, const Lane& lane, const Caller& cal
 Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach, const Caller& caller,
                           wire::Parameter list) {
   Hasher& hasher = hasher_of(reach.context);
-  const Author author{&hasher, reach.context, lane, event.kernel, caller.operation.number};
+  const Author author{&hasher, reach.context, lane, event.kernel, caller.operation.number, list};
   const bool is_copied =
       std::ranges::any_of(reach.regions, [](const hashing::Region& own) { return own.copy != 0; });
-  if (is_light_) !reach.is_light || is_copied ? backlog_.flush() : backlog_.make_way(author, reach, list);
+  if (is_light_) !reach.is_light || is_copied ? backlog_.flush() : backlog_.make_way(author, reach);
   Watch watch{event.id = ++events_};
   choose_regions(reach, watch);
   if (reach.is_light && watch.before.empty()) watch.deferrer = author;
@@ -288,11 +308,9 @@ std::optional<Watch> Recorder::watch(CUcontext context, const Lane& lane, const 
   const std::string given = snapshots_.is_any_wanted() ? arguments : "";
   Reach reach = new_reach(context, lane, caller);
   std::vector<Pointer> pointers = allocations.take_pointers(arguments);
-  for (Pointer& pointer : pointers) {
-    const auto parameter = std::ranges::find(kernel->parameters, pointer.key, &wire::Parameter::offset);
-    if (parameter != kernel->parameters.end())
-      pointer.element = kernel->elements[parameter - kernel->parameters.begin()];
-  }
+  describe_pointers(*kernel, caller.operation, pointers);
+
+  reach.is_pytorchs_kernel = kernel->is_pytorchs && caller.is_in_aten;
   // PyTorch's own operations take nothing but tensors.
   if (!caller.is_in_aten)
     reach.strays = strays_among(allocations, kernel->parameters, arguments, hasher.reaches_malloced_memory);
@@ -301,10 +319,7 @@ std::optional<Watch> Recorder::watch(CUcontext context, const Lane& lane, const 
   if (snapshots_.is_any_wanted())
     snapshots_.consider(
         *kernel, {.configuration = launch.configuration, .bus = hasher.bus, .arguments = given}, reach);
-  // A collective finds its tensors through memory of its own.
-  if (reach.is_light && !caller.is_in_aten &&
-      (!reach.strays.empty() || contains(kernel->symbol, "nccl") ||
-       std::ranges::none_of(reach.regions, &hashing::Region::skips_zeros))) {
+  if (reach.is_light && may_write_unseen(*kernel, reach, caller)) {
     backlog_.flush();
     allocations.forget_hashes(reach);
   }
@@ -314,7 +329,7 @@ std::optional<Watch> Recorder::watch(CUcontext context, const Lane& lane, const 
                            .kernel = kernel->id,
                            .arguments = journal.add_arguments(arguments),
                            .shape = shape},
-                          std::move(reach), caller, list_among(kernel->parameters));
+                          std::move(reach), caller, kernel->lists);
   watch.tables = std::move(tables);
   watch.uses_shared_memory = kernel->has_static_shared_memory || shape.shared_bytes > 0;
   return watch;
@@ -341,7 +356,7 @@ std::optional<Watch> Recorder::watch_copy(CUcontext context, const Lane& lane, c
   const std::uint64_t extent = has_payload || (action == Action::copy && !copy.has_gaps) ? copy.size : 0;
   std::vector<Pointer> pointers;
   if (writes) pointers.push_back({wire::destination_key, copy.destination, extent});
-  if (reads) pointers.push_back({wire::source_key, copy.source, extent});
+  if (reads) pointers.push_back({wire::source_key, copy.source, extent, {}, true});
   const Caller caller = names.caller(lane.capture != 0);
   Reach reach = new_reach(context, lane, caller);
   allocations.reach(reach, pointers, false);
@@ -355,6 +370,7 @@ void Recorder::begin(const Site& site, const Launch& launch) {
   const auto [hasher, lane] = hasher_and_lane(site);
   const bool is_watched = is_in_range(lane);
   launches_ += lane.capture == 0 ? 1 : 0;
+  step_of_last_launch_.store(names.steps(), std::memory_order_relaxed);
   if (!is_watched) return;
   OpenEvent event{site.context, lane, watch(site.context, lane, launch).value_or(Watch{})};
   hasher->hash(lane, event.watch.before);
@@ -364,7 +380,7 @@ void Recorder::begin(const Site& site, const Launch& launch) {
 
 void Recorder::begin(const Site& site, const Copy& copy) {
   const Lane own = hasher_and_lane(site).second;
-  if (!is_in_range(own)) return;
+  if (!is_in_range(own, range_.is_of_steps && !allocations.is_on_device(copy.destination))) return;
   const auto context_for = [&](std::uint64_t address) -> CUcontext {
     if (!allocations.is_on_device(address)) return nullptr;
     return own.capture != 0 ? site.context : allocations.context_for(address, site.context);
@@ -433,6 +449,7 @@ void Recorder::launched(const void* graph) {
 void Recorder::end_context(CUcontext context) {
   settle();
   ++interruptions_;
+  first_context_ = nullptr;
   // A primary context may come back under the same handle, without its memory.
   allocations.remove_context(context);
   const std::scoped_lock lock(mutex_);

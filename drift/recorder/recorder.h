@@ -83,6 +83,7 @@ class Recorder {
   void end();
   // The program is about to wait, to order its streams, or to change its memory or its graphs.
   void interrupt();
+  void end_operation() { backlog_.release(); }
 
   // Adds the event to the journal. Nothing if it is a copy within the host.
   std::optional<Watch> watch(CUcontext context, const Lane& lane, const Launch& launch);
@@ -119,7 +120,7 @@ class Recorder {
 
   // Those of the last call on this thread are kept until the next interruption.
   std::pair<Hasher*, Lane> hasher_and_lane(const Site& site);
-  bool is_in_range(const Lane& lane);
+  bool is_in_range(const Lane& lane, bool is_result = false);
   Reach new_reach(CUcontext context, const Lane& lane, const Caller& caller);
   Watch add_event(const Lane& lane, wire::Event event, Reach reach, const Caller& caller,
                   wire::Parameter list = {});
@@ -134,13 +135,15 @@ class Recorder {
   const bool is_light_;
   Range range_;
   std::atomic<std::uint64_t> launches_ = 0;  // Outside graphs.
+  std::atomic<std::uint32_t> step_of_last_launch_ = 0;
   std::atomic<bool> has_entered_range_ = false;
   std::atomic<std::uint64_t> reaches_ = 0;
   std::atomic<std::uint64_t> interruptions_ = 1;
   std::mutex making_hasher_;
   std::mutex mutex_;
   std::map<CUcontext, std::unique_ptr<Hasher>> hashers_;
-  std::uint32_t contexts_ = 0;
+  std::atomic<std::uint32_t> contexts_ = 0;
+  std::atomic<CUcontext> first_context_ = nullptr;
   std::map<const void*, std::uint32_t> captures_;
   std::map<std::uint32_t, Lane> graph_lanes_;
   std::set<std::pair<std::uint64_t, std::uint32_t>> tables_;

@@ -33,6 +33,24 @@ bool may_be_one_place(const Recording& a, const Event& one, const Recording& b, 
          theirs.module.starts_with(own.module + ".");
 }
 
+// For each event, whether anything takes its result, other than a launch of the same kernel that overwrites
+// it.
+std::vector<bool> used_events(const Recording& recording) {
+  std::vector<bool> is_used(recording.events.size());
+  const auto symbol_of = [&](const Event& event) {
+    return event.kernel == none ? std::string_view()
+                                : std::string_view(recording.kernels[event.kernel].symbol);
+  };
+  for (const Event& event : recording.events) {
+    for (const Slot& slot : recording.slots_of(event)) {
+      if (slot.writer != none &&
+          (!slot.is_written() || symbol_of(event) != symbol_of(recording.events[slot.writer])))
+        is_used[slot.writer] = true;
+    }
+  }
+  return is_used;
+}
+
 std::string family_of(const Recording& recording, Index event) {
   const Index kernel = recording.events[event].kernel;
   return kernel == none ? "" : bare_name(recording.kernels[kernel].symbol);
@@ -41,12 +59,8 @@ std::string family_of(const Recording& recording, Index event) {
 }  // namespace
 
 bool is_leftover(const Recording& recording, const Event& event, const Slot& slot) {
-  return event.operation != 0 && slot.element == hashing::Element::unknown && slot.writer != none &&
-         recording.allocations[slot.allocation].memory == Memory::tensor &&
-         recording.events[slot.writer].operation != event.operation &&
-         std::ranges::any_of(recording.slots_of(event),
-                             [](const Slot& own) { return own.element != hashing::Element::unknown; }) &&
-         slot.size >= mebibyte && slot.size % mebibyte == 0;
+  return slot.is_workspace && event.operation != 0 && slot.writer != none &&
+         recording.events[slot.writer].operation != event.operation;
 }
 
 Counterparts::Counterparts(const Recording& a, const Recording& b) : a_(a), b_(b), aligned_(align(a, b)) {
@@ -196,10 +210,11 @@ void Counterparts::part_doubtful_pairs() {
 // Each launch that is left takes the one, near its place, whose result is closest to its own without being
 // equal.
 void Counterparts::pair_by_values() {
+  const std::array is_used{used_events(a_), used_events(b_)};
   const auto new_values = [&](Side side, Index e, auto take) {
     const Recording& own = recording(side);
     const Event& event = own.events[e];
-    if (partner_of(side, e) != none || event.kernel == none) return;
+    if (partner_of(side, e) != none || event.kernel == none || !is_used.at(side)[e]) return;
     for (Index s = event.first_slot; s < event.first_slot + event.slot_count; ++s) {
       const Slot& slot = own.slots[s];
       const std::optional<Values> values =

@@ -126,8 +126,10 @@ struct Slot {
   Extent extent;
   hashing::Element element;  // As the program declares it.
   Look look;
-  std::uint8_t
-      is_made;  // The first use of a tensor, by the operation that made it. Even zeros there are a result.
+  std::uint8_t is_made : 1;  // The first use of a tensor, by the operation that made it. Even zeros there are
+                             // a result.
+  std::uint8_t is_workspace : 1;  // A library's, which PyTorch may keep from one operation to the next.
+  std::uint8_t unused : 6;
   std::uint64_t offset;  // Of the pointer in the allocation.
   std::uint64_t size;    // Of what is hashed.
 };
@@ -200,6 +202,7 @@ std::string_view bytes_of(const Plain& value) {
 }
 
 void add_record(std::string& records, Type type, std::string_view head, std::string_view tail = {});
+void add_values(std::string& records, const hashing::Tally& tally, std::uint64_t hash);
 std::uint64_t checksum_of(std::string_view bytes);
 std::string chunk_of(std::uint64_t process, std::string_view records);
 std::string file_header();

@@ -66,8 +66,15 @@ std::pair<std::string, std::string> as_numbers(std::uint64_t before, std::uint64
   // A small structure holds two numbers in one word.
   for (const unsigned shift : {0U, 32U}) {
     if (((before ^ after) & ~(std::uint64_t{UINT32_MAX} << shift)) != 0) continue;
+    const auto is_usual_float = [&](std::uint64_t word) {
+      const float value = std::abs(std::bit_cast<float>(static_cast<std::uint32_t>(word >> shift)));
+      return value > 1e-20F && value < 1e12F;
+    };
+    // As integers those would be hundreds of millions.
+    if (size == 4 && is_usual_float(before) && is_usual_float(after)) return floats(0);
     readings.push_back(floats(shift));
-    if (size == 8 && before << (32 - shift) >> (32 - shift) != before) readings.push_back(integers(4, shift));
+    if (size == 8 && !(is_usual_float(before) && is_usual_float(after)))
+      readings.push_back(integers(4, shift));
   }
   return *std::ranges::min_element(readings, {}, [](const Texts& own) {
     return contains(own.first + own.second, "nan") ? SIZE_MAX : own.first.size() + own.second.size();

@@ -20,19 +20,21 @@ Module around(Module one, Module other) {
 
 Module module_of_weights(const Recording& recording, const Event& event) {
   Module module;
-  for (const Slot& slot : recording.slots_of(event)) module = around(module, recording.allocations[slot.allocation].owner);
+  for (const Slot& slot : recording.slots_of(event))
+    module = around(module, recording.allocations[slot.allocation].owner);
   return module;
 }
 
-// A kernel that uses no weights lies between the nearest that do: those whose results it takes, and those that
-// take its own.
+// A kernel that uses no weights lies between the nearest that do: those whose results it takes, and those
+// that take its own.
 void name_compiled_kernels(Recording& recording) {
   std::vector<Event>& events = recording.events;
   const auto is_compiled = [&](Index e) { return e != none && recording.sites[events[e].site].is_compiled; };
   const auto latest_source = [&](Index e) {
     Index latest = none;
     for (const Slot& slot : recording.slots_of(events[e])) {
-      if (!slot.is_written() && is_compiled(slot.writer) && (latest == none || slot.writer > latest)) latest = slot.writer;
+      if (!slot.is_written() && is_compiled(slot.writer) && (latest == none || slot.writer > latest))
+        latest = slot.writer;
     }
     return latest;
   };
@@ -40,7 +42,10 @@ void name_compiled_kernels(Recording& recording) {
   std::vector<Module> upstream(events.size());
   for (Index e = 0; e < events.size(); ++e) {
     if (!is_compiled(e)) continue;
-    upstream[e] = own[e] = module_of_weights(recording, events[e]);
+    own[e] = module_of_weights(recording, events[e]);
+    if (!own[e] && e > 0 && events[e].operation != 0 && events[e].operation == events[e - 1].operation)
+      own[e] = own[e - 1];
+    upstream[e] = own[e];
     if (const Index source = latest_source(e); !own[e] && source != none) upstream[e] = upstream[source];
   }
   std::vector<Module> downstream(events.size());
@@ -53,7 +58,8 @@ void name_compiled_kernels(Recording& recording) {
     }
     // One side alone tells only whose neighbour it is.
     Module module = own[e] ? own[e] : around(upstream[e], downstream[e]);
-    if (!own[e] && module && (!upstream[e] || !downstream[e])) module = contains(*module, ".") ? module->substr(0, module->rfind('.')) : "";
+    if (!own[e] && module && (!upstream[e] || !downstream[e]))
+      module = contains(*module, ".") ? module->substr(0, module->rfind('.')) : "";
     if (!module || module->empty()) continue;
     const auto [site, is_new] = sites.try_emplace({events[e].site, *module}, recording.sites.size());
     if (is_new) recording.sites.emplace_back(Site(recording.sites[events[e].site])).module = *module;
@@ -61,7 +67,8 @@ void name_compiled_kernels(Recording& recording) {
   }
 }
 
-// An event in a graph has the step of its capture. The program's count also misses the steps that a graph makes.
+// An event in a graph has the step of its capture. The program's count also misses the steps that a graph
+// makes.
 void count_steps(Recording& recording) {
   struct Count {
     std::uint32_t outside = 0;
@@ -69,11 +76,14 @@ void count_steps(Recording& recording) {
     const Event* last = nullptr;
   };
   std::map<Index, Count> counts;
-  const auto is_stepping = [&](const Event& event) { return recording.sites[event.site].phase == wire::Phase::optimizer; };
+  const auto is_stepping = [&](const Event& event) {
+    return recording.sites[event.site].phase == wire::Phase::optimizer;
+  };
   for (Event& event : recording.events) {
     Count& count = counts[event.process];
     const Event* last = std::exchange(count.last, &event);
-    if (last != nullptr && is_stepping(*last) && (!is_stepping(event) || event.id < last->id || event.round != last->round))
+    if (last != nullptr && is_stepping(*last) &&
+        (!is_stepping(event) || event.id < last->id || event.round != last->round))
       ++(last->is_in_graph ? count.in_graphs : count.outside);
     if (!event.is_in_graph) count.outside = event.step;
     event.step = count.outside + count.in_graphs;
@@ -88,15 +98,19 @@ void complete_names(Recording& recording) {
 }
 
 Strings users_frames(Strings stack) {
-  const auto stub = std::ranges::find_if(stack, [](const std::string& frame) { return contains(frame, "__device_stub_"); });
+  const auto stub =
+      std::ranges::find_if(stack, [](const std::string& frame) { return contains(frame, "__device_stub_"); });
   if (stub != stack.end()) {
     // With nvcc, a function that has the kernel's name and line calls the stub.
-    auto caller = std::ranges::find_if(stub, stack.end(), [](const std::string& frame) { return !contains(frame, "__device_stub_"); });
-    const bool has_wrapper = caller != stack.end() && contains(*stub, "__device_stub__Z") && contains(*stub, caller->substr(caller->rfind(' ') + 1));
+    auto caller = std::ranges::find_if(
+        stub, stack.end(), [](const std::string& frame) { return !contains(frame, "__device_stub_"); });
+    const bool has_wrapper = caller != stack.end() && contains(*stub, "__device_stub__Z") &&
+                             contains(*stub, caller->substr(caller->rfind(' ') + 1));
     stack.erase(stack.begin(), has_wrapper ? caller + 1 : caller);
   }
   std::erase_if(stack, [](const std::string& frame) {
-    return is_in_toolkit(frame) || contains(frame, " in cuda") || contains(frame, " in __cuda") || contains(frame, " in libcudart") || frame.ends_with(" in _start");
+    return is_in_toolkit(frame) || contains(frame, " in cuda") || contains(frame, " in __cuda") ||
+           contains(frame, " in libcudart") || frame.ends_with(" in _start");
   });
   return stack;
 }
@@ -109,7 +123,8 @@ std::string phase_name(wire::Phase phase) {
 void add_names(const Recording& recording, const Event& event, DriftDetails& details) {
   const Site& site = recording.sites[event.site];
   details.module = site.module;
-  if (site.phase == wire::Phase::optimizer && site.module.empty()) details.module = module_of_weights(recording, event).value_or("");
+  if (site.phase == wire::Phase::optimizer && site.module.empty())
+    details.module = module_of_weights(recording, event).value_or("");
   details.op = site.operation;
   details.phase = phase_name(site.phase);
   details.stack = site.stack;

@@ -11,7 +11,7 @@
 namespace lastbit::drift {
 namespace {
 
-constexpr std::size_t most_trails_replayed = 4;
+constexpr std::size_t most_trails_replayed = 6;
 constexpr std::size_t most_carriers_replayed = 2;  // Of one trail.
 
 std::string harm_text(const Trail& trail) {
@@ -19,9 +19,19 @@ std::string harm_text(const Trail& trail) {
     case Harm::reaches_host: return "That reaches data that the CPU reads.";
     case Harm::spoils_weights:
       return fmt::format("That reaches the model's weights, at launch {}.", trail.harm_launch);
-    case Harm::decides_integers:
-      return fmt::format("Launch {} turns that into an index or a truth value, which the CPU reads.",
+    case Harm::picks_index:
+      return fmt::format("Launch {} picks an index from among NaNs, and the CPU reads that.",
                          trail.harm_launch);
+    case Harm::may_pick_index:
+      return fmt::format(
+          "Launch {} picks an index that the CPU reads from a part of a buffer with NaNs; whether they lie "
+          "in that part is not known.",
+          trail.harm_launch);
+    case Harm::is_noticed:
+      return fmt::format(
+          "At launch {} the program tests data with NaNs, and the CPU reads the answer, so it may be "
+          "handling them.",
+          trail.harm_launch);
     case Harm::unknown: break;
   }
   return "The CPU is not seen to read anything from the GPU, so whether that matters is not known.";
@@ -44,28 +54,31 @@ class NanExplainer {
   }
 
   std::vector<Result> results() {
+    const auto rank = [](const std::vector<Result>& results) {
+      return std::pair(results.front().verdict != Verdict::fail, results.front().as<DriftDetails>().first);
+    };
     std::vector<Result> best;
     for (const Trail& trail : trails_) {
-      if (!best.empty() &&
-          recording_.events[trail.stops.front().event].launch >= best.front().as<DriftDetails>().first)
-        break;
       std::vector<Result> own = results_of(trail);
-      if (!own.empty() &&
-          (best.empty() || own.front().as<DriftDetails>().first < best.front().as<DriftDetails>().first))
-        best = std::move(own);
+      if (!own.empty() && (best.empty() || rank(own) < rank(best))) best = std::move(own);
     }
     return best;
   }
 
  private:
   // An infinity that is a constant is meant, and a NaN that is one harms only once something computes with
-  // it.
+  // it. A loss is never meant to be either.
   bool may_matter(const Trail& trail) {
+    const Stop& start = trail.stops.front();
+    const Event& event = recording_.events[start.event];
     if (!starts_with_constant(recording_, trail, codes_)) return true;
-    const bool is_data = recording_.events[trail.stops.front().event].action == Action::to_device;
-    if (trail.stops.front().special == Special::infinity)
-      return is_data && turn_of(trail) < trail.stops.size();
-    return !computing_stops(recording_, trail, codes_, 1).empty();
+    if (trail.starts_on_others) return false;
+    if (start.special == Special::nan)
+      return trail.ends_in_scalar || event.action == Action::to_host ||
+             !computing_stops(recording_, trail, codes_, 1).empty();
+    if (turn_of(trail) < trail.stops.size()) return event.action == Action::to_device;
+    return trail.ends_in_scalar && ((event.kernel != none && computes(codes_.of(event.kernel))) ||
+                                    !computing_stops(recording_, trail, codes_, 1).empty());
   }
 
   std::vector<Stop> suspects() {
@@ -92,6 +105,9 @@ class NanExplainer {
   std::vector<Result> results_of(const Trail& trail) {
     const Stop& start = trail.stops.front();
     const bool is_constant = starts_with_constant(recording_, trail, codes_);
+    if (const NanReplay* replay = replay_of(start);
+        trail.starts_on_others && (replay == nullptr || replay->made == 0))
+      return {};
     if (start.special == Special::infinity) return results_of_infinity(trail, is_constant);
     if (!is_constant) return {made_result(trail)};
     // The constant may be rubbish beside the numbers that are used.
@@ -105,9 +121,16 @@ class NanExplainer {
   std::vector<Result> results_of_infinity(const Trail& trail, bool is_constant) {
     const NanReplay* own = replay_of(trail.stops.front());
     // One that no change of the inputs takes away is a constant in the code, as in a mask.
-    if (own != nullptr && own->made > 0 && own->causes.empty() && has_inputs(trail.stops.front())) return {};
+    if (own != nullptr && own->made > 0 && own->causes.empty() && has_inputs(trail.stops.front()) &&
+        !trail.ends_in_scalar)
+      return {};
     Result first = is_constant ? stored_result(trail) : made_result(trail);
     const std::size_t turn = turn_of(trail);
+    if (turn == trail.stops.size() && own == nullptr && !is_constant && !trail.ends_in_scalar &&
+        trail.harm == Harm::reaches_host) {
+      first.verdict = Verdict::inconclusive;
+      first.summary += " Without a replay, they cannot be told from a constant that is meant, as in a mask.";
+    }
     if (turn == trail.stops.size()) return {first};
     if (const NanReplay* later = replay_of(trail.stops[turn]); later != nullptr && !later->needs_infinity)
       return {};
@@ -142,14 +165,16 @@ class NanExplainer {
       values = values_after(recording_, recording_.slots[trail.stops[i].slot]);
     const Values own = values.value_or(Values{{.element = hashing::Element::f32}, {}});
     const bool is_nan = stop.special == Special::nan;
-    Result result{.evidence = Evidence::measured,
-                  .verdict = trail.harm == Harm::unknown ? Verdict::inconclusive : Verdict::fail,
-                  .mismatches = count_of(own, stop.special),
-                  .format = std::string(own.format().name),
-                  .details = DriftDetails{.first = event.launch,
-                                          .reaches_host = trail.harm == Harm::reaches_host ||
-                                                          trail.harm == Harm::decides_integers,
-                                          .launches = recording_.skipped_launches + recording_.launches}};
+    Result result{
+        .evidence = Evidence::measured,
+        .verdict = trail.harm <= Harm::picks_index || !recording_.trouble.empty() ? Verdict::fail
+                                                                                  : Verdict::inconclusive,
+        .mismatches = count_of(own, stop.special),
+        .format = std::string(own.format().name),
+        .details =
+            DriftDetails{.first = event.launch,
+                         .reaches_host = trail.harm == Harm::reaches_host || trail.harm == Harm::picks_index,
+                         .launches = recording_.skipped_launches + recording_.launches}};
     auto& details = result.edit<DriftDetails>();
     add_names(recording_, event, details);
     if (event.kernel != none) result.kernel = readable_name(recording_.kernels[event.kernel].symbol);
@@ -220,7 +245,9 @@ class NanExplainer {
     Cause cause{.kind = CauseKind::changed_input,
                 .proof = proof::Reading{name},
                 .detail = "the GPU did not make them: look at the data that the host loads or computes"};
-    if (was_there && !recording_.allocations[slot.allocation].is_shared_with_host()) {
+    if (event.action == Action::to_host ||
+        (was_there && !recording_.allocations[slot.allocation].is_shared_with_host())) {
+      if (slot.element == hashing::Element::unknown) result.verdict = Verdict::inconclusive;
       result.summary = fmt::format("{} finds {}", capitalised(name), what);
       cause = {.detail = recording_.range.empty()
                              ? "they were made where the recorder does not see"
@@ -237,8 +264,7 @@ class NanExplainer {
       cause.detail = "the fill is all that those elements hold";
     } else {
       result.summary = fmt::format("{} stores {}", capitalised(name), what);
-      cause.detail =
-          "it does not compute them: the host passes a NaN to it, or its code has one as a constant";
+      cause.detail = "it does not compute them: the host passes one to it, or its code has one as a constant";
     }
     result.summary += ". " + harm_text(trail);
     cause.witness = result.witnesses.front();

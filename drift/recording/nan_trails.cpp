@@ -6,13 +6,14 @@
 #include <set>
 
 #include <bit>
+#include <ranges>
 #include "drift/recording/counterparts.h"
 #include "listings/elf_file.h"
 
 namespace lastbit::drift {
 namespace {
 
-constexpr std::size_t most_hops_in_pool = 4096;
+constexpr std::size_t most_stops = 4096;  // Of a trail, beside the one where it turns into NaNs.
 // In bytes. A library passes limits and leftovers that have nothing to do with its result.
 constexpr std::size_t most_plain_arguments = 128;
 
@@ -37,20 +38,21 @@ class TrailFinder {
                              [](const auto& entry) { return entry.second.size() > sizeof(wire::Values); }))
       return {};
     find_ends();
-    // An infinity that becomes a NaN is best told by that trail.
-    std::ranges::stable_sort(ends_, {}, [](const End& end) { return end.stop.special; });
     for (const End& end : ends_) walk_back(end);
-    std::ranges::stable_sort(starts_);
-    std::vector<Trail> trails;
-    std::set<std::tuple<Index, Index, Special>> places;
-    for (const Stop& start : starts_) {
-      const Event& event = recording_.events[start.event];
-      if (event.kernel != none && !places.emplace(event.kernel, event.site, start.special).second) continue;
-      Trail& trail = trails.emplace_back();
-      for (Stop stop = start; stop.event != none; stop = links_.at(stop).next) trail.stops.push_back(stop);
-      trail.harm = links_.at(start).end->harm;
-      trail.harm_launch = recording_.events[links_.at(start).end->event].launch;
+    choose_ways();
+    std::map<std::tuple<Index, Action, Index, Special>, std::pair<Stop, Stop>> places;
+    for (const auto& [stop, link] : links_) {
+      if (!link.is_start) continue;
+      const Event& event = recording_.events[stop.event];
+      Stop& longest = places.try_emplace({event.kernel, event.action, event.site, stop.special}, stop, stop)
+                          .first->second.second;
+      if (link.worth > links_.at(longest).worth) longest = stop;
     }
+    std::set<Stop> starts;
+    for (const auto& [place, both] : places) starts.insert({both.first, both.second});
+    std::vector<Trail> trails;
+    trails.reserve(starts.size());
+    for (const Stop& start : starts) trails.push_back(trail_from(start));
     return trails;
   }
 
@@ -61,32 +63,87 @@ class TrailFinder {
     Index event;
   };
   struct Link {
-    Stop next;
-    const End* end;
+    std::vector<Stop> nexts;
+    const End* end = nullptr;  // The surest that it leads to, and of those the first.
+    bool is_start = false;
+    bool starts_on_others = false;
+    // Along the best way on, which is the first of `nexts`: whether it comes to NaNs, and its length.
+    std::pair<bool, std::uint64_t> worth;
+    bool ends_in_scalar = false;
   };
+
+  // A check for NaNs may take them to the host by a short way on which nothing computes, so the longest way
+  // counts.
+  void choose_ways() {
+    const auto rank = [](const End* end) {
+      return end == nullptr ? std::pair(Harm::unknown, none)
+                            : std::pair(std::max(end->harm, Harm::picks_index), end->event);
+    };
+    for (auto& [stop, link] : std::views::reverse(links_)) {
+      link.worth = {stop.special == Special::nan, 1};
+      for (Stop& next : link.nexts) {
+        const Link& later = links_.at(next);
+        if (link.end == nullptr || rank(later.end) < rank(link.end)) link.end = later.end;
+        link.ends_in_scalar = link.ends_in_scalar || later.ends_in_scalar;
+        if (const std::pair worth{later.worth.first, later.worth.second + 1}; worth > link.worth) {
+          link.worth = worth;
+          std::swap(next, link.nexts.front());
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] Trail trail_from(const Stop& start) const {
+    const Link& first = links_.at(start);
+    Trail trail{{start},
+                first.end->harm,
+                recording_.events[first.end->event].launch,
+                first.ends_in_scalar,
+                first.starts_on_others};
+    for (const Link* link = &first;
+         !link->nexts.empty() &&
+         (trail.stops.size() < most_stops || trail.stops.back().special == Special::infinity);) {
+      const Stop& next = link->nexts.front();
+      if (trail.stops.size() < most_stops || next.special == Special::nan) trail.stops.push_back(next);
+      link = &links_.at(next);
+    }
+    return trail;
+  }
 
   [[nodiscard]] bool holds_floats(const Slot& slot) const {
     return hashing::is_float(slot.element) || values_after(recording_, slot);
   }
 
-  // For each event, whether the CPU reads integers that follow from its own with no float between.
+  // For each event, whether the CPU reads an index or one truth value that follows from its own integers,
+  // with no float between.
   [[nodiscard]] std::vector<bool> deciding_events() const {
     std::vector<bool> decides(recording_.events.size());
     for (Index e = decides.size(); e-- > 0;) {
-      const Event& event = recording_.events[e];
-      for (const Slot& slot : recording_.slots_of(event)) {
-        if (slot.element != hashing::Element::other && slot.element != hashing::Element::index) continue;
-        if (recording_.is_result(event, slot)) decides[e] = true;
-
-        if ((decides[e] || slot.is_payload()) && slot.writer != none && !slot.is_written())
-          decides[slot.writer] = true;
+      const std::span slots = recording_.slots_of(recording_.events[e]);
+      decides[e] = (decides[e] &&
+                    std::ranges::none_of(
+                        slots, [&](const Slot& slot) { return slot.is_written() && holds_floats(slot); })) ||
+                   std::ranges::any_of(slots, [&](const Slot& slot) {
+                     return recording_.is_result(recording_.events[e], slot) &&
+                            (slot.element == hashing::Element::index ||
+                             (slot.element == hashing::Element::other && slot.size == 1));
+                   });
+      for (const Slot& slot : slots) {
+        const bool is_integer =
+            slot.element == hashing::Element::other || slot.element == hashing::Element::index;
+        if (decides[e] && is_integer && slot.writer != none && !slot.is_made) decides[slot.writer] = true;
       }
-      if (decides[e] && std::ranges::any_of(recording_.slots_of(event), [&](const Slot& slot) {
-            return slot.is_written() && holds_floats(slot);
-          }))
-        decides[e] = false;
     }
     return decides;
+  }
+
+  [[nodiscard]] Harm harm_of_deciding(const Event& event, const Slot& input, const Values& values) const {
+    const bool picks = std::ranges::any_of(recording_.slots_of(event), [](const Slot& slot) {
+      return slot.is_written() && slot.element == hashing::Element::index;
+    });
+    if (!picks) return Harm::is_noticed;
+    return input.offset == 0 || values.nans == element_count(input, values.element) ? Harm::picks_index
+                                                                                    : Harm::may_pick_index;
   }
 
   void find_ends() {
@@ -112,7 +169,7 @@ class TrailFinder {
                                              ? source_of(e, s, special)
                                              : Stop{};
                      source.event != none) {
-            ends_.push_back({source, Harm::decides_integers, e});
+            if (values) ends_.push_back({source, harm_of_deciding(event, slot, *values), e});
           } else if (!has_results && slot.is_written() && special == Special::nan) {
             all.push_back({stop, Harm::unknown, e});
           }
@@ -125,13 +182,23 @@ class TrailFinder {
   // Where the specials that an event finds in a slot were put there. It is the event itself if the host wrote
   // them.
   [[nodiscard]] Stop source_of(Index e, Index s, Special special) const {
-    const Slot* slot = &recording_.slots[s];
-    if (count_of(values_before(recording_, *slot), special) == 0 ||
-        is_leftover(recording_, recording_.events[e], *slot))
+    const Slot& slot = recording_.slots[s];
+    if (count_of(values_before(recording_, slot), special) == 0 ||
+        is_leftover(recording_, recording_.events[e], slot))
       return {};
-    for (std::size_t hop = 0;
-         hop < most_hops_in_pool && slot->writer != none && (hop > 0 || slot->origin == Origin::event);
-         ++hop) {
+    if (slot.origin != Origin::event) return slot.is_part() ? Stop{} : Stop{e, s, special};
+    std::vector<const Slot*> passed;
+    const Stop source = writer_behind(&slot, special, passed);
+    for (const Slot* own : passed) sources_in_pools_[{own, special}] = source;
+    return source;
+  }
+
+  [[nodiscard]] Stop writer_behind(const Slot* slot, Special special,
+                                   std::vector<const Slot*>& passed) const {
+    while (slot->writer != none) {
+      if (const auto known = sources_in_pools_.find({slot, special}); known != sources_in_pools_.end())
+        return known->second;
+      if (slot->is_part()) passed.push_back(slot);
       const Event& writer = recording_.events[slot->writer];
       const Slot* earlier = nullptr;
       for (Index w = writer.first_slot; w < writer.first_slot + writer.slot_count; ++w) {
@@ -149,7 +216,7 @@ class TrailFinder {
       if (earlier == nullptr) return {};
       slot = earlier;
     }
-    return slot->is_part() ? Stop{} : Stop{e, s, special};
+    return {};
   }
 
   // A buffer is often filled with NaNs on purpose, and then overwritten. NaNs that arithmetic makes have
@@ -158,15 +225,19 @@ class TrailFinder {
     const Slot& slot = recording_.slots[stop.slot];
     const Event& event = recording_.events[stop.event];
     const Event& filler = recording_.events[source.event];
-    if (event.kernel == none ||
-        (filler.action != Action::fill && (filler.kernel == none || has_float_inputs(recording_, filler) ||
-                                           values_before(recording_, recording_.slots[source.slot]))))
-      return false;
+    if (event.kernel == none) return false;
+    const std::optional<Values> before = values_before(recording_, slot);
+    const std::optional<Values> after = values_after(recording_, slot);
+    if (filler.action != Action::fill && (filler.kernel == none || has_float_inputs(recording_, filler) ||
+                                          values_before(recording_, recording_.slots[source.slot]))) {
+      // Arithmetic in place would have kept the first NaN where it was.
+      return filler.kernel != none && stop.special == Special::nan && count_of(after, Special::nan) > 0 &&
+             before && after && (after->first_nan > before->first_nan || after->nans < before->nans) &&
+             has_float_inputs(recording_, event) && !writes_in_place(recording_, event);
+    }
     if (event.operation != 0 && filler.operation == event.operation &&
         recording_.sites[event.site].operation.starts_with("aten::"))
       return true;
-    const std::optional<Values> before = values_before(recording_, slot);
-    const std::optional<Values> after = values_after(recording_, slot);
     return stop.special == Special::nan && before && after &&
            before->first_nan_bits != after->first_nan_bits && !writes_in_place(recording_, event);
   }
@@ -198,9 +269,27 @@ class TrailFinder {
     return sources;
   }
 
+  // Whether the launch may have added some of its own to those that it found in its result's place.
+  [[nodiscard]] bool may_have_added(const Stop& stop, const std::vector<Stop>& sources) const {
+    const Slot& slot = recording_.slots[stop.slot];
+    const std::optional<Values> before = values_before(recording_, slot);
+    const std::optional<Values> after = values_after(recording_, slot);
+    return recording_.events[stop.event].kernel != none && before && after && !slot.is_part() &&
+           std::ranges::all_of(sources,
+                               [&](const Stop& source) {
+                                 return recording_.slots[source.slot].allocation == slot.allocation;
+                               }) &&
+           count_of(before, stop.special) != count_of(after, stop.special);
+  }
+
   void walk_back(const End& end) {
-    if (!links_.try_emplace(end.stop, Link{{}, &end}).second) return;
-    for (std::vector waiting{end.stop}; !waiting.empty();) {
+    const auto [first, is_new] = links_.try_emplace(end.stop);
+    if (first->second.end == nullptr || end.harm < first->second.end->harm) first->second.end = &end;
+    const Slot& read = recording_.slots[end.stop.slot];
+    if (const std::optional<Values> values = values_after(recording_, read);
+        values && end.harm == Harm::reaches_host)
+      first->second.ends_in_scalar = element_count(read, values->element) == 1;
+    for (std::vector<Stop> waiting(is_new ? 1 : 0, end.stop); !waiting.empty();) {
       const Stop stop = waiting.back();
       waiting.pop_back();
       const Slot& slot = recording_.slots[stop.slot];
@@ -208,13 +297,17 @@ class TrailFinder {
                                 count_of(values_before(recording_, slot), stop.special) > 0 &&
                                 !slot.is_part() && !slot.is_payload();
       std::vector<Stop> sources = is_from_host ? std::vector<Stop>{} : sources_of(stop, stop.special);
-      if (sources.empty() && recording_.events[stop.event].action != Action::to_host) {
-        starts_.push_back(stop);
-        if (stop.special == Special::nan && !is_from_host && recording_.events[stop.event].kernel != none)
-          sources = sources_of(stop, Special::infinity);
-      }
+      Link& link = links_.at(stop);
+      link.starts_on_others = !sources.empty() && may_have_added(stop, sources);
+      link.is_start = sources.empty() || link.starts_on_others;
+      if (sources.empty() && stop.special == Special::nan && !is_from_host &&
+          recording_.events[stop.event].kernel != none)
+        sources = sources_of(stop, Special::infinity);
       for (const Stop& source : sources) {
-        if (links_.try_emplace(source, Link{stop, &end}).second) waiting.push_back(source);
+        const auto [earlier, is_unseen] = links_.try_emplace(source);
+        earlier->second.nexts.push_back(stop);
+        if (earlier->second.end == nullptr) earlier->second.end = &end;
+        if (is_unseen) waiting.push_back(source);
       }
     }
   }
@@ -222,17 +315,8 @@ class TrailFinder {
   const Recording& recording_;
   std::vector<End> ends_;
   std::map<Stop, Link> links_;
-  std::vector<Stop> starts_;
+  mutable std::map<std::pair<const Slot*, Special>, Stop> sources_in_pools_;
 };
-
-// Code that cannot be read is taken to.
-bool computes(const KernelCode& code) {
-  return !code.problem.empty() || !code.effects.formats.empty() || !code.effects.matrix_formats.empty() ||
-         std::ranges::any_of(code.listing, [](const Routine& routine) {
-           return std::ranges::any_of(routine.instructions,
-                                      [](const Instruction& own) { return own.kind != Arithmetic::minmax; });
-         });
-}
 
 bool is_among_arguments(const Event& event, Special special) {
   const auto is_wanted = [&](double value) {
@@ -251,6 +335,14 @@ bool is_among_arguments(const Event& event, Special special) {
 }
 
 }  // namespace
+
+bool computes(const KernelCode& code) {
+  return !code.problem.empty() || !code.effects.formats.empty() || !code.effects.matrix_formats.empty() ||
+         std::ranges::any_of(code.listing, [](const Routine& routine) {
+           return std::ranges::any_of(routine.instructions,
+                                      [](const Instruction& own) { return own.kind != Arithmetic::minmax; });
+         });
+}
 
 std::vector<Trail> trails_in(const Recording& recording) { return TrailFinder(recording).run(); }
 

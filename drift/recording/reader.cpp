@@ -268,6 +268,7 @@ class ProcessReader {
                                   .element = slot.element,
                                   .look = slot.look,
                                   .is_made = slot.is_made != 0,
+                                  .is_workspace = slot.is_workspace != 0,
                                   .notes = notes_on(own, slot.region)});
     }
     if (recording_.slots.size() >= none || recording_.events.size() + 1 >= none)

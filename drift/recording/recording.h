@@ -83,6 +83,7 @@ struct Slot {
   hashing::Element element = hashing::Element::unknown;
   wire::Look look = wire::Look::before_and_after;
   bool is_made = false;
+  bool is_workspace = false;
   std::uint8_t notes = 0;  // See hashing::note.
 
   [[nodiscard]] bool holds_addresses() const { return (notes & hashing::note::addresses) != 0; }

@@ -35,34 +35,60 @@ struct Encodings {
   std::uint64_t sign;
   std::uint64_t one;
   std::uint64_t tiny;  // 2^-12, or the least normal number.
+  int fraction_bits;
+  std::uint64_t place = 0;  // Tells the element from others, and its buffer by its low two bits.
 
   explicit Encodings(const Format& format)
-      : sign(format.sign_bit()), one(lastbit::one(format).bits), tiny(static_cast<std::uint64_t>(std::max(format.bias - 12, 1)) << format.fraction_bits) {}
+      : sign(format.sign_bit()),
+        one(lastbit::one(format).bits),
+        tiny(static_cast<std::uint64_t>(std::max(format.bias - 12, 1)) << format.fraction_bits),
+        fraction_bits(format.fraction_bits) {}
 };
 
 // Gives the new bits of an element.
 using InputChange = std::uint64_t (*)(double value, std::uint64_t bits, const Encodings& known);
 
-std::uint64_t without_nans(double value, std::uint64_t bits, const Encodings& known) { return std::isnan(value) ? known.one : bits; }
+std::uint64_t without_nans(double value, std::uint64_t bits, const Encodings& known) {
+  return std::isnan(value) ? known.one : bits;
+}
 std::uint64_t without_infinities(double value, std::uint64_t bits, const Encodings& known) {
   return std::isinf(value) ? known.one | (bits & known.sign) : bits;
 }
-std::uint64_t without_zeros(double value, std::uint64_t bits, const Encodings& known) { return value == 0 ? known.one : bits; }
-std::uint64_t without_signs(double /*value*/, std::uint64_t bits, const Encodings& known) { return bits & ~known.sign; }
+std::uint64_t without_zeros(double value, std::uint64_t bits, const Encodings& known) {
+  return value == 0 ? known.one : bits;
+}
+std::uint64_t without_signs(double /*value*/, std::uint64_t bits, const Encodings& known) {
+  return bits & ~known.sign;
+}
 std::uint64_t at_most_one(double value, std::uint64_t bits, const Encodings& known) {
   return std::abs(value) > 1 ? known.one | (bits & known.sign) : bits;
 }
-std::uint64_t all_tiny(double value, std::uint64_t bits, const Encodings& known) { return value == 0 ? bits : known.tiny | (bits & known.sign); }
+std::uint64_t all_tiny(double value, std::uint64_t bits, const Encodings& known) {
+  return value == 0 ? bits : known.tiny | (bits & known.sign);
+}
+
+std::uint64_t all_zero(double /*value*/, std::uint64_t /*bits*/, const Encodings& /*known*/) { return 0; }
+std::uint64_t all_unlike(double /*value*/, std::uint64_t bits, const Encodings& known) {
+  return (bits & known.sign) | (known.one + (known.place % 4 << known.fraction_bits)) |
+         (hashing::mixed(known.place) >> (64 - known.fraction_bits));
+}
 
 class NanExperiment {
  public:
   NanExperiment(const NanReplayRequest& request, const Path& aids)
-      : request_(request), stage_(request.snapshot, aids), function_(ReplayGpu::load(stage_.cubin, stage_.snapshot.symbol)) {
+      : request_(request),
+        stage_(request.snapshot, aids),
+        function_(ReplayGpu::load(stage_.cubin, stage_.snapshot.symbol)) {
     for (const FloatBuffer& buffer : request.buffers) {
       const auto slot = std::ranges::find(stage_.snapshot.slots, buffer.key, &wire::Slot::key);
-      if (slot == stage_.snapshot.slots.end() && inputs_.empty()) throw Undecided("it has other buffers in the second run");
-      if (slot == stage_.snapshot.slots.end() || std::ranges::count(inputs_, slot->region, &Input::number) != 0) continue;
-      inputs_.push_back({&buffer, slot->region, {buffer.element, std::move(stage_.contents({slot->region}).at(slot->region))}});
+      if (slot == stage_.snapshot.slots.end() && inputs_.empty())
+        throw Undecided("it has other buffers in the second run");
+      if (slot == stage_.snapshot.slots.end() ||
+          std::ranges::count(inputs_, slot->region, &Input::number) != 0)
+        continue;
+      inputs_.push_back({&buffer,
+                         slot->region,
+                         {buffer.element, std::move(stage_.contents({slot->region}).at(slot->region))}});
     }
   }
 
@@ -92,7 +118,9 @@ class NanExperiment {
     Floats floats;
   };
 
-  [[nodiscard]] bool is_wanted(double value) const { return request_.wants_nans ? std::isnan(value) : std::isinf(value); }
+  [[nodiscard]] bool is_wanted(double value) const {
+    return request_.wants_nans ? std::isnan(value) : std::isinf(value);
+  }
 
   [[nodiscard]] std::uint64_t count_in(const Floats& floats) const {
     std::uint64_t count = 0;
@@ -100,9 +128,10 @@ class NanExperiment {
     return count;
   }
 
-  static void apply(InputChange change, Floats& floats) {
-    const Encodings known(format_of(floats.element));
+  static void apply(InputChange change, Floats& floats, std::size_t buffer = 0) {
+    Encodings known(format_of(floats.element));
     for (std::size_t i = 0; i < floats.size(); ++i) {
+      known.place = (4 * i) + (buffer % 4);
       const std::uint64_t bits = change(floats[i], floats.bits(i), known);
       std::memcpy(&floats.bytes[i * floats.width()], &bits, floats.width());
     }
@@ -112,7 +141,7 @@ class NanExperiment {
     Contents replaced;
     for (const Input& input : inputs_) {
       Floats own = input.floats;
-      if (change != nullptr) apply(change, own);
+      if (change != nullptr) apply(change, own, input.number);
       replaced[input.number] = std::move(own.bytes);
     }
     stage_.run(function_, {.limit = Seconds(60)}, replaced);
@@ -120,14 +149,16 @@ class NanExperiment {
     return {output.floats.element, std::move(stage_.contents({output.number}).at(output.number))};
   }
 
-  std::optional<Cause> if_gone(InputChange change, const char* words, CauseKind kind, const std::string& detail) {
+  std::optional<Cause> if_gone(InputChange change, const char* words, CauseKind kind,
+                               const std::string& detail) {
     if (count_in(output_under(change)) != 0) return std::nullopt;
     return Cause{.kind = kind, .proof = proof::Intervention{words, made_, 0}, .detail = detail};
   }
 
   [[nodiscard]] static std::pair<double, double> range_of(const Floats& floats) {
     std::pair<double, double> range{INFINITY, -INFINITY};
-    for (std::size_t i = 0; i < floats.size(); ++i) range = {std::min(range.first, floats[i]), std::max(range.second, floats[i])};
+    for (std::size_t i = 0; i < floats.size(); ++i)
+      range = {std::min(range.first, floats[i]), std::max(range.second, floats[i])};
     return range;
   }
 
@@ -141,13 +172,15 @@ class NanExperiment {
       if (floats.size() == output.size() || floats.size() == 1) {
         const std::size_t own = floats.size() == 1 ? 0 : index;
         witness.inputs.push_back(bits_text({&format_of(floats.element), floats.bits(own)}));
-        parts.push_back(fmt::format("{} holds {:.6g}{}", input.buffer->name, floats[own], floats.size() == 1 ? "" : " at that index"));
+        parts.push_back(fmt::format("{} holds {:.6g}{}", input.buffer->name, floats[own],
+                                    floats.size() == 1 ? "" : " at that index"));
       } else {
         const auto [least, most] = range_of(floats);
         parts.push_back(fmt::format("{} ranges from {:.6g} to {:.6g}", input.buffer->name, least, most));
       }
     }
-    witness.text = fmt::format("{}{}{}", request_.wants_nans ? "NaN" : fmt::format("{}", output[index]), parts.empty() ? "" : "; ", join(parts, "; "));
+    witness.text = fmt::format("{}{}{}", request_.wants_nans ? "NaN" : fmt::format("{}", output[index]),
+                               parts.empty() ? "" : "; ", join(parts, "; "));
     return witness;
   }
 
@@ -167,29 +200,48 @@ class NanExperiment {
       behaviour = "of an infinity";
       return {*cause};
     }
-    if (auto cause = if_gone(without_zeros, "the zeros in its inputs made ones", invalid, "it computes with a zero, as in 0 / 0 or 0 * log(0)"))
+    if (auto cause = if_gone(without_zeros, "the zeros in its inputs made ones", invalid,
+                             "it computes with a zero, as in 0 / 0 or 0 * log(0)"))
       return {*cause};
-    const std::optional<Cause> negative = if_gone(without_signs, "its inputs made positive", invalid,
-                                                  "an operand is negative where it must not be, as in sqrt(-1), log(-1) or pow(-1, 0.5)");
-    const std::optional<Cause> large = if_gone(at_most_one, "its inputs limited to between -1 and 1", invalid,
-                                               "an operand is out of range, as in acos(1.1) or sqrt(1 - 1.1)");
+    const std::optional<Cause> negative =
+        if_gone(without_signs, "its inputs made positive", invalid,
+                "an operand is negative where it must not be, as in sqrt(-1), log(-1) or pow(-1, 0.5)");
+    const std::optional<Cause> large =
+        if_gone(at_most_one, "its inputs limited to between -1 and 1", invalid,
+                "an operand is out of range, as in acos(1.1) or sqrt(1 - 1.1)");
     if (large && has_large_input()) {
       Cause overflow = *large;
       overflow.kind = CauseKind::overflow;
-      overflow.detail = "its inputs are so large that a value inside the kernel can overflow, as in exp(100) / exp(100)";
+      overflow.detail =
+          "its inputs are so large that a value inside the kernel can overflow, as in exp(100) / exp(100)";
       return {overflow};
     }
     if (negative || large) return {negative ? *negative : *large};
+    if (auto cause = if_gone(all_unlike, "no two of its inputs equal", invalid,
+                             "a difference is zero, and it computes with that, as in 0 / 0"))
+      return {*cause};
     return {};
   }
 
   std::vector<Cause> causes_of_infinities() {
-    const std::string too_large = fmt::format("a result is too large for {0}, or a value on the way to it for its format", format_of(inputs_.front().floats.element).name);
-    if (auto cause = if_gone(without_zeros, "the zeros in its inputs made ones", CauseKind::invalid_operation, "it divides by zero, or takes the logarithm of zero"))
-      return {*cause};
-    if (auto cause = if_gone(at_most_one, "its inputs limited to between -1 and 1", CauseKind::overflow, too_large)) return {*cause};
-    if (auto cause = if_gone(all_tiny, "its inputs set to a small magnitude", CauseKind::overflow, too_large)) return {*cause};
-    return {};
+    const std::string too_large =
+        fmt::format("a result is too large for {0}, or a value on the way to it for its format",
+                    format_of(inputs_.front().floats.element).name);
+    const auto pole = [&](InputChange change, const char* words) {
+      return request_.can_divide ? if_gone(change, words, CauseKind::invalid_operation,
+                                           "it divides by zero, or takes the logarithm of zero")
+                                 : std::nullopt;
+    };
+    std::optional<Cause> cause = pole(without_zeros, "the zeros in its inputs made ones");
+    if (!cause)
+      cause = if_gone(at_most_one, "its inputs limited to between -1 and 1", CauseKind::overflow, too_large);
+    if (!cause)
+      cause = if_gone(all_tiny, "its inputs set to a small magnitude", CauseKind::overflow, too_large);
+    if (!cause) cause = pole(all_unlike, "no two of its inputs equal");
+    // A huge factor among its arguments spares nothing but zeros.
+    if (!cause && count_in(output_under(all_unlike)) == inputs_.front().floats.size())
+      cause = if_gone(all_zero, "its inputs set to zero", CauseKind::overflow, too_large);
+    return cause ? std::vector{*cause} : std::vector<Cause>{};
   }
 
   const NanReplayRequest& request_;
@@ -211,9 +263,14 @@ std::string examine_nans(const NanReplayRequest& request, const Path& aids) {
 
 NanReplay replay_for_nans(const NanReplayRequest& request, const Path& aids) {
   try {
-    const Result result = report_from_json(answer_of_worker({named<examine_nans>, request, aids}), "a replay").results.at(0);
-    return {result.summary, result.mismatches.value_or(0), result.as<DriftDetails>().first.value_or(0),
-            result.witnesses.empty() ? Witness{} : result.witnesses.front(), !result.behaviour.empty(), result.causes};
+    const Result result =
+        report_from_json(answer_of_worker({named<examine_nans>, request, aids}), "a replay").results.at(0);
+    return {result.summary,
+            result.mismatches.value_or(0),
+            result.as<DriftDetails>().first.value_or(0),
+            result.witnesses.empty() ? Witness{} : result.witnesses.front(),
+            !result.behaviour.empty(),
+            result.causes};
   } catch (const Unavailable& error) {
     return {fmt::format("its replay failed: {}", error.what())};
   } catch (const InputError& error) {

@@ -1,4 +1,5 @@
-// Replays a launch that leaves NaNs or infinities, with its inputs changed in turn, to learn what it makes them of.
+// Replays a launch that leaves NaNs or infinities, with its inputs changed in turn, to learn what it makes
+// them of.
 #pragma once
 
 #include <optional>
@@ -22,15 +23,16 @@ struct NanReplayRequest {
   Path snapshot;
   std::vector<FloatBuffer> buffers;  // The first is where they appear.
   bool wants_nans = true;
+  bool can_divide = true;  // Its code has a division, a root or a function such as the logarithm.
 };
-LASTBIT_SENDABLE(NanReplayRequest, snapshot, buffers, wants_nans)
+LASTBIT_SENDABLE(NanReplayRequest, snapshot, buffers, wants_nans, can_divide)
 
 struct NanReplay {
   std::string problem;  // Why nothing was learnt.
   // How many it makes when its inputs hold none. With 0, it only passes them on.
   std::uint64_t made = 0;
-  std::uint64_t first = 0;  // The index of one.
-  Witness witness;          // Its bits, and in words what the inputs hold there.
+  std::uint64_t first = 0;      // The index of one.
+  Witness witness;              // Its bits, and in words what the inputs hold there.
   bool needs_infinity = false;  // Among its inputs.
   std::vector<Cause> causes;    // Empty if no change of the inputs takes them away.
 };

@@ -121,6 +121,11 @@ std::string as_sentence(const std::string& clause) {
 std::string short_name(const std::string& demangled) {
   // An operator's brackets do not pair up.
   if (contains(demangled.substr(0, demangled.find('<')), "operator")) return demangled;
+  // CUTLASS launches every kernel through one template.
+  if (demangled.starts_with("void cutlass::Kernel") && contains(demangled, "<")) {
+    const std::size_t start = demangled.find('<') + 1;
+    return short_name(demangled.substr(start, demangled.find_first_of("<>", start) - start));
+  }
   std::string outside;
   int depth = 0;
   for (const char c : replaced(demangled, "(anonymous namespace)", "")) {

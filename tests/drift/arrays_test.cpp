@@ -33,6 +33,41 @@ class Arrays : public WithFiles {
   }
 };
 
+TEST_F(Arrays, TheErrorsCountEqualElementsBeforeTheFirstDifference) {
+  const std::vector<float> a(250'000, 2);
+  std::vector<float> b = a;
+  b[200'000] = 5;
+  b[200'001] = -2;
+  const DriftDetails found = raw(a, b).as<DriftDetails>();
+  EXPECT_EQ(found.max_abs_error, 4);
+  EXPECT_DOUBLE_EQ(found.relative_error.value_or(0), 5.0 / 1000);
+}
+
+TEST_F(Arrays, ANarrowedCopyIsKnownAndOneThatIsNearlySoIsNot) {
+  std::vector<float> wide;
+  std::vector<float> half;
+  std::vector<float> cut;
+  for (int i = 1; i < 3000; ++i) {
+    wide.push_back(std::ldexp(std::sin(static_cast<float>(i)), (i % 40) - 22));
+    half.push_back(static_cast<_Float16>(wide.back()));
+    cut.push_back(std::bit_cast<float>(std::bit_cast<std::uint32_t>(wide.back()) & 0xffff0000U));
+  }
+  EXPECT_EQ(raw(wide, half).causes.at(0).detail,
+            "every element of the second is that of the first, rounded to f16");
+  EXPECT_EQ(raw(cut, wide).causes.at(0).detail,
+            "every element of the first is that of the second, cut to bf16, towards zero");
+  EXPECT_THAT(kinds_of(raw(cut, wide)), ElementsAre("reduced-precision"));
+  cut[2500] = wide[2500];
+  EXPECT_THAT(kinds_of(raw(wide, cut)), ElementsAre("unknown"));
+  EXPECT_THAT(kinds_of(raw(std::vector(8, 1.0000001F), std::vector(8, 1.0F))), ElementsAre("unknown"));
+}
+
+TEST_F(Arrays, ADifferenceInNansAloneIsSaidToBeOne) {
+  EXPECT_THAT(kinds_of(raw({1, NAN, 3, 4}, {1, 0, 3, 4})), ElementsAre("nan-handling"));
+  EXPECT_THAT(kinds_of(raw({1, NAN, 3, 4}, {1, 0, 3, 9})), ElementsAre("unknown"));
+  EXPECT_THAT(kinds_of(raw({NAN, NAN, NAN, 4}, {1, 2, 3, 4})), ElementsAre("unknown"));
+}
+
 TEST_F(Arrays, AnArchiveWhoseChecksumIsWrongIsRefused) {
   std::string bytes = read_file("tests/fuzz/corpus/arrays/stored.npz");
   file("a.npz", bytes);

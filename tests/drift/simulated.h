@@ -7,6 +7,7 @@
 
 #include "drift/recorder/hash_job.h"
 #include "drift/recording/format.h"
+#include "tests/drift/host_tally.h"
 
 namespace lastbit::test {
 
@@ -45,19 +46,20 @@ class Simulated {
   // The last allocation is written from all of them, and from `noise`.
   void launch(const std::string& name, const std::vector<std::uint32_t>& allocations,
               std::uint64_t noise = 0) {
-    const auto [kernel, is_new] = kernels_.try_emplace(name, kernels_.size() + 1);
-    if (is_new) add(Type::kernel, drift::wire::Kernel{kernel->second, 0, 0, 0}, name);
     std::uint64_t result = drift::wire::checksum_of(name) + noise;
-    std::vector<drift::wire::Slot> slots;
-    for (std::uint32_t i = 0; i < allocations.size(); ++i) {
-      result = drift::hashing::mixed(result + contents_[allocations[i] - 1]);
-      slots.push_back({.key = 8 * i, .allocation = allocations[i], .region = i, .size = bytes});
-    }
-    event({.action = Action::launch,
-           .kernel = kernel->second,
-           .regions = static_cast<std::uint32_t>(slots.size())},
-          slots, result);
+    for (const std::uint32_t allocation : allocations)
+      result = drift::hashing::mixed(result + contents_[allocation - 1]);
+    launch_leaving(name, allocations, result);
   }
+
+  // A launch in that module leaves these 1,024 numbers in the last allocation.
+  void compute(const std::string& name, const std::vector<std::uint32_t>& allocations,
+               const std::vector<float>& values, const std::string& module = "") {
+    launch_leaving(name, allocations, hash_of(values));
+    add(Type::site, drift::wire::Site{events_, drift::wire::Phase::forward}, module + std::string(2, '\0'));
+    add(Type::context, drift::wire::Context{events_, events_});
+  }
+  void send(std::uint32_t allocation, const std::vector<float>& values) { send(allocation, hash_of(values)); }
 
   void send(std::uint32_t allocation, std::uint64_t data) {
     copy(Action::to_device, drift::wire::destination_key, allocation, data);
@@ -82,9 +84,32 @@ class Simulated {
     drift::wire::add_record(records_, type, drift::wire::bytes_of(head), tail);
   }
 
+  std::uint64_t hash_of(const std::vector<float>& values) {
+    const drift::hashing::Tally tally =
+        tally_on_host({}, {}, {reinterpret_cast<const char*>(values.data()), bytes});
+    const std::uint64_t hash = tally.words[drift::hashing::tally::hash];
+    drift::wire::add_values(records_, tally, hash);
+    return hash;
+  }
+
+  void launch_leaving(const std::string& name, const std::vector<std::uint32_t>& allocations,
+                      std::uint64_t result) {
+    const auto [kernel, is_new] = kernels_.try_emplace(name, kernels_.size() + 1);
+    if (is_new) add(Type::kernel, drift::wire::Kernel{kernel->second, 0, 0, 0}, name);
+    std::vector<drift::wire::Slot> slots;
+    slots.reserve(allocations.size());
+    for (std::uint32_t i = 0; i < allocations.size(); ++i)
+      slots.push_back({.key = 8 * i, .allocation = allocations[i], .region = i, .size = bytes});
+    event({.action = Action::launch,
+           .kernel = kernel->second,
+           .regions = static_cast<std::uint32_t>(slots.size())},
+          slots, result);
+  }
+
   void copy(Action action, std::uint32_t key, std::uint32_t allocation, std::uint64_t data) {
     event({.action = action, .regions = 1},
-          {{.key = key, .allocation = allocation, .region = 0, .size = bytes}, {.key = drift::wire::payload_key, .allocation = allocation, .region = 0, .size = bytes}},
+          {{.key = key, .allocation = allocation, .region = 0, .size = bytes},
+           {.key = drift::wire::payload_key, .allocation = allocation, .region = 0, .size = bytes}},
           data);
   }
 
@@ -94,9 +119,14 @@ class Simulated {
     std::vector<drift::wire::Slot> saved = slots;
     for (drift::wire::Slot& slot : saved) {
       if (is_pooled)
-        slot = {.key = slot.key, .allocation = 1, .region = slot.region,
- .extent = own.action == Action::launch ? drift::wire::Extent::window : drift::wire::Extent::exact, .offset = slot.allocation * bytes, .size = bytes};
-}
+        slot = {
+            .key = slot.key,
+            .allocation = 1,
+            .region = slot.region,
+            .extent = own.action == Action::launch ? drift::wire::Extent::window : drift::wire::Extent::exact,
+            .offset = slot.allocation * bytes,
+            .size = bytes};
+    }
     add(Type::event, own, {reinterpret_cast<const char*>(saved.data()), saved.size() * sizeof saved[0]});
     std::string hashes;
     for (const auto phase : {drift::hashing::Phase::before, drift::hashing::Phase::after}) {

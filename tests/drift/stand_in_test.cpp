@@ -1,22 +1,12 @@
 // The real recorder, replays and search, on real machine code, under the stand-in driver.
 #include <re2/re2.h>
-
-#include "targets/cuda/cuda.h"
-#include "tests/harness.h"
-#include "tests/listings/tools.h"
+#include "tests/drift/stand_in/fixture.h"
 
 namespace lastbit::test {
 namespace {
 
-class StandIn : public WithFiles {
+class StandIn : public WithStandIn {
  protected:
-  void SetUp() override {
-    SKIP_UNLESS(std::filesystem::exists(helper_path("stand-in/program")) && has_nvrtc() && has_sass_tools(),
-                "the CUDA Toolkit with CUPTI and nvdisasm");
-    const std::string source = "#line 1 \"kernels.cu\"\n" + read_file("tests/drift/stand_in/kernels.cu");
-    file("cubin", open_nvrtc("", "sm_90")->compile({source, {"-lineinfo"}}));
-  }
-
   Ran under_it(const Strings& command, const std::string& words, const Strings& environment = {}) {
     return lastbit_json(
         joined(joined(command, {"--", helper_path("stand-in/program"), path("cubin")}), split(words, ' ')),
@@ -36,15 +26,6 @@ class StandIn : public WithFiles {
       }
     }
     return lines;
-  }
-
-  // The first line of kernels.cu that holds the text.
-  static std::string line_with(const std::string& text) {
-    const Strings lines = lines_of(read_file("tests/drift/stand_in/kernels.cu"));
-    return "kernels.cu:" +
-           std::to_string(
-               std::ranges::find_if(lines, [&](const std::string& own) { return contains(own, text); }) -
-               lines.begin() + 1);
   }
 };
 
@@ -82,7 +63,13 @@ TEST_F(StandIn, AnAtomicThatHappensToAgreeIsAtRiskUnlessItsOrderCannotMatter) {
 
 TEST_F(StandIn, RunsThatAgreeAreNoPassIfAtomicsCannotBeLookedFor) {
   std::filesystem::permissions(file("nvdisasm", "#!/bin/sh\nexit 1\n"), std::filesystem::perms::owner_all);
-  EXPECT_THAT(found("add_up", {"STAND_IN_ORDERED=1", "PATH=" + path("") + ":/usr/bin"}), ElementsAre("allowed"));
+  EXPECT_THAT(found("add_up", {"STAND_IN_ORDERED=1", "PATH=" + path("") + ":/usr/bin"}),
+              ElementsAre("allowed"));
+}
+
+TEST_F(StandIn, ALaunchHasTheFunctionsThatCalledIt) {
+  const Strings stack = under_it({"repeat", "--output", "-"}, "add_up").result().as<DriftDetails>().stack;
+  EXPECT_THAT(stack, ::testing::Contains(::testing::EndsWith(" in main")));
 }
 
 TEST_F(StandIn, ACauseOnTheHostNamesNoKernel) {

@@ -143,6 +143,39 @@ def checkpointed():
     train(outer)
 
 
+def empty_mean():
+    errors = network(F.relu)(torch.randn(32, 64).cuda()).square()
+    print(errors[errors > 100].mean().item())  # maker empty_mean
+
+
+def warned():
+    rows = torch.randn(32, 64)
+    rows[3, 3] = math.nan
+    rows = rows.cuda()
+    print(rows.isnan().any().item(), rows.cpu().shape)
+    print(network(F.relu)(rows).sum().item())
+
+
+def equal_pair():
+    a, b = torch.randn(2, 1000).cuda()
+    b[17] = a[17]
+    print(torch.compile(lambda a, b: 1 / (a - b))(a, b).cpu().abs().max())
+
+
+def resumed():
+    import copy
+
+    model = copy.deepcopy(nn.Sequential(nn.Linear(512, 512), nn.Linear(512, 512)).cuda())
+    with torch.no_grad():
+        model[1].weight.sqrt_()  # maker resumed
+    train(model, batch=lambda step: torch.randn(8, 512))
+
+
+def healthy_filter():
+    y = torch.randn(1000).cuda().log()
+    print(y[~y.isnan()].mean().item())
+
+
 def healthy_attention():
     layer = nn.TransformerEncoderLayer(64, 4, 128, batch_first=True)
     model = nn.TransformerEncoder(layer, 2).cuda()

@@ -13,8 +13,13 @@ SKIPPED = 77
 
 # What each result must say, as regular expressions.
 NANS = {
-    "nans.py forward": [{"kind": "invalid-operation", "module": "odd", "op": "log", "phase": "forward", "step": "2"}],
-    "nans.py backward": [{"module": "odd", "op": "Sqrt", "phase": "backward", "step": "0"}, {"kind": "invalid-operation"}],
+    "nans.py forward": [
+        {"kind": "invalid-operation", "module": "odd", "op": "log", "phase": "forward", "step": "2"}
+    ],
+    "nans.py backward": [
+        {"module": "odd", "op": "Sqrt", "phase": "backward", "step": "0"},
+        {"kind": "invalid-operation"},
+    ],
     "nans.py optimizer": [{"phase": "optimizer", "op": "addcdiv", "step": "0"}],
     "nans.py overflow": [{"kind": "overflow", "module": "1", "format": "f16"}, {"kind": "invalid-operation"}],
     "nans.py triton_softmax": [{"kind": "overflow", "kernel": "naive_softmax", "module": "odd"}],
@@ -24,13 +29,22 @@ NANS = {
     "nans.py masked_row": [{"kind": "invalid-operation", "module": "odd", "op": "softmax"}],
     "nans.py tokens": [{"kind": "invalid-operation", "module": "odd", "op": "div"}, {"module": "last"}],
     "nans.py checkpointed": [{"module": "0.inner.odd", "phase": "backward"}, {"kind": "invalid-operation"}],
-    "nans.cu zero_length": [{"kind": "invalid-operation", "kernel": "normalise", "module": "normalise vectors"}],
+    "nans.py empty_mean": [{"op": "mean"}],
+    "nans.py warned": [{"kind": "changed-input", "summary": "host sends 1 NaN"}],
+    "nans.py equal_pair": [{"kind": "invalid-operation", "kernel": "triton"}],
+    "nans.py resumed": [{"kind": "invalid-operation", "op": "sqrt_"}],
+    "nans.cu zero_length": [
+        {"kind": "invalid-operation", "kernel": "normalise", "module": "normalise vectors"}
+    ],
     "nans.cu unstable": [{"kind": "overflow", "kernel": "diffuse"}, {"kind": "invalid-operation"}],
     "arrays.py cupy_log": [{"kind": "invalid-operation", "kernel": "log"}],
     "arrays.py jax_sqrt": [{"kind": "invalid-operation", "kernel": "sqrt"}],
 }
 HEALTHY = [
-    *(f"nans.py healthy_{name}" for name in ("attention", "scaler", "guarded", "resnet", "vit", "generation", "lstm")),
+    *(
+        f"nans.py healthy_{name}"
+        for name in ("attention", "scaler", "guarded", "filter", "resnet", "vit", "generation", "lstm")
+    ),
     "nans.cu healthy_padding",
     "nans.cu healthy_sentinels",
     "arrays.py healthy_jax",
@@ -48,14 +62,20 @@ CHANGES = {
 
 def results_of(options, label, *words):
     report = options.work / f"{label}.json"
-    ran = subprocess.run([options.lastbit, words[0], "--json", report, *words[1:]], capture_output=True, text=True)
+    ran = subprocess.run(
+        [options.lastbit, words[0], "--json", report, *words[1:]], capture_output=True, text=True
+    )
     (options.work / f"{label}.txt").write_text(ran.stdout + ran.stderr)
     results = json.loads(report.read_text())["results"] if ran.returncode in (0, 1, 3) else [{}]
     return [{**result, "kind": result.get("causes", [{}])[0].get("kind")} for result in results]
 
 
 def misses(result, wanted):
-    return [f"{key} is {result.get(key)}" for key, pattern in wanted.items() if not re.search(pattern, str(result.get(key)))]
+    return [
+        f"{key} is {result.get(key)}"
+        for key, pattern in wanted.items()
+        if not re.search(pattern, str(result.get(key)))
+    ]
 
 
 def score_nans(options, case):
@@ -92,15 +112,18 @@ def score_change(options, case, plain):
     )
     error = ((now - was).norm() / was.norm()).item()
     first = results_of(options, stems[1].name, "diff", *(f"{stem}.rec" for stem in stems))[0]
-    print(f"{case}: hooks give {label} and {error:.2g}; diff gives {first.get('module')} and {first.get('relative_error', 0):.2g}")
+    size = first.get("relative_error", 0)
+    print(f"{case}: hooks give {label} and {error:.2g}; diff gives {first.get('module')} and {size:.2g}")
     wrong = misses(first, {"module": f"^{label}$", "kind": CHANGES[case], "phase": "forward"})
-    return wrong if 0.5 < first.get("relative_error", 0) / error < 2 else [*wrong, "the size is off"]
+    return wrong if 0.5 < size / error < 2 else [*wrong, "the size is off"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lastbit", type=lambda text: Path(text).resolve())
-    parser.add_argument("work", type=lambda text: Path(text).resolve(), help="a folder for programs and reports")
+    parser.add_argument(
+        "work", type=lambda text: Path(text).resolve(), help="a folder for programs and reports"
+    )
     parser.add_argument("pattern", nargs="?", default="", help="only the cases whose names match")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
@@ -109,14 +132,20 @@ def main():
         return SKIPPED
     options.work.mkdir(parents=True, exist_ok=True)
     if not (options.work / "nans").exists():
-        subprocess.run(["nvcc", "-arch=native", "-g", HERE / "nans.cu", "-o", options.work / "nans"], check=True)
+        subprocess.run(
+            ["nvcc", "-arch=native", "-g", HERE / "nans.cu", "-o", options.work / "nans"], check=True
+        )
     cases = [case for case in (*CHANGES, *NANS, *HEALTHY) if re.search(options.pattern, case)]
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
         models = {case.split()[0] for case in cases if case in CHANGES}
         plain = {model: pool.submit(run_model, options, f"{model} plain") for model in models}
 
         def score(case):
-            wrong = score_change(options, case, plain[case.split()[0]]) if case in CHANGES else score_nans(options, case)
+            wrong = (
+                score_change(options, case, plain[case.split()[0]])
+                if case in CHANGES
+                else score_nans(options, case)
+            )
             print(f"{'wrong' if wrong else 'right':8}{case} {'; '.join(wrong)}", flush=True)
             return not wrong
 

@@ -26,3 +26,7 @@ extern "C" __global__ void store_pointer(float* x, float** out) { *out = x; }
 extern "C" __global__ void add_through(const float* x, float* const* table) {
   atomicAdd(*table + (threadIdx.x % 8), x[(blockIdx.x * blockDim.x) + threadIdx.x]);
 }
+
+extern "C" __global__ void less_one(const float* x, float* out) { out[threadIdx.x] = x[threadIdx.x] - 1; }
+
+extern "C" __global__ void root(const float* x, float* out) { out[threadIdx.x] = sqrtf(x[threadIdx.x]); }

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <random>
 
+#include <cmath>
 #include "drift/recorder/values.h"
 #include "listings/elf_file.h"
 #include "support/files.h"
@@ -39,8 +40,10 @@ void hash(const Job<Capacity>& job, unsigned blocks) {
       --head->countdown;
     }
     const Tally own = test::tally_on_host(region, job.space, {bytes, region.size});
-    for (unsigned part = 0; part < tally::size && own.words[tally::any_bits] != 0; ++part) post(tag_of(1, part, Phase::tally), own.words[part]);
-    if (own.words[tally::notes] != 0 && !region.is_scanned) post(region.tag | tag_of(0, 0, Phase::note), own.words[tally::notes]);
+    for (unsigned part = 0; part < tally::size && own.words[tally::any_bits] != 0; ++part)
+      post(tag_of(1, part, Phase::tally), own.words[part]);
+    if (own.words[tally::notes] != 0 && !region.is_scanned)
+      post(region.tag | tag_of(0, 0, Phase::note), own.words[tally::notes]);
     post(region.tag, own.words[tally::hash]);
   }
 }
@@ -114,6 +117,8 @@ bool run_twin(const Function& function, const drift::wire::Shape& shape, const s
     add_atomically(function, &out[i % width], x[i], 0, i % width);
   for (const unsigned i : order) {
     if (name == "scale") x[i] *= 1.1F;
+    if (name == "less_one") out[i] = x[i] - 1;
+    if (name == "root") out[i] = std::sqrt(x[i]);
     if (name == "add_up" || name == "add_through")
       add_atomically(function, out + (i % 8), x[i], i / width, i % width);
   }
