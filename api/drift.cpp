@@ -31,11 +31,14 @@ Command watched_command(const WatchedRun& run, const Session& session) {
 }  // namespace
 
 void carry_out(const Record& request, Session& session) {
-  drift::record(watched_command(request.run, session), request.file, drift::recorded_range(request.run.steps, request.run.launches), session.report);
+  drift::record(watched_command(request.run, session), request.file,
+                drift::recorded_range(request.run.steps, request.run.launches), session.report);
 }
 
 void carry_out(const FindNan& request, Session& session) {
-  drift::find_nan(watched_command(request.run, session), drift::recorded_range(request.run.steps, request.run.launches), !request.runs_once, session.report);
+  drift::find_nan(watched_command(request.run, session),
+                  drift::recorded_range(request.run.steps, request.run.launches), !request.runs_once,
+                  session.report);
 }
 
 void carry_out(const Repeat& request, Session& session) {

@@ -1,6 +1,6 @@
-// Times diff beside cmp, and a training step under record and find-nan beside the step alone. Run it from the root of the
-// checkout. `step SCRIPT...` times only the step, of a script that prints "median warm step 12.3ms" to standard error.
-// `repeat COMMAND...` times repeat beside the command.
+// Times diff beside cmp, and a training step under record and find-nan beside the step alone. Run it from the
+// root of the checkout. `step SCRIPT...` times only the step, of a script that prints "median warm
+// step 12.3ms" to standard error. `repeat COMMAND...` times repeat beside the command.
 #include <fstream>
 
 #include <random>
@@ -99,9 +99,10 @@ void time_repeat(const Strings& command) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   const lastbit::ScratchFolder scratch;
-  if (argc > 2 && std::string_view(argv[1]) == "repeat") return lastbit::time_repeat({argv + 2, argv + argc}), 0;
+  if (argc > 2 && std::string_view(argv[1]) == "repeat")
+    return lastbit::time_repeat({argv + 2, argv + argc}), 0;
   if (argc > 2) return lastbit::time_training({argv + 2, argv + argc}, scratch.path()), 0;
-lastbit::time_arrays(scratch.path());
+  lastbit::time_arrays(scratch.path());
   lastbit::time_recordings(scratch.path());
   lastbit::time_training({"bench/training_loop.py"}, scratch.path());
 }

@@ -25,4 +25,6 @@ def main() -> None:
 
     seconds = statistics.median([step() for _ in range(32)][2:])
     print(f"median warm step {1000 * seconds:.2f}ms", file=sys.stderr)
+
+
 main()

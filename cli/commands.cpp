@@ -176,12 +176,16 @@ Arguments of_watched_run(WatchedRun& run) {
 }
 
 Arguments arguments_of(Record& request, Options& /*options*/) {
-  return Arguments{{"-o", "FILE", "The recording to write", &request.file, true}} + of_watched_run(request.run);
+  return Arguments{{"-o", "FILE", "The recording to write", &request.file, true}} +
+         of_watched_run(request.run);
 }
 
 Arguments arguments_of(FindNan& request, Options& /*options*/) {
   return of_watched_run(request.run) +
-         Arguments{{"--once", "", "Do not run the program a second time to replay the launch that is found", {[&](const std::string&) { request.runs_once = true; }, false}}};
+         Arguments{{"--once",
+                    "",
+                    "Do not run the program a second time to replay the launch that is found",
+                    {[&](const std::string&) { request.runs_once = true; }, false}}};
 }
 
 Arguments arguments_of(Repeat& request, Options& /*options*/) {

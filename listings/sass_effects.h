@@ -35,7 +35,7 @@ struct SassEffects {
   std::vector<SassSite> local_array_loads;                 // Not those of spilled registers.
   std::array<std::vector<SassSite>, 3> block_index_reads;  // Of x, y and z.
   std::vector<ParameterRead> parameter_reads;
-  Strings formats;  // Those that it computes in.
+  Strings formats;         // Those that it computes in.
   Strings matrix_formats;  // Those of the operands that it gives to tensor cores.
   bool uses_shared_memory = false;
   bool reads_grid_size = false;

@@ -296,6 +296,8 @@ class Explainer {
     for (const Result& line : functions_.edited) {
       if (result.kernel.empty() && edited_line_of(line) == first.location) result.kernel = line.kernel;
     }
+    for (std::string& frame : result.edit<DriftDetails>().stack)
+      frame = replaced(frame, builder_.clone.root().string() + "/", "");
     result.verdict = Verdict::fail;
     result.location = first.location;
     result.witnesses = {change_.witness()};

@@ -10,8 +10,8 @@ namespace lastbit::drift {
 // `lastbit record`: one run of a program, kept in a file.
 void record(const Command& command, const Path& file, const RecordedRange& range, Report& report);
 
-// `lastbit find-nan`: where the first NaN or infinity that matters is made. If there is one and it may, it runs the program again, to
-// replay that launch.
+// `lastbit find-nan`: where the first NaN or infinity that matters is made. If there is one and it may, it
+// runs the program again, to replay that launch.
 void find_nan(const Command& command, const RecordedRange& range, bool may_run_again, Report& report);
 
 // `lastbit repeat`: whether a program gives the same bits each time, and if not, which kernel is why.

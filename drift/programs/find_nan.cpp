@@ -13,29 +13,45 @@ Result absence_of_nans(const Recording& recording, const Injector& injector) {
   Result result{.evidence = Evidence::measured, .checked = recording.launches};
   if (recording.events.empty()) {
     result.verdict = injector.problem().empty() ? Verdict::inconclusive : Verdict::unavailable;
-    result.summary = fmt::format("The program {}.", recording.trouble.empty() || !injector.problem().empty() ? why_empty(recording, injector) : replaced(recording.trouble, "the program ", ""));
+    result.summary = fmt::format("The program {}.", recording.trouble.empty() || !injector.problem().empty()
+                                                        ? why_empty(recording, injector)
+                                                        : replaced(recording.trouble, "the program ", ""));
     return result;
   }
   std::uint64_t with_floats = 0;
   std::uint64_t with_specials = 0;
   for (const Event& event : recording.events) {
     const auto leaves = [&](auto test) {
-      return event.kernel != none && std::ranges::any_of(recording.slots_of(event), [&](const Slot& slot) { return slot.is_written() && test(values_after(recording, slot)); });
+      return event.kernel != none && std::ranges::any_of(recording.slots_of(event), [&](const Slot& slot) {
+               return slot.is_written() && test(values_after(recording, slot));
+             });
     };
     with_floats += leaves([](const std::optional<Values>& values) { return values.has_value(); }) ? 1 : 0;
-    with_specials += leaves([](const std::optional<Values>& values) { return count_of(values, Special::nan) + count_of(values, Special::infinity) > 0; }) ? 1 : 0;
+    with_specials += leaves([](const std::optional<Values>& values) {
+      return count_of(values, Special::nan) + count_of(values, Special::infinity) > 0;
+    })
+                         ? 1
+                         : 0;
   }
-  result.summary = fmt::format("No NaN or infinity that matters is made in {}{}.", plural(recording.launches, "launch"), recording.range.empty() ? "" : ", which cover only " + recording.range);
+  result.summary =
+      fmt::format("No NaN or infinity that matters is made in {}{}.", plural(recording.launches, "launch"),
+                  recording.range.empty() ? "" : ", which cover only " + recording.range);
   if (with_specials > 0)
-    result.summary += fmt::format(" {} of them wrote some, but those are constants, as in a mask, or are dropped before they reach the CPU or the weights.", with_commas(with_specials));
+    result.summary += fmt::format(
+        " {} of them wrote some, but those are constants, as in a mask, or are dropped before they reach the "
+        "CPU or the weights.",
+        with_commas(with_specials));
   const Strings spots = blind_spots_of(recording, Hides::results);
   if (!recording.trouble.empty()) {
-    result.summary = fmt::format("{}. Until then, n{}", capitalised(recording.trouble), result.summary.substr(1));
+    result.summary =
+        fmt::format("{}. Until then, n{}", capitalised(recording.trouble), result.summary.substr(1));
   } else if (!spots.empty()) {
-    result.summary += fmt::format(" But results may reach the CPU unseen: the recorder does not see {}.", join(spots, "; "));
+    result.summary += fmt::format(" But results may reach the CPU unseen: the recorder does not see {}.",
+                                  join(spots, "; "));
     result.edit<DriftDetails>().blind_spots = spots;
   } else if (with_floats == 0) {
-    result.summary = fmt::format("None of {} is seen to write a floating-point number other than zero.", plural(recording.launches, "launch"));
+    result.summary = fmt::format("None of {} is seen to write a floating-point number other than zero.",
+                                 plural(recording.launches, "launch"));
   } else {
     result.verdict = Verdict::pass;
     result.mismatches = 0;
@@ -52,8 +68,9 @@ void find_nan(const Command& command, const RecordedRange& range, bool may_run_a
   const ScratchFolder scratch;
   const auto start = std::chrono::steady_clock::now();
   if (injector.problem().empty()) injector.record(scratch.path() / "recording", command, range);
-  const Recorded first{{.duration = std::chrono::steady_clock::now() - start},
-                       injector.problem().empty() ? read_recording(scratch.path() / "recording", "the run") : Recording{}};
+  const Recorded first{
+      {.duration = std::chrono::steady_clock::now() - start},
+      injector.problem().empty() ? read_recording(scratch.path() / "recording", "the run") : Recording{}};
   for (const std::string& device : first.recording.devices)
     report.environment.targets.push_back({.name = "cuda", .device = device});
   Program quiet{command};

@@ -4,13 +4,13 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
+#include "drift/programs/native_symbols.h"
 #include "drift/recorder/settings.h"
 #include "support/cache.h"
 #include "support/interrupts.h"
 #include "support/worker.h"
 #include "targets/cuda/cuda.h"
 #include "targets/cuda/toolkit.h"
-#include "drift/programs/native_symbols.h"
 
 namespace lastbit {
 
@@ -86,9 +86,13 @@ Strings Injector::environment(const Path& file, const RecorderOptions& options) 
     snapshots += fmt::format("{} {} {} ", launch.first, launch.second, round);
   for (const auto& [symbol, key] : tables_) tables += fmt::format("{} {} ", symbol, key);
   const std::string nvtx = environment_variable("NVTX_INJECTION64_PATH");
-  return {"NVTX_INJECTION64_PATH=" + (nvtx.empty() ? recorder_library().string() : nvtx),
+  return {
+      "NVTX_INJECTION64_PATH=" + (nvtx.empty() ? recorder_library().string() : nvtx),
       fmt::format("{}={}", settings::is_light, options.is_light ? "1" : ""),
-      fmt::format("{}={}", settings::range, options.range.unit.empty() ? "" : fmt::format("{} {} {}", options.range.unit, options.range.first, options.range.last)),
+      fmt::format("{}={}", settings::range,
+                  options.range.unit.empty()
+                      ? ""
+                      : fmt::format("{} {} {}", options.range.unit, options.range.first, options.range.last)),
       "CUDA_INJECTION64_PATH=" + recorder_library().string(),
       fmt::format("{}={}", settings::file, std::filesystem::absolute(file).string()),
       fmt::format("{}={}", settings::cubins, cubins_.path().string()),
@@ -104,8 +108,10 @@ void Injector::record(const Path& file, const Strings& words, const RecorderOpti
   write_file(file, wire::file_header());
   append_records(file, wire::Type::command, {join_words(words)});
   if (const RecordedRange& range = options.range; !range.unit.empty()) {
-    append_records(file, wire::Type::range, {range.last == UINT32_MAX ? fmt::format("{} from {} on", range.unit, range.first)
-                                                                      : fmt::format("{} {} to {}", range.unit, range.first, range.last)});
+    append_records(
+        file, wire::Type::range,
+        {range.last == UINT32_MAX ? fmt::format("{} from {} on", range.unit, range.first)
+                                  : fmt::format("{} {} to {}", range.unit, range.first, range.last)});
   }
   try {
     const std::string trouble = run(environment(file, options));
@@ -139,7 +145,9 @@ std::string why_empty(const Recording& recording, const Injector& injector) {
   if (!recording.blind_spots.empty())
     return "could not be watched on the GPU; the recorder missed " + join(recording.blind_spots, "; ");
   if (!recording.range.empty())
-    return fmt::format("did no work on the GPU in {}{}", recording.range, recording.range.starts_with("steps") ? "; steps are those of a PyTorch optimizer" : "");
+    return fmt::format(
+        "did no work on the GPU in {}{}", recording.range,
+        recording.range.starts_with("steps") ? "; steps are those of a PyTorch optimizer" : "");
   return "never touched the GPU: it launched no kernel and made no copy";
 }
 

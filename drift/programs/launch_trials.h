@@ -3,15 +3,16 @@
 
 #include "drift/programs/injector.h"
 #include "drift/recording/diagnosis.h"
-#include "drift/replay/replay.h"
 #include "drift/recording/nan_results.h"
+#include "drift/replay/replay.h"
 
 namespace lastbit::drift {
 
 class LaunchTrials {
  public:
   // Launches are named by their places in `first`, which was recorded with those options.
-  LaunchTrials(const Program& program, const Injector& injector, const Recorded& first, RecorderOptions usual = {});
+  LaunchTrials(const Program& program, const Injector& injector, const Recorded& first,
+               RecorderOptions usual = {});
 
   // Options for a run that is to be recorded anyway, under which it saves the first launch of each kernel and
   // configuration whose work may reach the host. That spares most programs a run.

@@ -6,10 +6,10 @@
 
 #include "drift/programs/injector.h"
 #include "drift/recording/coverage.h"
+#include "drift/recording/nan_results.h"
 #include "listings/listing.h"
 #include "support/errors.h"
 #include "support/interrupts.h"
-#include "drift/recording/nan_results.h"
 
 namespace lastbit::drift {
 namespace {
@@ -57,8 +57,8 @@ void record(const Command& command, const Path& file, const RecordedRange& range
   require_replaceable(file);
   const InterruptScope interrupts;
   const Injector injector;
-    injector.record(file, command, range);
-const Recording recording = read_recording(file);
+  injector.record(file, command, range);
+  const Recording recording = read_recording(file);
   for (const std::string& device : recording.devices)
     report.environment.targets.push_back({.name = "cuda", .device = device});
   const auto count = [&](Action action) {

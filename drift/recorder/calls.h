@@ -34,8 +34,8 @@ struct FollowedCall {
   using Handler = void (*)(const Call&);
   CUpti_CallbackId id;
   bool is_per_thread;
-  Handler before;  // Either may be null.
-  Handler after;   // Only if the call succeeded.
+  Handler before;           // Either may be null.
+  Handler after;            // Only if the call succeeded.
   bool interrupts = false;  // See Recorder::interrupt.
 };
 

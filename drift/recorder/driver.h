@@ -116,7 +116,9 @@ class ContextScope {
   }
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
-  ~ContextScope() { if (is_pushed_) driver_.cuCtxPopCurrent(nullptr); }
+  ~ContextScope() {
+    if (is_pushed_) driver_.cuCtxPopCurrent(nullptr);
+  }
 
  private:
   const Driver& driver_ = driver();

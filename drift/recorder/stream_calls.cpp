@@ -126,7 +126,7 @@ std::vector<FollowedCall> stream_calls() {
 #if CUDA_VERSION >= 13000
       LASTBIT_QUEUED(cuMemcpy3DBatchAsync_v2, copy_boxes),
       LASTBIT_QUEUED(cuMemcpyBatchAsync_v2, copy_batch),
-      
+
 #endif
       LASTBIT_WAITED(cuMemsetD8_v2, fill),
       LASTBIT_WAITED(cuMemsetD16_v2, fill),
@@ -157,7 +157,7 @@ std::vector<FollowedCall> stream_calls() {
       LASTBIT_MISSED(cuLaunchGrid, old_launches),
       LASTBIT_MISSED(cuLaunchGridAsync, old_launches),
       LASTBIT_MISSED(cuLaunchCooperativeKernelMultiDevice, old_launches),
-      };
+  };
 }
 
 std::vector<FollowedCall> order_calls() {

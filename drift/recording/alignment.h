@@ -1,5 +1,5 @@
-// Pairs the events of two recordings by their names and their order, though one may have events that the other lacks and threads may
-// interleave differently.
+// Pairs the events of two recordings by their names and their order, though one may have events that the
+// other lacks and threads may interleave differently.
 #pragma once
 
 #include "drift/recording/recording.h"

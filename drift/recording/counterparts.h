@@ -1,5 +1,5 @@
-// Which events and which buffers of two recordings do the same job. Where kernels were swapped, fused, split or
-// tried out, their names do not tell, so their values and the flow of data do.
+// Which events and which buffers of two recordings do the same job. Where kernels were swapped, fused, split
+// or tried out, their names do not tell, so their values and the flow of data do.
 #pragma once
 
 #include "drift/recording/alignment.h"
@@ -21,7 +21,9 @@ class Counterparts {
 
   [[nodiscard]] const Recording& recording(Side side) const { return side == 0 ? a_ : b_; }
   // None if it has none.
-  [[nodiscard]] Index partner_of(Side side, Index event) const { return (side == 0 ? aligned_.in_b : aligned_.in_a)[event]; }
+  [[nodiscard]] Index partner_of(Side side, Index event) const {
+    return (side == 0 ? aligned_.in_b : aligned_.in_a)[event];
+  }
 
   // The slots that two events have in common.
   void common_slots(Pair events, std::vector<Pair>& slots) const;

@@ -11,17 +11,19 @@ Detours::Detours(const Counterparts& pairs, const std::function<bool(Index)>& di
     is_walked_.at(side).resize(own.events.size());
     for (Index e = 0; e < own.events.size(); ++e) {
       const Index partner = pairs.partner_of(side, e);
-      differs_.at(side)[e] = partner != none ? differs(side == 0 ? e : partner)
-                                             : std::ranges::any_of(own.slots_of(own.events[e]), [&](const Slot& slot) {
-                                                 return !is_leftover(own, own.events[e], slot) && carries_difference(side, slot);
-                                               });
+      differs_.at(side)[e] =
+          partner != none ? differs(side == 0 ? e : partner)
+                          : std::ranges::any_of(own.slots_of(own.events[e]), [&](const Slot& slot) {
+                              return !is_leftover(own, own.events[e], slot) && carries_difference(side, slot);
+                            });
     }
   }
 }
 
 // Only this run has those contents. A window of a pool always holds something of that kind.
 bool Detours::is_own(Side side, const Slot& input) const {
-  return input.writer != none && input.extent != wire::Extent::window && !input.is_payload() && !pairs_.is_shared(side, input.before);
+  return input.writer != none && input.extent != wire::Extent::window && !input.is_payload() &&
+         !pairs_.is_shared(side, input.before);
 }
 
 bool Detours::carries_difference(Side side, const Slot& input) const {
@@ -52,10 +54,13 @@ std::vector<Index> Detours::helpers_of(Side side, Index event) const {
   for (std::size_t i = 0; i < found.size() && found.size() < most_helpers; ++i) {
     const Event& user = own.events[found[i]];
     for (const Slot& slot : own.slots_of(user)) {
-      if (!is_own(side, slot) || is_leftover(own, user, slot) || pairs_.partner_of(side, slot.writer) != none) continue;
+      if (!is_own(side, slot) || is_leftover(own, user, slot) || pairs_.partner_of(side, slot.writer) != none)
+        continue;
       // A trial run of the same kernel leaves its result where the real one goes.
       const Index kernel = own.events[slot.writer].kernel;
-      if (kernel != none && (!slot.is_written() || own.kernels[kernel].symbol != own.kernels[user.kernel].symbol)) append_once(found, slot.writer);
+      if (kernel != none &&
+          (!slot.is_written() || own.kernels[kernel].symbol != own.kernels[user.kernel].symbol))
+        append_once(found, slot.writer);
     }
   }
   found.erase(found.begin());

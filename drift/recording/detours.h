@@ -14,8 +14,8 @@ class Detours {
 
   // Whether what an event found in the slot follows from partners that differ.
   [[nodiscard]] bool carries_difference(Side side, const Slot& input) const;
-  // Calls `reach` with each such event of this side, and the slot through which its result is taken. A detour is
-  // walked only once.
+  // Calls `reach` with each such event of this side, and the slot through which its result is taken. A detour
+  // is walked only once.
   void walk_back(Side side, const Slot& input, const std::function<void(Index, const Slot&)>& reach);
   // The launches without partners whose results this event takes, directly or not, in their order.
   [[nodiscard]] std::vector<Index> helpers_of(Side side, Index event) const;

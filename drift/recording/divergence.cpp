@@ -17,7 +17,8 @@ struct Node {
   Index first_edge = 0;  // In Tracer::edges_.
   Index edge_count = 0;
   bool is_result = false;
-  std::vector<std::pair<Side, Index>> detours;  // Slots whose contents differ by way of events without partners.
+  std::vector<std::pair<Side, Index>>
+      detours;  // Slots whose contents differ by way of events without partners.
 };
 
 // The earlier node whose output an input is.
@@ -140,7 +141,8 @@ class Tracer {
     }
     found_.paired_launches += event.action == Action::launch ? 1 : 0;
     found_.paired_results += is_for_host ? 1 : 0;
-    if (event.kernel != none && (!a_.sites[event.site].module.empty() || !b_.sites[partner.site].module.empty()))
+    if (event.kernel != none &&
+        (!a_.sites[event.site].module.empty() || !b_.sites[partner.site].module.empty()))
       found_.named_launches.push_back({node.source.event, node.source.output});
     if (node.output_count == 0) return;
     found_.differing_launches += event.action == Action::launch ? 1 : 0;
@@ -191,7 +193,9 @@ class Tracer {
   [[nodiscard]] bool is_changed(Pair events) const {
     const Event& one = a_.events[events.a];
     const Event& other = b_.events[events.b];
-    return pairs_.run_other_kernels(events) || (one.kernel != none && (one.shape != other.shape || a_.kernels[one.kernel].code != b_.kernels[other.kernel].code));
+    return pairs_.run_other_kernels(events) ||
+           (one.kernel != none &&
+            (one.shape != other.shape || a_.kernels[one.kernel].code != b_.kernels[other.kernel].code));
   }
 
   // How a differing input came about. Nothing if it is a stale pointer's noise.
@@ -214,7 +218,8 @@ class Tracer {
       return {{allocation.memory == Memory::variable ? Start::host_input : Start::fresh_memory, {}}};
     }
     const Index other_writer = other.writer == none ? none : pairs_.partner_of(1, other.writer);
-    const Pair extra{own.writer != none && pairs_.partner_of(0, own.writer) == none ? own.writer : none, other_writer == none ? other.writer : none};
+    const Pair extra{own.writer != none && pairs_.partner_of(0, own.writer) == none ? own.writer : none,
+                     other_writer == none ? other.writer : none};
     if (extra.a != none || extra.b != none) {
       const bool takes_first = takes_detour(node, 0, input.a);
       if (takes_detour(node, 1, input.b) || takes_first) return {{Start::carried, {}}};
@@ -224,7 +229,7 @@ class Tracer {
     }
     const bool is_linked = link(own.writer, input);
     if ((other_writer != own.writer && link(other_writer, input)) || is_linked) return {{Start::carried, {}}};
-for (const Index writer : {own.writer, other_writer}) {
+    for (const Index writer : {own.writer, other_writer}) {
       if (own.writer != other_writer && writer != none &&
           a_.events[writer].stream != a_.events[source.event.a].stream &&
           a_.events[writer].is_in_graph == a_.events[source.event.a].is_in_graph)
@@ -232,7 +237,8 @@ for (const Index writer : {own.writer, other_writer}) {
     }
     // Around launches that only one run has, partners may be off by one.
     const bool has_gaps = !found_.only_in_a.empty() || !found_.only_in_b.empty();
-    if (has_gaps && takes_detour(node, 0, input.a) && takes_detour(node, 1, input.b)) return {{Start::carried, {}}};
+    if (has_gaps && takes_detour(node, 0, input.a) && takes_detour(node, 1, input.b))
+      return {{Start::carried, {}}};
     return std::nullopt;
   }
 
@@ -253,9 +259,10 @@ for (const Index writer : {own.writer, other_writer}) {
       if (event.action == Action::to_device && a_.slots[slot.a].is_payload() && differs_after(slot)) {
         edges_.resize(node.first_edge);
         node.detours.clear();
- source = {Start::host_input, source.event, slot, slot, {}, {}, source.keys};
-      } else if (differs_before(slot) && !a_.slots[slot.a].is_payload() && !is_leftover(a_, event, a_.slots[slot.a]) &&
- !is_leftover(b_, b_.events[source.event.b], b_.slots[slot.b])) {
+        source = {Start::host_input, source.event, slot, slot, {}, {}, source.keys};
+      } else if (differs_before(slot) && !a_.slots[slot.a].is_payload() &&
+                 !is_leftover(a_, event, a_.slots[slot.a]) &&
+                 !is_leftover(b_, b_.events[source.event.b], b_.slots[slot.b])) {
         const auto reason = explain(node, slot);
         if (reason) set(reason->first, slot, reason->second);
         source.has_other_operands = source.has_other_operands || (!reason && !a_.slots[slot.a].is_part());
@@ -265,8 +272,10 @@ for (const Index writer : {own.writer, other_writer}) {
     for (const Side side : {0, 1}) {
       const Recording& own = pairs_.recording(side);
       const Event& user = own.events[side == 0 ? source.event.a : source.event.b];
-      for (Index s = user.first_slot; s < user.first_slot + user.slot_count && pairs_.run_other_kernels(source.event); ++s) {
-        if (!is_paired_.at(side)[s] && !is_leftover(own, user, own.slots[s]) && takes_detour(node, side, s)) set(Start::carried, {}, {});
+      for (Index s = user.first_slot;
+           s < user.first_slot + user.slot_count && pairs_.run_other_kernels(source.event); ++s) {
+        if (!is_paired_.at(side)[s] && !is_leftover(own, user, own.slots[s]) && takes_detour(node, side, s))
+          set(Start::carried, {}, {});
       }
     }
     for (const Pair slot : slots_) {
@@ -303,14 +312,15 @@ for (const Index writer : {own.writer, other_writer}) {
 
   [[nodiscard]] Edge edge_to(Side side, Index writer, const Slot& taken) const {
     const Index node = node_of_[side == 0 ? writer : pairs_.partner_of(1, writer)];
-    const std::span outputs = std::span(outputs_).subspan(nodes_[node].first_output, nodes_[node].output_count);
+    const std::span outputs =
+        std::span(outputs_).subspan(nodes_[node].first_output, nodes_[node].output_count);
     const auto found = std::ranges::find(outputs, taken.allocation, [&](Pair own) {
       return side == 0 ? a_.slots[own.a].allocation : b_.slots[own.b].allocation;
     });
     return {node, found == outputs.end() ? outputs.front() : *found};
   }
 
-void collect_sources() {
+  void collect_sources() {
     std::map<std::tuple<Start, Action, std::string_view, bool>, std::size_t> places;
     std::vector<DifferenceSource>& sources = found_.sources;
     bool has_results = false;
@@ -335,7 +345,8 @@ void collect_sources() {
       if (source.reaches_host && !group.reaches_host) group = source;
     }
     for (DifferenceSource& source : sources) {
-      if (source.start == Start::equal_inputs && a_.events[source.event.a].kernel != none && pairs_.run_other_kernels(source.event))
+      if (source.start == Start::equal_inputs && a_.events[source.event.a].kernel != none &&
+          pairs_.run_other_kernels(source.event))
         source.helpers = {detours_->helpers_of(0, source.event.a), detours_->helpers_of(1, source.event.b)};
     }
     std::ranges::stable_sort(sources, {},

@@ -1,4 +1,4 @@
-// Where two recordings begin to differ, and which of those differences reach the host. 
+// Where two recordings begin to differ, and which of those differences reach the host.
 #pragma once
 
 #include <optional>
@@ -46,7 +46,7 @@ struct Divergence {
       sources;  // Those that reach the host come first, each in the order of the run.
   std::uint64_t paired_launches = 0;
   std::uint64_t differing_launches = 0;
-  std::uint64_t echoes = 0;  // Launches that pass a difference on towards the host.
+  std::uint64_t echoes = 0;          // Launches that pass a difference on towards the host.
   std::uint64_t paired_results = 0;  // Copies to the host, and launches that write memory which it shares.
   std::uint64_t differing_results = 0;
   std::uint64_t doubtful_results = 0;  // They differ too, but hold addresses, so that proves nothing.

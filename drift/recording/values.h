@@ -27,11 +27,13 @@ std::uint64_t element_count(const Slot& slot, hashing::Element element);
 // The L2 norm of the difference between two buffers, over that of the first.
 struct Distance {
   double relative = 0;
-  std::optional<double> largest;  // Of its elements. It is known only where all is exact, and nothing estimated.
+  std::optional<double>
+      largest;  // Of its elements. It is known only where all is exact, and nothing estimated.
 };
 
 // Between what the slots were left with. Nothing unless both hold finite floats, equally many.
-std::optional<Distance> distance_between(const Recording& a, const Slot& one, const Recording& b, const Slot& other);
+std::optional<Distance> distance_between(const Recording& a, const Slot& one, const Recording& b,
+                                         const Slot& other);
 
 // "[3, 0, 17]" in a tensor whose shape is known, and otherwise "[51]".
 std::string index_text(const Allocation& allocation, std::uint64_t index);

@@ -264,8 +264,7 @@ std::vector<std::uint64_t> ReplayGpu::hashes(std::span<const hashing::Region> re
   auto* state = static_cast<HashState*>(state_.get());
   for (std::size_t first = 0; first < regions.size(); first += hashing::many_regions) {
     const std::size_t count = std::min<std::size_t>(hashing::many_regions, regions.size() - first);
-    hashing::Job<hashing::many_regions> job{{state->entries.data(), &state->cursor},
-                                            state->tallies.data()};
+    hashing::Job<hashing::many_regions> job{{state->entries.data(), &state->cursor}, state->tallies.data()};
     unsigned blocks = 0;
     for (std::size_t i = 0; i < count; ++i) {
       job.regions[i] = regions[first + i];

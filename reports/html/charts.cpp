@@ -195,19 +195,27 @@ Markup module_chart(const Result& result) {
   const auto start = std::ranges::find_if(modules, &ModuleDrift::differs);
   if (start == modules.end()) return {};
   double least = 0;
-  for (const ModuleDrift& own : modules) least = std::min(least, std::floor(std::log10(std::max(own.relative_error.value_or(1), 1e-17))) - 1);
-  const auto length = [&](double error) { return width * std::clamp(1 - (std::log10(error) / least), 0.01, 1.0); };
+  for (const ModuleDrift& own : modules)
+    least = std::min(least, std::floor(std::log10(std::max(own.relative_error.value_or(1), 1e-17))) - 1);
+  const auto length = [&](double error) {
+    return width * std::clamp(1 - (std::log10(error) / least), 0.01, 1.0);
+  };
   const auto first = start - std::min(start - modules.begin(), equal_rows);
-  Markup drawing = text_at(left, 12, fmt::format("1e{}", least), "start") + text_at(left + width, 12, "1", "end");
-  if (first != modules.begin()) drawing += text_at(left - 0.01, 12, fmt::format("{} earlier, all equal", first - modules.begin()), "end");
+  Markup drawing =
+      text_at(left, 12, fmt::format("1e{}", least), "start") + text_at(left + width, 12, "1", "end");
+  if (first != modules.begin())
+    drawing += text_at(left - 0.01, 12, fmt::format("{} earlier, all equal", first - modules.begin()), "end");
   double y = row;
   for (auto own = first; own != modules.end(); ++own, y += row) {
     const std::string size = own->relative_error ? fmt::format("{:.1e}", *own->relative_error) : "differs";
     const double bar = own->relative_error ? length(*own->relative_error) : 0;
-    drawing += text_at(left - 0.01, y + 12, own->module + (own->phase == "backward" ? " (backward)" : ""), "end") +
-               box("track", left, width, y + 2, row - 5) +
-               box(own == start ? "fail" : "error", left, bar, y + 2, row - 5, fmt::format("from launch {}", own->first)) +
-               text_at(left + width + 0.01, y + 12, own->differs ? size + (own == start ? " starts" : "") : "equal", "start");
+    drawing +=
+        text_at(left - 0.01, y + 12, own->module + (own->phase == "backward" ? " (backward)" : ""), "end") +
+        box("track", left, width, y + 2, row - 5) +
+        box(own == start ? "fail" : "error", left, bar, y + 2, row - 5,
+            fmt::format("from launch {}", own->first)) +
+        text_at(left + width + 0.01, y + 12, own->differs ? size + (own == start ? " starts" : "") : "equal",
+                "start");
   }
   return figure(result, static_cast<int>(y), drawing, {});
 }
@@ -215,7 +223,11 @@ Markup module_chart(const Result& result) {
 }  // namespace
 
 Markup module_charts(const Report& report) {
-  return figures(report, "The modules in the order in which they ran, in the step in which the difference starts. A bar is the estimated relative error of a module's last result that differs, on a log scale.", module_chart);
+  return figures(
+      report,
+      "The modules in the order in which they ran, in the step in which the difference starts. A bar is the "
+      "estimated relative error of a module's last result that differs, on a log scale.",
+      module_chart);
 }
 
 Markup mismatch_maps(const Report& report) {

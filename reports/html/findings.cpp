@@ -45,7 +45,9 @@ Markup card(const Result& result, const std::string& anchor, bool is_unfolded) {
           fact("Code", join(result.as<ListingDetails>().instructions, "; "), "code");
   for (const std::string& warning : result.warnings) rows += fact("Warning", as_sentence(warning));
   const auto& drift = result.as<DriftDetails>();
-  Markup body = facts(fact("In", place_text(drift), "code") + fact("Called at", join(drift.stack, "\n"), "code") + fact("Size", size_text(drift)) + fact("Spread", echoes_text(drift)));
+  Markup body =
+      facts(fact("In", place_text(drift), "code") + fact("Called at", join(drift.stack, "\n"), "code") +
+            fact("Size", size_text(drift)) + fact("Spread", echoes_text(drift)));
   for (const Cause& cause : result.causes) body += cause_block(result, cause);
   if (result.causes.empty() && !result.witnesses.empty())
     body += witness_table(result, result.witnesses.front());

@@ -75,8 +75,8 @@ std::string to_html(const Report& report) {
         {"map", "Where the mismatches lie", html::mismatch_maps(report)},
         {"errors", "Error against input", html::error_charts(report)},
         {"reproducibility", "Reproducibility", html::reproducibility(report)},
-        {"launch", "The first diverging launch", html::diverging_launches(report)},
-        {"modules", "Through the model", html::module_charts(report)}}) {
+        {"launch", "The first diverging launch", html::diverging_launches(with_short_names(report))},
+        {"modules", "Through the model", html::module_charts(with_short_names(report))}}) {
     if (section.contents.empty()) continue;
     links += element("a", {{"href", std::string("#") + section.id}}, section.title);
     sections +=

@@ -52,7 +52,8 @@ LASTBIT_FIELDS(ExplainDetails, got, exact, steps, closest, matches, others, pin)
 LASTBIT_FIELDS(ModuleDrift, module, phase, first, differs, relative_error)
 
 LASTBIT_FIELDS(DriftDetails, first, max_steps, reaches_host, launches, commit, skipped, compared, numbers,
-               blind_spots, module, op, phase, step, stack, relative_error, max_abs_error, estimated, echoes, modules)
+               blind_spots, module, op, phase, step, stack, relative_error, max_abs_error, estimated, echoes,
+               modules)
 
 LASTBIT_FIELDS(SparseDetails, applies, first, steps, spread, stage, bound_used, iterations, solution, rows)
 

@@ -68,7 +68,9 @@ inline constexpr auto cause_names = std::to_array<std::string_view>({"contractio
                                                                      "changed-input",
                                                                      "changed-source",
                                                                      "cancellation",
-                                                                     "invalid-operation", "reduced-precision", "changed-kernel",
+                                                                     "invalid-operation",
+                                                                     "reduced-precision",
+                                                                     "changed-kernel",
                                                                      "unknown"});
 
 inline std::string name_of(Verdict value) {

@@ -72,7 +72,8 @@ std::string body_text(const Result& result, const TextStyle& style) {
   }
   if (result.is<ChangeDetails>() && !result.witnesses.empty() && !is_example(result.witnesses.front()))
     text += labelled("Example", result.witnesses.front().text, style);
-  text += launch_text(result.as<DriftDetails>(), style) + labelled("Behaviour", behaviour_text(result), style) + causes_text(result, style);
+  text += launch_text(result.as<DriftDetails>(), style) +
+          labelled("Behaviour", behaviour_text(result), style) + causes_text(result, style);
   // Where the formula itself loses accuracy, other ways to evaluate it are beside the point.
   if (style.verbose || result.verdict != Verdict::pass || result.causes.empty())
     text += evaluations_text(result, style);

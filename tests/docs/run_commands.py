@@ -31,6 +31,7 @@ def succeeds(*words):
 NEEDS = {
     "a GPU": lambda: succeeds("lastbit", "targets", "--target", "cuda"),
     "CUDA": lambda: shutil.which("nvcc"),
+    "PyTorch on a GPU": lambda: succeeds("python3", "-c", "import torch; torch.ones(1).cuda()"),
     "Open MPI": lambda: shutil.which("mpirun"),
 }
 
@@ -41,7 +42,7 @@ def script_for(block, output):
     commands = block.replace("\\\n", " ").splitlines()
     for number, command in enumerate(commands, 1):
         code, _, comment = command.partition("  #")
-        need = re.search(r"needs (a GPU|CUDA|Open MPI)", comment)
+        need = re.search(r"needs (a GPU|CUDA|Open MPI|PyTorch on a GPU)", comment)
         if need and not NEEDS[need[1]]():
             if need[1] == "a GPU" and REQUIRED == "gpu":
                 sys.exit(f"LASTBIT_REQUIRE=gpu, and this command needs a GPU: {code.strip()}")

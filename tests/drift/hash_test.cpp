@@ -3,10 +3,10 @@
 #include <cstring>
 #include <random>
 
-#include "drift/recorder/hash_job.h"
-#include "tests/sparse/device_fixture.h"
-#include "tests/drift/host_tally.h"
 #include <cmath>
+#include "drift/recorder/hash_job.h"
+#include "tests/drift/host_tally.h"
+#include "tests/sparse/device_fixture.h"
 
 namespace lastbit::drift::hashing {
 namespace {
@@ -37,8 +37,9 @@ std::string random_contents(std::mt19937& random, std::size_t offset, std::size_
 bool is_close(unsigned part, Word got, const Tally& expected) {
   const auto squares = std::bit_cast<double>(expected.words[tally::squares]);
   if (part > tally::squares || got == expected.words[part]) return got == expected.words[part];
-  return !std::isfinite(squares) || std::abs(std::bit_cast<double>(got) - std::bit_cast<double>(expected.words[part])) <=
-         (part == tally::squares ? 1e-6 * squares : 1e-10 * std::sqrt(squares));
+  return !std::isfinite(squares) ||
+         std::abs(std::bit_cast<double>(got) - std::bit_cast<double>(expected.words[part])) <=
+             (part == tally::squares ? 1e-6 * squares : 1e-10 * std::sqrt(squares));
 }
 
 // Each region ends with its allocation, so the sanitizer sees a read past it.
@@ -50,23 +51,34 @@ Strings wrongly_hashed(Device& device, const lastbit::Kernel& kernel) {
   device.fill(ring.get(), 0, ring_entries * sizeof(Entry));
   const Buffer cursor = device.upload(std::vector{first_position});
   const Buffer tallies = device.upload(std::vector<Tally>(Capacity));
-  Job<Capacity> job{{static_cast<Entry*>(ring.get()), static_cast<Word*>(cursor.get())}, static_cast<Tally*>(tallies.get()), nullptr, {}, {}};
+  Job<Capacity> job{{static_cast<Entry*>(ring.get()), static_cast<Word*>(cursor.get())},
+                    static_cast<Tally*>(tallies.get()),
+                    nullptr,
+                    {},
+                    {}};
   std::vector<Buffer> memory;
   std::vector<Tally> expected;
   Strings wrong;
   unsigned blocks = 0;
   for (unsigned i = 0; i < Capacity; ++i) {
     const std::size_t offset = i % 2 == 0 ? 0 : random() % 16;
-    const std::string bytes = random_contents(random, offset, 9 + (random() % (random() % 2 == 0 ? 200'000 : 40)), random() % 2 == 0);
+    const std::string bytes = random_contents(
+        random, offset, 9 + (random() % (random() % 2 == 0 ? 200'000 : 40)), random() % 2 == 0);
     const std::string_view own = std::string_view(bytes).substr(offset);
     memory.push_back(device.upload(std::vector(bytes.begin(), bytes.end())));
     blocks += 1 + (i % 5);
-    Region& region = job.regions[i] = {std::bit_cast<Word>(memory.back().get()) + offset, own.size(), least_pointer, pointer_span, 0, blocks};
+    Region& region = job.regions[i] = {std::bit_cast<Word>(memory.back().get()) + offset,
+                                       own.size(),
+                                       least_pointer,
+                                       pointer_span,
+                                       0,
+                                       blocks};
     region.tag = tag_of(7, i, Phase::after);
     region.set_element(static_cast<Element>(i % 9));
     region.skips_zeros = random() % 3 == 0;
     expected.push_back(test::tally_on_host(region, {}, own));
-    if (!region.skips_zeros && expected.back().words[tally::hash] != hash_on_host(own)) wrong.emplace_back("the host's hash");
+    if (!region.skips_zeros && expected.back().words[tally::hash] != hash_on_host(own))
+      wrong.emplace_back("the host's hash");
   }
 
   // The second launch relies on the first to have cleared the tallies.
@@ -79,9 +91,11 @@ Strings wrongly_hashed(Device& device, const lastbit::Kernel& kernel) {
     if (entry.phase() == Phase::tally) words.push_back(entry.hash);
     if (entry.phase() != Phase::after) continue;
     const Tally& own = expected.at(entry.region());
-    bool is_right = entry.hash == own.words[tally::hash] && entry.tag == sealed(tag_of(7, entry.region(), Phase::after), entry.hash, position) &&
+    bool is_right = entry.hash == own.words[tally::hash] &&
+                    entry.tag == sealed(tag_of(7, entry.region(), Phase::after), entry.hash, position) &&
                     words.size() == (own.words[tally::any_bits] == 0 ? 0 : std::size_t{tally::size});
-    for (unsigned part = 0; part < words.size() && is_right; ++part) is_right = is_close(part, words[part], own);
+    for (unsigned part = 0; part < words.size() && is_right; ++part)
+      is_right = is_close(part, words[part], own);
     right[entry.region()] += is_right ? 1 : 0;
     words.clear();
   }
