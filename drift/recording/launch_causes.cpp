@@ -56,8 +56,8 @@ std::pair<std::string, std::string> as_numbers(std::uint64_t before, std::uint64
     };
     return Texts{text(before), text(after)};
   };
-  const Texts doubles{fmt::format("{}", std::bit_cast<double>(before)),
-                      fmt::format("{}", std::bit_cast<double>(after))};
+  Texts doubles{fmt::format("{}", std::bit_cast<double>(before)),
+                fmt::format("{}", std::bit_cast<double>(after))};
   if (type == "float") return floats(0);
   if (type == "double") return doubles;
   std::vector readings{integers(size, 0)};

@@ -62,7 +62,11 @@ void name_compiled_kernels(Recording& recording) {
       module = contains(*module, ".") ? module->substr(0, module->rfind('.')) : "";
     if (!module || module->empty()) continue;
     const auto [site, is_new] = sites.try_emplace({events[e].site, *module}, recording.sites.size());
-    if (is_new) recording.sites.emplace_back(Site(recording.sites[events[e].site])).module = *module;
+    if (is_new) {
+      Site named = recording.sites[events[e].site];
+      named.module = *module;
+      recording.sites.push_back(std::move(named));
+    }
     events[e].site = site->second;
   }
 }

@@ -3,7 +3,7 @@
 import torch
 
 
-class Length(torch.nn.Module):
+class Length(torch.nn.Module):  # type: ignore[misc,unused-ignore]
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return (x * (x > 0)).square().sum(-1).sqrt()
 

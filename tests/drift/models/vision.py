@@ -1,7 +1,7 @@
 """A step of a timm model, under a change of configuration.
 
-Arguments: the model, the change, and a file. With the file, hooks save the result of each innermost module there,
-in the order of the run, as the truth for `diff`.
+Arguments: the model, the change, and a file. With the file, hooks save the result of each innermost
+module there, in the order of the run, as the truth for `diff`.
 """
 
 import sys
