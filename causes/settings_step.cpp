@@ -6,6 +6,9 @@
 namespace lastbit {
 namespace {
 
+// Runs stop at the first that differs, so a program that does vary seldom needs them all.
+constexpr unsigned chances_to_vary = 12;
+
 Conditions without_setting(Conditions conditions, const Setting& setting) {
   std::erase(conditions.settings, setting.name);
   return conditions;
@@ -18,7 +21,8 @@ bool holds_up(Search& search, const Conditions& steady,
   const unsigned runs = search.trace.plain.runs;
   double rate = 1;
   for (const auto& [setting, first] : needed) {
-    const std::optional<Observation> again = search.attempt(without_setting(steady, *setting), 2 * runs);
+    const std::optional<Observation> again =
+        search.attempt(without_setting(steady, *setting), std::max(2 * runs, chances_to_vary));
     if (!again || !again->varies()) return false;
     rate = std::min(rate, 2.0 / (first.runs + again->runs - 1));
   }
@@ -31,7 +35,8 @@ bool holds_up(Search& search, const Conditions& steady,
 }  // namespace
 
 // All are tried together, as there may be two causes. Then each is left out in turn, the last against the
-// program as it was: variation that has stopped by itself, as after a cache is warm, confirms nothing.
+// program as it was: variation that has stopped by itself, as after a cache is warm, confirms nothing. If all
+// the others made no difference, that one gets more chances, as a few runs often agree by luck.
 void apply_settings(Search& search) {
   if (search.can.settings.empty() || !search.left.varies()) return;
   const unsigned runs = search.trace.plain.runs;
@@ -51,7 +56,10 @@ void apply_settings(Search& search) {
     const Conditions fewer = without_setting(steady, setting);
     std::optional<Observation> without = is_settled ? search.left : seen;
     if (!is_settled && !(setting.acts_at_places && places_of(setting).empty()))
-      without = search.attempt(fewer, runs);
+      without = search.attempt(
+          fewer, needed.empty() && fewer.settings == search.steady.settings && !search.can.varies_surely
+                     ? std::max(runs, chances_to_vary)
+                     : runs);
     if (without && without->varies()) needed.emplace_back(&setting, *without);
     if (without && !without->varies()) steady = fewer;
   }

@@ -61,6 +61,7 @@ void for_each_section(std::string_view text, const std::function<void(const Sect
   bool in_helper = false;
   long first_parameter = 0x160;
   int level = 0;
+  std::string announced;  // The label that the latest section of code would open with.
   for (const std::string& raw : lines_of(text)) {
     const std::string_view line = trim(raw);
     // A cubin from CUDA 12, as Triton's are, has flags in place of a target.
@@ -71,9 +72,17 @@ void for_each_section(std::string_view text, const std::function<void(const Sect
     } else if (line.starts_with("//## File")) {
       if (std::exchange(locations_used, false)) locations.clear();
       locations.push_back(location_in(line));
-    } else if (line.starts_with(".text.") && line.ends_with(':')) {
+    } else if (line.starts_with(".section") && contains(line, ".text.")) {
+      const std::size_t start = line.find(".text.") + 6;
+      announced = std::string(line.substr(start, line.find(',') - start)) + ":";
+    } else if ((line.starts_with(".text.") && line.ends_with(':')) ||
+               (!announced.empty() && line == announced)) {
+      // cuBLAS's kernels for Hopper have only their own name for a label.
+      const std::string_view label = line.substr(line.starts_with(".text.") ? 6 : 0);
+      announced.clear();
+      if (label == section.symbol + ":" && section.lines.empty()) continue;
       if (!section.symbol.empty()) take(section);
-      section = {std::string(line.substr(6, line.size() - 7)), {}, first_parameter, level};
+      section = {std::string(label.substr(0, label.size() - 1)), {}, first_parameter, level};
       in_helper = is_helper(section.symbol);
       locations.clear();
     } else if (line.ends_with(':')) {

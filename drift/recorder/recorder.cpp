@@ -111,7 +111,7 @@ void describe_pointers(const LoadedKernel& kernel, Operation operation, std::vec
       ++parameter;
     if (kernel.parameters[parameter].offset == pointer.key) pointer.element = kernel.elements[parameter];
     // The first list opens the structure, and a gap ends it.
-    pointer.is_read_only = pointer.key < lists.size && pointers.front().key == 0 && pointer.key != 8 * i;
+    pointer.is_read_only = lists.size != 0 && pointers.front().key == 0 && pointer.key != 8 * i;
   }
 }
 
@@ -121,7 +121,9 @@ bool may_write_unseen(const LoadedKernel& kernel, const Reach& reach, const Call
   if (!caller.is_in_aten)
     return !reach.strays.empty() || contains(kernel.symbol, "nccl") ||
            std::ranges::none_of(reach.regions, &hashing::Region::skips_zeros);
-  return !kernel.is_pytorchs && std::ranges::none_of(reach.slots, hashing::is_float, &wire::Slot::element) &&
+  // CUB's kernels sort and scan indices, and take them as they are.
+  return !kernel.is_pytorchs && !contains(kernel.symbol, "3cub") &&
+         std::ranges::none_of(reach.slots, hashing::is_float, &wire::Slot::element) &&
          (std::ranges::count(reach.slots, hashing::Element::index, &wire::Slot::element) != 0 ||
           contains(kernel.symbol, "Group"));
 }

@@ -116,7 +116,14 @@ class SourceExplainer {
 
   [[nodiscard]] bool is_given_other_operands(const DifferenceSource& source) const {
     const Replay replay = replay_of(source);
-    return source.has_other_operands && replay.is_steady() && replay.causes.empty();
+    if (replay.runs > 0) return source.has_other_operands && replay.is_steady() && replay.causes.empty();
+    // So few arguments have no room for stale pointers.
+    constexpr std::size_t most_plain_arguments = 64;
+    const Event& one = a_.events[source.event.a];
+    const Event& other = b_.events[source.event.b];
+    return source.has_other_operands && one.operation != 0 && one.kernel != none && other.kernel != none &&
+           one.arguments.size() <= most_plain_arguments &&
+           a_.kernels[one.kernel].symbol == b_.kernels[other.kernel].symbol;
   }
 
   [[nodiscard]] std::string what_happened(const DifferenceSource& source) const {
@@ -217,8 +224,12 @@ class SourceExplainer {
   }
 
   [[nodiscard]] Witness witness_of(const DifferenceSource& source) const {
-    const Slot& before = a_.slots[source.output.a];
-    const Slot& after = b_.slots[source.output.b];
+    const Pair shown = source.measured.a == none ? source.output : source.measured;
+    const Slot& before = a_.slots[shown.a];
+    const Slot& after = b_.slots[shown.b];
+    const Event& owner = *std::ranges::find_if(
+        std::span(a_.events).subspan(source.event.a),
+        [&](const Event& event) { return shown.a - event.first_slot < event.slot_count; });
     const auto holds = [](const Slot& slot) {
       return slot.size <= 8
                  ? contents_text(slot)
@@ -227,7 +238,7 @@ class SourceExplainer {
     const std::optional<Values> was = values_after(a_, before);
     if (const std::optional<Values> now = values_after(b_, after);
         was && now && !was->is_guessed() && !now->is_guessed()) {
-      const std::string name = slot_name(a_, a_.events[source.event.a], before);
+      const std::string name = slot_name(a_, owner, before);
       const bool is_scalar =
           element_count(before, was->element) == 1 && element_count(after, now->element) == 1;
       return {.got = contents_text(after),
@@ -243,7 +254,7 @@ class SourceExplainer {
     return {.got = contents_text(after),
             .expected = contents_text(before),
             .text = fmt::format("{} holds {} in the second run, and {} in the first",
-                                slot_name(a_, a_.events[source.event.a], before), holds(after),
+                                slot_name(a_, owner, before), holds(after),
                                 before.size == after.size ? contents_text(before) : holds(before))};
   }
 

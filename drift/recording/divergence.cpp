@@ -259,7 +259,7 @@ class Tracer {
       if (event.action == Action::to_device && a_.slots[slot.a].is_payload() && differs_after(slot)) {
         edges_.resize(node.first_edge);
         node.detours.clear();
-        source = {Start::host_input, source.event, slot, slot, {}, {}, source.keys};
+        source = {Start::host_input, source.event, slot, slot, {}, {}, {}, source.keys};
       } else if (differs_before(slot) && !a_.slots[slot.a].is_payload() &&
                  !is_leftover(a_, event, a_.slots[slot.a]) &&
                  !is_leftover(b_, b_.events[source.event.b], b_.slots[slot.b])) {
@@ -320,6 +320,21 @@ class Tracer {
     return {node, found == outputs.end() ? outputs.front() : *found};
   }
 
+  [[nodiscard]] Pair result_of(const DifferenceSource& source) const {
+    const auto is_workspace = [&](Pair slot) {
+      return a_.slots[slot.a].is_workspace || b_.slots[slot.b].is_workspace;
+    };
+    if (!is_workspace(source.output)) return source.output;
+    const std::uint32_t operation = a_.events[source.event.a].operation;
+    Pair last;
+    for (Index e = source.event.a;
+         e < a_.events.size() && a_.events[e].operation == operation && operation != 0; ++e) {
+      if (node_of_[e] != none && !is_workspace(nodes_[node_of_[e]].source.output))
+        last = nodes_[node_of_[e]].source.output;
+    }
+    return last.a == none ? source.output : last;
+  }
+
   void collect_sources() {
     std::map<std::tuple<Start, Action, std::string_view, bool>, std::size_t> places;
     std::vector<DifferenceSource>& sources = found_.sources;
@@ -345,6 +360,7 @@ class Tracer {
       if (source.reaches_host && !group.reaches_host) group = source;
     }
     for (DifferenceSource& source : sources) {
+      source.measured = result_of(source);
       if (source.start == Start::equal_inputs && a_.events[source.event.a].kernel != none &&
           pairs_.run_other_kernels(source.event))
         source.helpers = {detours_->helpers_of(0, source.event.a), detours_->helpers_of(1, source.event.b)};

@@ -20,10 +20,11 @@ enum class Start : std::uint8_t {
 // The events of one kernel, or one kind of copy, at which a difference starts in one way.
 struct DifferenceSource {
   Start start = Start::equal_inputs;
-  Pair event;   // The first of them that reaches the host, or else the first.
-  Pair input;   // The slot that explains the start, if one does.
-  Pair output;  // A slot that it left different.
-  Pair other;   // The other stream's event, or the extra one, in whichever recording has it.
+  Pair event;     // The first of them that reaches the host, or else the first.
+  Pair input;     // The slot that explains the start, if one does.
+  Pair output;    // A slot that it left different.
+  Pair measured;  // The same; or if that is a workspace, what a later launch of the operation makes of it.
+  Pair other;     // The other stream's event, or the extra one, in whichever recording has it.
   // Where the two run other kernels: the launches before each, without partners, that do part of its job.
   std::array<std::vector<Index>, 2> helpers;
   std::vector<std::uint32_t> keys;  // Of the slots through which it reaches the host.

@@ -13,7 +13,10 @@ KernelCode read_code(const Recording& recording, const RecordedKernel& kernel) {
   try {
     const std::string cubin = recording.modules[kernel.module].cubin();
     const std::string text = kernel_sass(cubin, kernel.symbol);
-    return {read_sass(text, cubin), read_sass_effects(text)};
+    KernelCode code{read_sass(text, cubin), read_sass_effects(text)};
+    if (code.effects.architecture == 0)
+      code.problem = "nvdisasm printed it in a form that lastbit does not know";
+    return code;
   } catch (const std::runtime_error& error) {
     return {.problem = error.what()};
   }

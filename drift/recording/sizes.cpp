@@ -45,7 +45,7 @@ void add_names_and_size(const Recording& a, const Recording& b, const Divergence
     const auto [recording, event] = better_named(a, b, source.event);
     add_names(recording, event, details);
   }
-  Pair measured = source.output;
+  Pair measured = source.measured.a == none ? source.output : source.measured;
   if (is_split(a, divergence.only_in_a, source.event.a, measured.a) ||
       is_split(b, divergence.only_in_b, source.event.b, measured.b)) {
     const Pair whole = divergence.first_result ? divergence.first_result->output : Pair{};
@@ -80,7 +80,7 @@ std::vector<ModuleDrift> drift_by_module(const Recording& a, const Recording& b,
     if (launch.output.a == none || launch.event.a < source.event.a) continue;
     modules.back().differs = true;
     if (const std::optional<Distance> distance =
-            distance_of(a, b, is_past_start ? launch.output : source.output))
+            distance_of(a, b, is_past_start ? launch.output : source.measured))
       modules.back().relative_error = distance->relative;
   }
   return modules;

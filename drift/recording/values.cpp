@@ -100,8 +100,9 @@ std::optional<Distance> distance_between(const Recording& a, const Slot& one, co
   if (!first || first->squares == 0 || (!second && other.after != 0)) return std::nullopt;
   if (!second) second = Values{{.element = first->element}, {}};
   const std::uint64_t count = element_count(one, first->element);
-  // A window also holds the buffers behind its own, and in another layout the same numbers lie elsewhere.
-  if (one.extent == wire::Extent::window || other.extent == wire::Extent::window ||
+  // A window or a workspace also holds other buffers, and in another layout the same numbers lie elsewhere.
+  if (one.extent == wire::Extent::window || other.extent == wire::Extent::window || one.is_workspace ||
+      other.is_workspace ||
       order_of_axes(a.allocations[one.allocation]) != order_of_axes(b.allocations[other.allocation]))
     return std::nullopt;
   if (count != element_count(other, second->element) || first->nans != second->nans ||

@@ -2,6 +2,7 @@
 
 #include "compiler_checks/binary_tools.h"
 #include "drift/recording/diagnosis.h"
+#include "drift/recording/nan_results.h"
 #include "support/errors.h"
 #include "support/input_stream.h"
 #include "tests/drift/simulated.h"
@@ -41,6 +42,19 @@ TEST_F(Recordings, InVersion2APoolIsFollowedBufferByBuffer) {
   EXPECT_EQ(results[0].verdict, Verdict::fail);
   EXPECT_THAT(results[1].kernel, StartsWith("enlist("));
   EXPECT_NE(results[1].verdict, Verdict::fail);
+}
+
+// The mask's infinities are meant, and meet those of the product before the softmax.
+TEST_F(Recordings, InVersion2AnOverflowInCublasIsToldFromAMask) {
+  SKIP_UNLESS(has_nvdisasm(), "nvdisasm");
+  const std::vector<Result> results =
+      drift::nan_results(drift::read_recording(file("a", bytes_of("overflow"))));
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_THAT(causes_of(results[0]), ElementsAre("overflow"));
+  EXPECT_EQ(results[0].as<DriftDetails>().op, "aten::matmul");
+  EXPECT_EQ(results[0].as<DriftDetails>().module, "1");
+  EXPECT_EQ(results[0].format, "f16");
+  EXPECT_EQ(results[1].as<DriftDetails>().op, "aten::softmax");
 }
 
 TEST_F(Recordings, ExtraLaunchesOfTheSameKernelAreSteppedOver) {

@@ -46,6 +46,16 @@ TEST_F(Repeat, ACauseInPythonIsConfirmedByASettingThatEndsIt) {
   EXPECT_THAT(changes_for("int.from_bytes(os.urandom(6), 'big') / 7"), ElementsAre());
 }
 
+TEST_F(Repeat, ASettingIsConfirmedThoughRunsWithoutItOftenAgree) {
+  SKIP_UNLESS(find_program("python3") && environment_variable("PYTHONHASHSEED").empty(),
+              "Python, with PYTHONHASHSEED unset");
+  // The first five runs all differ. Of the later ones without the setting, every seventh does.
+  const std::string script =
+      R"(if [ "$PYTHONHASHSEED" = 0 ]; then echo 0.5; exit; fi; echo >>"$f"; k=$(wc -l <"$f"); )"
+      R"(echo 0.$((k <= 5 || k % 7 == 0 ? k : 0))1 # python)";
+  EXPECT_THAT(repeat(script, {"--output", "-"}).result().causes.at(0).remedy, HasSubstr("PYTHONHASHSEED=0"));
+}
+
 TEST_F(Repeat, AQuickProgramThatIsSeededByTheSecondDoesNotPass) {
   EXPECT_EQ(repeat("echo sum $(($(date +%s) % 1000)).5").status, 1);
 }

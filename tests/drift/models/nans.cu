@@ -20,7 +20,8 @@ __global__ void normalise(const float* x, const float* lengths, float* out) {
 
 __global__ void lengths_of(const float* x, float* lengths) {
   const int i = global_id();
-  lengths[i] = norm4df(x[4 * i], x[(4 * i) + 1], x[(4 * i) + 2], x[(4 * i) + 3]);
+  const float4 own = reinterpret_cast<const float4*>(x)[i];
+  lengths[i] = norm4df(own.x, own.y, own.z, own.w);
 }
 
 extern "C" __global__ void relax(float* distances, int* parents, const float* weights) {

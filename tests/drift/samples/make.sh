@@ -41,3 +41,7 @@ record workers-reversed ./cases workers reversed
 cp "$root/tests/drift/scored/common.cuh" .
 build own_arena.cu own_arena <"$root/tests/drift/scored/own_arena.cu"
 for run in 1 2; do record "arena-$run" ./own_arena; done
+
+# And PyTorch's tensors, names and values. A recording holds the script's path, so give it a plain one.
+[[ -e $folder/overflow.rec.gz ]] || install -D "$root/tests/drift/models/nans.py" /project/nans.py
+record overflow python3 /project/nans.py overflow
