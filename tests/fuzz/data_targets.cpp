@@ -5,6 +5,8 @@
 
 #include "drift/data/data_diff.h"
 #include "drift/recording/coverage.h"
+#include "drift/recording/names.h"
+#include "drift/recording/nan_trails.h"
 #include "sparse/matrices/matrix.h"
 #include "tests/fuzz/targets.h"
 
@@ -76,6 +78,14 @@ void recording(std::string_view bytes) {
   require(divergence.differing_launches == 0, "a recording does not differ from itself");
   require(read.trouble.empty() || !doubts_about(read, read, divergence).text.empty(),
           "a recording that is not whole is in doubt");
+  for (const drift::Trail& trail : drift::trails_in(read)) {
+    const drift::Stop& start = trail.stops.at(0);
+    const drift::Slot& slot = read.slots.at(start.slot);
+    DriftDetails names;
+    drift::add_names(read, read.events.at(start.event), names);
+    require(!drift::index_text(read.allocations[slot.allocation], slot.size).empty(),
+            "an element has an index");
+  }
   for (const drift::RecordedModule& module : read.modules) {
     if (module.size < (1U << 24U)) require(module.cubin().size() == module.size, "a module has its size");
   }
