@@ -286,7 +286,8 @@ Arguments shared_arguments(Invocation& invocation) {
        whole(options.seed, seed_range)},
       {"--jobs", "N", "Host threads. Default: all cores", whole(options.jobs, jobs_range)},
       real("--timeout", "SECONDS",
-           "How long a kernel may go without progress (default 10), or a whole program run (600)",
+           "How long a kernel may go without progress (default 10), or a whole program run (600; no limit "
+           "for record and find-nan)",
            options.timeout),
       {"--verbose",
        "",

@@ -185,6 +185,11 @@ InterruptScope::~InterruptScope() {
   if (--open_scopes == 0 && is_interrupted()) end_by(noted_signal);
 }
 
+bool go_on_after_ctrl_c() {
+  int wanted = SIGINT;
+  return noted_signal.compare_exchange_strong(wanted, 0);
+}
+
 bool is_interrupted() { return noted_signal != 0; }
 
 void stop_if_interrupted() {

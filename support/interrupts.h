@@ -50,6 +50,10 @@ class HeldSignals {
   sigset_t previous_{};
 };
 
+// For a command that has something to report after Ctrl-C has ended the user's program. False if it was
+// another signal.
+bool go_on_after_ctrl_c();
+
 bool is_interrupted();
 // Throws Interrupted.
 void stop_if_interrupted();

@@ -38,8 +38,8 @@ Result absence_of_nans(const Recording& recording, const Injector& injector) {
                   recording.range.empty() ? "" : ", which cover only " + recording.range);
   if (with_specials > 0)
     result.summary += fmt::format(
-        " {} of them wrote some, but those are constants, as in a mask, or are dropped before they reach the "
-        "CPU or the weights.",
+        " {} of them wrote some, but those are constants, as in a mask, or are not seen to reach the CPU or "
+        "the weights.",
         with_commas(with_specials));
   const Strings spots = blind_spots_of(recording, Hides::results);
   if (!recording.trouble.empty()) {
@@ -67,7 +67,12 @@ void find_nan(const Command& command, const RecordedRange& range, bool may_run_a
   const Injector injector;
   const ScratchFolder scratch;
   const auto start = std::chrono::steady_clock::now();
-  if (injector.problem().empty()) injector.record(scratch.path() / "recording", command, range);
+  try {
+    if (injector.problem().empty()) injector.record(scratch.path() / "recording", command, range);
+  } catch (const Interrupted&) {
+    if (!go_on_after_ctrl_c()) throw;
+    may_run_again = false;
+  }
   const Recorded first{
       {.duration = std::chrono::steady_clock::now() - start},
       injector.problem().empty() ? read_recording(scratch.path() / "recording", "the run") : Recording{}};

@@ -92,30 +92,6 @@ void Allocations::add_stored_pointers(const Target& table, std::vector<Pointer>&
   }
 }
 
-wire::Look Allocations::look_at(const Reach& reach, Allocation& allocation, const wire::Slot& slot,
-                                bool is_read_only) const {
-  using enum wire::Look;
-  if (!reach.is_light || slot.extent != wire::Extent::whole || allocation.capture != 0)
-    return before_and_after;
-  const bool is_new = allocation.first_use == reach.number;
-  if (allocation.hashed_since <= forgetful_reach_) allocation.hashed_since = reach.number;
-  const bool is_known = allocation.hashed_since != reach.number;
-  const bool is_pure = reach.operation.is_pure;
-  if (allocation.memory != wire::Memory::tensor) {
-    if (!is_pure || !is_known || allocation.is_shared_with_host()) return before_and_after;
-    return allocation.memory == wire::Memory::variable ? never : after;
-  }
-  const bool is_its_own = is_pure && allocation.operation == reach.operation.number;
-  if (!is_known)
-    return is_its_own || (is_new && allocation.is_fresh && !is_pure && !is_read_only) ? after
-                                                                                      : before_and_after;
-  // Memory of no type that an operation has taken may be a library's workspace.
-  const bool is_writable =
-      !is_pure || is_its_own ||
-      (allocation.element == hashing::Element::unknown && (allocation.operation != 0 || !knows_types_));
-  return is_writable && !is_read_only ? after : never;
-}
-
 void Allocations::add_slot(Reach& reach, const Target& target, std::span<const Target> all) {
   const auto& [pointer, allocation, whole_size] = target;
   const std::uint64_t offset = pointer.address - allocation->address;

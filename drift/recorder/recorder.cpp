@@ -9,12 +9,11 @@
 
 #include "drift/recorder/allocations.h"
 #include "drift/recorder/hasher.h"
+#include "drift/recorder/looks.h"
 #include "drift/recorder/settings.h"
 
 namespace lastbit::drift::recorder {
 namespace {
-
-using hashing::Phase;
 
 // The host looks for pointers in memory that it shares, up to this size, at every launch.
 constexpr std::uint64_t largest_shared_table = std::uint64_t{1} << 16U;
@@ -70,30 +69,6 @@ void hash(Hasher& hasher, const OpenEvent& event, std::span<const hashing::Regio
   order(owner, *event.caller);
 }
 
-// A region is hashed as often as any of its slots asks, and before the event if it is to be copied.
-void choose_regions(Reach& reach, Watch& watch) {
-  std::array<wire::Look, hashing::most_regions> room;  // NOLINT(*-member-init): only a part is used.
-  const std::span looks = std::span(room).first(reach.regions.size());
-  std::ranges::fill(looks, wire::Look::never);
-  watch.after.reserve(std::min<std::size_t>(looks.size(), 4));
-  for (const wire::Slot& slot : reach.slots)
-    looks[slot.region] = reach.regions[slot.region].copy != 0 ? wire::Look::before_and_after
-                                                              : std::min(looks[slot.region], slot.look);
-  for (wire::Slot& slot : reach.slots) slot.look = looks[slot.region];
-  const auto add = [&](hashing::Region region, unsigned number, wire::Look look) {
-    const hashing::Word element = region.tag;
-    region.tag = element | hashing::tag_of(watch.id, number, Phase::before);
-    if (look == wire::Look::before_and_after) watch.before.push_back(region);
-    region.tag = element | hashing::tag_of(watch.id, number, Phase::after);
-    region.copy = 0;
-    if (look != wire::Look::never) watch.after.push_back(region);
-  };
-  for (unsigned i = 0; i < looks.size(); ++i) add(reach.regions[i], i, looks[i]);
-  // Even an event that reaches nothing posts a hash, to show when it ran.
-  if (watch.after.empty())
-    add({}, looks.size(), reach.is_light ? wire::Look::after : wire::Look::before_and_after);
-}
-
 // This waits for the stream. True if the region holds other pointers than were known.
 bool read_back(Allocations& allocations, const Lane& lane, const hashing::Region& region) {
   std::string bytes(region.size, '\0');
@@ -101,31 +76,6 @@ bool read_back(Allocations& allocations, const Lane& lane, const hashing::Region
                  "reading a table of pointers");
   driver().check(driver().cuStreamSynchronize(lane.stream), "reading a table of pointers");
   return allocations.note_contents(region.address, bytes, true);
-}
-
-void describe_pointers(const LoadedKernel& kernel, Operation operation, std::vector<Pointer>& pointers) {
-  const wire::Parameter lists = operation.writes_first_list ? kernel.lists : wire::Parameter{};
-  for (std::size_t i = 0, parameter = 0; i < pointers.size() && !kernel.parameters.empty(); ++i) {
-    Pointer& pointer = pointers[i];
-    while (parameter + 1 < kernel.parameters.size() && kernel.parameters[parameter].offset < pointer.key)
-      ++parameter;
-    if (kernel.parameters[parameter].offset == pointer.key) pointer.element = kernel.elements[parameter];
-    // The first list opens the structure, and a gap ends it.
-    pointer.is_read_only = lists.size != 0 && pointers.front().key == 0 && pointer.key != 8 * i;
-  }
-}
-
-// Collectives, and batched or grouped routines, find their tensors through tables that are made on the
-// device.
-bool may_write_unseen(const LoadedKernel& kernel, const Reach& reach, const Caller& caller) {
-  if (!caller.is_in_aten)
-    return !reach.strays.empty() || contains(kernel.symbol, "nccl") ||
-           std::ranges::none_of(reach.regions, &hashing::Region::skips_zeros);
-  // CUB's kernels sort and scan indices, and take them as they are.
-  return !kernel.is_pytorchs && !contains(kernel.symbol, "3cub") &&
-         std::ranges::none_of(reach.slots, hashing::is_float, &wire::Slot::element) &&
-         (std::ranges::count(reach.slots, hashing::Element::index, &wire::Slot::element) != 0 ||
-          contains(kernel.symbol, "Group"));
 }
 
 }  // namespace

@@ -134,6 +134,11 @@ class SourceExplainer {
       case Start::equal_inputs:
         if (is_given_other_operands(source))
           return fmt::format("the host gave {} other buffers, or the same in another order", name);
+        if (event.action == Action::to_host &&
+            a_.slots[source.output.a].size != b_.slots[source.output.b].size)
+          return fmt::format("{} read {} in the first run, and {} in the second", name,
+                             plural(a_.slots[source.output.a].size, "byte"),
+                             with_commas(b_.slots[source.output.b].size));
         if (event.action == Action::to_host)
           return fmt::format("{} read a different part of the same memory", name);
         if (is_replaced(source))
@@ -237,7 +242,8 @@ class SourceExplainer {
     };
     const std::optional<Values> was = values_after(a_, before);
     if (const std::optional<Values> now = values_after(b_, after);
-        was && now && !was->is_guessed() && !now->is_guessed()) {
+        was && now && !was->is_guessed() && !now->is_guessed() &&
+        element_count(before, was->element) == element_count(after, now->element)) {
       const std::string name = slot_name(a_, owner, before);
       const bool is_scalar =
           element_count(before, was->element) == 1 && element_count(after, now->element) == 1;

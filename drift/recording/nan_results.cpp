@@ -96,6 +96,11 @@ class NanExplainer {
     return stops;
   }
 
+  // By itself, rather than at a time limit or at Ctrl-C.
+  [[nodiscard]] bool has_failed() const {
+    return contains(recording_.trouble, "exited with") || contains(recording_.trouble, "killed by");
+  }
+
   // Null unless it was replayed.
   [[nodiscard]] const NanReplay* replay_of(const Stop& stop) const {
     const auto found = replays_.find(stop);
@@ -167,8 +172,7 @@ class NanExplainer {
     const bool is_nan = stop.special == Special::nan;
     Result result{
         .evidence = Evidence::measured,
-        .verdict = trail.harm <= Harm::picks_index || !recording_.trouble.empty() ? Verdict::fail
-                                                                                  : Verdict::inconclusive,
+        .verdict = trail.harm <= Harm::picks_index || has_failed() ? Verdict::fail : Verdict::inconclusive,
         .mismatches = count_of(own, stop.special),
         .format = std::string(own.format().name),
         .details =
@@ -208,7 +212,7 @@ class NanExplainer {
                : "its inputs are finite, so it overflows or divides by zero";
     const auto found = replays_.find(stop);
     if (found != replays_.end() && !found->second.problem.empty())
-      detail += "; it was not replayed, as " + found->second.problem;
+      detail += "; that was not tested, as " + found->second.problem;
     return {.kind = is_nan ? CauseKind::invalid_operation : CauseKind::overflow,
             .proof = proof::Reading{is_nan ? "no NaN among its inputs" : "finite inputs"},
             .detail = detail};

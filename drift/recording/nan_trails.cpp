@@ -163,7 +163,7 @@ class TrailFinder {
           if (is_result) {
             ends_.push_back({stop, Harm::reaches_host, e});
           } else if (slot.is_written() && recording_.allocations[slot.allocation].owner &&
-                     recording_.sites[event.site].phase == wire::Phase::optimizer) {
+                     event.kernel != none) {
             ends_.push_back({stop, Harm::spoils_weights, e});
           } else if (const Stop source = decides[e] && special == Special::nan && event.kernel != none
                                              ? source_of(e, s, special)

@@ -15,8 +15,13 @@ void warn_of_gaps(const Recording& recording, const std::vector<Index>& extra, S
   if (extra.empty()) return;
   const auto launches =
       std::ranges::count_if(extra, [&](Index e) { return recording.events[e].kernel != none; });
-  warnings.push_back(fmt::format("Only '{}' has {} and {}; the first is {}.", recording.name,
-                                 plural(launches, "launch"), plural(extra.size() - launches, "copy"),
+  Strings counts;
+  if (launches > 0) counts.push_back(plural(launches, "launch"));
+  if (launches < std::ssize(extra))
+    counts.push_back(plural(extra.size() - launches, "copy") +
+                     (extra.size() - launches == 1 ? " or memset" : " or memsets"));
+  warnings.push_back(fmt::format("'{}' has {} that the other lacks; the first is {}.", recording.name,
+                                 join(counts, " and "),
                                  event_name(recording, recording.events[extra.front()])));
 }
 
@@ -47,6 +52,8 @@ void diff_recordings(const Recording& a, const Recording& b, Report& report) {
   report.results = diagnose(a, b, divergence);
   if (report.results.empty() || report.results.front().verdict != Verdict::fail)
     report.results.insert(report.results.begin(), agreement(a, b, divergence));
+  if (divergence.paired_launches == 0 && a.launches > 0 && b.launches > 0)
+    report.warnings.emplace_back("The recordings have no launch in common. Are they of the same program?");
   warn_of_gaps(a, divergence.only_in_a, report.warnings);
   warn_of_gaps(b, divergence.only_in_b, report.warnings);
   if (a.devices != b.devices && !a.devices.empty() && !b.devices.empty())

@@ -93,7 +93,8 @@ class NanExperiment {
   }
 
   Result run() {
-    if (count_in(output_under({})) == 0) throw Undecided("they did not appear there in a second run");
+    if (count_in(output_under({})) == 0)
+      throw Undecided("a second run made none at that launch. Is the program seeded?");
     // What it finds of them is not what it makes.
     for (Input& input : inputs_) {
       apply(without_nans, input.floats);

@@ -32,6 +32,15 @@ TEST_F(PyTorch, ANanHasItsStepModuleLineElementAndInput) {
             Basis::read_from_code);
 }
 
+TEST_F(PyTorch, CtrlCEndsTheProgramAndGivesTheReport) {
+  const Ran ran = lastbit_json(
+      {"find-nan", "--", "sh", "-c", R"("$@"; kill -INT $PPID; sleep 60)", "sh",
+       helper_path("venv/bin/python"), "tests/drift/stand_in/model.py", path("cubin"), "negative"},
+      {"LD_LIBRARY_PATH=" + helper_path("stand-in").string()});
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_EQ(ran.result().kernel, "root");
+}
+
 TEST_F(PyTorch, AGradientHasTheNamesOfItsForwardOperation) {
   const Result result = model_under({"find-nan"}, "gradient").result();
   EXPECT_EQ(finding(result),
