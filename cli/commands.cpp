@@ -118,7 +118,8 @@ Arguments arguments_of(Explain& request, Options& /*options*/) {
        &request.assignments},
       {"--got", "VALUE...", "The results that were observed", &request.observed, true},
       {"--type", "FORMAT",
-       "Of the variables: f16, bf16, f32 or f64. Default: f32, or f64 for 64-bit patterns", &request.type}};
+       "Of the variables, such as f16, bf16 or e4m3fn. Default: f32, or f64 for 64-bit patterns",
+       &request.type}};
 }
 
 Arguments arguments_of(Flags& request, Options& options) {

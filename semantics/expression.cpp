@@ -29,7 +29,9 @@ Real compute(const Node& node, const std::vector<Real>& x, mpfr_prec_t precision
     case Op::divide: inexact = mpfr_div(out.get(), x[0].get(), x[1].get(), MPFR_RNDZ); break;
     case Op::fma: inexact = mpfr_fma(out.get(), x[0].get(), x[1].get(), x[2].get(), MPFR_RNDZ); break;
     case Op::call:
-      inexact = node.function->compute(out.get(), {x[0].get(), x.back().get()}, MPFR_RNDZ);
+      inexact = node.function->compute(
+          out.get(), {x[0].get(), x[std::min<std::size_t>(1, x.size() - 1)].get(), x.back().get()},
+          MPFR_RNDZ);
       break;
   }
   make_odd(out, inexact);

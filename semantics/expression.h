@@ -63,11 +63,13 @@ std::uint64_t steps_between(Value a, Value b);
 // The value that many places above, stopping at the infinities.
 Value stepped(Value value, int steps);
 
-// Reads a C expression. docs/explain.md gives the grammar, and docs/commands.md the limits.
+// Reads an expression of C, Python or Julia. docs/explain.md gives the grammar, and docs/commands.md the
+// limits.
 inline constexpr int deepest_expression = 64;
 inline constexpr int most_operations = 256;
 
-// Types follow C: an unsuffixed literal with a point is a double. Throws InputError naming the column.
+// Types follow C: an unsuffixed literal with a point is a double, unless the text is Python's. Throws
+// InputError naming the column.
 Expression parse_expression(std::string_view text, const Bindings& variables);
 
 }  // namespace lastbit

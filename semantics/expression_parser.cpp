@@ -8,6 +8,7 @@
 
 #include "semantics/pasted_value.h"
 #include "semantics/reference.h"
+#include "semantics/spellings.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -15,19 +16,6 @@ namespace lastbit {
 namespace {
 
 using namespace formats;
-
-const Format* type_named(std::string_view name) {
-  static const std::map<std::string_view, const Format*> names{
-      {"float", &f32},        {"double", &f64},   {"long double", &long_double},
-      {"half", &f16},         {"__half", &f16},   {"_Float16", &f16},
-      {"bfloat16", &bf16},    {"__bf16", &bf16},  {"__nv_bfloat16", &bf16},
-      {"int", &i32},          {"int32_t", &i32},  {"unsigned", &u32},
-      {"unsigned int", &u32}, {"uint32_t", &u32}, {"long", &i64},
-      {"long long", &i64},    {"int64_t", &i64},  {"unsigned long long", &u64},
-      {"uint64_t", &u64}};
-  const auto found = names.find(name);
-  return found == names.end() ? find_format(name) : found->second;
-}
 
 struct Intrinsic {
   std::string_view name;
@@ -60,21 +48,27 @@ constexpr auto intrinsics = std::to_array<Intrinsic>({
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 bool is_digit(char c) { return std::isdigit(static_cast<unsigned char>(c)) != 0; }
 
+int operations_in(const Expression& expression) {
+  int count = expression->operands.empty() ? 0 : 1;
+  for (const Expression& operand : expression->operands) count += operations_in(operand);
+  return count;
+}
+
+bool is_of_literals(const Expression& expression) {
+  return expression->op != Op::variable && expression->op != Op::cast &&
+         std::ranges::all_of(expression->operands, is_of_literals);
+}
+
 class Parser {
  public:
   Parser(std::string_view text, const Bindings& variables)
-      : text_(with_plain_symbols(text)), variables_(variables) {}
+      : text_(with_plain_symbols(text)), variables_(variables), is_python_(is_python(text_)) {}
 
   Expression whole() {
-    // A whole statement may have been pasted.
-    if (const std::size_t equals = text_.find('=');
-        equals != std::string::npos && equals > 0 && !contains("+-*/<>!", text_.substr(equals - 1, 1))) {
-      if (text_[equals + 1] != '=') at_ = equals + 1;
-    }
-    Expression expression = sum();
-    take(';');
+    Expression expression = statement();
+    if (take(';') && peek() == '/') at_ = text_.size();  // A comment.
     if (peek() == ')') refuse("this ')' closes nothing");
-    if (peek() == '^') refuse("'^' is not a power in C; write pow(x, y)");
+
     if (at_ < text_.size()) refuse("expected + - * / or the end");
     return expression;
   }
@@ -97,32 +91,53 @@ class Parser {
     return true;
   }
 
+  bool take(std::string_view wanted) {
+    peek();
+    if (!std::string_view(text_).substr(at_).starts_with(wanted)) return false;
+    at_ += wanted.size();
+    return true;
+  }
+
   void expect(char wanted) {
     if (!take(wanted)) refuse(fmt::format("expected '{}'", wanted));
   }
 
+  // A square has its operand twice, and counts it so.
   Expression finish(Node node) {
+    if (node.operands.size() == 2 && node.operands[0] == node.operands[1])
+      operations_ += operations_in(node.operands[0]);
     if (++operations_ > most_operations)
       refuse(fmt::format("it has more than {} operations", most_operations));
     return make_node(std::move(node));
   }
 
+  // A number of Python's own.
+  [[nodiscard]] bool is_weak(const Expression& operand) const {
+    return is_python_ && *operand->type == f64 && is_of_literals(operand);
+  }
+
   // C's usual arithmetic conversions.
-  static const Format* common_type(const std::vector<Expression>& operands) {
-    const auto rank = [](const Expression& e) {
-      return std::pair(!e->type->is_integer(), e->type->precision());
+  [[nodiscard]] const Format* common_type(std::span<const Expression> operands) const {
+    const auto rank = [&](const Expression& e) {
+      return std::tuple(!e->type->is_integer(), !is_weak(e), e->type->precision());
     };
     return (*std::ranges::max_element(operands, {}, rank))->type;
   }
 
   // Widening is exact and stays implicit. Anything else becomes a cast, or for a literal, its new value.
-  static Expression converted(const Expression& operand, const Format& type) {
+  [[nodiscard]] Expression converted(const Expression& operand, const Format& type) const {
     const Format& own = *operand->type;
     if (own == type || (!own.is_integer() && own.precision() <= type.precision() &&
                         own.exponent_bits <= type.exponent_bits)) {
       return operand;
     }
-    if (operand->op == Op::literal)
+    // Its text has to show its new type.
+    if (operand->op == Op::literal && own == f64 && type == f32 &&
+        std::isdigit(static_cast<unsigned char>(operand->text.back())) != 0 && is_python_)
+      return make_node({.type = &type,
+                        .text = operand->text + "f",
+                        .value = decode(parse_value(operand->text, f32).value)});
+    if (operand->op == Op::literal && !is_weak(operand))
       return make_node({.type = &type, .text = operand->text, .value = operand->value});
     if (operand->op == Op::negate && own.is_integer() && operand->operands[0]->op == Op::literal &&
         mpfr_zero_p(operand->value.get()) == 0) {
@@ -140,6 +155,43 @@ class Parser {
     return finish(std::move(node));
   }
 
+  // A whole statement may have been pasted.
+  Expression statement() {
+    const std::size_t equals = text_.find('=');
+    if (equals == std::string::npos || equals == 0 || text_[equals + 1] == '=' ||
+        contains("<>!", text_.substr(equals - 1, 1)))
+      return choice();
+    const std::size_t kind = std::string_view("+-*/").find(text_[equals - 1]);
+    if (kind == std::string_view::npos) return at_ = equals + 1, choice();
+    text_[equals - 1] = text_[equals] = ' ';
+    const Expression left = primary();
+    return operation({.op = std::array{Op::add, Op::subtract, Op::multiply, Op::divide}.at(kind),
+                      .operands = {left, choice()}},
+                     nullptr);
+  }
+
+  Expression choice() {
+    Expression left = sum();
+    for (const auto& [symbol, name] : {std::pair{"<=", "less_equal"},
+                                       {">=", "greater_equal"},
+                                       {"==", "equal"},
+                                       {"!=", "not_equal"},
+                                       {"<", "less"},
+                                       {">", "greater"}}) {
+      if (!take(symbol)) continue;
+      left = applied(name, {left, sum()}, at_);
+      break;
+    }
+    if (!take('?')) return left;
+    if (depth_++ > deepest_expression)
+      refuse(fmt::format("it is nested more than {} deep", deepest_expression));
+    const Expression if_true = choice();
+    expect(':');
+    Expression result = applied("where", {left, if_true, choice()}, at_);
+    --depth_;
+    return result;
+  }
+
   Expression sum() {
     Expression left = product();
     while (peek() == '+' || peek() == '-') {
@@ -152,9 +204,17 @@ class Parser {
   Expression product() {
     Expression left = unary();
     while (peek() == '*' || peek() == '/') {
-      const Op op = text_[at_++] == '*' ? Op::multiply : Op::divide;
-      if (op == Op::multiply && text_[at_] == '*') refuse("'**' is not a power in C; write pow(x, y)");
-      left = operation({.op = op, .operands = {left, unary()}}, nullptr);
+      const bool floors = take("//");
+      const Op op = !floors && text_[at_++] == '*' ? Op::multiply : Op::divide;
+      const Expression right = unary();
+      // Only C divides integers to an integer.
+      if (op == Op::divide && left->type->is_integer() && right->type->is_integer() &&
+          (floors || is_python_ || contains(text_, "^")))
+        left = left->op == Op::literal
+                   ? make_node({.type = &f64, .text = left->text + ".0", .value = left->value})
+                   : converted(left, f64);
+      left = operation({.op = op, .operands = {left, right}}, nullptr);
+      if (floors) left = applied("floor", {left}, at_);
     }
     return left;
   }
@@ -167,17 +227,56 @@ class Parser {
       result = unary();
     } else if (take('-')) {
       result = operation({.op = Op::negate, .operands = {unary()}}, nullptr);
-    } else if (take('(')) {
+    } else {
+      result = power();
+    }
+    --depth_;
+    return result;
+  }
+
+  // Array libraries and Julia square by multiplying.
+  Expression power() {
+    Expression base = primary();
+    if (peek() == '^' && base->type->is_integer() && !is_of_literals(base))
+      refuse("'^' on an integer is an exclusive or in C and a power in Julia; for a power, write pow(x, y)");
+    if (!take("**") && !take('^')) return base;
+    const Expression exponent = unary();
+    if (exponent->op == Op::literal && exponent->text == "2")
+      return operation({.op = Op::multiply, .operands = {base, base}}, nullptr);
+    return applied("pow", {base, exponent}, at_);
+  }
+
+  Expression primary() {
+    Expression result;
+    if (take('(')) {
       result = after_parenthesis();
-    } else if (is_digit(peek()) || peek() == '.') {
+    } else if (is_digit(peek()) || (peek() == '.' && is_digit(text_[at_ + 1]))) {
       result = literal();
-    } else if (is_word_character(peek())) {
+    } else if (is_word_character(peek()) || peek() == ':') {
       result = named();
     } else {
       refuse(at_ == text_.size() ? "it ends where a value should be" : "expected a number, a name or '('");
     }
-    --depth_;
+    while (take('.')) result = method(result);
     return result;
+  }
+
+  // x.to(torch.bfloat16), x.float(), x.exp()
+  Expression method(const Expression& object) {
+    const std::size_t start = at_;
+    while (is_word_character(text_[at_])) ++at_;
+    const std::string word = text_.substr(start, at_ - start);
+    expect('(');
+    if (word == "to" || word == "astype") {
+      take("dtype=");
+      // Python's own types have 64 bits.
+      const Format* type = take("float)") ? &f64 : (take("int)") ? &i64 : take_type(')'));
+      if (type == nullptr) refuse("expected a number type and ')'");
+      return operation({.op = Op::cast, .operands = {object}}, type);
+    }
+    std::vector operands{object};
+    if (!take(')')) append(operands, arguments());
+    return word == "item" && operands.size() == 1 ? object : applied("torch." + word, operands, start);
   }
 
   // The type named from here up to `close`, which is then passed; null if there is none.
@@ -192,7 +291,7 @@ class Parser {
 
   Expression after_parenthesis() {
     if (const Format* type = take_type(')')) return operation({.op = Op::cast, .operands = {unary()}}, type);
-    Expression inner = sum();
+    Expression inner = choice();
     expect(')');
     return inner;
   }
@@ -207,7 +306,8 @@ class Parser {
     }
     const std::string text = text_.substr(start, at_ - start);
     const bool is_real = contains(text, ".") || text.find_first_of(exponent) != std::string::npos;
-    const bool is_float = (is_real || !is_hex) && (text.ends_with('f') || text.ends_with('F'));
+    const bool is_float = ((is_real || !is_hex) && (text.ends_with('f') || text.ends_with('F'))) ||
+                          (!is_hex && contains(text, "f"));
     const Format* type = is_float ? &f32 : (is_real ? &f64 : &i64);
     try {
       return make_node({.type = type, .text = text, .value = decode(parse_value(text, *type).value)});
@@ -234,41 +334,66 @@ class Parser {
 
   Expression named() {
     const std::size_t start = at_;
-    const std::string word = name();
+    std::string word = name();
     if (word == "static_cast" && take('<')) {
       const Format* type = take_type('>');
       if (type == nullptr) refuse("expected a number type and '>'");
       expect('(');
-      return call({.op = Op::cast}, type, 1, start);
+      return call({.op = Op::cast, .operands = arguments()}, type, 1, start);
     }
-    if (take('(')) return function_call(word, start);
+    if (variables_.contains(word + "()") && take("()")) word += "()";
+    if (!word.ends_with(')') && peek() == '(') {
+      const std::size_t dot = word.rfind('.');
+      if (dot == std::string::npos ||
+          (!contains(without_library(word), ".") && !variables_.contains(word.substr(0, dot))))
+        return take('('), applied(word, arguments(), start);
+      word.resize(dot);
+      at_ = start + dot;
+    }
     if (const auto found = variables_.find(word); found != variables_.end()) {
       return make_node(
           {.op = Op::variable, .type = found->second.format, .text = word, .value = decode(found->second)});
     }
-    if (word == "INFINITY" || word == "NAN" || word == "inf" || word == "nan") {
-      return make_node({.text = word, .value = decode(parse_value(word, f32).value)});
-    }
+    if (const std::string plain = without_library(word);
+        plain == "INFINITY" || plain == "NAN" || plain == "inf" || plain == "nan")
+      return make_node({.text = plain, .value = decode(parse_value(plain, f32).value)});
     at_ = start;
     refuse(fmt::format("'{0}' has no value; give it one as {0}=VALUE", word.substr(0, 60)));
   }
 
-  Expression function_call(const std::string& written, std::size_t start) {
-    const bool keeps_namespace = written == "std::min" || written == "std::max";
-    const std::string word = written.starts_with("std::") && !keeps_namespace ? written.substr(5) : written;
-    if (word == "__fdividef") return call({.op = Op::divide}, &f32, 2, start);
-    if (const Format* type = type_named(word)) return call({.op = Op::cast}, type, 1, start);
+  // A comparison gives an integer, and the condition of a choice has no say in its type.
+  Expression chosen(const Function& function, std::vector<Expression> operands) {
+    const std::span own = std::span(operands).last(2);
+    const Format* type = common_type(own);
+    for (Expression& operand : own) operand = converted(operand, *type);
+    const bool compares = function.arity == 2 && !function.name.ends_with("imum");
+    return finish({.op = Op::call,
+                   .type = compares ? &i32 : type,
+                   .operands = std::move(operands),
+                   .text = std::string(function.name),
+                   .function = &function});
+  }
+
+  Expression applied(const std::string& written, const std::vector<Expression>& operands, std::size_t start) {
+    const std::string word = usual_function_name(written);
+    if (word == "__fdividef") return call({.op = Op::divide, .operands = operands}, &f32, 2, start);
+    if (const Format* type = is_python_ && written == "float" ? &f64 : type_named(word))
+      return call({.op = Op::cast, .operands = operands}, type, 1, start);
     if (const auto* found = std::ranges::find(intrinsics, word, &Intrinsic::name);
         found != intrinsics.end()) {
-      if (found->op == Op::cast) return call({.op = Op::cast}, found->type, 1, start);
-      return call({.op = found->op, .text = word, .pinned = true}, found->type, found->op == Op::fma ? 3 : 2,
-                  start);
+      if (found->op == Op::cast) return call({.op = Op::cast, .operands = operands}, found->type, 1, start);
+      return call({.op = found->op, .operands = operands, .text = word, .pinned = true}, found->type,
+                  found->op == Op::fma ? 3 : 2, start);
+    }
+    for (const Function& function : choosing_functions()) {
+      if (word == function.name)
+        return require_arity(operands, function.arity, start), chosen(function, operands);
     }
     Strings names{"fma"};
     for (const Function& function : all_functions()) {
       names.emplace_back(function.name);
       if (word == function.name || word == names.back() + "f" || word == "__" + names.back() + "f") {
-        return call({.op = Op::call, .text = word, .function = &function},
+        return call({.op = Op::call, .operands = operands, .text = word, .function = &function},
                     word == function.name ? nullptr : &f32, function.arity, start);
       }
     }
@@ -280,21 +405,31 @@ class Parser {
                      : hint));
   }
 
-  Expression call(Node node, const Format* type, int arity, std::size_t start) {
+  // Up to the closing parenthesis.
+  std::vector<Expression> arguments() {
+    std::vector<Expression> operands;
     do {
-      node.operands.push_back(sum());
+      operands.push_back(choice());
     } while (take(','));
     expect(')');
-    if (std::ssize(node.operands) != arity) {
-      at_ = start;
-      refuse(fmt::format("this takes {}, not {}", plural(static_cast<unsigned>(arity), "argument"),
-                         node.operands.size()));
-    }
+    return operands;
+  }
+
+  void require_arity(const std::vector<Expression>& operands, int arity, std::size_t start) {
+    if (std::ssize(operands) == arity) return;
+    at_ = start;
+    refuse(fmt::format("this takes {}, not {}", plural(static_cast<unsigned>(arity), "argument"),
+                       operands.size()));
+  }
+
+  Expression call(Node node, const Format* type, int arity, std::size_t start) {
+    require_arity(node.operands, arity, start);
     return operation(std::move(node), type);
   }
 
   std::string text_;
   const Bindings& variables_;
+  bool is_python_;
   std::size_t at_ = 0;
   int depth_ = 0;
   int operations_ = 0;

@@ -105,6 +105,10 @@ PastedValue parse_value(std::string_view text, const Format& format) {
 
   const bool is_hex = plain.starts_with("0x");
   const bool may_have_suffix = !is_hex || contains(plain, "p");
+  // Julia writes a float's exponent after an f.
+  if (const std::size_t f = plain.find('f');
+      !is_hex && f != std::string::npos && f + 1 < plain.size() && !contains(plain, "e"))
+    plain = plain.replace(f, 1, "e") + "f";
   const bool is_float = may_have_suffix && plain.ends_with('f');
   if (is_float || (may_have_suffix && plain.ends_with('l'))) plain.pop_back();
   Real x(reading_precision);

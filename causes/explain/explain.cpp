@@ -10,6 +10,7 @@
 #include "semantics/pasted_value.h"
 #include "semantics/reference.h"
 #include "semantics/specification.h"
+#include "semantics/spellings.h"
 #include "support/errors.h"
 #include "support/hash.h"
 
@@ -37,8 +38,10 @@ const Format& type_of(const Question& question) {
     return wide ? formats::f64 : formats::f32;
   }
   const Format* type = find_format(with_usual_names(question.type));
-  if (type == nullptr || !type->has_infinity()) {
-    throw InputError("--type takes f16, bf16, f32 or f64, not '{}'", question.type);
+  if (type == nullptr || type->is_integer() || !type->has_zero()) {
+    throw InputError(
+        "--type takes f16, bf16, f32, f64 or a narrower floating-point format such as e4m3fn, not '{}'",
+        question.type);
   }
   return *type;
 }
@@ -47,7 +50,12 @@ PastedValue read_value(const std::string& name, const std::string& text, const F
                        Strings& warnings) {
   try {
     const PastedValue pasted = parse_value(text, type);
-    if (pasted.is_ambiguous()) {
+    if (pasted.is_ambiguous() && name != "--got") {
+      warnings.push_back(
+          fmt::format("{} has no {}, so {} is taken as the nearest, {}. If a program printed those digits, "
+                      "give more of them.",
+                      type.name, trim(text), replaced(name, " =", ""), full_text(pasted.value)));
+    } else if (pasted.is_ambiguous()) {
       warnings.push_back(
           fmt::format("The number in {} {} has too few digits to identify one value: {} values of {} print "
                       "that way. Print "
@@ -87,19 +95,24 @@ class Explainer {
  public:
   explicit Explainer(const Question& question) {
     const Format& type = type_of(question);
-    Bindings variables;
+    Bindings& variables = variables_;
     for (const std::string& assignment : question.assignments) {
       const auto [name, text] = split_assignment(assignment);
-      const Value value = read_value(name + " =", text, type, warnings_).value;
+      const PastedValue pasted = read_value(name + " =", text, type, warnings_);
+      const Value value = pasted.value;
+      printed_.emplace(name, std::pair(pasted, trim(text).size()));
       if (!variables.emplace(name, value).second) throw InputError("'{}' is given two values", name);
       inputs_.push_back(value);
     }
     for (const auto& [name, value] : variables) bindings_.push_back(name + "=" + bits_text(value));
     expression_ = parse_expression(question.expression, variables);
-    // An outer cast says what was observed. Otherwise the result was stored in the variables' type.
-    const bool own_type = expression_->op == Op::cast && *expression_->type != long_double;
+    // An outer cast says what was observed. So does Python, which converts nothing on assignment. Otherwise
+    // the result was stored in the variables' type.
+    const bool own_type =
+        (expression_->op == Op::cast || is_python(question.expression)) && *expression_->type != long_double;
     format_ = own_type ? expression_->type : &type;
-    if (type.precision() < formats::f64.precision() && has_double_literal(expression_)) {
+    if (type.precision() < formats::f64.precision() && has_double_literal(expression_) &&
+        !is_python(question.expression)) {
       warnings_.emplace_back(
           "A literal without an f is a double, as in C, so the operations on it are done in double.");
     }
@@ -132,6 +145,7 @@ class Explainer {
       result.format = format_->name;
       const PastedValue got = read_value("--got", text, *format_, result.warnings);
       describe(result, got);
+      if (got.is_ambiguous()) doubt_inputs(result, got, trim(text).size());
       for (Cause& cause : result.causes) cause.witness = result.witnesses[0];
       Real& error = errors.emplace_back(exact_);
       mpfr_sub(error.get(), error.get(), decode(got.value).get(), MPFR_RNDN);
@@ -244,10 +258,11 @@ class Explainer {
       return;
     }
     if (got.value.is_zero() && describe_other_zero(result, got.value)) return;
+    if (describe_other_rule(result, got)) return;
     if (got.admits(rounded_exact())) return describe_exact(result, got);
-    result.causes = {{.detail =
-                          "contraction, reassociation, flushing, reciprocals and wider intermediates do not "
-                          "give it; check the inputs, their digits and --type"}};
+    result.causes = {{.detail = "contraction, reassociation, flushing, reciprocals, wider or narrower "
+                                "operands and the other rules for casts and NaNs do not "
+                                "give it; check the inputs, their digits and --type"}};
     const std::vector<Evaluation> near = matching(enumerate_approximations(expression_), got);
     if (near.empty()) return;
     result.causes[0].detail =
@@ -258,6 +273,60 @@ class Explainer {
             ? fmt::format(" A function that is off by up to {} ULPs could give it", function_steps)
             : " It is within the documented error of approximate division";
     result.summary += "; only a run on that device can confirm it.";
+  }
+
+  // A cast can round only two ways, so several modes fit, and the likeliest rule of each kind speaks for it.
+  bool describe_other_rule(Result& result, const PastedValue& got) const {
+    std::vector<OtherRule> rules = under_other_rules(expression_, variables_);
+    std::erase_if(rules, [&](const OtherRule& rule) {
+      return !got.admits(round_to(*format_, rule.tree->value).value);
+    });
+    if (rules.empty()) return false;
+    const Value value = round_to(*format_, rules.front().tree->value).value;
+    if (std::ranges::any_of(rules, [&](const OtherRule& rule) {
+          return !value.is_nan() && round_to(*format_, rule.tree->value).value != value;
+        })) {
+      result.summary = fmt::format(
+          "Those digits do not fit the expression as written, which gives {}, and are too few to tell other "
+          "rules apart.",
+          full_text(result_of(evaluations_.all.front())));
+      return true;
+    }
+    Strings& matches = result.edit<ExplainDetails>().matches.emplace();
+    for (const OtherRule& rule : rules) append_once(matches, rule.behaviour);
+    result.verdict = rules.front().is_permitted ? Verdict::allowed : Verdict::fail;
+    result.behaviour = matches.front();
+    result.causes = {rules.front().cause};
+    result.summary = fmt::format("{} is what {}, gives. As written, the expression gives {}.",
+                                 full_text(got.is_ambiguous() ? value : got.value), result.behaviour,
+                                 full_text(result_of(evaluations_.all.front())));
+    return true;
+  }
+
+  // An input that is as long as the result was probably printed beside it, and stands for a range of values
+  // too.
+  void doubt_inputs(Result& result, const PastedValue& got, std::size_t length) const {
+    constexpr std::size_t shortest_printed = 6;
+    const bool fits = got.admits(result_of(evaluations_.all.front()));
+    for (const auto& [name, printed] : printed_) {
+      if (printed.second != length || length < shortest_printed || !printed.first.is_ambiguous()) continue;
+      for (const Value end : {printed.first.low, printed.first.high}) {
+        Bindings others = variables_;
+        others.at(name) = end;
+        const Value other = round_to(*format_, with_values(expression_, others, false)->value).value;
+        if (got.admits(other) == fits) continue;
+        result.verdict = Verdict::inconclusive;
+        result.causes.clear();
+        result.behaviour.clear();
+        result.edit<ExplainDetails>().pin.clear();
+        result.edit<ExplainDetails>().matches.emplace();
+        result.summary = fmt::format(
+            "The digits of {0} are too few to decide. With {0} = {1}, which prints the same, the expression "
+            "as written gives {2}.",
+            name, full_text(end), full_text(other));
+        return;
+      }
+    }
   }
 
   // A library may compute the whole expression as one operation, as NumPy's // does floor(a/b).
@@ -305,7 +374,9 @@ class Explainer {
 
   Strings warnings_;
   std::vector<Value> inputs_;
-  Strings bindings_;  // In the order of their names.
+  Bindings variables_;
+  std::map<std::string, std::pair<PastedValue, std::size_t>> printed_;  // Each with the length of its text.
+  Strings bindings_;                                                    // In the order of their names.
   Expression expression_;
   const Format* format_ = nullptr;
   Real exact_;

@@ -19,6 +19,17 @@ struct LostAccuracy {
 // `exact` is the exact value, rounded to the format of the result. Empty if the result is within a few ULPs.
 LostAccuracy find_lost_accuracy(const Expression& expression, Value exact);
 
+// An evaluation in which hardware or a library follows another rule than C's, at one place or at all.
+struct OtherRule {
+  Expression tree;
+  std::string behaviour;
+  Cause cause;  // Without a witness.
+  bool is_permitted = true;
+};
+
+// The likeliest first. Only those whose value is not that of the expression as written.
+std::vector<OtherRule> under_other_rules(const Expression& expression, const Bindings& variables);
+
 // Says what can be concluded when several evaluations give the same observed bits.
 // `matches` all give one observed value, simplest first, and the expression as written is not among them. The
 // causes have no witnesses.

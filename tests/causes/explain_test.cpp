@@ -53,7 +53,7 @@ TEST(Explain, RefusesBadExpressionsWithThePlace) {
            {"a+z", "z=VALUE"},
            {"sqr(a)", "'sqrt'"},
            {"fma(a,a)", "3 arguments"},
-           {"a^2", "pow"},
+           {"((int)a)^2", "pow"},
            {std::string(5000, '(') + "a", "more than 64 deep"},
            {std::string(5000, '-') + "a", ""},
            {"a" + replaced(std::string(300, 'x'), "x", "+a"), "more than 256 operations"}}) {

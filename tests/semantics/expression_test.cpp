@@ -119,5 +119,48 @@ TEST(PastedValues, AreAmbiguousOnlyIfSeveralValuesPrintThatWay) {
   EXPECT_FALSE(parse_value("148", f32).is_ambiguous());
 }
 
+TEST(Expression, AnyLanguagesSpellingIsShownAsCWithTheSameValue) {
+  const Strings forms{"(@ + @)",
+                      "(@*@)",
+                      "(@/@)",
+                      "(@ // @)",
+                      "(@**@)",
+                      "(@^@)",
+                      "(-@)",
+                      "(@ < @ ? @ : @)",
+                      "np.sqrt(@)",
+                      "torch.maximum(@, @)",
+                      "tl.minimum(@, @)",
+                      "(@).half()",
+                      "(@).to(torch.bfloat16)",
+                      "(@).abs()",
+                      "np.round(@)",
+                      "Float32(@)",
+                      "jnp.where(@ >= @, @, @)"};
+  const Strings leaves{"a", "b", "c", "2", "3", "0.1", "1.", "1f-1", "7e-2"};
+  const Bindings variables{{"a", from_float(1.3F)}, {"b", from_float(0.7F)}, {"c", {&formats::f16, 0x4123}}};
+  std::mt19937 random(1);
+  int accepted = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string text = "@";
+    for (int step = 0; contains(text, "@"); ++step) {
+      const Strings& from = step < 1 + trial % 4 ? forms : leaves;
+      text.replace(step % 2 == 0 ? text.find('@') : text.rfind('@'), 1, from[random() % from.size()]);
+    }
+    Expression tree;
+    const std::string error = message_of<InputError>([&] { tree = parse_expression(text, variables); });
+    if (tree == nullptr) {
+      EXPECT_TRUE(contains(error, "exclusive or")) << error;
+      continue;
+    }
+    ++accepted;
+    const Real again = parse_expression(to_text(tree), variables)->value;
+    EXPECT_TRUE(mpfr_nan_p(tree->value.get()) != 0 ? mpfr_nan_p(again.get()) != 0
+                                                   : mpfr_equal_p(again.get(), tree->value.get()) != 0)
+        << text << " is shown as " << to_text(tree);
+  }
+  EXPECT_GT(accepted, 1900);
+}
+
 }  // namespace
 }  // namespace lastbit::test
