@@ -258,12 +258,12 @@ class Explainer {
       return;
     }
     if (got.value.is_zero() && describe_other_zero(result, got.value)) return;
-    if (describe_other_rule(result, got)) return;
+    const std::vector<Evaluation> near = matching(enumerate_approximations(expression_), got);
+    if (describe_other_rule(result, got, !near.empty())) return;
     if (got.admits(rounded_exact())) return describe_exact(result, got);
     result.causes = {{.detail = "contraction, reassociation, flushing, reciprocals, wider or narrower "
                                 "operands and the other rules for casts and NaNs do not "
                                 "give it; check the inputs, their digits and --type"}};
-    const std::vector<Evaluation> near = matching(enumerate_approximations(expression_), got);
     if (near.empty()) return;
     result.causes[0].detail =
         fmt::format("no exactly defined evaluation gives it; {} would, but so could any error of that size",
@@ -276,14 +276,20 @@ class Explainer {
   }
 
   // A cast can round only two ways, so several modes fit, and the likeliest rule of each kind speaks for it.
-  bool describe_other_rule(Result& result, const PastedValue& got) const {
+  bool describe_other_rule(Result& result, const PastedValue& got, bool approximation_fits) const {
     std::vector<OtherRule> rules = under_other_rules(expression_, variables_);
     std::erase_if(rules, [&](const OtherRule& rule) {
-      return !got.admits(round_to(*format_, rule.tree->value).value);
+      return !got.admits(round_to(*format_, rule.tree->value).value) ||
+             (approximation_fits && rule.cause.kind == CauseKind::rounding_mode);
     });
     if (rules.empty()) return false;
     const Value value = round_to(*format_, rules.front().tree->value).value;
-    if (std::ranges::any_of(rules, [&](const OtherRule& rule) {
+    // Narrower factors move a result by any small amount, so one of them would fit a few digits by chance.
+    constexpr std::uint64_t margin = 64;
+    const bool may_be_chance =
+        rules.front().cause.kind == CauseKind::reduced_precision && got.is_ambiguous() &&
+        steps_between(got.low, got.high) > steps_between(value, result_of(evaluations_.all.front())) / margin;
+    if (may_be_chance || std::ranges::any_of(rules, [&](const OtherRule& rule) {
           return !value.is_nan() && round_to(*format_, rule.tree->value).value != value;
         })) {
       result.summary = fmt::format(
