@@ -95,17 +95,16 @@ class Explainer {
  public:
   explicit Explainer(const Question& question) {
     const Format& type = type_of(question);
-    Bindings& variables = variables_;
     for (const std::string& assignment : question.assignments) {
       const auto [name, text] = split_assignment(assignment);
       const PastedValue pasted = read_value(name + " =", text, type, warnings_);
       const Value value = pasted.value;
       printed_.emplace(name, std::pair(pasted, trim(text).size()));
-      if (!variables.emplace(name, value).second) throw InputError("'{}' is given two values", name);
+      if (!variables_.emplace(name, value).second) throw InputError("'{}' is given two values", name);
       inputs_.push_back(value);
     }
-    for (const auto& [name, value] : variables) bindings_.push_back(name + "=" + bits_text(value));
-    expression_ = parse_expression(question.expression, variables);
+    for (const auto& [name, value] : variables_) bindings_.push_back(name + "=" + bits_text(value));
+    expression_ = parse_expression(question.expression, variables_);
     // An outer cast says what was observed. So does Python, which converts nothing on assignment. Otherwise
     // the result was stored in the variables' type.
     const bool own_type =
@@ -275,7 +274,7 @@ class Explainer {
     result.summary += "; only a run on that device can confirm it.";
   }
 
-  // A cast can round only two ways, so several modes fit, and the likeliest rule of each kind speaks for it.
+  // Several rules often fit, as a cast can round only two ways. The likeliest is given as the cause.
   bool describe_other_rule(Result& result, const PastedValue& got, bool approximation_fits) const {
     std::vector<OtherRule> rules = under_other_rules(expression_, variables_);
     std::erase_if(rules, [&](const OtherRule& rule) {

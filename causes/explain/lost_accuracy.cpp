@@ -29,10 +29,6 @@ std::vector<std::vector<CauseKind>> suspect_sets() {
 }
 
 bool is_finite(const Real& x) { return mpfr_number_p(x.get()) != 0; }
-bool is_nan(const Real& x) { return mpfr_nan_p(x.get()) != 0; }
-bool are_same(const Real& a, const Real& b) {
-  return mpfr_equal_p(a.get(), b.get()) != 0 || (is_nan(a) && is_nan(b));
-}
 
 // Lists the expression's operations, each after its operands.
 void list_operations(const Expression& expression, std::vector<Expression>& list) {

@@ -24,13 +24,9 @@ struct Rule {
   bool keeps_precision = false;  // The value is not rounded to the node's type.
 };
 
-bool holds_nan(const Expression& expression) { return mpfr_nan_p(expression->value.get()) != 0; }
+bool holds_nan(const Expression& expression) { return is_nan(expression->value); }
 bool is_float_cast(const Expression& node) {
   return node->op == Op::cast && !node->type->is_integer() && *node->type != long_double;
-}
-bool is_same(const Real& one, const Real& other) {
-  return mpfr_nan_p(one.get()) != 0 ? mpfr_nan_p(other.get()) != 0
-                                    : mpfr_equal_p(one.get(), other.get()) != 0;
 }
 
 Expression constant(const Real& value, const Format& type) {
@@ -179,7 +175,7 @@ Expression rewritten(const Expression& expression, const Rule& rule, const Node*
     operands.push_back(rewritten(operand, rule, only, changed));
   Expression own = rebuilt(*expression, operands, false);
   const Outcome value = only == nullptr || only == expression.get() ? rule.value(own) : std::nullopt;
-  if (!value || is_same(*value, own->value)) return own;
+  if (!value || are_same(*value, own->value)) return own;
   changed.push_back(expression);
   return constant(*value, rule.keeps_precision ? *operands[0]->type : *own->type);
 }
@@ -198,7 +194,7 @@ std::vector<OtherRule> under_other_rules(const Expression& expression, const Bin
     const auto add = [&](const Node* only) {
       std::vector<Expression> places;
       const Expression tree = rewritten(expression, rule, only, places);
-      if (is_same(tree->value, expression->value)) return places;
+      if (are_same(tree->value, expression->value)) return places;
       const std::string place = places.size() == 1 ? to_text(places.front()) : "";
       found.push_back({tree,
                        fmt::format("{}, with {}{}", to_text(expression), rule.name,

@@ -9,6 +9,11 @@
 
 namespace lastbit {
 
+inline bool is_nan(const Real& x) { return mpfr_nan_p(x.get()) != 0; }
+inline bool are_same(const Real& a, const Real& b) {
+  return mpfr_equal_p(a.get(), b.get()) != 0 || (is_nan(a) && is_nan(b));
+}
+
 // Finds why an expression, evaluated just as written, is far from its exact value. A cause is named only if
 // evaluating again without it brings the result back.
 struct LostAccuracy {

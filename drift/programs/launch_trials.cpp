@@ -180,9 +180,7 @@ std::map<Stop, NanReplay> LaunchTrials::replay(const std::vector<Stop>& stops) {
     }
     const bool is_in_place = recording_.sites[event.site].operation.ends_with('_') ||
                              recording_.sites[event.site].phase == wire::Phase::optimizer ||
-                             std::ranges::none_of(recording_.slots_of(event), [&](const Slot& slot) {
-                               return !slot.is_written() && values_before(recording_, slot);
-                             });
+                             !has_float_inputs(recording_, event);
     const auto add = [&](const Slot& slot) {
       const std::optional<Values> before = values_before(recording_, slot);
       const std::optional<Values> values =

@@ -9,13 +9,17 @@ namespace {
 
 using Module = std::optional<std::string_view>;
 
+std::string_view parent_of(std::string_view module) {
+  return contains(module, ".") ? module.substr(0, module.rfind('.')) : "";
+}
+
 // The innermost module that holds both.
 Module around(Module one, Module other) {
   if (!one || !other) return one ? one : other;
   const auto [own, theirs] = std::ranges::mismatch(*one, *other);
   const std::string_view same = one->substr(0, own - one->begin());
   if ((own == one->end() || *own == '.') && (theirs == other->end() || *theirs == '.')) return same;
-  return contains(same, ".") ? same.substr(0, same.rfind('.')) : "";
+  return parent_of(same);
 }
 
 Module module_of_weights(const Recording& recording, const Event& event) {
@@ -58,8 +62,7 @@ void name_compiled_kernels(Recording& recording) {
     }
     // One side alone tells only whose neighbour it is.
     Module module = own[e] ? own[e] : around(upstream[e], downstream[e]);
-    if (!own[e] && module && (!upstream[e] || !downstream[e]))
-      module = contains(*module, ".") ? module->substr(0, module->rfind('.')) : "";
+    if (!own[e] && module && (!upstream[e] || !downstream[e])) module = parent_of(*module);
     if (!module || module->empty()) continue;
     const auto [site, is_new] = sites.try_emplace({events[e].site, *module}, recording.sites.size());
     if (is_new) {

@@ -17,12 +17,6 @@ constexpr std::size_t most_stops = 4096;  // Of a trail, beside the one where it
 // In bytes. A library passes limits and leftovers that have nothing to do with its result.
 constexpr std::size_t most_plain_arguments = 128;
 
-bool has_float_inputs(const Recording& recording, const Event& event) {
-  return std::ranges::any_of(recording.slots_of(event), [&](const Slot& slot) {
-    return !slot.is_written() && values_before(recording, slot);
-  });
-}
-
 bool writes_in_place(const Recording& recording, const Event& event) {
   const Site& site = recording.sites[event.site];
   return site.phase != wire::Phase::backward && site.operation.ends_with('_') &&

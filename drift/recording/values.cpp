@@ -89,6 +89,12 @@ std::optional<Values> values_after(const Recording& recording, const Slot& slot)
   return values_at(recording, slot, slot.after);
 }
 
+bool has_float_inputs(const Recording& recording, const Event& event) {
+  return std::ranges::any_of(recording.slots_of(event), [&](const Slot& slot) {
+    return !slot.is_written() && values_before(recording, slot);
+  });
+}
+
 std::uint64_t element_count(const Slot& slot, Element element) {
   return slot.size / (hashing::layout_of(element).bits / 8);
 }

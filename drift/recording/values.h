@@ -20,6 +20,9 @@ std::uint64_t key_of_values(std::uint64_t hash, hashing::Element declared);
 std::optional<Values> values_before(const Recording& recording, const Slot& slot);
 std::optional<Values> values_after(const Recording& recording, const Slot& slot);
 
+// Whether a buffer that it only reads holds floats.
+bool has_float_inputs(const Recording& recording, const Event& event);
+
 // The element must be a float.
 const Format& format_of(hashing::Element element);
 std::uint64_t element_count(const Slot& slot, hashing::Element element);
