@@ -10,6 +10,7 @@ namespace {
 struct Held {
   Author author;
   std::vector<hashing::Region> regions;
+  bool are_workspaces = false;
 };
 thread_local Held* held = nullptr;
 
@@ -22,8 +23,8 @@ const hashing::Region* overlapping(const std::vector<hashing::Region>& waiting, 
 
 // False, with nothing changed, unless the launch goes on with the lists that are held.
 bool leave_to_held(const Author& author, Reach& reach) {
-  if (author.operation != held->author.operation || author.kernel != held->author.kernel ||
-      author.lane.number != held->author.lane.number)
+  if (held->are_workspaces || author.operation != held->author.operation ||
+      author.kernel != held->author.kernel || author.lane.number != held->author.lane.number)
     return false;
   std::vector<wire::Slot*> listed;
   for (wire::Slot& slot : reach.slots) {
@@ -57,6 +58,19 @@ void Backlog::add(const Author& author, std::span<const hashing::Region> regions
   if (author.lists.size == 0 || author.operation == 0) return queue(author, regions);
   if (held == nullptr) held = new Held{author};
   held->regions.insert(held->regions.end(), regions.begin(), regions.end());
+}
+
+void Backlog::add_workspaces(const Author& author, std::span<const hashing::Region> regions) {
+  if (regions.empty()) return;
+  release();
+  held = new Held{author, {regions.begin(), regions.end()}, true};
+}
+
+void Backlog::end_operation() {
+  if (held != nullptr && held->are_workspaces) {
+    for (hashing::Region& region : held->regions) region.size = 0;
+  }
+  release();
 }
 
 void Backlog::release() {

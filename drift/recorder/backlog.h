@@ -20,15 +20,17 @@ class Backlog {
  public:
   // Before an event is queued: takes the hashes that it could spoil.
   void make_way(const Author& author, Reach& reach);
-  // After it is queued.
+  // After it is queued. PyTorch splits lists of tensors over several launches of one kernel, whose arguments
+  // keep naming those that are done. Each is hashed once, for its first launch, so the thread holds those
+  // hashes back until the operation ends.
   void add(const Author& author, std::span<const hashing::Region> regions);
-  // PyTorch splits lists of tensors over several launches of one kernel, whose arguments keep naming those
-  // that are done. Each is hashed once, for its first launch, so the thread holds those hashes back until
-  // this is called.
-  void release();
+  // These are hashed only if the operation goes on to queue more work.
+  void add_workspaces(const Author& author, std::span<const hashing::Region> regions);
+  void end_operation();
   void flush();
 
  private:
+  void release();
   void queue(const Author& author, std::span<const hashing::Region> regions);
   void take_all();
 

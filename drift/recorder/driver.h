@@ -40,6 +40,7 @@ struct Driver {
   LASTBIT_DRIVER_FUNCTION(cuGraphNodeGetType);
   LASTBIT_DRIVER_FUNCTION(cuKernelGetFunction);
   LASTBIT_DRIVER_FUNCTION(cuLaunchKernel);
+  LASTBIT_DRIVER_FUNCTION(cuLaunchKernelEx);
   LASTBIT_DRIVER_FUNCTION(cuMemAlloc);
   LASTBIT_DRIVER_FUNCTION(cuMemHostGetDevicePointer);
   LASTBIT_DRIVER_FUNCTION(cuMemHostRegister);

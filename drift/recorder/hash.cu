@@ -45,31 +45,35 @@ __device__ void add_pairs(Share& share, unsigned group, const Word* words) {
     share.sum += term_of_pair((group * (Count / 2)) + (k / 2), words[k], words[k + 1]);
 }
 
-// The whole rows of an aligned tensor, with no check at each step. It loads each group a step ahead.
+// The whole rows of an aligned tensor, with no check at each step. It has 32 bytes on their way at a time.
 template <Element Type>
 __device__ void read_tensor(const Region& region, Part& part) {
   constexpr unsigned count = layout_of(Type).bits / 8;
+  constexpr unsigned at_once = 4 / count;
   if (!is_float_tensor(region) || region.address % 16 != 0 || region.size >> 35U != 0) return;
   const auto steps = static_cast<unsigned>(region.size / (Word{8} * count * sketch_size) * sketch_size);
   const auto stride = static_cast<unsigned>(part.stride);
   auto step = static_cast<unsigned>(part.step);
-  ulonglong2 next[count / 2];
-  unsigned next_group = 0;
-  const auto load_next = [&] {
-    next_group = group_at(step);
-    for (unsigned k = 0; k < count / 2; ++k)
-      next[k] =
-          __ldg(reinterpret_cast<const ulonglong2*>(region.address) + (Word{next_group} * (count / 2)) + k);
-  };
-  if (step < steps) load_next();
   while (step < steps) {
-    Word words[count];
-    for (unsigned k = 0; k < count; ++k) words[k] = k % 2 == 0 ? next[k / 2].x : next[k / 2].y;
-    const unsigned group = next_group;
-    step += stride;
-    if (step < steps) load_next();
-    add_pairs<count>(part.share, group, words);
-    add_group(part.numbers, Type, group, words);
+    Word words[at_once][count];
+    unsigned groups[at_once];
+#pragma unroll
+    for (unsigned i = 0; i < at_once; ++i) {
+      groups[i] = group_at(step);
+      for (unsigned k = 0; k < count; k += 2) {
+        const auto* from =
+            reinterpret_cast<const ulonglong2*>(region.address) + (Word{groups[i]} * (count / 2));
+        const ulonglong2 pair = step < steps ? __ldca(from + (k / 2)) : ulonglong2{};
+        words[i][k] = pair.x;
+        words[i][k + 1] = pair.y;
+      }
+      step += step < steps ? stride : 0;
+    }
+#pragma unroll
+    for (unsigned i = 0; i < at_once; ++i) {
+      add_pairs<count>(part.share, groups[i], words[i]);
+      add_group(part.numbers, Type, groups[i], words[i]);
+    }
   }
   part.step = step;
 }
@@ -213,7 +217,12 @@ __device__ void hash(const Job<Capacity>& job) {
   unsigned index = 0;
   while (blockIdx.x >= job.regions[index].end_block) ++index;
   Region region = job.regions[index];
+#if __CUDA_ARCH__ >= 900
+  // It may have been started before the previous kernel had ended.
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
   if (region.guard != 0 && job.freed[region.guard] != 0) region.size = 0;
+
   const unsigned first = index == 0 ? 0 : job.regions[index - 1].end_block;
   const unsigned blocks = region.end_block - first;
   const Word thread = (Word{blockIdx.x - first} * threads_per_block) + threadIdx.x;
@@ -225,6 +234,7 @@ __device__ void hash(const Job<Capacity>& job) {
   read_as(element, region, job.space, part);
   Word word = over_block(part.share, part.numbers);
   if (threadIdx.x >= 32) return;
+
   if (blocks > 1) {
     Tally& shared = job.tallies[index];
     if (word != 0) combine_atomically(threadIdx.x, &shared.words[threadIdx.x], word);
@@ -242,11 +252,11 @@ __device__ void hash(const Job<Capacity>& job) {
   post(job.outbox, region, element, word);
 }
 
-extern "C" __global__ void __launch_bounds__(threads_per_block, 4)
+extern "C" __global__ void __launch_bounds__(threads_per_block, blocks_per_multiprocessor)
     lastbit_hash_few(const __grid_constant__ Job<few_regions> job) {
   hash(job);
 }
-extern "C" __global__ void __launch_bounds__(threads_per_block, 4)
+extern "C" __global__ void __launch_bounds__(threads_per_block, blocks_per_multiprocessor)
     lastbit_hash_many(const __grid_constant__ Job<many_regions> job) {
   hash(job);
 }

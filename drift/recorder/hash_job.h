@@ -12,6 +12,7 @@ namespace lastbit::drift::hashing {
 using Word = unsigned long long;
 
 constexpr unsigned threads_per_block = 256;
+constexpr unsigned blocks_per_multiprocessor = 4;
 // A launch costs more as its arguments grow, so there are two sizes of job.
 constexpr unsigned few_regions = 12;
 constexpr unsigned many_regions = 80;
@@ -70,11 +71,20 @@ struct Region {
   }
 };
 
-LASTBIT_BOTH inline unsigned blocks_for(const Region& region) {
-  constexpr Word bytes_per_block = Word{1} << 15U;
-  constexpr Word most_blocks = 1024;
-  const Word blocks = region.size / bytes_per_block;
-  return blocks > most_blocks ? most_blocks : blocks + (blocks == 0 ? 1 : 0);
+// Sets each region's `end_block`, and returns the last. Blocks have a cost of their own, so there are no more
+// than can run at once.
+LASTBIT_BOTH inline unsigned share_blocks(Region* regions, unsigned count, unsigned multiprocessors) {
+  constexpr Word least_bytes = Word{1} << 15U;
+  Word wanted = 0;
+  for (unsigned i = 0; i < count; ++i) wanted += regions[i].size / least_bytes;
+  const unsigned at_once = blocks_per_multiprocessor * multiprocessors;
+  const Word spare = at_once > count ? at_once - count : 0;
+  unsigned blocks = 0;
+  for (unsigned i = 0; i < count; ++i) {
+    const Word own = regions[i].size / least_bytes;
+    regions[i].end_block = blocks += 1 + (wanted > spare ? own * spare / wanted : own);
+  }
+  return blocks;
 }
 
 struct alignas(16) CopyHead {

@@ -45,6 +45,7 @@ Hasher::Hasher(Journal& journal, Allocations& allocations, std::uint32_t own_num
   reaches_malloced_memory = attribute_of(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
   shares_managed_memory = attribute_of(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
   multiprocessors_ = attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  starts_early_ = attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9;
   most_shared_bytes_ = attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
 
   CUmodule module = nullptr;
@@ -105,11 +106,8 @@ HashLaunch Hasher::job_for(CUfunction function, const Lane& lane, std::span<cons
       std::bit_cast<const unsigned char*>(state_ + guards_offset),
       allocations_.address_space(),
       {}};
-  unsigned blocks = 0;
-  for (std::size_t i = 0; i < regions.size(); ++i) {
-    job.regions[i] = regions[i];
-    job.regions[i].end_block = blocks += blocks_for(regions[i]);
-  }
+  std::ranges::copy(regions, job.regions);
+  const unsigned blocks = share_blocks(job.regions, regions.size(), multiprocessors_);
   return {function, blocks, std::string(wire::bytes_of(job))};
 }
 
@@ -128,8 +126,19 @@ void Hasher::hash(const Lane& lane, std::span<const hashing::Region> regions) {
         regions.subspan(first, std::min<std::size_t>(hashing::many_regions, regions.size() - first));
     HashLaunch launch = prepare(lane, part);
     void* argument = launch.job.data();
-    driver().check(driver().cuLaunchKernel(launch.function, launch.blocks, 1, 1, hashing::threads_per_block,
-                                           1, 1, 0, lane.stream, &argument, nullptr),
+    CUlaunchAttribute early{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig config{launch.blocks,
+                                1,
+                                1,
+                                hashing::threads_per_block,
+                                1,
+                                1,
+                                0,
+                                lane.stream,
+                                &early,
+                                starts_early_ && lane.capture == 0 ? 1U : 0U};
+    driver().check(driver().cuLaunchKernelEx(&config, launch.function, &argument, nullptr),
                    "launching the hash kernel");
     if (lane.capture == 0) queued_ += part.size();
   }

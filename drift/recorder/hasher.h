@@ -67,6 +67,7 @@ class Hasher {
   CUfunction fill_shared_ = nullptr;
   unsigned multiprocessors_ = 0;
   unsigned most_shared_bytes_ = 0;
+  bool starts_early_ = false;  // The device has programmatic dependent launch.
   CUstream own_stream_ = nullptr;
   CUdeviceptr state_ = 0;  // The ring's cursor, each lane's tallies, and then the guards.
   PinnedMemory ring_;

@@ -117,7 +117,8 @@ std::shared_ptr<const LoadedKernel> Kernels::load(CUfunction handle, CUcontext c
       LoadedKernel{++count_, name, wire::checksum_of(name), parameters_of(function), shared_bytes > 0});
   for (const std::string& declaration : parameter_declarations(name, kernel->parameters.size()))
     kernel->elements.push_back(element_behind(declaration));
-  kernel->is_pytorchs = name.starts_with("_ZN2at") || contains(name, "pytorch_flash");
+  kernel->is_pytorchs = name.starts_with("_ZN2at") || contains(name, "pytorch_flash") ||
+                        (contains(name, "elementwise_kernel") && contains(name, "2at6native"));
   if (contains(name, "multi_tensor_apply_kernel") && kernel->is_pytorchs && !kernel->parameters.empty())
     kernel->lists = kernel->parameters.front();
   std::string tail;

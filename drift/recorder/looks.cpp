@@ -77,4 +77,24 @@ void choose_regions(Reach& reach, Watch& watch) {
     add({}, looks.size(), reach.is_light ? wire::Look::after : wire::Look::before_and_after);
 }
 
+void set_workspaces_apart(const Reach& reach, wire::Action action, Watch& watch) {
+  if (reach.operation.number == 0) return;
+  // An operation with no other output may have taken its result straight from the allocator.
+  const bool has_output = std::ranges::any_of(reach.slots, [](const wire::Slot& slot) {
+    return slot.look == wire::Look::after && hashing::is_float(slot.element);
+  });
+  for (const wire::Slot& slot : reach.slots) {
+    if (slot.is_workspace == 0) continue;
+    const auto found =
+        std::ranges::find(watch.after, reach.regions[slot.region].address, &hashing::Region::address);
+    if (found == watch.after.end()) continue;
+    if (action == wire::Action::fill) {
+      found->size = 0;
+    } else if (action == wire::Action::launch && has_output) {
+      watch.workspaces.push_back(*found);
+      watch.after.erase(found);
+    }
+  }
+}
+
 }  // namespace lastbit::drift::recorder

@@ -2,14 +2,19 @@
 // would trace.
 #pragma once
 
+#include <dlfcn.h>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
+#include "support/shared_library.h"
 
 namespace lastbit::drift::recorder::python {
 
 struct Object;
+
+// Null if the program has no such symbol.
+inline SharedLibrary::Symbol exported(const char* name) { return {dlsym(RTLD_DEFAULT, name)}; }
 
 struct Frame {
   const Object* code;

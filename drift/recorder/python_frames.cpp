@@ -1,6 +1,5 @@
 // CPython has no way to read frames without the GIL, so this knows where each version keeps them. A test
 // holds the table to the interpreter at hand.
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
@@ -9,7 +8,6 @@
 #include <filesystem>
 
 #include "drift/recorder/python.h"
-#include "support/shared_library.h"
 
 namespace lastbit::drift::recorder::python {
 namespace {
@@ -34,14 +32,12 @@ constexpr auto versions = std::to_array<Version>({{"3.10.", 24, -1, 24, 32, 96, 
                                                   {"3.13.", 72, -1, 8, 0, 56, 72, 200, 112, 40},
                                                   {"3.14.", 72, -1, 8, 0, 56, 80, 208, 112, 40}});
 
-SharedLibrary::Symbol in_program(const char* name) { return {dlsym(RTLD_DEFAULT, name)}; }
-
 struct Interpreter {
-  const char* (*version_text)() = in_program("Py_GetVersion");
-  int (*is_running)() = in_program("Py_IsInitialized");
-  const void* (*this_thread)() = in_program("PyGILState_GetThisThreadState");
-  int (*line_at)(const Object*, int) = in_program("PyCode_Addr2Line");
-  const void* code_type = in_program("PyCode_Type").address;
+  const char* (*version_text)() = exported("Py_GetVersion");
+  int (*is_running)() = exported("Py_IsInitialized");
+  const void* (*this_thread)() = exported("PyGILState_GetThisThreadState");
+  int (*line_at)(const Object*, int) = exported("PyCode_Addr2Line");
+  const void* code_type = exported("PyCode_Type").address;
   const Version* version = nullptr;
 
   Interpreter() {

@@ -1,16 +1,12 @@
 // Asks the interpreter about PyTorch's objects, through Python's stable C interface.
-#include <dlfcn.h>
 
 #include <memory>
 #include <set>
 
 #include "drift/recorder/python.h"
-#include "support/shared_library.h"
 
 namespace lastbit::drift::recorder::python {
 namespace {
-
-SharedLibrary::Symbol exported(const char* name) { return {dlsym(RTLD_DEFAULT, name)}; }
 
 struct Interface {
   int (*is_running)() = exported("Py_IsInitialized");

@@ -197,12 +197,13 @@ Watch Recorder::add_event(const Lane& lane, wire::Event event, Reach reach, cons
   if (is_light_) !reach.is_light || is_copied ? backlog_.flush() : backlog_.make_way(author, reach);
   Watch watch{event.id = ++events_};
   choose_regions(reach, watch);
+  event.regions = watch.after.size();
   if (reach.is_light && watch.before.empty()) watch.deferrer = author;
+  if (watch.deferrer && list.size == 0) set_workspaces_apart(reach, event.action, watch);
   event.thread = thread_state(threads_).number;
   event.context = hasher.number;
   event.stream = lane.number;
   event.capture = lane.capture;
-  event.regions = watch.after.size();
   journal.add(wire::Type::event, wire::bytes_of(event),
               {reinterpret_cast<const char*>(reach.slots.data()), reach.slots.size() * sizeof(wire::Slot)});
   journal.add(wire::Type::context,
@@ -372,7 +373,9 @@ void Recorder::end() {
     }
     if (watch.deferrer && !event.caller) {
       backlog_.add(*watch.deferrer, watch.after);
+      backlog_.add_workspaces(*watch.deferrer, watch.workspaces);
     } else {
+      append(watch.after, watch.workspaces);
       hash(hasher_of(event.context), event, watch.after);
     }
   }

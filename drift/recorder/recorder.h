@@ -63,8 +63,9 @@ struct Watch {
   std::uint32_t id = 0;
   std::vector<hashing::Region> before;
   std::vector<hashing::Region> after;
-  std::optional<Author> deferrer;       // If the latter may wait.
-  std::vector<hashing::Region> tables;  // Those in which it may store pointers.
+  std::vector<hashing::Region> workspaces;  // Set apart from the latter.
+  std::optional<Author> deferrer;           // If those may wait.
+  std::vector<hashing::Region> tables;      // Those in which it may store pointers.
   bool uses_shared_memory = false;
 };
 
@@ -83,7 +84,7 @@ class Recorder {
   void end();
   // The program is about to wait, to order its streams, or to change its memory or its graphs.
   void interrupt();
-  void end_operation() { backlog_.release(); }
+  void end_operation() { backlog_.end_operation(); }
 
   // Adds the event to the journal. Nothing if it is a copy within the host.
   std::optional<Watch> watch(CUcontext context, const Lane& lane, const Launch& launch);

@@ -68,25 +68,25 @@ std::optional<Cause> narrowing(const LaunchInRecording& wide, const LaunchInReco
   if (others == nullptr || others->fraction_bits <= operands->fraction_bits ||
       (distance && distance->relative < std::ldexp(1, -8 - operands->fraction_bits)))
     return std::nullopt;
-  return cause(
-      operands->name,
-      fmt::format(
-          "tensor cores multiply in {}, which has {} bits of fraction, where the other run's {} has {}",
-          operands->name, operands->fraction_bits, others->name, others->fraction_bits));
+  Cause found =
+      cause(operands->name,
+            fmt::format(
+                "tensor cores multiply in {}, which has {} bits of fraction, where the other run's {} has {}",
+                operands->name, operands->fraction_bits, others->name, others->fraction_bits));
+  if (*operands == formats::tf32)
+    found.remedy =
+        "to keep f32, turn TF32 off: torch.backends.cuda.matmul.allow_tf32 and "
+        "torch.backends.cudnn.allow_tf32 in PyTorch, "
+        "input_precision=\"ieee\" in Triton, or NVIDIA_TF32_OVERRIDE=0 for cuBLAS and cuDNN";
+  return found;
 }
 
 }  // namespace
 
 std::optional<Cause> reduced_precision(const LaunchInRecording& a, const LaunchInRecording& b) {
   const std::optional<Distance> distance = distance_between(a.recording, a.output, b.recording, b.output);
-  std::optional<Cause> cause = narrowing(a, b, "second", distance);
-  if (!cause) cause = narrowing(b, a, "first", distance);
-  if (cause && contains(cause->detail, "in tf32"))
-    cause->remedy =
-        "to keep f32, turn TF32 off: torch.backends.cuda.matmul.allow_tf32 and "
-        "torch.backends.cudnn.allow_tf32 in PyTorch, "
-        "input_precision=\"ieee\" in Triton, or NVIDIA_TF32_OVERRIDE=0 for cuBLAS and cuDNN";
-  return cause;
+  const std::optional<Cause> cause = narrowing(a, b, "second", distance);
+  return cause ? cause : narrowing(b, a, "first", distance);
 }
 
 }  // namespace lastbit::drift

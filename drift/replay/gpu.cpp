@@ -265,14 +265,13 @@ std::vector<std::uint64_t> ReplayGpu::hashes(std::span<const hashing::Region> re
   for (std::size_t first = 0; first < regions.size(); first += hashing::many_regions) {
     const std::size_t count = std::min<std::size_t>(hashing::many_regions, regions.size() - first);
     hashing::Job<hashing::many_regions> job{{state->entries.data(), &state->cursor}, state->tallies.data()};
-    unsigned blocks = 0;
     for (std::size_t i = 0; i < count; ++i) {
       job.regions[i] = regions[first + i];
       job.regions[i].is_scanned = true;
       job.regions[i].tag = hashing::tag_of(0, i, hashing::Phase::before);
       job.regions[i].set_element(hashing::Element::other);
-      job.regions[i].end_block = blocks += hashing::blocks_for(job.regions[i]);
     }
+    const unsigned blocks = share_blocks(job.regions, count, multiprocessors_);
     must(cu().fill(&state->cursor, 0, sizeof state->cursor));
     start_aid(hash_, blocks, hashing::threads_per_block, 0, &job);
     std::vector<hashing::Entry> entries(count);

@@ -104,5 +104,20 @@ TEST_F(PyTorch, HashesThatWaitOrAreLeftOutAreThoseThatWouldBeTakenAtOnce) {
       }));
 }
 
+// The operation that takes a root stashes its operand first. The others stash theirs last.
+TEST_F(PyTorch, AWorkspaceIsHashedOnlyForALaterLaunchOfItsOperation) {
+  model_under({"record", "-o", path("a")}, "workspace");
+  const drift::Recording recording = drift::read_recording(path("a"));
+  std::map<std::string, std::set<bool>> is_hashed;
+  for (const drift::Event& event : recording.events) {
+    if (event.kernel == drift::none || recording.kernels[event.kernel].symbol != "stash") continue;
+    const drift::Slot& workspace = recording.slots_of(event).back();
+    ASSERT_TRUE(workspace.is_workspace);
+    is_hashed[recording.sites[event.site].operation].insert(workspace.after != 0);
+  }
+  EXPECT_THAT(is_hashed["aten::sqrt"], ElementsAre(true));
+  EXPECT_THAT(is_hashed["aten::sub"], ElementsAre(false));
+}
+
 }  // namespace
 }  // namespace lastbit::test

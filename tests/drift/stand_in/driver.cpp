@@ -322,7 +322,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, un
            queue(node_for(function, {{blocks, 1, 1}, {threads, 1, 1}, shared}, values)));
 }
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** values, void** extra) {
-  if (config->numAttrs != 0 || config->gridDimZ != 1 || config->blockDimZ != 1)
+  const bool starts_early =
+      config->numAttrs == 1 && config->attrs->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  if ((config->numAttrs != 0 && !starts_early) || config->gridDimZ != 1 || config->blockDimZ != 1)
     return CUDA_ERROR_INVALID_VALUE;
   return cuLaunchKernel(function, config->gridDimX, 1, 1, config->blockDimX, 1, 1, config->sharedMemBytes,
                         config->hStream, values, extra);

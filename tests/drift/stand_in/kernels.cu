@@ -30,3 +30,7 @@ extern "C" __global__ void add_through(const float* x, float* const* table) {
 extern "C" __global__ void less_one(const float* x, float* out) { out[threadIdx.x] = x[threadIdx.x] - 1; }
 
 extern "C" __global__ void root(const float* x, float* out) { out[threadIdx.x] = sqrtf(x[threadIdx.x]); }
+
+extern "C" __global__ void stash(const float* x, float* /*out*/, float* workspace) {
+  workspace[threadIdx.x] = x[threadIdx.x];
+}

@@ -12,7 +12,7 @@ import types
 CUBIN, *WORDS = sys.argv[1:]
 cuda, aten = ctypes.CDLL("libcuda.so.1"), ctypes.CDLL("libtorch_cpu.so")
 pool = [ctypes.CDLL(name) for name in ("libtorch_cuda.so", "libc10_cuda.so")][0]  # noqa: RUF015
-pool.new_tensor.restype = ctypes.c_void_p
+pool.new_tensor.restype = pool.new_workspace.restype = ctypes.c_void_p
 nodes, records_gradients = (
     ctypes.c_int64.in_dll(aten, "nodes"),
     ctypes.c_bool.in_dll(aten, "records_gradients"),
@@ -24,7 +24,7 @@ cuda.cuInit(0)
 code = ctypes.c_void_p()
 with open(CUBIN, "rb") as cubin:
     cuda.cuModuleLoadData(ctypes.byref(code), cubin.read())
-kernels, names, tape = {}, {}, []
+kernels, names, tape, workspace = {}, {}, [], ctypes.c_void_p()
 
 
 @contextlib.contextmanager
@@ -49,16 +49,23 @@ class Parameter:
 
 def operate(name, kernel, x):
     """It does all in one frame, as an operation of PyTorch runs no Python."""
-    if kernel not in kernels:
-        cuda.cuModuleGetFunction(
-            ctypes.byref(kernels.setdefault(kernel, ctypes.c_void_p())), code, kernel.encode()
-        )
+    for own in {kernel, "stash"} - set(kernels):
+        cuda.cuModuleGetFunction(ctypes.byref(kernels.setdefault(own, ctypes.c_void_p())), code, own.encode())
     aten.enter(names.setdefault(name, name.encode()), 0, ctypes.c_int64(-1))
     out = x if name.endswith("_") else Parameter.__new__(Parameter)
     if out is not x:
         out.data = ctypes.c_void_p(pool.new_tensor())
     arguments = (ctypes.c_void_p * 2)(ctypes.addressof(x.data), ctypes.addressof(out.data))
+    stashes = "workspace" in WORDS and out is not x
+    if stashes:
+        workspace.value = workspace.value or pool.new_workspace()
+        with_workspace = (ctypes.c_void_p * 3)(*arguments, ctypes.addressof(workspace))
+    if stashes and kernel == "root":
+        cuda.cuLaunchKernel(kernels["stash"], 1, 1, 1, 256, 1, 1, 0, None, with_workspace, None)
+        arguments[0] = ctypes.addressof(workspace)
     cuda.cuLaunchKernel(kernels[kernel], 1, 1, 1, 256, 1, 1, 0, None, arguments, None)
+    if stashes and kernel != "root":
+        cuda.cuLaunchKernel(kernels["stash"], 1, 1, 1, 256, 1, 1, 0, None, with_workspace, None)
     if records_gradients.value:
         tape.append((nodes.value, name))
         nodes.value += 1

@@ -39,6 +39,14 @@ extern "C" void* new_tensor() {
   return empty_generic(std::to_array<std::int64_t>({8, 32}), allocate, 0, f32, 0).object->back();
 }
 
+extern "C" void* new_workspace() {
+  constexpr std::int64_t bytes = 1 << 20;
+  CUdeviceptr address = 0;
+  cuMemAlloc(&address, bytes);
+  report_memory(std::bit_cast<void*>(address), bytes, 0, 0, 0);
+  return std::bit_cast<void*>(address);
+}
+
 extern "C" void free_tensor(void* block) {
   report_memory(block, -block_bytes, 0, 0, 0);
   free_blocks.push_back(block);

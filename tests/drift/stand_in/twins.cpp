@@ -91,6 +91,7 @@ std::vector<drift::wire::Parameter> parameters_of(const std::string& name) {
   if (name == "lastbit_hash_few") return {{0, sizeof(Job<few_regions>)}};
   if (name == "lastbit_hash_many") return {{0, sizeof(Job<many_regions>)}};
   if (name.starts_with("lastbit_")) return {{0, 8}};
+  if (name == "stash") return {{0, 8}, {8, 8}, {16, 8}};
   return {{0, 8}, {8, 8}};
 }
 
@@ -117,6 +118,7 @@ bool run_twin(const Function& function, const drift::wire::Shape& shape, const s
     add_atomically(function, &out[i % width], x[i], 0, i % width);
   for (const unsigned i : order) {
     if (name == "scale") x[i] *= 1.1F;
+    if (name == "stash") pointer_at<float>(arguments, 16)[i] = x[i];
     if (name == "less_one") out[i] = x[i] - 1;
     if (name == "root") out[i] = std::sqrt(x[i]);
     if (name == "add_up" || name == "add_through")
