@@ -24,8 +24,8 @@ extern "C" __global__ void __launch_bounds__(threads_per_block)
     const U32 both = p.start + i;
     return p.problem.operands == 2 ? Operands{both >> 16U, both & 0xffffU} : Operands{both};
   };
-  static_assert(groups_per_thread * group_length < 256);
-  U64 own_counts = 0;  // A byte for each kind of miss.
+  U32 run_miss = 0;  // Neighbours mostly miss alike, so each run of one kind is counted at once.
+  U32 run_length = 0;
   U64 worst = 0;
   U64 last_wrong = 0;
   U64 digest = 0;
@@ -38,17 +38,20 @@ extern "C" __global__ void __launch_bounds__(threads_per_block)
       const Difference difference = difference_of(p.problem, operands_at(i), got, other);
       const U32 index = p.first_index + i;
       const U32 miss = static_cast<U32>(difference.miss);
-      if ((own_counts >> (8 * miss) & 255U) == 0) atomicMin(&least[miss], index);
-      own_counts += U64{1} << (8 * miss);
+      if (miss != run_miss) {
+        if (run_length != 0) atomicAdd(&counts[run_miss], run_length);
+        atomicMin(&least[miss], index);
+        run_miss = miss;
+        run_length = 0;
+      }
+      ++run_length;
       digest += digest_of_difference(index, got, other);
       if (difference.steps != 0) worst = greater(worst, worst_key(difference, index));
       if (difference.miss >= Miss::beyond) last_wrong = U64{index} + 1;
     }
   }
 
-  for (U32 miss = 1; miss < miss_count; ++miss) {
-    if (const U32 count = own_counts >> (8 * miss) & 255U) atomicAdd(&counts[miss], count);
-  }
+  if (run_length != 0) atomicAdd(&counts[run_miss], run_length);
   if (digest != 0) atomicAdd(&tile_digest, digest);
   if (worst > tile_worst) atomicMax(&tile_worst, worst);
   if (last_wrong > tile_last_wrong) atomicMax(&tile_last_wrong, last_wrong);

@@ -61,7 +61,11 @@ inline float flushing(float x) {
 
 inline float fusable(float x) { return x * 0.3f + x; }
 inline float unfused(float x) {
+#ifdef __CUDACC__
+  const float product = __fmul_rn(x, 0.3f);
+#else
   volatile float product = x * 0.3f;
+#endif
   return product + x;
 }
 inline float regrouped(float x) { return x * 1.3f; }
