@@ -25,24 +25,19 @@ struct Heartbeat {
   }
 };
 
-// Marks the time during which the user's code may run, so that the timeout applies; or within that,
-// a time when it does not.
+// Marks the time during which the user's code may run, so that the timeout applies.
 class TimeoutScope {
  public:
-  explicit TimeoutScope(Heartbeat& heartbeat, bool is_timed = true) : heartbeat_(heartbeat) {
+  explicit TimeoutScope(Heartbeat& heartbeat) : heartbeat_(heartbeat) {
     ++heartbeat_.beats;
-    heartbeat_.timed = is_timed;
+    heartbeat_.timed = true;
   }
   TimeoutScope(const TimeoutScope&) = delete;
   TimeoutScope& operator=(const TimeoutScope&) = delete;
-  ~TimeoutScope() {
-    ++heartbeat_.beats;
-    heartbeat_.timed = was_timed_;
-  }
+  ~TimeoutScope() { heartbeat_.timed = false; }
 
  private:
   Heartbeat& heartbeat_;
-  bool was_timed_ = heartbeat_.timed;
 };
 
 }  // namespace lastbit
