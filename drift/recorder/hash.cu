@@ -45,6 +45,13 @@ __device__ void add_pairs(Share& share, unsigned group, const Word* words) {
     share.sum += term_of_pair((group * (Count / 2)) + (k / 2), words[k], words[k + 1]);
 }
 
+// CUDA's __ldca, which Clang lacks.
+__device__ ulonglong2 load_cached(const ulonglong2* from) {
+  ulonglong2 pair{};
+  asm volatile("ld.global.ca.v2.u64 {%0, %1}, [%2];" : "=l"(pair.x), "=l"(pair.y) : "l"(from));
+  return pair;
+}
+
 // The whole rows of an aligned tensor, with no check at each step. It has 32 bytes on their way at a time.
 template <Element Type>
 __device__ void read_tensor(const Region& region, Part& part) {
@@ -63,7 +70,7 @@ __device__ void read_tensor(const Region& region, Part& part) {
       for (unsigned k = 0; k < count; k += 2) {
         const auto* from =
             reinterpret_cast<const ulonglong2*>(region.address) + (Word{groups[i]} * (count / 2));
-        const ulonglong2 pair = step < steps ? __ldca(from + (k / 2)) : ulonglong2{};
+        const ulonglong2 pair = step < steps ? load_cached(from + (k / 2)) : ulonglong2{};
         words[i][k] = pair.x;
         words[i][k + 1] = pair.y;
       }
