@@ -68,8 +68,12 @@ Session open_session(Maker command, const Options& given, std::uint64_t usual_se
     throw InputError("only sweep and check share their work among GPUs; give {} one --target for each", name);
   if (const double seconds = given.timeout.value_or(1); std::isnan(seconds) || seconds <= 0 || seconds > 1e6)
     throw InputError("--timeout takes a number of seconds above 0 and up to 1000000, not '{}'", seconds);
-  if (const double ulps = given.max_ulp.value_or(0); !std::isfinite(ulps) || ulps < 0)
-    throw InputError("--max-ulp takes a number that is 0 or more, such as 2.5, not '{}'", ulps);
+  for (const auto& [option, example, bound] : {std::tuple{"--max-ulp", "2.5", given.max_ulp},
+                                               {"--max-abs-error", "1e-6", given.max_abs_error},
+                                               {"--max-rel-error", "1e-6", given.max_rel_error}}) {
+    if (bound && (!std::isfinite(*bound) || *bound < 0))
+      throw InputError("{} takes a number that is 0 or more, such as {}, not '{}'", option, example, *bound);
+  }
 
   session.options = {
       .inputs = given.inputs,
@@ -77,7 +81,7 @@ Session open_session(Maker command, const Options& given, std::uint64_t usual_se
       .seed = given.seed.value_or(usual_seed),
       .supervision = {session.timeout_or(10),
                       given.on_progress ? given.on_progress : [](const std::string&, double) {}},
-      .max_ulp = given.max_ulp};
+      .bounds = {given.max_ulp, given.max_abs_error, given.max_rel_error}};
   for (const std::string& file : given.flag_set_files)
     session.options.flag_sets.define(read_file(file, mebibyte), file);
   for (const std::string& set : given.flag_sets) session.options.flag_sets.choose(set);

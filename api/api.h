@@ -30,6 +30,8 @@ struct Options {
   std::optional<std::uint64_t> jobs;
   std::optional<double> timeout;  // In seconds.
   std::optional<double> max_ulp;
+  std::optional<double> max_abs_error;
+  std::optional<double> max_rel_error;
   std::string baseline;
   std::string reproducer_folder;
   std::string command_line;  // For the report's heading.
@@ -39,6 +41,7 @@ struct Options {
 
 inline constexpr WholeRange seed_range{"--seed", 0, UINT64_MAX};
 inline constexpr WholeRange jobs_range{"--jobs", 1, 256};
+inline constexpr WholeRange length_range{"--length", 1, 512};
 inline constexpr WholeRange runs_range{"--runs", 2, 10000};
 inline constexpr WholeRange shards_range{"the N of --shard I/N", 1, 1'000'000};
 
@@ -63,8 +66,14 @@ struct Sweep {
 
 struct Check {
   std::string function;  // FILE:FUNCTION
-  std::string id;
+  std::string id;        // Or an expression.
   Division division;
+  std::string type;
+  Strings ranges;
+  std::string against;  // FILE:FUNCTION
+  std::string against_target;
+  std::string against_compiler;
+  std::optional<Strings> against_flags;
 };
 
 using Explain = Question;
@@ -75,6 +84,9 @@ struct Flags {
   std::string run;
   std::string id;
   std::string subject;
+  std::string type;
+  Strings ranges;
+  std::optional<std::uint64_t> length;
 };
 
 struct Inspect {

@@ -23,6 +23,10 @@ struct Session {
 // A subject that a model cannot run is no failure of a command that tries everything.
 inline bool unless_beyond_model(const Result& result) { return result.evidence != Evidence::modelled; }
 
+// What --type names; null if it is empty. These two throw InputError.
+const Format* format_of_type(const std::string& type);
+Specification reference_named(const std::string& as, const std::string& type);
+
 void carry_out(const Survey& request, Session& session);
 void carry_out(const Targets& request, Session& session);
 void carry_out(const List& request, Session& session);

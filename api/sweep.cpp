@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include "api/session.h"
 #include "compiler_checks/flag_matrix.h"
+#include "probes/comparisons/comparison.h"
 #include "probes/reproducer/reproducers.h"
 #include "probes/spread/spread.h"
 #include "sparse/table.h"
@@ -34,6 +35,7 @@ void survey(const TargetChoice& target, const ProbeSet& probes, SweepOptions opt
 // What a shard or a checkpoint must have in common with the others.
 Strings request_of(const std::string& what, const SweepOptions& options,
                    const std::vector<TargetChoice>& targets) {
+  const ErrorBounds& bounds = options.bounds;
   Strings places;
   for (const TargetChoice& target : targets)
     places.push_back(target.name.empty() ? "default" : without_gpu_number(target.name));
@@ -44,7 +46,9 @@ Strings request_of(const std::string& what, const SweepOptions& options,
       "--flags " + join_words(options.flags),
       "--flag-set " + join_words(options.flag_sets.names),
       fmt::format("--seed {}", options.seed),
-      "--max-ulp " + (options.max_ulp ? fmt::format("{}", *options.max_ulp) : "")};
+      "--max-ulp " + (bounds.ulps ? fmt::format("{}", *bounds.ulps) : "") +
+          (bounds.absolute ? fmt::format(" --max-abs-error {}", *bounds.absolute) : "") +
+          (bounds.relative ? fmt::format(" --max-rel-error {}", *bounds.relative) : "")};
 }
 
 // `what` names the probes.
@@ -66,6 +70,35 @@ void divided_sweep(Session& session, const Strings& what, const ProbeSet& probes
   }
   find_disagreements(session.targets, probes, options, session.report);
   write_reproducers(session.given.reproducer_folder, session.targets, probes, session.report);
+}
+
+bool is_host_code(const UserFunction& function) { return function.is_in_c() || function.is_in_library(); }
+
+// A GPU has no C, and cannot call a library.
+void choose_cpu_for_host_code(const std::string& function, Session& session) {
+  for (TargetChoice& choice : session.targets) {
+    if (!choice.is_automatic() || !is_host_code(parse_user_function(function))) continue;
+    choice.backend = &cpu_backend;
+    choice.name = "cpu";
+  }
+}
+
+Rival rival_of(const Check& request, const Session& session) {
+  Rival rival{request.against, parse_user_function(request.against)};
+  const TargetChoice& own = session.targets.front();
+  std::string target = request.against_target;
+  if (target.empty() && is_host_code(rival.function) && own.backend != &cpu_backend) target = "cpu";
+  if (!target.empty() || !request.against_compiler.empty()) {
+    if (target.empty() && session.given.targets.size() > 1)
+      throw InputError("with several targets, --against-compiler needs --against-target");
+    TargetChoice& choice = rival.target.emplace(target.empty() ? own : parse_target(target));
+    choice.threads = own.threads;
+    choice.compiler = request.against_compiler;
+  }
+  const bool takes_same_flags = !rival.target || rival.target->backend == own.backend;
+  rival.flags = joined(request.against_flags.value_or(takes_same_flags ? session.options.flags : Strings{}),
+                       session.preprocessing);
+  return rival;
 }
 
 }  // namespace
@@ -93,10 +126,45 @@ void carry_out(const Sweep& request, Session& session) {
                 request.division);
 }
 
+const Format* format_of_type(const std::string& type) {
+  const Format* format = find_format(with_usual_names(type));
+  if (format == nullptr && !type.empty())
+    throw InputError("--type takes a format, such as f32, f16, bf16, e4m3fn or i32, not '{}'", type);
+  return format;
+}
+
+Specification reference_named(const std::string& as, const std::string& type) {
+  const Specification rule = parse_reference(as, type);
+  if (std::holds_alternative<ComparisonRule>(rule))
+    throw InputError("to compare two functions, give --against FILE:FUNCTION");
+  return rule;
+}
+
 void carry_out(const Check& request, Session& session) {
-  const Selection selection = user_probe(request.function, request.id);
-  divided_sweep(session, {"check", request.function, "--as", selection.name}, {{selection}},
-                request.division);
+  if (request.id.empty() && request.against.empty())
+    throw InputError(
+        "say what it should compute, with --as ID, --as 'EXPRESSION' or --against FILE:FUNCTION.\n"
+        "Example: lastbit check convert.h:to_bf16 --as cast.f32.bf16");
+  if (request.against.empty() &&
+      (request.against_flags || !request.against_target.empty() || !request.against_compiler.empty()))
+    throw InputError("--against-flags, --against-target and --against-compiler need --against");
+  choose_cpu_for_host_code(request.function, session);
+  const std::optional<Specification> rule =
+      request.id.empty() ? std::nullopt : std::optional(reference_named(request.id, request.type));
+  Selection selection;
+  Strings what{"check", request.function};
+  if (request.against.empty()) {
+    selection = user_probe(request.function, rule.value(), request.ranges);
+  } else {
+    const Rival rival = rival_of(request, session);
+    selection = comparison_probe(request.function, rival, rule, rule ? nullptr : format_of_type(request.type),
+                                 request.ranges, session.targets.front(), session.with_preprocessing().flags);
+    append(what, {"--against", rival.subject, join_words(rival.flags), request.against_target,
+                  request.against_compiler});
+  }
+  append(what, {"--as", selection.name});
+  for (const std::string& range : selection.probes.front().range) append(what, {"--range", range});
+  divided_sweep(session, what, {{selection}}, request.division);
 }
 
 }  // namespace lastbit::api

@@ -92,7 +92,7 @@ void time_kernels(const TargetChoice& choice) {
   for (const std::string name : {"clean", "unsaturated", "noisy"}) {
     if (!on_host)
       time_sweep(target, *sweeper,
-                 user_probe("bench/subjects.h:" + name, "cast.f32.e4m3fn.sat").probes.at(0));
+                 user_probe("bench/subjects.h:" + name, parse_id("cast.f32.e4m3fn.sat"), {}).probes.at(0));
   }
 }
 

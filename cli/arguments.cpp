@@ -18,7 +18,7 @@ void take(const Subcommand& command, const Argument& argument, const std::string
           Invocation& invocation) {
   // No flags are no flags, as from --flags="$UNSET". But an unset $BASELINE must not turn the gate off.
   if (value.empty() && argument.name.starts_with('-')) {
-    if (argument.value_name == "'FLAGS'") return;
+    if (argument.value_name == "'FLAGS'") return argument.place.take(value);
     throw InputError("{} was given an empty value; it takes {}", argument.name, argument.value_name);
   }
   if (would_ignore(command, argument.name)) {

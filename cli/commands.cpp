@@ -37,9 +37,20 @@ Arguments preprocessing(Options& options) {
           {"-D", "NAME[=VALUE]", "Define a macro", &options.macros}};
 }
 
-Argument max_ulp(Options& options) {
-  return real("--max-ulp", "ULPS", "For arithmetic and math functions: the largest error that passes",
-              options.max_ulp);
+Arguments bounds(Options& options) {
+  return {real("--max-ulp", "ULPS", "For arithmetic and math functions: the largest error that passes",
+               options.max_ulp),
+          real("--max-abs-error", "X", "The same, as a difference. A result passes if it meets any bound",
+               options.max_abs_error),
+          real("--max-rel-error", "X", "The same, as a fraction of the exact value", options.max_rel_error)};
+}
+
+Arguments of_operands(auto& request) {
+  return {{"--type", "FORMAT",
+           "Of the operands, such as f16. Default: f32 for an expression, else what the signature shows",
+           &request.type},
+          {"--range", "LOW:HIGH", "Only these inputs, ends included; once, or once for each operand",
+           &request.ranges}};
 }
 
 Argument reproducer(Options& options) {
@@ -55,14 +66,14 @@ Arguments of_sweeps(Division& division, Options& options) {
     const std::uint64_t count = shards_range.parse(numbers[1]);
     division.shard = {WholeRange{"the I of --shard I/N", 1, count}.parse(numbers[0]), count};
   };
-  return {max_ulp(options),
-          reproducer(options),
-          {"--shard",
-           "I/N",
-           "Run part I of N, from 1; 'lastbit report' merges the parts' --json files",
-           {shard, false}},
-          {"--resume", "FILE", "Keep a checkpoint in this file, and carry on from it if it exists",
-           &division.checkpoint}};
+  return bounds(options) +
+         Arguments{reproducer(options),
+                   {"--shard",
+                    "I/N",
+                    "Run part I of N, from 1; 'lastbit report' merges the parts' --json files",
+                    {shard, false}},
+                   {"--resume", "FILE", "Keep a checkpoint in this file, and carry on from it if it exists",
+                    &division.checkpoint}};
 }
 
 Arguments of_data(drift::GivenDataOptions& data) {
@@ -104,11 +115,24 @@ Arguments arguments_of(Sweep& request, Options& options) {
 }
 
 Arguments arguments_of(Check& request, Options& options) {
+  const auto other_flags = [&](const std::string& text) { request.against_flags = split_words(text); };
   return Arguments{
              {"FUNCTION", "FILE:FUNCTION", "The function to check, such as convert.h:to_bf16",
               &request.function, true},
-             {"--as", "ID", "What it should compute, such as cast.f32.bf16 or exp.f32", &request.id, true}} +
-         preprocessing(options) + of_sweeps(request.division, options);
+             {"--as", "ID",
+              "What it should compute: an id such as cast.f32.bf16 or gelu.f16, or an expression such as "
+              "'x/(1+exp(-x))'",
+              &request.id},
+             {"--against", "FILE:FUNCTION", "Compare its bits with this function's instead",
+              &request.against},
+             {"--against-flags",
+              "'FLAGS'",
+              "The other function's flags, in place of --flags",
+              {other_flags, false}},
+             {"--against-target", "TARGET", "Where the other function runs. Default: on the same target",
+              &request.against_target},
+             {"--against-compiler", "COMPILER", "The other function's compiler", &request.against_compiler}} +
+         of_operands(request) + preprocessing(options) + of_sweeps(request.division, options);
 }
 
 Arguments arguments_of(Explain& request, Options& /*options*/) {
@@ -133,8 +157,9 @@ Arguments arguments_of(Flags& request, Options& options) {
               &request.id},
              {"--subject", "GLOB", "With --as, only the built-in implementations with this name",
               &request.subject},
-             max_ulp(options)} +
-         preprocessing(options);
+             {"--length", "N", "Of each array that the function takes. Default: 32",
+              whole(request.length, length_range)}} +
+         of_operands(request) + bounds(options) + preprocessing(options);
 }
 
 Arguments arguments_of(Inspect& request, Options& options) {
@@ -232,7 +257,7 @@ const std::vector<Subcommand>& commands() {
   static const std::vector<Subcommand> list{
       command<Survey>("survey", "Show how this machine treats NaNs, casts, FMA and compiler flags",
                       "lastbit survey --html survey.html", all),
-      command<Check>("check", "Test your own function against the correctly rounded result",
+      command<Check>("check", "Test your function against the exact result, or another function",
                      "lastbit check convert.h:to_bf16 --as cast.f32.bf16", all),
       command<Sweep>("sweep", "Test the built-in casts and math functions in the same way",
                      "lastbit sweep fmin.f32 --subject fminf", all),

@@ -32,7 +32,7 @@ void run_flag_costs(const TargetChoice& choice, const Selection& selection, Swee
         "flags --as takes arithmetic or a math function, such as exp.f32; for the rest, use --flag-set with "
         "sweep or check");
   options.brief = true;
-  options.only_measures = !options.max_ulp;
+  options.only_measures = !options.bounds.any();
   for (const std::string& name : flag_set_names(choice, options)) {
     options.flag_sets.names = {name};
     try {

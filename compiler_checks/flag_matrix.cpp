@@ -29,6 +29,9 @@ Witness witness_at(const Rows& inputs, const Rows& before, const Rows& after, st
   while (before.at(row, column) == after.at(row, column)) ++column;
   Witness witness = make_witness(inputs.row(row), after.at(row, column), before.at(row, column));
   witness.text = replaced(witness.text, ", expected ", ", not ");
+  if (inputs.formats.size() > kernels::most_numbers)
+    witness.text = replaced(witness.text, inputs_text(inputs.row(row)),
+                            fmt::format("{} inputs, which the JSON lists,", inputs.formats.size()));
   if (after.formats.size() > 1) witness.text += fmt::format(", in member {}", column);
   return witness;
 }

@@ -31,6 +31,7 @@ std::string case_name(const Result& result) {
   if (!result.compiler.empty()) conditions.push_back(result.compiler);
   if (!result.flag_set.empty()) conditions.push_back(result.flag_set);
   if (!result.inputs.empty()) conditions.push_back(result.inputs);
+  append(conditions, joined(result.range, {result.against}));
   if (result.lane) conditions.push_back(fmt::format("lane {}", *result.lane));
   std::erase(conditions, "");
   if (!conditions.empty()) parts.push_back("[" + join(conditions, ", ") + "]");

@@ -10,6 +10,7 @@
 #include "semantics/format.h"
 #include "semantics/operations.h"
 #include "semantics/real.h"
+#include "support/text.h"
 
 namespace lastbit {
 
@@ -71,5 +72,8 @@ inline constexpr int most_operations = 256;
 // Types follow C: an unsuffixed literal with a point is a double, unless the text is Python's. Throws
 // InputError naming the column.
 Expression parse_expression(std::string_view text, const Bindings& variables);
+// The same language as mathematics: only a cast that is written converts anything, and the tree's types and
+// values mean nothing. Any name is a variable, and is added to `variables` where it first appears.
+Expression parse_real_expression(std::string_view text, Strings& variables);
 
 }  // namespace lastbit

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "semantics/definition.h"
 #include "semantics/pasted_value.h"
 #include "semantics/reference.h"
 #include "semantics/spellings.h"
@@ -61,8 +62,8 @@ bool is_of_literals(const Expression& expression) {
 
 class Parser {
  public:
-  Parser(std::string_view text, const Bindings& variables)
-      : text_(with_plain_symbols(text)), variables_(variables), is_python_(is_python(text_)) {}
+  Parser(std::string_view text, const Bindings& variables, Strings* found = nullptr)
+      : text_(with_plain_symbols(text)), variables_(variables), found_(found), is_python_(is_python(text_)) {}
 
   Expression whole() {
     Expression expression = statement();
@@ -127,8 +128,9 @@ class Parser {
   // Widening is exact and stays implicit. Anything else becomes a cast, or for a literal, its new value.
   [[nodiscard]] Expression converted(const Expression& operand, const Format& type) const {
     const Format& own = *operand->type;
-    if (own == type || (!own.is_integer() && own.precision() <= type.precision() &&
-                        own.exponent_bits <= type.exponent_bits)) {
+    if (found_ != nullptr || own == type ||
+        (!own.is_integer() && own.precision() <= type.precision() &&
+         own.exponent_bits <= type.exponent_bits)) {
       return operand;
     }
     // Its text has to show its new type.
@@ -155,11 +157,16 @@ class Parser {
     return finish(std::move(node));
   }
 
+  [[nodiscard]] bool is_within_call(std::size_t place) const {
+    const std::string_view before = std::string_view(text_).substr(0, place);
+    return std::ranges::count(before, '(') > std::ranges::count(before, ')');
+  }
+
   // A whole statement may have been pasted.
   Expression statement() {
     const std::size_t equals = text_.find('=');
     if (equals == std::string::npos || equals == 0 || text_[equals + 1] == '=' ||
-        contains("<>!", text_.substr(equals - 1, 1)))
+        contains("<>!", text_.substr(equals - 1, 1)) || is_within_call(equals))
       return choice();
     const std::size_t kind = std::string_view("+-*/").find(text_[equals - 1]);
     if (kind == std::string_view::npos) return at_ = equals + 1, choice();
@@ -357,6 +364,12 @@ class Parser {
     if (const std::string plain = without_library(word);
         plain == "INFINITY" || plain == "NAN" || plain == "inf" || plain == "nan")
       return make_node({.text = plain, .value = decode(parse_value(plain, f32).value)});
+    if (const std::string_view constant = constant_named(word); !constant.empty())
+      return Parser(constant, variables_, found_).whole();
+    if (found_ != nullptr) {
+      append_once(*found_, word);
+      return make_node({.op = Op::variable, .text = word, .value = decode(one(f32))});
+    }
     at_ = start;
     refuse(fmt::format("'{0}' has no value; give it one as {0}=VALUE", word.substr(0, 60)));
   }
@@ -374,6 +387,20 @@ class Parser {
                    .function = &function});
   }
 
+  // As a max and a min, so that their rules for NaNs apply.
+  Expression clamped(const std::string& word, std::vector<Expression> operands, std::size_t start) {
+    if (word == "relu") {
+      require_arity(operands, 1, start);
+      operands.push_back(make_node({.type = &i64, .text = "0", .value = decode(zero(i64))}));
+    }
+    // PyTorch's clamp may leave out its upper bound.
+    if (operands.size() != 2) require_arity(operands, 3, start);
+    const bool is_std = word == "std::clamp";
+    const Expression raised = applied(is_std ? "std::max" : "maximum", {operands[0], operands[1]}, start);
+    return operands.size() == 2 ? raised
+                                : applied(is_std ? "std::min" : "minimum", {raised, operands[2]}, start);
+  }
+
   Expression applied(const std::string& written, const std::vector<Expression>& operands, std::size_t start) {
     const std::string word = usual_function_name(written);
     if (word == "__fdividef") return call({.op = Op::divide, .operands = operands}, &f32, 2, start);
@@ -389,12 +416,15 @@ class Parser {
       if (word == function.name)
         return require_arity(operands, function.arity, start), chosen(function, operands);
     }
+    if (word == "relu" || word == "clamp" || word == "std::clamp") return clamped(word, operands, start);
     Strings names{"fma"};
-    for (const Function& function : all_functions()) {
-      names.emplace_back(function.name);
-      if (word == function.name || word == names.back() + "f" || word == "__" + names.back() + "f") {
-        return call({.op = Op::call, .operands = operands, .text = word, .function = &function},
-                    word == function.name ? nullptr : &f32, function.arity, start);
+    for (const auto table : {all_functions, activations}) {
+      for (const Function& function : table()) {
+        names.emplace_back(function.name);
+        if (word == function.name || word == names.back() + "f" || word == "__" + names.back() + "f") {
+          return call({.op = Op::call, .operands = operands, .text = word, .function = &function},
+                      word == function.name ? nullptr : &f32, function.arity, start);
+        }
       }
     }
     at_ = start;
@@ -409,6 +439,10 @@ class Parser {
   std::vector<Expression> arguments() {
     std::vector<Expression> operands;
     do {
+      // PyTorch's keywords for the bounds of a clamp.
+      if (take("max=") && operands.size() == 1)
+        operands.push_back(make_node({.text = "-inf", .value = decode(infinity(f32, true))}));
+      take("min=");
       operands.push_back(choice());
     } while (take(','));
     expect(')');
@@ -429,6 +463,7 @@ class Parser {
 
   std::string text_;
   const Bindings& variables_;
+  Strings* found_;  // The variables of a real expression; null for any other.
   bool is_python_;
   std::size_t at_ = 0;
   int depth_ = 0;
@@ -439,6 +474,10 @@ class Parser {
 
 Expression parse_expression(std::string_view text, const Bindings& variables) {
   return Parser(text, variables).whole();
+}
+
+Expression parse_real_expression(std::string_view text, Strings& variables) {
+  return Parser(text, {}, &variables).whole();
 }
 
 }  // namespace lastbit

@@ -18,6 +18,7 @@ struct FunctionRule {
 
   // Whether it is one of add, sub, mul, div, sqrt, fma, abs and neg.
   [[nodiscard]] bool is_arithmetic() const;
+  [[nodiscard]] bool is_defined() const { return !function->expression.empty(); }
   [[nodiscard]] bool is(std::string_view name) const { return function->name == name; }
 
   bool operator==(const FunctionRule&) const = default;
@@ -33,5 +34,9 @@ std::string describe(const FunctionRule& rule);
 // Rounded to odd, 40 bits beyond the format, so that it rounds again as the exact value would.
 Real exact_value(const FunctionRule& rule, std::span<const Value> operands);
 Value evaluate(const FunctionRule& rule, std::span<const Value> operands);
+// Where nothing fixes the answer: an expression that is inf/inf may give its limit, relu and clamp either
+// zero, and clamp either bound if they are in the wrong order. An operand is then infinite or zero, or it is
+// a clamp.
+bool is_also_right(const FunctionRule& rule, std::span<const Value> operands, Value expected, Value got);
 
 }  // namespace lastbit

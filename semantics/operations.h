@@ -20,7 +20,8 @@ struct Function {
   int arity;
   // Computes into the first argument, and returns MPFR's ternary value.
   int (*compute)(mpfr_ptr, const RealOperands&, mpfr_rnd_t);
-  bool may_be_approximate;  // Libraries or flags do not always round it correctly.
+  bool may_be_approximate;      // Libraries or flags do not always round it correctly.
+  std::string_view expression;  // If that is what defines it. One of the user's has no `compute`.
 };
 
 // The functions that an expression can call.

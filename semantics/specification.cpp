@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "semantics/definition.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -36,11 +37,12 @@ bool has_arithmetic(const Format& format) {
   return format.has_nan() && format.has_zero() && format.padding == 0;
 }
 
-std::optional<Specification> parse_function(const Strings& parts) {
-  if (parts.size() < 2) return std::nullopt;
-  FunctionRule rule{find_swept_function(parts[0]), find_format(parts[1])};
+// The format and the modifiers.
+std::optional<Specification> parse_function(const Function* function, std::span<const std::string> parts) {
+  if (parts.empty()) return std::nullopt;
+  FunctionRule rule{function, find_format(parts[0])};
   if (rule.function == nullptr || rule.format == nullptr || !has_arithmetic(*rule.format) ||
-      !read_modifiers(std::span(parts).subspan(2), rule))
+      !read_modifiers(parts.subspan(1), rule))
     return std::nullopt;
   return rule;
 }
@@ -86,9 +88,18 @@ Strings all_ids() {
 }  // namespace
 
 std::optional<Specification> try_parse_id(std::string_view id) {
+  if (const std::size_t in = id.rfind(" in "); in != std::string_view::npos) {
+    try {
+      return parse_function(&function_defined_by(id.substr(0, in)), split(id.substr(in + 4), '.'));
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
   const Strings parts = split(id, '.');
   if (parts[0] == "cast") return parse_cast(parts);
-  if (const std::optional<Specification> function = parse_function(parts)) return function;
+  if (parts[0] == "same") return parse_comparison(id);
+  if (const auto function = parse_function(find_swept_function(parts[0]), std::span(parts).subspan(1)))
+    return function;
   for (const MinMaxRule& rule : all_minmax_rules()) {
     if (describe(rule) == id) return rule;
   }
@@ -104,23 +115,47 @@ Specification parse_id(std::string_view id) {
       id, did_you_mean(with_usual_names(id), all_ids()));
 }
 
+Specification parse_reference(std::string_view as, std::string_view type) {
+  as = trim(as);
+  const std::string format = type.empty() ? "f32" : with_usual_names(type);
+  const bool is_one_word =
+      std::ranges::all_of(as, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; });
+  if (is_one_word && !type.empty() && !contains(as, ".") && as.size() > 1)
+    return parse_id(fmt::format("{}.{}", as, format));
+  if ((is_one_word && as.size() != 1) || try_parse_id(as)) {
+    const Specification named = parse_id(as);
+    if (!type.empty() && input_format(named).name != format)
+      throw InputError("{} takes {}, but --type says {}; leave --type out", as, input_format(named).name,
+                       type);
+    return named;
+  }
+  std::string text(as);
+  std::ranges::replace_if(text, [](unsigned char c) { return std::isspace(c) != 0; }, ' ');
+  if (const auto rule = parse_function(&function_defined_by(text), split(format, '.'))) return *rule;
+  throw InputError(
+      "--type takes f64, f32, f16, bf16 or an fp8 format such as e4m3fn for an expression, not '{}'", type);
+}
+
 std::string id_of(const Specification& specification) {
   return std::visit([](const auto& rule) { return describe(rule); }, specification);
 }
 
 const Format& input_format(const Specification& specification) {
   if (const auto* cast = std::get_if<CastRule>(&specification)) return *cast->from;
+  if (const auto* same = std::get_if<ComparisonRule>(&specification)) return *same->in;
   const auto* function = std::get_if<FunctionRule>(&specification);
   return function != nullptr ? *function->format : *std::get<MinMaxRule>(specification).format;
 }
 
 const Format& output_format(const Specification& specification) {
+  if (const auto* same = std::get_if<ComparisonRule>(&specification)) return *same->out;
   const auto* cast = std::get_if<CastRule>(&specification);
   return cast != nullptr ? *cast->to : input_format(specification);
 }
 
 int operand_count(const Specification& specification) {
   if (const auto* function = std::get_if<FunctionRule>(&specification)) return function->function->arity;
+  if (const auto* same = std::get_if<ComparisonRule>(&specification)) return same->operands;
   return std::holds_alternative<CastRule>(specification) ? 1 : 2;
 }
 

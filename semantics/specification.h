@@ -7,17 +7,22 @@
 #include <variant>
 
 #include "semantics/cast_rule.h"
+#include "semantics/comparison_rule.h"
 #include "semantics/function_rule.h"
 #include "semantics/minmax_rule.h"
 
 namespace lastbit {
 
-using Specification = std::variant<CastRule, MinMaxRule, FunctionRule>;
+using Specification = std::variant<CastRule, MinMaxRule, FunctionRule, ComparisonRule>;
 
 // Modifiers may come in either order, and .rn may be spelled out.
 std::optional<Specification> try_parse_id(std::string_view id);
 // Throws InputError, suggesting the nearest id.
 Specification parse_id(std::string_view id);
+
+// What --as and --type ask for: an id, or an expression or the name of a function with a format that may be
+// empty. Throws InputError.
+Specification parse_reference(std::string_view as, std::string_view type);
 
 // The one spelling that reports use.
 std::string id_of(const Specification& specification);

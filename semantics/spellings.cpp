@@ -9,9 +9,16 @@
 namespace lastbit {
 namespace {
 
-constexpr auto python_libraries = std::to_array<std::string_view>(
-    {"torch.special.", "torch.", "numpy.", "np.", "jax.numpy.", "jax.lax.", "jnp.", "lax.", "cupy.", "cp.",
-     "tl.math.", "tl.", "libdevice.", "ml_dtypes."});
+constexpr auto python_libraries = std::to_array<std::string_view>({"torch.special.", "torch.nn.functional.",
+                                                                   "nn.functional.", "F.",
+                                                                   "jax.nn.",        "jax.scipy.special.",
+                                                                   "scipy.special.", "torch.",
+                                                                   "numpy.",         "np.",
+                                                                   "jax.numpy.",     "jax.lax.",
+                                                                   "jnp.",           "lax.",
+                                                                   "cupy.",          "cp.",
+                                                                   "tl.math.",       "tl.",
+                                                                   "libdevice.",     "ml_dtypes."});
 constexpr auto other_libraries = std::to_array<std::string_view>(
     {"math.", "Base.", "CUDA.", "cuda::std::", "std::", "c10::", "at::", "Eigen::", "cutlass::", "::"});
 
@@ -102,10 +109,14 @@ const Format* type_named(std::string_view name) {
 }
 
 std::string usual_function_name(std::string_view written) {
-  if (written == "std::min" || written == "std::max") return std::string(written);
+  if (written == "std::min" || written == "std::max" || written == "std::clamp") return std::string(written);
+  // JAX approximates it unless it is told not to.
+  if (written == "jax.nn.gelu") return "gelu_tanh";
   static const std::map<std::string, std::string> others{
-      {"abs", "fabs"},      {"power", "pow"},    {"arcsin", "asin"},  {"arccos", "acos"}, {"arctan", "atan"},
-      {"arctan2", "atan2"}, {"select", "where"}, {"ifelse", "where"}, {"muladd", "fma"}};
+      {"abs", "fabs"},    {"power", "pow"},     {"arcsin", "asin"},       {"arccos", "acos"},
+      {"arctan", "atan"}, {"arctan2", "atan2"}, {"select", "where"},      {"ifelse", "where"},
+      {"muladd", "fma"},  {"clip", "clamp"},    {"clamp_min", "maximum"}, {"clamp_max", "minimum"},
+      {"swish", "silu"},  {"expit", "sigmoid"}, {"logistic", "sigmoid"},  {"reciprocal", "rcp"}};
   std::string name = without_library(written);
   // Triton's drop a NaN unless they are told otherwise, and the other array libraries' keep it.
   if (written.starts_with("tl.") && (name == "minimum" || name == "maximum")) return "f" + name.substr(0, 3);
@@ -117,6 +128,19 @@ std::string usual_function_name(std::string_view written) {
     return "rint";
   const auto found = others.find(name);
   return found == others.end() ? name : found->second;
+}
+
+std::string_view constant_named(std::string_view name) {
+  static const std::map<std::string, std::string_view> all{
+      {"pi", "acos(-1.0)"},       {"M_PI", "acos(-1.0)"},
+      {"M_E", "exp(1.0)"},        {"M_LN2", "log(2.0)"},
+      {"M_LN10", "log(10.0)"},    {"M_LOG2E", "1/log(2.0)"},
+      {"M_SQRT2", "sqrt(2.0)"},   {"M_SQRT1_2", "sqrt(0.5)"},
+      {"M_2_PI", "2/acos(-1.0)"}, {"M_2_SQRTPI", "2/sqrt(acos(-1.0))"}};
+  // A bare e is a variable.
+  const std::string own = without_library(name);
+  const auto found = all.find(own == "e" && own != name ? "M_E" : own);
+  return found == all.end() ? "" : found->second;
 }
 
 std::span<const Function> choosing_functions() {

@@ -19,6 +19,9 @@ const Format* type_named(std::string_view name);
 // The name among the functions of C, or those below, for a function as it is written.
 std::string usual_function_name(std::string_view written);
 
+// The expression for a constant such as pi or M_LN2; empty if it is none.
+std::string_view constant_named(std::string_view name);
+
 // Comparisons, which give 0 or 1, `where`, and the minimum and maximum that pass a NaN on. No sweep has
 // these.
 std::span<const Function> choosing_functions();

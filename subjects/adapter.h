@@ -9,7 +9,7 @@ namespace lastbit {
 struct Adapter {
   std::string_view kernel_prefix;  // The subject's index follows it.
   // The text to compile, with a kernel for each subject.
-  std::string (*text)(const std::vector<SubjectSource>& sources);
+  std::string (*text)(const std::vector<SubjectSource>& sources, const Reading& reading);
   // What the signature must be, if the compiler's first error says that it is wrong; else empty.
   std::string (*signature_problem)(const SubjectSource& source, const std::string& error);
   std::unique_ptr<Subject> (*load)(Device& device, const CompiledSubject& compiled);
@@ -17,6 +17,9 @@ struct Adapter {
 
 extern const Adapter elementwise_adapter;
 extern const Adapter formula_adapter;
+
+std::string elementwise_text(const std::vector<SubjectSource>& sources, const Reading& reading);
+std::string elementwise_problem(const SubjectSource& source, const std::string& error);
 
 std::string short_hash_of(const std::vector<kernels::U64>& words);
 

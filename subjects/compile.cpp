@@ -34,10 +34,91 @@ std::vector<Batch> make_batches(const std::vector<SubjectSource>& sources) {
   return batches;
 }
 
+// The next way to try after this error, if it suggests one.
+std::optional<Reading> next_reading(Reading reading, const SubjectSource& source, bool is_on_host,
+                                    const std::string& log) {
+  const std::string error = first_error(log);
+  const auto turn_on = [&](bool Reading::* way) {
+    return std::exchange(reading.*way, true) ? std::nullopt : std::optional(reading);
+  };
+  if (is_on_host && !reading.is_c && !is_in_adapter(error) && source.user->is_device_code())
+    return turn_on(&Reading::is_cuda_on_host);
+  if (!source.specification || reading.is_c) return std::nullopt;
+  if (!is_on_host && (contains(log, "__global__ function") || contains(log, "global function")))
+    return turn_on(&Reading::is_kernel);
+  return is_in_adapter(error) && !is_about_undeclared_name(error) ? turn_on(&Reading::is_type) : std::nullopt;
+}
+
+void compile_users(SharedBinary& binary, Compiler& compiler, const SubjectSource& source, Strings flags) {
+  const UserFunction& function = *source.user;
+  const Adapter& adapter = adapter_for(source.specification);
+  const bool is_on_host =
+      compiler.family() == CompilerFamily::gcc || compiler.family() == CompilerFamily::clang;
+  if (function.is_in_library()) {
+    if (!is_on_host || !source.specification)
+      throw InputError("{} is in a compiled library, which only 'check' takes, and only with --target cpu",
+                       source.name);
+    append(flags, {function.file, "-L" + function.file.parent_path().string()});
+  }
+  // A shared library is loaded from where the linker found it.
+  for (std::size_t i = 0, given = is_on_host ? flags.size() : 0; i < given; ++i) {
+    const std::string folder = flags[i] == "-L" && i + 1 < given
+                                   ? flags[i + 1]
+                                   : (flags[i].starts_with("-L") ? flags[i].substr(2) : "");
+    if (!folder.empty()) append(flags, {"-Xlinker", "-rpath", "-Xlinker", std::filesystem::absolute(folder)});
+  }
+  std::string log;
+  for (std::optional<Reading> reading = Reading{.is_c = is_on_host && function.is_in_c()}; reading;) {
+    try {
+      binary.text = adapter.text({source}, *reading);
+      binary.reading = *reading;
+      binary.bytes = compiler.compile({binary.text, flags, subject_include_folders(), true,
+                                       reading->is_cuda_on_host || reading->is_c,
+                                       reading->is_c ? c_text(function) : ""});
+      return;
+    } catch (const CompileError& error) {
+      std::string problem = adapter.signature_problem(source, first_error(error.what()));
+      if (!problem.empty() && reading->is_type)
+        throw InputError(
+            "{} is a type, and has no constructor, conversion, operator or call operator for {}; name a "
+            "function",
+            source.name, id_of(source.specification.value()));
+      const std::optional<Reading> next = next_reading(*reading, source, is_on_host, error.what());
+      if (!problem.empty() && !(next && next->is_kernel != reading->is_kernel))
+        throw InputError(source.name + " has the wrong signature" + problem);
+      if (!reading->is_type || !is_in_adapter(first_error(error.what()))) log = error.what();
+      reading = next;
+    }
+  }
+  refuse_with_log(function, source.name, log);
+}
+
 }  // namespace
 
 std::string CompiledSubject::kernel() const {
   return std::string(adapter_for(specification).kernel_prefix) + std::to_string(index);
+}
+
+Strings CompiledSubject::emulated() const {
+  constexpr std::string_view mark = "lastbit emulates ";  // See targets/shims/cuda_on_host.h.
+  Strings names;
+  const std::string& bytes = binary->bytes;
+  for (std::size_t at = bytes.find(mark); at != std::string::npos; at = bytes.find(mark, at + 1))
+    append_once(names, &bytes[at + mark.size()]);
+  std::ranges::sort(names);
+  return names;
+}
+
+kernels::SignatureShape signature_of(Target& target, const SubjectSource& source, const Format& in,
+                                     const Strings& flags) {
+  SubjectSource asked = source;
+  asked.specification = ComparisonRule{&in, &in, 0};
+  const CompiledSubject compiled = compile_together(*target.compiler, {asked}, flags).front();
+  const Buffer shape = target.device->upload(std::vector<kernels::SignatureShape>(1));
+  const std::unique_ptr<Module> module = target.device->load(compiled.binary->bytes);
+  module->kernel(compiled.kernel())
+      .launch({}, kernels::SignatureParameters{static_cast<kernels::SignatureShape*>(shape.get())});
+  return target.device->download<kernels::SignatureShape>(shape.get(), 1).front();
 }
 
 std::vector<Path> subject_include_folders() {
@@ -49,16 +130,12 @@ std::vector<CompiledSubject> compile_together(Compiler& compiler, const std::vec
                                               const Strings& flags) {
   if (sources.empty()) return {};
   const SubjectSource& first = sources.front();
-  const Adapter& adapter = adapter_for(first.specification);
   const auto binary = std::make_shared<SharedBinary>();
-  try {
-    binary->bytes =
-        compiler.compile({adapter.text(sources), flags, subject_include_folders(), first.user.has_value()});
-  } catch (const CompileError& error) {
-    if (!first.user) throw;
-    const std::string problem = adapter.signature_problem(first, first_error(error.what()));
-    if (problem.empty()) refuse_with_log(*first.user, first.name, error.what());
-    throw InputError(first.name + " has the wrong signature" + problem);
+  const Adapter& adapter = adapter_for(first.specification);
+  if (first.user) {
+    compile_users(*binary, compiler, first, flags);
+  } else {
+    binary->bytes = compiler.compile({adapter.text(sources, {}), flags, subject_include_folders()});
   }
   std::vector<CompiledSubject> compiled;
   compiled.reserve(sources.size());

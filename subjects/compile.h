@@ -5,7 +5,7 @@
 #include "subjects/subject.h"
 #include "subjects/user_function.h"
 #include "support/heartbeat.h"
-#include "targets/compiler.h"
+#include "targets/target.h"
 
 namespace lastbit {
 
@@ -25,6 +25,9 @@ struct SubjectSource {
 struct SharedBinary {
   std::string bytes;
   std::unique_ptr<Module> module;  // Loaded on first use.
+  // Of the user's function. These are not sent to another process.
+  std::string text;
+  Reading reading;
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -40,6 +43,8 @@ struct CompiledSubject {
 
   // The name of its code in the binary.
   [[nodiscard]] std::string kernel() const;
+  // The parts of CUDA that it uses, and that stand-ins on the host do for it.
+  [[nodiscard]] Strings emulated() const;
 };
 LASTBIT_SENDABLE(CompiledSubject, binary, index, specification, failure)
 
@@ -52,6 +57,10 @@ std::vector<CompiledSubject> compile_together(Compiler& compiler, const std::vec
 // InputError.
 std::vector<CompiledSubject> compile_subjects(Compiler& compiler, const std::vector<SubjectSource>& sources,
                                               const Strings& flags, unsigned threads, Heartbeat& heartbeat);
+
+// What the user's function takes and returns. An overloaded one or a template is given that format.
+kernels::SignatureShape signature_of(Target& target, const SubjectSource& source, const Format& in,
+                                     const Strings& flags);
 
 // The subject must not outlive the compiled binary that it is loaded from.
 std::unique_ptr<Subject> load_subject(Device& device, const CompiledSubject& compiled);

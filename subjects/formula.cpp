@@ -17,11 +17,11 @@ const Format* input_format_of(kernels::NumberKind kind) {
   return kind == kernels::NumberKind::truth ? &truth : format_of(kind);
 }
 
-std::string formula_text(const std::vector<SubjectSource>& sources) {
-  std::string text = "#include <subjects/kernels/adapter.h>\n";
+std::string formula_text(const std::vector<SubjectSource>& sources, const Reading& reading) {
+  std::string text = reading_text(reading) + "#include <subjects/kernels/adapter.h>\n";
   for (const SubjectSource& source : sources) {
     const std::string include =
-        source.user ? user_function_text(*source.user) : "#include <" + source.headers.at(0) + ">\n";
+        source.user ? user_function_text(*source.user, reading) : "#include <" + source.headers.at(0) + ">\n";
     if (!contains(text, include)) text += include;
   }
   text += "#include <subjects/kernels/formula_adapter.h>\n";
@@ -41,7 +41,8 @@ std::string formula_problem(const SubjectSource& /*source*/, const std::string& 
   if (!contains(error, "lastbit-signature") && !contains(error, "adapter_for")) return "";
   return fmt::format(
       ": it must be one function, not a template or overloaded, that takes and returns numbers, or plain "
-      "structs of one floating-point type, {} numbers at most. lastbit cannot tell what a class with private "
+      "structs of one floating-point type, {} numbers at most. It may also take pointers to those, with one "
+      "integer for their length. lastbit cannot tell what a class with private "
       "or mixed members holds. Wrap the function in one that takes its numbers, or use --build and --run",
       kernels::most_numbers);
 }
@@ -54,6 +55,7 @@ class FormulaSubject final : public Subject {
     kernel_.launch({},
                    kernels::FormulaParameters{.shape = static_cast<kernels::FormulaShape*>(buffer.get())});
     const auto shape = device.download<kernels::FormulaShape>(buffer.get(), 1).front();
+    length_ = shape.length;
     signature_ = {.block = kernels::formula_block, .is_one_table = true};
     for (unsigned i = 0; i < shape.inputs; ++i)
       signature_.inputs.push_back(input_format_of(shape.input_kinds[i]));
@@ -64,12 +66,13 @@ class FormulaSubject final : public Subject {
   void launch(Grid grid, const Arrays& arrays) const override {
     kernel_.launch(grid, kernels::FormulaParameters{static_cast<const kernels::U64*>(arrays.inputs[0]),
                                                     static_cast<kernels::U64*>(arrays.outputs), arrays.count,
-                                                    nullptr, rethrows_});
+                                                    nullptr, rethrows_, fill_});
   }
 
   // Every NaN comes back as the same one.
   [[nodiscard]] Rows run(const Rows& inputs) const override {
     Rows outputs = Subject::run(inputs);
+    if (length_ != 0) require_no_overrun(inputs, outputs);
     std::vector<kernels::U64> nans;
     for (std::size_t at = 0; at < outputs.bits.size(); ++at) {
       kernels::U64& bits = outputs.bits[at];
@@ -86,6 +89,17 @@ class FormulaSubject final : public Subject {
   }
 
  private:
+  void require_no_overrun(const Rows& inputs, const Rows& outputs) const {
+    fill_ = 0x47;
+    const bool overruns = Subject::run(inputs).bits != outputs.bits;
+    fill_ = 0;
+    if (overruns)
+      throw Undecided(
+          "the function uses more than {} elements of an array, or keeps state; give their number with "
+          "--length",
+          length_);
+  }
+
   [[nodiscard]] std::string exception_on(const std::vector<Value>& row) const {
     Rows one{signature_.inputs, 1};
     for (const Value value : row) one.bits.push_back(value.bits);
@@ -101,7 +115,9 @@ class FormulaSubject final : public Subject {
   }
 
   Kernel kernel_;
+  unsigned length_ = 0;
   mutable bool rethrows_ = false;
+  mutable kernels::U8 fill_ = 0;
 };
 
 }  // namespace

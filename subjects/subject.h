@@ -37,6 +37,7 @@ struct Signature {
   // Its arrays follow each other in one buffer, and their elements take 8 bytes. Otherwise they take their
   // format's.
   bool is_one_table = false;
+  kernels::MapShape shape{};  // Of a function of elements.
 };
 
 // On the subject's device.
@@ -66,6 +67,9 @@ class Subject {
   // tile, each output a kernels::TileSummary, and the grid has a thread for each.
   [[nodiscard]] virtual bool can_summarise() const { return false; }
   virtual void summarise(Grid /*grid*/, const Arrays& /*arrays*/, std::uint32_t /*tile_length*/) const {}
+  // One that is compared with another may also make its own inputs. The grid has a block for each tile.
+  [[nodiscard]] virtual bool can_enumerate() const { return false; }
+  virtual void enumerate(Grid /*grid*/, kernels::EnumerateParameters /*parameters*/) const {}
 
  protected:
   explicit Subject(Device& device) : device_(device) {}

@@ -26,6 +26,10 @@ bool is_function_name(std::string_view name) {
          std::ranges::count(name, '<') == std::ranges::count(name, '>');
 }
 
+std::string bare_name_of(const UserFunction& function) {
+  return function.name.substr(0, function.name.find('('));
+}
+
 // The last colon that is not half of a "::".
 std::size_t separator_in(std::string_view text) {
   for (std::size_t end = text.size(); end > 0; --end) {
@@ -47,33 +51,89 @@ UserFunction parse_user_function(const std::string& text) {
   }
   const std::string file = text.substr(0, colon);
   const std::string name = text.substr(colon + 1);
-  if (!is_function_name(name)) throw InputError("'{}' is not the name of a function", name);
+  UserFunction function{std::filesystem::absolute(file), name};
+  const std::string type = function.parameter_type();
+  if (!is_function_name(bare_name_of(function)) ||
+      (contains(name, "(") && (!name.ends_with(')') || !is_function_name(replaced(type, " ", "_")))))
+    throw InputError("'{}' is not the name of a function", name);
+  if (function.is_in_library()) return static_cast<void>(MappedFile(file)), function;
   if (const std::string_view encoding = marked_encoding(read_file(file, 16 * mebibyte));
       !encoding.empty() && encoding != "UTF-8")
     throw InputError("'{}' is saved as {}, which compilers do not read; save it as UTF-8", file, encoding);
-  return {std::filesystem::absolute(file), name};
+  return function;
 }
 
-std::string user_function_text(const UserFunction& function) {
+std::string UserFunction::parameter_type() const {
+  const std::size_t open = name.find('(');
+  return open == std::string::npos ? "" : name.substr(open + 1, name.size() - open - 2);
+}
+
+bool UserFunction::is_in_library() const {
+  return contains(Strings{".so", ".a", ".o"}, file.extension().string()) ||
+         glob_matches("*.so.[0-9]*", file.filename());
+}
+
+bool UserFunction::is_device_code() const {
+  if (is_in_library()) return false;
+  const std::string text = read_file(file);
+  return contains(Strings{".cu", ".cuh", ".hip"}, file.extension().string()) ||
+         std::ranges::any_of(std::array{"__device__", "__global__", "<cuda", ".cuh"},
+                             [&](const char* mark) { return contains(text, mark); });
+}
+
+std::string reading_text(const Reading& reading) {
+  return std::string(reading.is_cuda_on_host ? "#include <targets/shims/cuda_on_host.h>\n" : "") +
+         (reading.is_kernel ? "#define LASTBIT_CALLS_KERNEL\n" : "") +
+         (reading.is_c ? "#define LASTBIT_READS_C\n" : "");
+}
+
+std::string user_function_text(const UserFunction& function, const Reading& reading) {
+  const std::string text =
+      fmt::format("#include <targets/shims/before_user.h>\n{}#include <targets/shims/after_user.h>\n",
+                  include_line(function.file));
+  if (!reading.is_c) return text + fmt::format("#define LASTBIT_FUNCTION {}\n", bare_name_of(function));
+  return text +
+         fmt::format(
+             "extern \"C\" decltype(&{}) const lastbit_from_c;\n#define LASTBIT_FUNCTION (*lastbit_from_c)\n",
+             function.name);
+}
+
+// The second declaration gives a function that is only `inline` a definition to point to.
+std::string c_text(const UserFunction& function) {
   return fmt::format(
-      "#include <targets/shims/before_user.h>\n{}#include <targets/shims/after_user.h>\n#define "
-      "LASTBIT_FUNCTION {}\n",
+      "#define main lastbit_unused_main\n{0}extern __typeof__({1}) {1};\n__typeof__({1})* const "
+      "lastbit_from_c = {1};\n",
       include_line(function.file), function.name);
 }
 
+bool is_in_adapter(const std::string& error) {
+  return contains(error, "<stdin>") || contains(error, "lastbit.cu") || contains(error, "/subjects/kernels/");
+}
+
+bool is_about_undeclared_name(const std::string& error) {
+  return std::ranges::any_of(
+      std::array{"not declared", "undeclared", "is undefined", "member", "not been declared"},
+      [&](const char* words) { return contains(error, words); });
+}
+
 void refuse_with_log(const UserFunction& function, const std::string& subject, const std::string& log) {
+  constexpr std::string_view missing = "undefined reference to `";
   const std::string error = first_error(log);
   const bool in_our_lines = !contains(error, function.file.filename().string());
-  const bool undeclared = contains(error, "not declared") || contains(error, "undeclared") ||
-                          contains(error, "is undefined") || contains(error, "member") ||
-                          contains(error, "not been declared");
-  const bool ours =
-      contains(error, "<stdin>") || contains(error, "lastbit.cu") || contains(error, "/subjects/kernels/");
-  if (in_our_lines && ours && undeclared) {
+  const bool ours = is_in_adapter(error);
+  if (in_our_lines && ours && is_about_undeclared_name(error)) {
     throw InputError(
         "'{}' declares no function named '{}'; give its full name, with any namespace, and any -D that it "
         "needs",
         function.file.string(), function.name);
+  }
+  if (const std::size_t at = log.find(missing); at != std::string::npos) {
+    const std::string name = split(log.substr(at + missing.size()), '\'').front();
+    throw InputError("{} does not compile: it calls {}, which {}", subject, name,
+                     name.starts_with("__") || function.is_device_code()
+                         ? "the cpu does not have. If that is CUDA's, check it on a GPU; else link its "
+                           "library with --flags"
+                         : "is declared but not defined. Link its library, as with --flags '-L DIR -lNAME'");
   }
   if (contains(log, "calling a __host__ function")) {
     throw InputError(
@@ -85,12 +145,7 @@ void refuse_with_log(const UserFunction& function, const std::string& subject, c
   Strings lines = lines_of(log);
   const auto first = std::ranges::find(lines, error);
   if (!ours) {
-    lines.erase(std::find_if(first, lines.end(),
-                             [](const std::string& line) {
-                               return contains(line, "<stdin>") || contains(line, "lastbit.cu") ||
-                                      contains(line, "/subjects/kernels/");
-                             }),
-                lines.end());
+    lines.erase(std::find_if(first, lines.end(), is_in_adapter), lines.end());
   }
   std::erase_if(lines, [](const std::string& line) { return contains(line, "from <stdin>"); });
   if (lines.size() > 30) lines.resize(30);

@@ -25,19 +25,24 @@ struct Heartbeat {
   }
 };
 
-// Marks the time during which the user's code may run, so that the timeout applies.
+// Marks the time during which the user's code may run, so that the timeout applies; or within that,
+// a time when it does not.
 class TimeoutScope {
  public:
-  explicit TimeoutScope(Heartbeat& heartbeat) : heartbeat_(heartbeat) {
+  explicit TimeoutScope(Heartbeat& heartbeat, bool is_timed = true) : heartbeat_(heartbeat) {
     ++heartbeat_.beats;
-    heartbeat_.timed = true;
+    heartbeat_.timed = is_timed;
   }
   TimeoutScope(const TimeoutScope&) = delete;
   TimeoutScope& operator=(const TimeoutScope&) = delete;
-  ~TimeoutScope() { heartbeat_.timed = false; }
+  ~TimeoutScope() {
+    ++heartbeat_.beats;
+    heartbeat_.timed = was_timed_;
+  }
 
  private:
   Heartbeat& heartbeat_;
+  bool was_timed_ = heartbeat_.timed;
 };
 
 }  // namespace lastbit

@@ -18,6 +18,9 @@ struct Source {
   Strings flags;     // After the compiler's default flags.
   std::vector<Path> include_folders;
   bool is_users = false;  // It holds code of the user's, which may want the vendor's whole run-time library.
+  // These are for the host. Functions that do not compile are left out, unless a kernel calls them.
+  bool may_leave_out = false;
+  std::string c_text;  // Compiled as C, and linked in.
 };
 
 // The message is the compiler's own log.

@@ -85,8 +85,9 @@ class Casts final : public CellFamily {
     return std::holds_alternative<CastRule>(specification);
   }
   [[nodiscard]] std::vector<Probe> built_ins() const override { return cast_probes(); }
-  [[nodiscard]] Strings usual_input_sets(const Specification& specification) const override {
-    return input_format(specification).bytes() < 8 ? Strings{"all"} : Strings{"boundaries", "random"};
+  [[nodiscard]] Strings usual_input_sets(const Specification& specification,
+                                         const Domain& domain) const override {
+    return size_of(domain, specification) <= bit(32) ? Strings{"all"} : Strings{"boundaries", "random"};
   }
   // A saturating cast gets a smaller set, since it differs little from the cast without .sat.
   [[nodiscard]] std::string quick_input_set(const Specification& specification,

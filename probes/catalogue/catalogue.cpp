@@ -28,6 +28,8 @@ Rank rank_of(const FunctionRule& rule) {
           rank_of(rule.format), static_cast<int>(rule.overflow), static_cast<int>(rule.rounding)};
 }
 
+Rank rank_of(const ComparisonRule& /*rule*/) { return {3, 0, 0, 0, 0}; }
+
 }  // namespace
 
 const std::vector<Probe>& catalogue() {

@@ -65,12 +65,13 @@ Selection survey_probes() {
   return selection;
 }
 
-Selection user_probe(const std::string& function, const std::string& id) {
-  const Specification specification = parse_id(id);
+Selection user_probe(const std::string& function, const Specification& specification, const Strings& ranges) {
   const UserFunction parsed = parse_user_function(function);
-  return {
-      id_of(specification),
-      {{.specification = specification, .subject = function, .file = parsed.file, .function = parsed.name}}};
+  Probe probe{
+      .specification = specification, .subject = function, .file = parsed.file, .function = parsed.name};
+  for (const ValueRange& range : parse_domain(ranges, specification))
+    probe.range.push_back(range_text(range));
+  return {id_of(specification), {probe}};
 }
 
 }  // namespace lastbit

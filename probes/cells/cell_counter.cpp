@@ -18,7 +18,7 @@ class CellCounter final : public Counter {
   CellCounter(Instruments& instruments, const Probe& probe, const CompiledSubject& compiled,
               const std::string& input_set)
       : Counter(instruments, probe, compiled),
-        inputs_(make_input_set(probe.specification, input_set, terms_.seed)),
+        inputs_(make_input_set(probe.specification, input_set, terms_.seed, probe.domain())),
         sweeper_(with_.tool<Sweeper>([&] { return make_sweeper(with_.target); })) {
     terms_.is_whole_set_exhaustive = inputs_.exhaustive;
   }
@@ -72,7 +72,8 @@ class CellCounter final : public Counter {
     if (with_.target.backend->instructions == InstructionSet::amdgcn)
       try_without_ieee_mode(tally, *with_.target.device, compiled_, subject_->lane, samples);
     // One input set shows only part of a min or max. The edges show the rest.
-    if (with_edges && operand_count(specification) == 2 && probe_.only_inputs.empty()) {
+    if (with_edges && operand_count(specification) == 2 && probe_.only_inputs.empty() &&
+        probe_.range.empty()) {
       const InputSet edges = make_input_set(specification, "edges", 0);
       tally.edges = members_of(
           edges, sweeper_.sweep(*subject_, problem_, edges, {0, edges.size()}, with_.heartbeat).cells);

@@ -4,6 +4,7 @@
 #include "probes/cells/sweeper.h"
 #include "probes/engine/host_digest.h"
 #include "probes/engine/stored_counts.h"
+#include "probes/inputs/ranged_set.h"
 
 namespace lastbit {
 namespace {
@@ -29,13 +30,14 @@ std::vector<Member> read_members(const Json& list, IndexRange range, const Forma
 
 }  // namespace
 
-InputSet make_input_set(const Specification& specification, const std::string& name, std::uint64_t seed) {
+InputSet make_input_set(const Specification& specification, const std::string& name, std::uint64_t seed,
+                        const Domain& domain) {
   const CellFamily& family = cell_family_of(specification);
-  if (!contains(joined(family.all_input_sets(specification), family.special_input_sets()), name))
+  if (!contains(joined(family.all_input_sets(specification, domain), family.special_input_sets()), name))
     throw InputError(id_of(specification) + " has no input set " + name);
   InputSet set{.name = name, .seed = seed};
-  family.fill(set, specification);
-  return set;
+  if (domain.empty() || (name != "all" && name != "random")) family.fill(set, specification);
+  return domain.empty() ? set : within(set, domain, input_format(specification));
 }
 
 Sample judged(const Specification& specification, Sample sample) {
@@ -63,7 +65,7 @@ Samples samples_of(const Specification& specification, const InputSet& inputs,
 void CellFamily::add_later(std::any& counts, const std::any& later, const SweptInputs& inputs) const {
   auto& tally = std::any_cast<CellTally&>(counts);
   const auto& more = std::any_cast<const CellTally&>(later);
-  const InputSet set = make_input_set(inputs.specification, inputs.name, inputs.seed);
+  const InputSet set = make_input_set(inputs.specification, inputs.name, inputs.seed, inputs.domain);
   const kernels::Problem problem = problem_of(inputs.specification);
   const kernels::Inputs view = set.view();
   kernels::InputReader reader(view, problem.in);
@@ -96,7 +98,7 @@ std::optional<std::uint64_t> CellFamily::judge(Result& result, const std::any& c
     return std::nullopt;
   }
   const Specification& specification = inputs.specification;
-  const InputSet set = make_input_set(specification, inputs.name, inputs.seed);
+  const InputSet set = make_input_set(specification, inputs.name, inputs.seed, inputs.domain);
   const Samples samples = samples_of(specification, set, lane.members);
   const Samples edges =
       lane.edges.empty() ? Samples{}
@@ -120,8 +122,8 @@ Json CellFamily::stored(const std::any& counts) const {
 }
 
 std::any CellFamily::restored(const Json& json, const SweptInputs& inputs) const {
-  const auto& [specification, name, seed, range, size] = inputs;
-  require_sound(make_input_set(specification, name, seed).size() == size);
+  const auto& [specification, name, seed, range, size, domain] = inputs;
+  require_sound(make_input_set(specification, name, seed, domain).size() == size);
   const Format& out = output_format(specification);
   CellTally lane{read_members(json.at("members"), range, out)};
   if (!json.at("edges").empty()) {

@@ -108,7 +108,8 @@ inline const CellFamily& cell_family_of(const Specification& specification) {
 }
 
 // Throws InputError if the family has no such set.
-InputSet make_input_set(const Specification& specification, const std::string& name, std::uint64_t seed);
+InputSet make_input_set(const Specification& specification, const std::string& name, std::uint64_t seed,
+                        const Domain& domain = {});
 
 // The members with their inputs, judged by MPFR.
 Samples samples_of(const Specification& specification, const InputSet& inputs,

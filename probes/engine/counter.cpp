@@ -31,8 +31,6 @@ Tally Counter::count(IndexRange range) {
 }
 
 std::uint64_t Counter::digest_of(IndexRange range) {
-  constexpr std::uint64_t longest_listed = std::uint64_t{1}
-                                           << 15U;  // Baselines hold digests that depend on it.
   const auto one_at_a_time = [&] {
     std::vector<kernels::Operands> operands;
     for (std::uint64_t index = range.begin; index < range.end; ++index) operands.push_back(input(index));
@@ -43,7 +41,7 @@ std::uint64_t Counter::digest_of(IndexRange range) {
   std::uint64_t digest = 0;
   for (subject_->lane = 0; subject_->lane < lanes(); ++subject_->lane, ++with_.heartbeat.beats) {
     const std::optional<std::uint64_t> quick =
-        range.size() > longest_listed ? quick_digest(range) : std::nullopt;
+        range.size() > longest_listed() ? quick_digest(range) : std::nullopt;
     digest += ((2 * subject_->lane) + 1) * (quick ? *quick : one_at_a_time());
   }
   return digest;

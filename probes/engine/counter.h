@@ -49,6 +49,8 @@ class Counter {
   virtual std::any count_lane(IndexRange range, bool with_edges) = 0;
   // For a long range, if the family has a faster way than one input at a time.
   virtual std::optional<std::uint64_t> quick_digest(IndexRange range) = 0;
+  // Of the ranges that are not long. Baselines hold digests that depend on it.
+  [[nodiscard]] virtual std::uint64_t longest_listed() const { return std::uint64_t{1} << 15U; }
 
   Instruments& with_;
   Probe probe_;

@@ -43,7 +43,8 @@ std::map<Key, Inputs> shared_subjects(const Report& report, const std::string& f
   return subjects;
 }
 
-std::vector<kernels::Operands> landmarks(const Specification& specification, Inputs inputs) {
+std::vector<kernels::Operands> landmarks(const Specification& specification, const Domain& domain,
+                                         Inputs inputs) {
   const Format& format = input_format(specification);
   std::vector<std::uint64_t> specials{0, std::uint64_t{1} << format.padding, one(format).bits,
                                       largest(format).bits};
@@ -58,6 +59,8 @@ std::vector<kernels::Operands> landmarks(const Specification& specification, Inp
     for (const std::uint64_t b : specials) {
       std::vector bits{a, b, a};
       bits.resize(operand_count(specification));
+      for (std::size_t i = 0; i < domain.size(); ++i)
+        bits[i] = domain[i].holds(bits[i]) ? bits[i] : domain[i].high.bits;
       inputs.insert(bits);
     }
   }
@@ -81,10 +84,11 @@ void add_probe_jobs(std::vector<Job>& jobs, Target& target, const std::vector<Pr
   for (std::size_t i = 0; i < probes.size(); ++i) {
     if (!compiled[i].binary) continue;
     const Result label{.id = id_of(probes[i].specification), .subject = probes[i].subject};
-    jobs.push_back({label, [&, label, specification = probes[i].specification, own = compiled[i]] {
+    jobs.push_back({label, [&, label, specification = probes[i].specification, domain = probes[i].domain(),
+                            own = compiled[i]] {
                       const TimeoutScope timed(heartbeat);
                       const std::vector<kernels::Operands> operands =
-                          landmarks(specification, subjects.at({label.id, label.subject}));
+                          landmarks(specification, domain, subjects.at({label.id, label.subject}));
                       const auto got = results_on(*load_subject(*target.device, own), operands);
                       Result answers = label;
                       for (std::size_t k = 0; k < got.size(); ++k)
@@ -138,6 +142,10 @@ std::vector<Job> answer_jobs(const ProbeSet& swept, const std::map<Key, Inputs>&
   return jobs;
 }
 
+const Format* format_of_answers(const Result& answer) {
+  return try_parse_id(answer.id) ? format_of_outputs(answer) : find_format(answer.format);
+}
+
 // Each answer's target is the name of its column.
 void compare(const std::vector<Result>& answers, const std::string& flag_set, Report& report) {
   const Result& first = answers.front();
@@ -150,7 +158,7 @@ void compare(const std::vector<Result>& answers, const std::string& flag_set, Re
       if (answer.format != first.format || answer.witnesses.size() != first.witnesses.size()) return;
       found.targets.push_back(answer.target);
       found.got.push_back(answer.witnesses[i].got);
-      values.push_back({find_format(answer.format), std::stoull(found.got.back(), nullptr, 16)});
+      values.push_back({format_of_answers(answer), std::stoull(found.got.back(), nullptr, 16)});
       parts.push_back(fmt::format("{} on {}", inputs_text({values.back()}), answer.target));
     }
     if (std::ranges::count(values, values.front()) == std::ssize(values)) continue;

@@ -16,6 +16,7 @@ struct SweptInputs {
   std::uint64_t seed = 0;
   IndexRange range;
   std::uint64_t size = 0;  // Of the whole set.
+  Domain domain;
 };
 
 class Family {
@@ -26,9 +27,11 @@ class Family {
   [[nodiscard]] virtual std::vector<Probe> built_ins() const = 0;
 
   // The sets that run unless --inputs names one, and all that it may name.
-  [[nodiscard]] virtual Strings usual_input_sets(const Specification& specification) const = 0;
-  [[nodiscard]] virtual Strings all_input_sets(const Specification& specification) const {
-    return usual_input_sets(specification);
+  [[nodiscard]] virtual Strings usual_input_sets(const Specification& specification,
+                                                 const Domain& domain) const = 0;
+  [[nodiscard]] virtual Strings all_input_sets(const Specification& specification,
+                                               const Domain& domain) const {
+    return usual_input_sets(specification, domain);
   }
   // What stands in for a set where time is short; empty to leave it out.
   [[nodiscard]] virtual std::string quick_input_set(const Specification& specification,
@@ -36,7 +39,7 @@ class Family {
   // Whether the family reports the size of errors, and so takes --max-ulp.
   [[nodiscard]] virtual bool measures_error() const { return false; }
   // What a GPU needs in order to count this set, beyond the subject, so that all can be compiled at once.
-  [[nodiscard]] virtual std::optional<Source> device_code(const Specification& /*specification*/,
+  [[nodiscard]] virtual std::optional<Source> device_code(const Probe& /*probe*/,
                                                           const std::string& /*input_set*/) const {
     return {};
   }
@@ -58,14 +61,16 @@ class Family {
 const Family& minmax_family();
 const Family& cast_family();
 const Family& function_family();
-inline constexpr std::array families{minmax_family, cast_family, function_family};
+const Family& comparison_family();
+inline constexpr std::array families{minmax_family, cast_family, function_family, comparison_family};
 
 const Family& family_of(const Specification& specification);
 
 // All that --inputs may name for the probe.
 inline Strings input_sets_of(const Probe& probe) {
-  return probe.only_inputs.empty() ? family_of(probe.specification).all_input_sets(probe.specification)
-                                   : Strings{probe.only_inputs};
+  return probe.only_inputs.empty()
+             ? family_of(probe.specification).all_input_sets(probe.specification, probe.domain())
+             : Strings{probe.only_inputs};
 }
 
 }  // namespace lastbit

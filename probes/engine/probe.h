@@ -6,6 +6,7 @@
 
 #include "probes/engine/permits.h"
 #include "probes/kernels/inputs.h"
+#include "semantics/domain.h"
 #include "subjects/compile.h"
 
 namespace lastbit {
@@ -14,6 +15,15 @@ namespace lastbit {
 inline constexpr const char* c_math = "targets/shims/c_math.h";
 
 inline constexpr const char* arithmetic_header = "lastbit/lastbit.h";
+
+// The function that another is compared with.
+struct Rival {
+  std::string subject;
+  UserFunction function;
+  Strings flags;
+  std::optional<TargetChoice> target;  // Unless it has the other's, and its compiler.
+};
+LASTBIT_SENDABLE(Rival, subject, function, flags, target)
 
 struct Probe {
   Specification specification;
@@ -34,10 +44,14 @@ struct Probe {
   bool in_survey = false;
   bool rounds_correctly = false;  // Of a function: a standard or its vendor says so.
 
+  Strings range;  // Of each operand; empty for all its encodings.
+  std::optional<Rival> rival;
+
+  [[nodiscard]] Domain domain() const { return parse_domain(range, specification); }
   [[nodiscard]] bool is_built_in() const { return file.empty(); }
 };
 LASTBIT_SENDABLE(Probe, specification, subject, type, expression, headers, needs, file, function, permits,
-                 only_inputs, in_survey, rounds_correctly)
+                 only_inputs, in_survey, rounds_correctly, range, rival)
 
 // Compiles the probes; see compile_subjects.
 std::vector<CompiledSubject> compile_probes(Compiler& compiler, const std::vector<Probe>& probes,

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "probes/engine/family.h"
+#include "probes/inputs/wrong_places.h"
 
 namespace lastbit {
 
@@ -34,6 +35,19 @@ inline std::optional<std::uint64_t> read_digest(const Json& lane) {
 // A subject may set the bits above a 4-bit or 6-bit result.
 inline std::uint64_t largest_result(const Format& format) {
   return UINT64_MAX >> (64 - (8 * format.bytes()));
+}
+
+inline void store_places(Json& lane, const WrongPlaces& places) {
+  if (!places.are_known) return;
+  Json& list = lane["wrong"] = Json::array();
+  for (const auto& [binade, span] : places.by_binade) list.push_back({span.first, span.last});
+}
+
+inline WrongPlaces read_places(const Json& lane, const Format& format) {
+  WrongPlaces places{.are_known = lane.contains("wrong")};
+  for (const Json& span : lane.value("wrong", Json::array()))
+    places.add(format, {whole(span.at(0), format.mask()), whole(span.at(1), format.mask())});
+  return places;
 }
 
 }  // namespace lastbit

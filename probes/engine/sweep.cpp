@@ -15,7 +15,7 @@ namespace {
 
 Strings input_sets_for(const Probe& probe, const Strings& wanted) {
   if (wanted.empty() && probe.only_inputs.empty())
-    return family_of(probe.specification).usual_input_sets(probe.specification);
+    return family_of(probe.specification).usual_input_sets(probe.specification, probe.domain());
   Strings names = input_sets_of(probe);
   std::erase_if(names, [&](const std::string& name) { return !wanted.empty() && !contains(wanted, name); });
   return names;
@@ -63,8 +63,7 @@ void compile_device_code(Target& target, const std::vector<Probe>& probes, const
   std::vector<Source> sources;
   for (const Probe& probe : probes) {
     for (const std::string& inputs : input_sets_for(probe, wanted)) {
-      const std::optional<Source> code =
-          family_of(probe.specification).device_code(probe.specification, inputs);
+      const std::optional<Source> code = family_of(probe.specification).device_code(probe, inputs);
       if (code && (sources.empty() || sources.back().text != code->text)) sources.push_back(*code);
     }
   }
@@ -112,8 +111,11 @@ std::vector<SweepJob> plan_sweep(const std::vector<Selection>& selections, const
       if (inputs.empty()) continue;
       Result label = unswept(id_of(probes[i].specification), probes[i].subject, target.name);
       label.inputs = inputs;
+      label.range = probes[i].range;
+      label.against = probes[i].rival.value_or(Rival{}).subject;
       mark_as_run(label, target, options);
       if (compiled[i].binary) {
+        mark_as_emulated(label, compiled[i]);
         jobs.push_back({.label = label,
                         .binary = compiled[i].binary,
                         .make_counter = [&family, instruments, probe = probes[i], own = compiled[i], inputs] {
@@ -135,10 +137,11 @@ void sweep_selections(const TargetChoice& choice, const std::vector<Selection>& 
   const auto has_function = [](const Selection& selection) {
     return selection.probes.empty() || family_of(selection.probes.back().specification).measures_error();
   };
-  if (options.max_ulp && std::ranges::none_of(selections, has_function))
+  if (options.bounds.any() && std::ranges::none_of(selections, has_function))
     throw InputError(
-        "--max-ulp is for arithmetic and math functions, such as exp.f32; a cast or a min has only one right "
-        "result, so leave it out");
+        "{} is for arithmetic and math functions, such as exp.f32; a cast or a min has only one right "
+        "result, so leave it out",
+        options.bounds.ulps ? "--max-ulp" : "a bound on the error");
   std::vector<Result> if_unavailable;
   for (const Selection& selection : selections) {
     const bool single = selection.probes.size() == 1;
@@ -157,6 +160,18 @@ void sweep_selections(const TargetChoice& choice, const std::vector<Selection>& 
 
 }  // namespace
 
+kernels::Limit ErrorBounds::limit() const {
+  return {.ulps = ulps.value_or(-1), .absolute = absolute.value_or(-1), .relative = relative.value_or(-1)};
+}
+
+std::string ErrorBounds::text() const {
+  Strings parts;
+  if (ulps) parts.push_back(fmt::format("{} ULP (--max-ulp)", *ulps));
+  if (absolute) parts.push_back(fmt::format("an absolute error of {} (--max-abs-error)", *absolute));
+  if (relative) parts.push_back(fmt::format("a relative error of {} (--max-rel-error)", *relative));
+  return join(parts, ", or ");
+}
+
 Strings flags_in_force(const SweepOptions& options, CompilerFamily family) {
   Strings flags = options.flags;
   if (!options.flag_sets.names.empty()) append(flags, options.flag_sets.resolve(family).front().flags);
@@ -169,6 +184,14 @@ void mark_as_run(Result& result, const Target& target, const SweepOptions& optio
   result.flags = flags_text(*target.compiler, flags_in_force(options, target.compiler->family()));
   result.flag_set = join(options.flag_sets.names, "");
   result.evidence = target.evidence();
+}
+
+void mark_as_emulated(Result& result, const CompiledSubject& compiled) {
+  const Strings names = compiled.emulated();
+  if (names.empty()) return;
+  result.evidence = Evidence::modelled;
+  append_once(result.warnings,
+              fmt::format("Modelled, not run on a GPU: lastbit emulates {} on the cpu.", join(names, ", ")));
 }
 
 std::vector<SweepOptions> one_for_each_flag_set(const SweepOptions& options) {

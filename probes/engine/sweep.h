@@ -17,26 +17,40 @@ class Ledger;
 // A ledger stays in the calling process: a worker gets a null pointer.
 LASTBIT_SENT_AS_TEXT(Ledger*, "", nullptr)
 
+// The user's. A result passes if it meets any of them.
+struct ErrorBounds {
+  std::optional<double> ulps;
+  std::optional<double> absolute;
+  std::optional<double> relative;
+
+  [[nodiscard]] bool any() const { return ulps || absolute || relative; }
+  [[nodiscard]] kernels::Limit limit() const;
+  // "2 ULP (--max-ulp)"
+  [[nodiscard]] std::string text() const;
+};
+LASTBIT_SENDABLE(ErrorBounds, ulps, absolute, relative)
+
 struct SweepOptions {
   Strings inputs;  // The input sets to run; empty for each probe's usual ones.
   Strings flags;
   FlagSetChoice flag_sets;  // A sweep runs under each that is named, after `flags`.
   std::uint64_t seed = 1;
   Supervision supervision;
-  std::optional<double> max_ulp;  // The user's bound for arithmetic and math functions.
+  ErrorBounds bounds;  // For all but casts, min and max.
   // On the host, leave out what is slow there: the 2^32 pairs of a 16-bit min or max, the saturating twins of
   // casts, the 2^32 inputs of a function, and the rebuilds that reduce a flag set.
   bool brief = false;
   bool only_measures = false;  // No function is held to a bound.
   Ledger* ledger = nullptr;    // For a sweep that is divided, or has a checkpoint.
 };
-LASTBIT_SENDABLE(SweepOptions, inputs, flags, flag_sets, seed, supervision, max_ulp, brief, only_measures,
+LASTBIT_SENDABLE(SweepOptions, inputs, flags, flag_sets, seed, supervision, bounds, brief, only_measures,
                  ledger)
 
 // The flags of one run of a sweep, which is under at most one named set.
 Strings flags_in_force(const SweepOptions& options, CompilerFamily family);
 // Says in the result where and how it was run.
 void mark_as_run(Result& result, const Target& target, const SweepOptions& options);
+void mark_as_emulated(Result& result, const CompiledSubject& compiled);
 // The options of each run: one for each named flag set, or else just these.
 std::vector<SweepOptions> one_for_each_flag_set(const SweepOptions& options);
 
@@ -62,7 +76,7 @@ LASTBIT_SENDABLE(ProbeSet, selections, formulas)
 ProbeSet select_probes(const Strings& patterns, const std::string& subject_pattern);
 Selection survey_probes();
 // `function` is FILE:FUNCTION. Throws InputError.
-Selection user_probe(const std::string& function, const std::string& id);
+Selection user_probe(const std::string& function, const Specification& specification, const Strings& ranges);
 
 // Throws InputError for an input set that none of the probes has.
 void sweep(const TargetChoice& choice, const ProbeSet& probes, const SweepOptions& options, Report& report);

@@ -12,7 +12,9 @@ namespace lastbit {
 namespace {
 
 SweptInputs inputs_of(const Task& task, const Tally& tally) {
-  return {parse_id(task.label.id), task.label.inputs, tally.seed, {task.begin, task.end}, task.size};
+  const Specification specification = parse_id(task.label.id);
+  return {specification,          task.label.inputs, tally.seed,
+          {task.begin, task.end}, task.size,         parse_domain(task.label.range, specification)};
 }
 
 // Lanes whose findings are alike become one result, whose digest covers them all.
@@ -50,7 +52,7 @@ Tally read_tally(const Task& task) {
   json.at("unbounded").get_to(tally.unbounded);
   const SweptInputs inputs = inputs_of(task, tally);
   const Json& lanes = json.at("lanes");
-  require_sound(lanes.is_array() && !lanes.empty() && lanes.size() <= 16);
+  require_sound(lanes.is_array() && !lanes.empty() && lanes.size() <= kernels::most_lanes);
   for (const Json& lane : lanes)
     tally.lanes.push_back(family_of(inputs.specification).restored(lane, inputs));
   return tally;

@@ -1,13 +1,11 @@
 #include "probes/functions/function_sweep.h"
 
-#include <fmt/core.h>
-
 namespace lastbit {
 
 Promise no_promise() { return {{kernels::no_limit}, "none was given", "no --max-ulp was given"}; }
 
-Promise promise_of(const Probe& probe, const Backend& backend, std::optional<double> max_ulp) {
-  if (max_ulp) return {{{.ulps = *max_ulp}}, fmt::format("{} ULP (--max-ulp)", *max_ulp)};
+Promise promise_of(const Probe& probe, const Backend& backend, const ErrorBounds& bounds) {
+  if (bounds.any()) return {{bounds.limit()}, bounds.text()};
   if (!probe.is_built_in()) return {{}, "correct rounding"};
   Promise usual =
       probe.rounds_correctly

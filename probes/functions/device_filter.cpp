@@ -13,7 +13,8 @@ class DeviceFilter final : public Filter {
   DeviceFilter(Device& device, Compiler& compiler) : device_(device), compiler_(compiler) {}
 
   kernels::FilterTotals run(const Subject& subject, const FilterJob& job, Heartbeat& heartbeat) override {
-    if (job.rule != loaded_) module_ = device_.load(compiler_.compile(filter_source(loaded_ = job.rule)));
+    if (const std::pair wanted(job.rule, job.is_ranged); std::exchange(loaded_, wanted) != wanted)
+      module_ = device_.load(compiler_.compile(filter_source(job.rule, job.is_ranged)));
     const Kernel make_operands = module_->kernel("make_operands");
     const Kernel filter = module_->kernel("filter");
     const std::vector<kernels::Turns> turns = turns_of(*job.rule.format);
@@ -36,6 +37,11 @@ class DeviceFilter final : public Filter {
     for (std::uint64_t start = job.begin; start < job.end; start += chunk) {
       p.start = static_cast<std::uint32_t>(start);
       p.count = static_cast<std::uint32_t>(std::min<std::uint64_t>(chunk, job.end - start));
+      std::uint64_t taken = 0;
+      for (std::uint32_t tile = 0; tile < p.count; tile += kernels::filter_tile)
+        taken += job.is_ranged ? inputs_taken(p.problem, p.start + tile, kernels::filter_tile)
+                               : kernels::filter_tile;
+      if (taken == 0) continue;
       make_operands.launch(grid, p);
       subject.launch(grid, {{p.a, p.b}, results_.get(), p.count});
       filter.launch({p.count / kernels::filter_tile, threads_per_block}, p);
@@ -45,7 +51,7 @@ class DeviceFilter final : public Filter {
         device_.fill(&totals->doubts, 0, sizeof totals->doubts);
       }
       if (doubts.size() > doubts_at_once) job.on_doubts(std::exchange(doubts, {}));
-      heartbeat.advance(p.count);
+      heartbeat.advance(taken);
     }
     job.on_doubts(doubts);
     return device_.download<kernels::FilterTotals>(totals, 1).front();
@@ -54,7 +60,7 @@ class DeviceFilter final : public Filter {
  private:
   Device& device_;
   Compiler& compiler_;
-  FunctionRule loaded_;
+  std::pair<FunctionRule, bool> loaded_;
   std::unique_ptr<Module> module_;
   Buffer operands_ = device_.allocate(chunk * sizeof(kernels::U32));
   Buffer results_ = device_.allocate(chunk * sizeof(kernels::U32));

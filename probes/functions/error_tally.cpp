@@ -24,6 +24,9 @@ std::vector<Claim> claims_of(const kernels::FilterTotals& totals) {
   if (totals.furthest != 0)
     claim(totals.furthest,
           [steps = totals.furthest >> 32U](const Measurement& one) { return one.steps == steps; });
+  for (const kernels::U64 largest : totals.largest_errors) {
+    if (largest != 0) claim(largest, [](const Measurement& one) { return one.miss != Miss::none; });
+  }
   for (const kernels::U64 worst : totals.worst) {
     const double ulps = kernels::error_of(worst >> 32U);
     if (worst >> 32U != 0)
@@ -39,8 +42,13 @@ void add_totals(kernels::FilterTotals& totals, const kernels::FilterTotals& more
     totals.count[miss] += more.count[miss];
     totals.least_inverted[miss] = std::max(totals.least_inverted[miss], more.least_inverted[miss]);
   }
-  for (std::size_t binade = 0; binade < kernels::binade_count; ++binade)
+  for (std::size_t binade = 0; binade < kernels::binade_count; ++binade) {
     totals.worst[binade] = std::max(totals.worst[binade], more.worst[binade]);
+    totals.first_wrong[binade] = std::max(totals.first_wrong[binade], more.first_wrong[binade]);
+    totals.last_wrong[binade] = std::max(totals.last_wrong[binade], more.last_wrong[binade]);
+  }
+  for (const int k : {0, 1})
+    totals.largest_errors[k] = std::max(totals.largest_errors[k], more.largest_errors[k]);
   totals.furthest = std::max(totals.furthest, more.furthest);
   totals.digest += more.digest;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "probes/functions/ball_program.h"
 
 namespace lastbit {
 
@@ -11,7 +12,9 @@ bool has_filter(const FunctionRule& rule) {
   static const Strings names{LASTBIT_ESTIMATES(LASTBIT_NAME)};
 #undef LASTBIT_NAME
   return rule.function->arity * rule.format->width() == 32 && rule.overflow == Overflow::ieee &&
-         rule.rounding != Rounding::nearest_away && contains(names, rule.function->name);
+         rule.rounding != Rounding::nearest_away &&
+         (rule.is_defined() ? ball_program_of(*rule.function) != nullptr
+                            : contains(names, rule.function->name));
 }
 
 kernels::FilterProblem FilterJob::problem() const {
@@ -22,16 +25,35 @@ kernels::FilterProblem FilterJob::problem() const {
           rule.function->arity == 2,
           rule.rounding == Rounding::nearest_even,
           {rule.rounding == Rounding::upward, rule.rounding == Rounding::downward},
-          bound};
+          bound,
+          window};
 }
 
-Source filter_source(const FunctionRule& rule) {
+std::uint32_t inputs_taken(const kernels::FilterProblem& problem, std::uint32_t start, std::uint32_t count) {
+  const kernels::Window& window = problem.window;
+  if (problem.is_pair && !window.holds(0, problem.first_of(start))) return 0;
+  const unsigned operand = problem.is_pair ? 1 : 0;
+  const std::int64_t row = problem.is_pair ? start - problem.second_of(start) : 0;
+  std::int64_t taken = 0;
+  for (unsigned k = 0; k < (window.starts[operand][0] == window.starts[operand][1] ? 1 : 2); ++k) {
+    const std::int64_t begin = row + window.starts[operand][k];
+    const auto first = std::max<std::int64_t>({begin, start, window.first});
+    const auto last =
+        std::min<std::int64_t>({begin + window.widths[operand][k], start + (count - 1), window.last});
+    taken += std::max<std::int64_t>(last - first + 1, 0);
+  }
+  return taken;
+}
+
+Source filter_source(const FunctionRule& rule, bool is_ranged) {
   const kernels::FilterProblem p = FilterJob{rule}.problem();
   return {.text = fmt::format(
-              "#define LASTBIT_FUNCTION of_{}\n#define LASTBIT_FORMAT {}, {}, {}, {}, {}, {{{}, {}}}\n"
-              "#include <probes/kernels/filter.cu>\n",
-              rule.function->name, p.width, p.fraction_bits, p.bias, p.is_pair, p.is_nearest,
-              p.rounds_away[0], p.rounds_away[1]),
+              "{}#define LASTBIT_FUNCTION of_{}\n#define LASTBIT_FORMAT {}, {}, {}, {}, {}, {{{}, {}}}\n"
+              "#define LASTBIT_IS_RANGED {}\n#define LASTBIT_IS_EXPRESSION {}\n#include "
+              "<probes/kernels/filter.cu>\n",
+              rule.is_defined() ? estimator_text(*ball_program_of(*rule.function)) : "",
+              rule.is_defined() ? "expression" : rule.function->name, p.width, p.fraction_bits, p.bias,
+              p.is_pair, p.is_nearest, p.rounds_away[0], p.rounds_away[1], is_ranged, rule.is_defined()),
           .include_folders = probe_include_folders()};
 }
 

@@ -24,8 +24,14 @@ struct FilterJob {
   // Takes the indices of inputs that are in no total, some at a time.
   std::function<void(const std::vector<std::uint32_t>&)> on_doubts;
 
+  kernels::Window window;
+  bool is_ranged = false;
+
   [[nodiscard]] kernels::FilterProblem problem() const;
 };
+
+// How many of `count` inputs from `start` a ranged job takes. They must share their first operand, if a pair.
+std::uint32_t inputs_taken(const kernels::FilterProblem& problem, std::uint32_t start, std::uint32_t count);
 
 class Filter {
  public:
@@ -41,10 +47,10 @@ inline std::unique_ptr<Filter> make_filter(Target& target) {
                                        : make_device_filter(*target.device, *target.compiler);
 }
 
-Source filter_source(const FunctionRule& rule);
+Source filter_source(const FunctionRule& rule, bool is_ranged);
 // For each exponent of the format, from MPFR's pi.
 std::vector<kernels::Turns> turns_of(const Format& format);
-// The host's estimate, for tests.
-kernels::Estimate estimate_on_host(const FunctionRule& rule, Value a, Value b);
+std::vector<kernels::Estimate> estimates_on_host(const FunctionRule& rule,
+                                                 const std::vector<kernels::Operands>& inputs);
 
 }  // namespace lastbit

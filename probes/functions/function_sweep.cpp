@@ -66,6 +66,11 @@ ErrorTally FunctionSweeper::filtered(const Subject& subject, FilterJob job) {
   };
   const std::vector<Claim> claims = claims_of(tally.totals.emplace(filter().run(subject, job, heartbeat_)));
   tally.digest = tally.totals->digest;
+  for (std::size_t binade = 0; binade < kernels::binade_count; ++binade) {
+    if (tally.totals->last_wrong[binade] != 0)
+      tally.judged.wrong.add(*job.rule.format, {all[~tally.totals->first_wrong[binade]].a,
+                                                all[tally.totals->last_wrong[binade] - 1].a});
+  }
   std::vector<kernels::Operands> operands;
   operands.reserve(claims.size());
   for (const Claim& claim : claims) operands.push_back(all[claim.index]);
@@ -77,14 +82,36 @@ ErrorTally FunctionSweeper::filtered(const Subject& subject, FilterJob job) {
 ErrorTally FunctionSweeper::sweep(const Subject& subject, const FunctionRule& rule,
                                   const kernels::Bound& bound, const FunctionInputs& inputs,
                                   IndexRange range) {
-  if (inputs.is_exhaustive() && has_filter(rule))
-    return filtered(subject, {rule, bound, range.begin, range.end});
-  return unfiltered(subject, rule, bound, inputs, range.begin, range.end);
+  if (!inputs.is_exhaustive() || !has_filter(rule))
+    return unfiltered(subject, rule, bound, inputs, range.begin, range.end);
+  ErrorTally tally = filtered(subject, filter_job(rule, bound, inputs, range));
+  tally.checked = range.size();
+  return tally;
+}
+
+FilterJob filter_job(const FunctionRule& rule, const kernels::Bound& bound, const FunctionInputs& inputs,
+                     IndexRange range) {
+  FilterJob job{rule, bound, range.begin, range.end, [](const auto&) {}};
+  job.is_ranged = !inputs.domain().empty();
+  if (!job.is_ranged) return job;
+  job.window.first = inputs.packed(range.begin);
+  job.window.last = inputs.packed(range.end - 1);
+  job.begin = job.window.first - (job.window.first % kernels::filter_tile);
+  job.end = std::uint64_t{job.window.last | (kernels::filter_tile - 1)} + 1;
+  for (std::size_t operand = 0; operand < inputs.domain().size(); ++operand) {
+    const std::vector<Span> spans = inputs.domain()[operand].spans();
+    for (const unsigned k : {0, 1}) {
+      const Span span = k == 0 ? spans.front() : spans.back();
+      job.window.starts[operand][k] = span.first;
+      job.window.widths[operand][k] = span.last - span.first;
+    }
+  }
+  return job;
 }
 
 std::vector<Measurement> FunctionSweeper::edges(const Subject& subject, const FunctionRule& rule,
-                                                const kernels::Bound& bound) {
-  const FunctionInputs inputs(rule, "edges", 0);
+                                                const kernels::Bound& bound, const Domain& domain) {
+  const FunctionInputs inputs(rule, "edges", 0, domain);
   return measured(subject, rule, bound, inputs.part(0, inputs.size()));
 }
 

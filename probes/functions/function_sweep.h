@@ -14,16 +14,17 @@
 
 namespace lastbit {
 
-// What a subject has promised, with the source of that promise.
-
-// `max_ulp` is the user's own bound, and overrules any other. Without one, the user's function must round
-// correctly.
-Promise promise_of(const Probe& probe, const Backend& backend, std::optional<double> max_ulp);
+// The user's own bounds overrule any other. Without one, the user's function must round correctly.
+Promise promise_of(const Probe& probe, const Backend& backend, const ErrorBounds& bounds);
 
 // A bound that every result meets, for a sweep that only measures.
 Promise no_promise();
 
 std::vector<Probe> function_probes();
+
+// For part of an exhaustive set. It does nothing with its doubts.
+FilterJob filter_job(const FunctionRule& rule, const kernels::Bound& bound, const FunctionInputs& inputs,
+                     IndexRange range);
 
 class FunctionSweeper {
  public:
@@ -32,7 +33,7 @@ class FunctionSweeper {
   ErrorTally sweep(const Subject& subject, const FunctionRule& rule, const kernels::Bound& bound,
                    const FunctionInputs& inputs, IndexRange range);
   std::vector<Measurement> edges(const Subject& subject, const FunctionRule& rule,
-                                 const kernels::Bound& bound);
+                                 const kernels::Bound& bound, const Domain& domain);
 
   Filter& filter() { return filter_ ? *filter_ : *(filter_ = make_filter(target_)); }
   // Part of the 2^32 inputs, with the filter or with MPFR alone. The two must agree.

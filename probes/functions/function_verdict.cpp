@@ -122,6 +122,8 @@ void add_measures(Result& result, const FunctionRule& rule, const Errors& errors
   function.correctly_rounded =
       static_cast<double>(errors.checked - inexact) / static_cast<double>(errors.checked);
   function.max_steps = errors.max_steps;
+  if (const std::optional<Measurement>& one = errors.largest[0]) function.max_abs_error = one->sizes[0];
+  if (const std::optional<Measurement>& one = errors.largest[1]) function.max_rel_error = one->sizes[1];
   for (const auto& [from, one] : errors.worst) {
     if (one.ulps < function.max_ulp) continue;
     function.max_ulp = one.ulps.value_or(0);

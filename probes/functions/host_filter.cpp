@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "probes/engine/host_digest.h"
+#include "probes/functions/ball_program.h"
 #include "probes/functions/error_tally.h"
 #include "probes/functions/filters.h"
 #include "support/parallel.h"
@@ -41,6 +42,7 @@ struct alignas(64) Workspace {
   Column<U32> needs_a_look;
   FilterTotals totals{};
   std::vector<std::uint32_t> doubts;
+  std::unique_ptr<BallRunner> runner;  // Of an expression.
 };
 
 template <class Function>
@@ -52,9 +54,19 @@ LASTBIT_VECTORISED void estimate_all(Workspace& w, const Turns turns) {
   }
 }
 
+template <class Function>
+Estimate estimate_one(Workspace& /*w*/, double a, double b, const Turns& turns) {
+  return Function::at(a, b, turns);
+}
+
+void estimate_expression(Workspace& w, const Turns /*turns*/) {
+  for (U32 i = 0; i < piece; i += BallRunner::block)
+    w.runner->run(&w.a[i], &w.b[i], BallRunner::block, &w.values[i], &w.margins[i]);
+}
+
 struct Estimator {
   void (*all)(Workspace&, Turns);
-  Estimate (*one)(double, double, const Turns&);
+  Estimate (*one)(Workspace&, double, double, const Turns&);
   bool is_monotone;  // In each binade.
 };
 
@@ -63,12 +75,16 @@ bool is_monotone(std::string_view name) {
 }
 
 const Estimator& estimator_of(const FunctionRule& rule) {
-#define LASTBIT_ROW(name, expression) \
-  {#name,                             \
-   {estimate_all<kernels::estimates::of_##name>, kernels::estimates::of_##name::at, is_monotone(#name)}},
+#define LASTBIT_ROW(name, expression)                                                         \
+  {#name,                                                                                     \
+   {estimate_all<kernels::estimates::of_##name>, estimate_one<kernels::estimates::of_##name>, \
+    is_monotone(#name)}},
   static const std::map<std::string_view, Estimator> all{LASTBIT_ESTIMATES(LASTBIT_ROW)};
 #undef LASTBIT_ROW
-  return all.at(rule.function->name);
+  static constexpr Estimator of_expression{
+      estimate_expression, [](Workspace& w, double a, double b, const Turns&) { return w.runner->at(a, b); },
+      false};
+  return rule.is_defined() ? of_expression : all.at(rule.function->name);
 }
 
 // `halves` has the value of each 16-bit encoding.
@@ -138,7 +154,7 @@ LASTBIT_VECTORISED U32 second_look(Workspace& w, const FilterProblem& p, const E
     if (w.needs_a_look[i] == 0) continue;
     const Estimate estimate{w.values[i], w.margins[i]};
     const kernels::Placed at = placed(p, estimate, w.got[i]);
-    const auto again = [&](double a, double b) { return estimator.one(a, b, turns); };
+    const auto again = [&](double a, double b) { return estimator.one(w, a, b, turns); };
     kernels::Judged verdict{kernels::Miss::none, at.is_doubtful, 0};
     if (!at.is_right && !at.is_doubtful) verdict = judged(p, w.a[i], w.b[i], estimate, at, w.got[i], again);
     if (verdict.is_doubtful) {
@@ -148,6 +164,13 @@ LASTBIT_VECTORISED U32 second_look(Workspace& w, const FilterProblem& p, const E
     const auto miss = static_cast<std::size_t>(verdict.miss);
     ++w.totals.count[miss];
     w.totals.least_inverted[miss] = std::max(w.totals.least_inverted[miss], ~U64{start + i});
+    if (verdict.miss >= kernels::Miss::beyond) {
+      U64& first = w.totals.first_wrong[p.binade_of(start)];
+      U64& last = w.totals.last_wrong[p.binade_of(start)];
+      first = std::max(first, ~U64{start + i});
+      last = std::max(last, U64{start + i} + 1);
+    }
+    if (!at.is_right && is_by_size(p.bound)) note_sizes(w.totals.largest_errors, at, estimate, start + i);
     if (!at.is_right)
       w.totals.furthest = std::max(w.totals.furthest, (U64{verdict.steps} << 32U) | (start + i));
     worst = std::max(worst, w.keys[i] = kernels::error_key(at.ulps));
@@ -157,11 +180,11 @@ LASTBIT_VECTORISED U32 second_look(Workspace& w, const FilterProblem& p, const E
 
 // Over most of its inputs a function is out of range, undefined or all but constant. If a monotone one is
 // alike at both ends of a piece, and so are the results, then one right result speaks for them all.
-LASTBIT_VECTORISED std::optional<U32> key_of_flat_piece(const Workspace& w, const FilterProblem& p,
+LASTBIT_VECTORISED std::optional<U32> key_of_flat_piece(Workspace& w, const FilterProblem& p,
                                                         const Estimator& estimator, const Turns& turns) {
   if (p.is_pair || !estimator.is_monotone) return std::nullopt;
-  const Estimate first = estimator.one(w.a.front(), 0, turns);
-  const Estimate last = estimator.one(w.a.back(), 0, turns);
+  const Estimate first = estimator.one(w, w.a.front(), 0, turns);
+  const Estimate last = estimator.one(w, w.a.back(), 0, turns);
   const bool are_nans = std::isnan(first.value) && std::isnan(last.value);
   if (!are_nans && (first.value != last.value || first.margin != 0 || last.margin != 0)) return std::nullopt;
   U32 least = ~0U;
@@ -175,27 +198,49 @@ LASTBIT_VECTORISED std::optional<U32> key_of_flat_piece(const Workspace& w, cons
   return are_alike && at.is_right ? std::optional(kernels::error_key(at.ulps)) : std::nullopt;
 }
 
+// Of a piece that the range cuts.
+void keep_to_range(Workspace& w, const FilterProblem& p, U32 start) {
+  for (U32 i = 0; i < piece; ++i) {
+    const U32 index = p.run_for(start + i);
+    kernels::store(w.operands.data(), p.width / 8, i, p.first_of(index));
+    if (p.is_pair) kernels::store(&w.operands[piece / 2], 2, i, p.second_of(index));
+  }
+}
+
 void filter_piece(Workspace& w, const Subject& subject, const FilterProblem& p, const Estimator& estimator,
-                  const Turns& turns, const float* halves, U32 start) {
+                  const Turns& turns, const float* halves, U32 start, bool is_cut) {
   make_operands(w, p, halves, start);
+  if (is_cut) keep_to_range(w, p, start);
   void* const results = p.is_pair ? static_cast<void*>(w.halves.data()) : w.got.data();
   subject.launch({}, {{w.operands.data(), &w.operands[piece / 2]}, results, piece});
   for (U32 i = 0; p.is_pair && i < piece; ++i)
     w.widened[i] = __builtin_bit_cast(U32, halves[w.got[i] = w.halves[i]]);
+  for (U32 i = 0; is_cut && i < piece; ++i) {
+    w.needs_a_look[i] = p.takes(start + i) ? 1 : 0;
+    w.got[i] *= w.needs_a_look[i];
+    w.keys[i] = 0;
+  }
   w.totals.digest += digest_of_results(start, w.got.data(), sizeof(U32), piece);
   U64& record = w.totals.worst[p.binade_of(start)];
-  if (const std::optional<U32> key = key_of_flat_piece(w, p, estimator, turns)) {
+  if (const std::optional<U32> key = is_cut ? std::nullopt : key_of_flat_piece(w, p, estimator, turns)) {
     record = std::max(record, (U64{*key} << 32U) | (start + piece - 1));
     return;
   }
   estimator.all(w, turns);
-  auto [worst, is_unsure] =
-      p.is_nearest ? first_look(w, p, p.is_pair ? w.widened : w.got) : directed_look(w, p);
-  if (is_unsure) worst = std::max(worst, second_look(w, p, estimator, turns, start));
+  for (U32 i = 0; w.runner && (p.is_pair || std::isnan(w.a.back())) && i < piece; ++i) {
+    if (p.passes_on_signal(start + i, w.got[i])) w.values[i] = NAN, w.margins[i] = 0;
+  }
+  FirstPass pass{0, true};
+  if (!is_cut) pass = p.is_nearest ? first_look(w, p, p.is_pair ? w.widened : w.got) : directed_look(w, p);
+  const U32 worst = std::max(pass.worst, pass.is_unsure ? second_look(w, p, estimator, turns, start) : 0);
   if (worst < record >> 32U) return;
   U32 last = piece - 1;
   while (w.keys[last] != worst) --last;
   record = std::max(record, (U64{worst} << 32U) | (start + last));
+}
+
+void prepare(Workspace& w, const FunctionRule& rule) {
+  if (rule.is_defined()) w.runner = std::make_unique<BallRunner>(*ball_program_of(*rule.function));
 }
 
 class HostFilter final : public Filter {
@@ -209,14 +254,21 @@ class HostFilter final : public Filter {
     std::vector<float> halves(problem.is_pair ? 1U << 16U : 0);
     for (U32 bits = 0; bits < halves.size(); ++bits) halves[bits] = static_cast<float>(problem.decoded(bits));
     std::vector<Workspace> spaces(threads_);
+    for (Workspace& space : spaces) prepare(space, job.rule);
     for (std::uint64_t start = job.begin; start < job.end; start += chunk) {
       parallel_for(std::min(chunk, job.end - start) / kernels::filter_tile, threads_,
                    [&](std::uint64_t tile, unsigned thread) {
                      const auto first = static_cast<U32>(start + (tile * kernels::filter_tile));
-                     for (U32 offset = 0; offset < kernels::filter_tile; offset += piece)
-                       filter_piece(spaces[thread], subject, problem, estimator,
-                                    turns[problem.exponent_of(first)], halves.data(), first + offset);
-                     heartbeat.advance(kernels::filter_tile);
+                     std::uint64_t done = 0;
+                     for (U32 offset = 0; offset < kernels::filter_tile; offset += piece) {
+                       const U32 taken = job.is_ranged ? inputs_taken(problem, first + offset, piece) : piece;
+                       done += taken;
+                       if (taken != 0)
+                         filter_piece(spaces[thread], subject, problem, estimator,
+                                      turns[problem.exponent_of(first)], halves.data(), first + offset,
+                                      taken != piece);
+                     }
+                     heartbeat.advance(done);
                    });
       for (Workspace& space : spaces) job.on_doubts(std::exchange(space.doubts, {}));
     }
@@ -233,11 +285,18 @@ class HostFilter final : public Filter {
 
 std::unique_ptr<Filter> make_host_filter(unsigned threads) { return std::make_unique<HostFilter>(threads); }
 
-Estimate estimate_on_host(const FunctionRule& rule, Value a, Value b) {
-  static const std::vector<Turns> turns = turns_of(formats::f32);
+std::vector<Estimate> estimates_on_host(const FunctionRule& rule,
+                                        const std::vector<kernels::Operands>& inputs) {
+  const std::vector<Turns> turns = turns_of(*rule.format);
   const FilterProblem p = FilterJob{rule}.problem();
-  return estimator_of(rule).one(p.decoded(a.bits), p.decoded(b.bits),
-                                turns[p.is_pair ? 0 : p.exponent_of(a.bits)]);
+  const auto space = std::make_unique<Workspace>();
+  prepare(*space, rule);
+  std::vector<Estimate> all;
+  all.reserve(inputs.size());
+  for (const kernels::Operands x : inputs)
+    all.push_back(estimator_of(rule).one(*space, p.decoded(x.a), p.decoded(x.b),
+                                         turns[p.is_pair ? 0 : p.exponent_of(x.a)]));
+  return all;
 }
 
 }  // namespace lastbit

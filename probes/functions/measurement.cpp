@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "probes/cells/problem.h"
+#include "probes/kernels/filter.h"
 #include "reports/model/result.h"
 
 namespace lastbit {
@@ -66,6 +67,7 @@ Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kerne
   // IEEE 754 has a signalling NaN give NaN even where a quiet one would not, as in pow(1, x).
   const bool may_signal = std::ranges::any_of(values, &Value::is_signalling) && !rule.is("copysign");
   if (got == expected || (got.is_nan() && (expected.is_nan() || may_signal))) return one;
+  if (is_also_right(rule, values, expected, got)) return {operands, got_bits, got_bits};
 
   const bool is_past = rounded.out_of_range && (expected.is_infinite() || expected.is_nan());
   const long double rank = is_past ? rank_past_the_range(format, exact, rule.rounding)
@@ -86,6 +88,9 @@ Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kerne
   one.miss =
       kernels::miss_of(bound, facts, number_of(values.front()), values.size() > 1 ? number_of(values[1]) : 0,
                        [&] { return is_flushed(rule, values, got); });
+  if (const double error = facts.ulps * facts.ulp; kernels::is_by_size(bound) && error > 0)
+    one.sizes = {std::min(error, 0x1p1023),
+                 facts.exact == 0 ? 0 : std::min(error / std::abs(facts.exact), 0x1p400)};
   if (!has_nan && (!overflows || one.miss == Miss::within)) one.steps = static_cast<std::uint64_t>(steps);
   return one;
 }
@@ -93,6 +98,7 @@ Measurement measure(const FunctionRule& rule, const kernels::Bound& bound, kerne
 void Errors::add(const Format& format, const Measurement& one) {
   ++checked;
   counts.at(static_cast<std::size_t>(one.miss)) += one.miss == Miss::none ? 0 : 1;
+  if (one.miss >= Miss::beyond) wrong.add(format, {one.operands.a, one.operands.a});
   note(format, one);
 }
 
@@ -100,6 +106,7 @@ void Errors::add(const Format& format, const Errors& more) {
   checked += more.checked;
   for (std::size_t miss = 0; miss < counts.size(); ++miss) counts.at(miss) += more.counts.at(miss);
   max_steps = std::max(max_steps, more.max_steps);
+  wrong.add(format, more.wrong);
   for (const Measurement& one : more.notable()) note(format, one);
 }
 
@@ -109,6 +116,9 @@ std::vector<Measurement> Errors::notable() const {
     if (one) all.push_back(*one);
   }
   for (const auto& [from, one] : worst) all.push_back(one);
+  for (const std::optional<Measurement>& one : largest) {
+    if (one) all.push_back(*one);
+  }
   return all;
 }
 
@@ -120,6 +130,12 @@ void Errors::note(const Format& format, const Measurement& one) {
   std::optional<Measurement>& least = first.at(static_cast<std::size_t>(one.miss));
   if (one.miss != Miss::none && (!least || order_of(one) < order_of(*least))) least = one;
   max_steps = std::max(max_steps, one.steps);
+  for (std::size_t k = 0; k < largest.size(); ++k) {
+    std::optional<Measurement>& record = largest.at(k);
+    if (one.sizes.at(k) > 0 && (!record || std::pair(one.sizes.at(k), order_of(one)) >
+                                               std::pair(record->sizes.at(k), order_of(*record))))
+      record = one;
+  }
   if (!one.ulps) return;
   const int low_bits = bits_within_binade(format);
   Measurement& record = worst.try_emplace(one.operands.a >> low_bits << low_bits, one).first->second;

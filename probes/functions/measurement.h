@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "probes/inputs/wrong_places.h"
 #include "probes/kernels/errors.h"
 #include "probes/kernels/inputs.h"
 #include "semantics/function_rule.h"
@@ -34,6 +35,8 @@ struct Measurement {
   std::optional<double> ulps;  // None where there is a NaN or an overflow.
   std::uint64_t steps = 0;     // 0 where there is a NaN or the range is wrong.
   Mechanism mechanism = Mechanism::none;
+  // Its absolute and its relative error, if it is not correctly rounded and the bound is in such terms.
+  std::array<double, 2> sizes{};
 };
 
 // A key that sorts measurements by their inputs.
@@ -57,13 +60,15 @@ struct Errors {
   // with the greatest operands stands.
   std::map<std::uint64_t, Measurement> worst;
   std::uint64_t max_steps = 0;
+  std::array<std::optional<Measurement>, 2> largest;  // By each of those sizes.
+  WrongPlaces wrong;
 
   void add(const Format& format, const Measurement& one);
   void add(const Format& format, const Errors& more);
   // Keeps it if it is notable, without counting it.
   void note(const Format& format, const Measurement& one);
 
-  // The measurements in `first` and `worst`.
+  // The measurements in `first`, `worst` and `largest`.
   [[nodiscard]] std::vector<Measurement> notable() const;
   [[nodiscard]] std::uint64_t inexact() const;
   [[nodiscard]] std::uint64_t count(Miss miss) const { return counts.at(static_cast<std::size_t>(miss)); }

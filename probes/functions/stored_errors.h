@@ -7,8 +7,8 @@
 namespace lastbit {
 
 inline Json measurement_json(const Measurement& one) {
-  return {one.operands.a, one.operands.b,     one.operands.c, one.got,      one.expected,
-          one.miss,       nullable(one.ulps), one.steps,      one.mechanism};
+  return {one.operands.a, one.operands.b,     one.operands.c, one.got,       one.expected,
+          one.miss,       nullable(one.ulps), one.steps,      one.mechanism, one.sizes};
 }
 
 inline Json errors_json(const ErrorTally& lane) {
@@ -17,11 +17,13 @@ inline Json errors_json(const ErrorTally& lane) {
            {"digest", nullable(lane.digest)}};
   for (const Measurement& one : lane.judged.notable()) own["notable"].push_back(measurement_json(one));
   for (const Measurement& one : lane.edges) own["edges"].push_back(measurement_json(one));
+  store_places(own, lane.judged.wrong);
   if (!lane.totals) return own;
   Json& filter = own["filter"] = {{"counts", lane.totals->count},
                                   {"least", lane.totals->least_inverted},
                                   {"worst", lane.totals->worst},
                                   {"furthest", lane.totals->furthest},
+                                  {"largest", lane.totals->largest_errors},
                                   {"claimed", Json::array()}};
   for (const auto& [index, one] : lane.claimed) filter["claimed"].push_back({index, measurement_json(one)});
   return own;
@@ -43,6 +45,7 @@ inline Measurement read_measurement(const Json& json, const Format& format) {
   one.steps = whole(json.at(7));
   if (json.size() > 8)
     one.mechanism = static_cast<Mechanism>(whole(json.at(8), static_cast<unsigned>(Mechanism::invalid)));
+  if (json.size() > 9) json.at(9).get_to(one.sizes);
   return one;
 }
 
@@ -55,6 +58,7 @@ inline ErrorTally read_errors(const Json& json, const Format& format, IndexRange
   lane.judged.checked = whole(json.at("by_mpfr"), lane.checked);
   lane.judged.max_steps = whole(json.at("steps"));
   read_wholes(json.at("counts"), lane.judged.counts);
+  lane.judged.wrong = read_places(json, format);
   if (!json.contains("filter")) return lane;
   const Json& filter = json.at("filter");
   kernels::FilterTotals& totals = lane.totals.emplace();
@@ -62,6 +66,7 @@ inline ErrorTally read_errors(const Json& json, const Format& format, IndexRange
   read_wholes(filter.at("least"), totals.least_inverted);
   read_wholes(filter.at("worst"), totals.worst);
   totals.furthest = whole(filter.at("furthest"));
+  if (filter.contains("largest")) read_wholes(filter.at("largest"), totals.largest_errors);
   for (const Json& one : filter.at("claimed"))
     lane.claimed[whole(one.at(0), UINT32_MAX)] = read_measurement(one.at(1), format);
   for (const Claim& claim : claims_of(totals)) require_sound(lane.claimed.contains(claim.index));

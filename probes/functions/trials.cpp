@@ -81,6 +81,9 @@ std::vector<Measurement*> wrong_inputs_in(ErrorTally& tally) {
   for (std::optional<Measurement>& one : tally.judged.first) {
     if (one) all.push_back(&*one);
   }
+  for (std::optional<Measurement>& one : tally.judged.largest) {
+    if (one) all.push_back(&*one);
+  }
   for (auto& [from, one] : tally.judged.worst) all.push_back(&one);
   for (auto& [index, one] : tally.claimed) all.push_back(&one);
   for (Measurement& one : tally.edges) all.push_back(&one);

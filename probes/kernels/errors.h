@@ -55,7 +55,9 @@ LASTBIT_INLINE Miss miss_of(const Bound& bound, const Facts& facts, double a, do
   if (facts.is_right) return Miss::none;
   const Limit& limit = limit_at(bound, a, b);
   const bool is_number = !facts.has_nan && !facts.are_zeros;
-  if (is_number && meets(limit, facts, a)) return Miss::within;
+  // Zero of either sign is as near as the other to a value that underflows.
+  const bool is_measured = is_number || (facts.are_zeros && facts.exact != 0 && limit.absolute > 0);
+  if (is_measured && meets(limit, facts, a)) return Miss::within;
   if (limit.promise == Limit::Promise::nothing) return Miss::unbounded;
   const bool is_open = limit.promise == Limit::Promise::special_values;
   if (is_number && is_open && !facts.is_pole && facts.steps <= 2) return Miss::unbounded;

@@ -10,6 +10,19 @@ namespace lastbit::kernels {
 constexpr U32 filter_tile = 1U << 15U;
 constexpr U32 binade_count = 512;
 
+// The inputs that a ranged sweep takes: those from index `first` to `last`, whose operands each lie in one of
+// two spans.
+struct Window {
+  U32 first = 0;
+  U32 last = ~0U;
+  U32 starts[2][2] = {};
+  U32 widths[2][2] = {{~0U, ~0U}, {~0U, ~0U}};
+
+  [[nodiscard]] LASTBIT_INLINE bool holds(U32 operand, U32 bits) const {
+    return bits - starts[operand][0] <= widths[operand][0] || bits - starts[operand][1] <= widths[operand][1];
+  }
+};
+
 struct FilterProblem {
   U32 width;
   U32 fraction_bits;
@@ -18,6 +31,7 @@ struct FilterProblem {
   bool is_nearest;
   bool rounds_away[2];  // Unless to nearest; by the result's sign.
   Bound bound;
+  Window window;
 
   [[nodiscard]] LASTBIT_INLINE U64 sign_bit() const { return U64{1} << (width - 1); }
   [[nodiscard]] LASTBIT_INLINE U64 infinity() const { return U64{(2 * bias) + 1} << fraction_bits; }
@@ -27,6 +41,20 @@ struct FilterProblem {
   [[nodiscard]] LASTBIT_INLINE U32 binade_of(U32 index) const { return first_of(index) >> fraction_bits; }
   [[nodiscard]] LASTBIT_INLINE U32 exponent_of(U32 index) const {
     return binade_of(index) & ((2 * bias) + 1);
+  }
+
+  [[nodiscard]] LASTBIT_INLINE bool takes(U32 index) const {
+    return window.first <= index && index <= window.last && window.holds(0, first_of(index)) &&
+           window.holds(1, second_of(index));
+  }
+  // A function is never run outside its range. It gets the first input in place of those.
+  [[nodiscard]] LASTBIT_INLINE U32 run_for(U32 index) const { return takes(index) ? index : window.first; }
+  // IEEE 754 lets a signalling operand give a NaN where an expression would drop it.
+  [[nodiscard]] LASTBIT_INLINE bool passes_on_signal(U32 index, U64 got) const {
+    const auto signals = [&](U64 bits) {
+      return (bits & (sign_bit() - 1)) - infinity() - 1 < (U64{1} << (fraction_bits - 1)) - 1;
+    };
+    return (got & (sign_bit() - 1)) > infinity() && (signals(first_of(index)) || signals(second_of(index)));
   }
 
   [[nodiscard]] LASTBIT_INLINE double decoded(U64 bits) const {
@@ -46,6 +74,10 @@ struct FilterTotals {
   // Each is a measure above an index: the key of an error, or a count of steps.
   U64 worst[binade_count];
   U64 furthest;
+  U64 largest_errors[2];  // The absolute and the relative one, if the bound has either.
+  // The first and the last wrong input of each binade: the complement of an index, and an index plus one.
+  U64 first_wrong[binade_count];
+  U64 last_wrong[binade_count];
   U64 doubts;
   U64 digest;  // Of every result, the doubtful ones too. See digest.h.
 };
@@ -161,5 +193,19 @@ LASTBIT_INLINE U32 error_key(double ulps) {
   return static_cast<U32>((bits_of(greater(ulps, least_error)) - bits_of(least_error)) >> 29U);
 }
 LASTBIT_INLINE double error_of(U32 key) { return from_bits((U64{key} << 29U) + bits_of(least_error)); }
+
+LASTBIT_INLINE bool is_by_size(const Bound& bound) {
+  return bound.usual.absolute >= 0 || bound.usual.relative >= 0;
+}
+
+// Keeps the absolute and the relative error of a result that is not right, if they are the largest yet.
+LASTBIT_INLINE void note_sizes(U64* largest, const Placed& at, Estimate estimate, U32 index) {
+  const double error = at.ulps * at.ulp;
+  if (error == 0) return;
+  largest[0] = greater(largest[0], (U64{error_key(error)} << 32U) | index);
+  if (estimate.value != 0)
+    largest[1] = greater(
+        largest[1], (U64{error_key(lesser(error / without_sign(estimate.value), 0x1p400))} << 32U) | index);
+}
 
 }  // namespace lastbit::kernels

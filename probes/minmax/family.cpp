@@ -59,13 +59,17 @@ class MinAndMax final : public CellFamily {
     return std::holds_alternative<MinMaxRule>(specification);
   }
   [[nodiscard]] std::vector<Probe> built_ins() const override { return minmax_probes(); }
-  [[nodiscard]] Strings usual_input_sets(const Specification& specification) const override {
-    Strings names{"nan-first", "nan-second", "edges", "random"};
-    if (input_format(specification).bytes() == 2) names.emplace_back("all");
+  [[nodiscard]] Strings usual_input_sets(const Specification& specification,
+                                         const Domain& domain) const override {
+    Strings names =
+        joined(domain.empty() ? Strings{"nan-first", "nan-second"} : Strings{}, {"edges", "random"});
+    if (size_of(domain, specification) <= bit(32)) names.emplace_back("all");
     return names;
   }
-  [[nodiscard]] Strings all_input_sets(const Specification& specification) const override {
-    const Strings names = joined(usual_input_sets(specification), {"nan-pairs"});
+  [[nodiscard]] Strings all_input_sets(const Specification& specification,
+                                       const Domain& domain) const override {
+    if (!domain.empty()) return usual_input_sets(specification, domain);
+    const Strings names = joined(usual_input_sets(specification, domain), {"nan-pairs"});
     return input_format(specification) == formats::f32 ? joined(names, {"nan-by-all", "all-by-nan"}) : names;
   }
   [[nodiscard]] Strings special_input_sets() const override { return {"constants", "nan-same"}; }

@@ -22,7 +22,14 @@ struct ShownResult {
   // One of these is null.
   const Probe* probe;
   const Formula* formula;
+  // If no plain call reaches the user's function: the source that adapts it, and the operand that its results
+  // replace.
+  std::string adapter;
+  unsigned in_place = 0;
 
+  // The adapter makes up the other lanes itself.
+  [[nodiscard]] std::uint64_t lanes() const { return adapter.empty() ? result.lanes.value_or(1) : 1; }
+  [[nodiscard]] std::uint64_t lane() const { return adapter.empty() ? result.lane.value_or(0) : 0; }
   [[nodiscard]] bool is_users() const { return probe != nullptr && !probe->is_built_in(); }
   [[nodiscard]] Strings flags() const { return split_words(result.flags.value_or("")); }
   [[nodiscard]] bool has_flag(std::string_view part) const {

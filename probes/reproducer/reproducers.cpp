@@ -48,6 +48,23 @@ bool is_finding(const Result& result) {
   return !result.witnesses.empty() && !result.causes.empty() && result.inputs != "sample";
 }
 
+void add_adapter(reproducer::ShownResult& shown, Target& target) {
+  const Probe& probe = *shown.probe;
+  const UserFunction function{probe.file, probe.function};
+  if (function.is_in_library()) throw InputError("{} has no source to copy", probe.subject);
+  Strings flags = shown.flags();
+  flags.erase(flags.begin(), flags.begin() + std::ssize(target.compiler->default_flags()));
+  const CompiledSubject compiled =
+      compile_together(*target.compiler, {{probe.subject, probe.specification, function}}, flags).front();
+  const kernels::MapShape shape = load_subject(*target.device, compiled)->signature().shape;
+  const Reading reading = compiled.binary->reading;
+  if (reading.is_c || (shape.takes_arrays == 0 && shape.takes_class == 0 && !reading.is_type &&
+                       !reading.is_cuda_on_host && function.parameter_type().empty()))
+    return;
+  shown.adapter = compiled.binary->text;
+  shown.in_place = shape.in_place;
+}
+
 // Several rows of a catalogue may share a name. The sweep ran the first that the compiler has the features
 // for.
 std::optional<reproducer::SourceFile> source_for(const Result& result, Target& target,
@@ -61,7 +78,9 @@ std::optional<reproducer::SourceFile> source_for(const Result& result, Target& t
       if (!was_run(probe, id_of(probe.specification))) continue;
       const std::string name =
           program_name(result, probe.is_built_in() ? probe.subject : probe.function, taken);
-      return reproducer::source_of({result, target.record(), &probe, nullptr}, name);
+      reproducer::ShownResult shown{result, target.record(), &probe, nullptr};
+      if (!probe.is_built_in()) add_adapter(shown, target);
+      return reproducer::source_of(shown, name);
     }
   }
   for (const Formula& formula : subjects.formulas) {

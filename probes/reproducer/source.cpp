@@ -31,7 +31,7 @@ std::string cases(const ShownResult& finding) {
       finding.probe != nullptr ? input_format(finding.probe->specification) : *finding.formula->format;
   const Format* named = format_of_outputs(finding.result);
   const Format& out = named != nullptr ? *named : in;
-  const std::uint64_t lanes = finding.result.lanes.value_or(1);
+  const std::uint64_t lanes = finding.lanes();
   const auto step = [&](const Format& own) { return own.width() == 4 && lanes > 1 ? 4 : 8 * own.bytes(); };
   Strings rows;
   for (const Witness& witness : finding.result.witnesses) {
@@ -39,15 +39,15 @@ std::string cases(const ShownResult& finding) {
                           witness.got.empty() ? "0" : witness.got,
                           witness.expected.empty() ? "0" : witness.expected));
   }
-  Strings places{std::to_string(finding.result.lane.value_or(0) * step(out))};
+  Strings places{std::to_string(finding.lane() * step(out))};
   if (finding.formula != nullptr && finding.formula->meanings.size() > 1)
     places.push_back(std::to_string(step(out)));
   return format(
       "constexpr Case cases[] = {{\n{}}};\n"
       "constexpr int operands = {}, in_bits = {}, in_step = {}, out_bits = {}, lanes = {}, lane = {};\n"
       "constexpr int result_places[] = {{{}}};\n",
-      join(rows, ""), finding.operands(), in.width(), step(in), step(out), lanes,
-      finding.result.lane.value_or(0), join(places, ", "));
+      join(rows, ""), finding.operands(), in.width(), step(in), step(out), lanes, finding.lane(),
+      join(places, ", "));
 }
 
 std::string nvrtc_options(const ShownResult& finding) {

@@ -36,7 +36,7 @@ using reproducer::mentions;
 
 class Inliner {
  public:
-  Inliner(const Strings& flags, bool for_nvrtc) : for_nvrtc_(for_nvrtc) {
+  Inliner(const Strings& flags, bool for_nvrtc, bool abridges) : for_nvrtc_(for_nvrtc), abridges_(abridges) {
     folders_.push_back(shims_root());
     for (const std::string& folder : include_folders_in(flags)) folders_.emplace_back(folder);
   }
@@ -93,7 +93,7 @@ class Inliner {
 
   // Empty for one that the compiler will find.
   std::optional<std::string> header(const std::string& name, const Path& beside) {
-    if (const auto own = abridged.find(name); own != abridged.end())
+    if (const auto own = abridged.find(name); abridges_ && own != abridged.end())
       return seen_.insert(name).second ? own->second : "";
     std::vector<Path> folders = folders_;
     if (!beside.empty()) folders.insert(folders.begin(), beside);
@@ -113,6 +113,7 @@ class Inliner {
   static constexpr int most_copies = 8;
 
   bool for_nvrtc_;
+  bool abridges_;
   std::vector<bool> conditions_;  // The open ones; false for a guard.
   std::map<std::string, std::string> macros_;
   std::map<Path, int> copies_;
@@ -123,8 +124,8 @@ class Inliner {
 
 }  // namespace
 
-std::string standalone(const std::string& text, const Strings& flags, bool for_nvrtc) {
-  return Inliner(flags, for_nvrtc).text(text, "/");
+std::string standalone(const std::string& text, const Strings& flags, bool for_nvrtc, bool abridges) {
+  return Inliner(flags, for_nvrtc, abridges).text(text, "/");
 }
 
 }  // namespace lastbit

@@ -77,9 +77,26 @@ std::string users_text(const Probe& probe, const Strings& flags, Platform platfo
   return own + format(deduction, probe.function, usual_type(input_format(probe.specification), own));
 }
 
+std::string adapted_code(const ShownResult& finding) {
+  const bool on_host = finding.platform() == Platform::host;
+  return standalone("#include <targets/shims/prelude.h>\n" + finding.adapter, finding.flags(),
+                    finding.platform() == Platform::nvrtc, false) +
+         format(
+             "\nextern \"C\" {} void run(char* in, char* out) {{\n{}"
+             "  LastbitAdapter0::map({{in, in + 4096, out, {}, {}, nullptr, in + 8192}});\n}}\n",
+             on_host ? "" : "__global__",
+             finding.in_place == 0 ? ""
+                                   : format("  lastbit::kernels::copy_bytes(out, in + {}, 512);\n",
+                                            4096 * (finding.in_place - 1)),
+             on_host ? 64 : 1, finding.result.lane.value_or(0));
+}
+
 }  // namespace
 
 std::string subject_code(const ShownResult& finding) {
+  if (!finding.adapter.empty())
+    return (finding.platform() == Platform::hip ? "#include <hip/hip_runtime.h>\n" : "") +
+           adapted_code(finding);
   Strings arguments;
   std::string kernel;
   for (int k = 0; k < finding.operands(); ++k) {

@@ -18,6 +18,8 @@ Strings key_of(const Result& result) {
           result.subject,
           split(result.target, ':').front(),
           result.inputs,
+          join(result.range, " "),
+          result.against,
           result.flag_set.empty() ? "default" : result.flag_set,
           result.kernel,
           result.lane ? std::to_string(*result.lane) : "",
@@ -38,6 +40,8 @@ Result change_to(const Result& result, Change change, const std::string& summary
           .kernel = result.kernel,
           .location = result.location,
           .matrix = result.matrix,
+          .range = result.range,
+          .against = result.against,
           .details = ChangeDetails{change}};
 }
 

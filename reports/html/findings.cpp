@@ -33,7 +33,10 @@ Markup card(const Result& result, const std::string& anchor, bool is_unfolded) {
   constexpr std::array sources{"Measured on this hardware", "Modelled, not run on the hardware",
                                "Read from the code, not run"};
   const std::string evidence = result.evidence ? sources.at(static_cast<unsigned>(*result.evidence)) : "";
-  Markup rows = fact("Source", evidence) + fact("Bound", result.as<FunctionDetails>().bound) +
+  Markup rows = fact("Source", evidence) +
+                fact("Bound", result.as<FunctionDetails>().bound + result.as<ComparisonDetails>().bound) +
+                fact("Other", result.as<ComparisonDetails>().against_build) +
+                fact("Largest", largest_errors_text(result)) + fact("Holds", holds_text(result)) +
                 fact("Behaviour", behaviour_text(result)) +
                 fact("Built with", result.flags.value_or(""), "code") +
                 fact("Commit", result.as<DriftDetails>().commit, "code") +

@@ -31,8 +31,8 @@ struct Axis {
 std::string row_name(const Result& result) {
   return words({result.id, result.matrix.empty() ? result.subject : result.format, result.kernel,
                 result.location, result.as<ExplainDetails>().got,
-                result.inputs == "sample" || result.runs ? "" : result.inputs,
-                result.lane ? fmt::format("lane {}", *result.lane) : ""});
+                result.inputs == "sample" || result.runs ? "" : result.inputs, join(result.range, " "),
+                result.against, result.lane ? fmt::format("lane {}", *result.lane) : ""});
 }
 
 std::string cell_words(const Result& result) {

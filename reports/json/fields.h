@@ -40,8 +40,10 @@ void fields(Either<std::monostate> auto&, auto&&) {}
 
 LASTBIT_FIELDS(SweepDetails, regions)
 
-LASTBIT_FIELDS(FunctionDetails, max_ulp, max_steps, worst, correctly_rounded, bound, by_mpfr, specials,
-               binades)
+LASTBIT_FIELDS(FunctionDetails, max_ulp, max_steps, worst, correctly_rounded, bound, by_mpfr, holds,
+               max_abs_error, max_rel_error, specials, binades)
+
+LASTBIT_FIELDS(ComparisonDetails, differing, max_steps, worst, bound, holds, against_build)
 
 LASTBIT_FIELDS(ContractionDetails, confirmed)
 
@@ -60,9 +62,9 @@ LASTBIT_FIELDS(SparseDetails, applies, first, steps, spread, stage, bound_used, 
 LASTBIT_FIELDS(ChangeDetails, change)
 
 // The fields of its details stand beside these, in the same object.
-LASTBIT_FIELDS(Result, id, subject, format, matrix, kernel, location, target, compiler, flag_set, flags,
-               inputs, lane, lanes, evidence, verdict, incidental, summary, checked, exhaustive, mismatches,
-               behaviour, digest, runs, distinct, causes, witnesses, warnings)
+LASTBIT_FIELDS(Result, id, subject, against, format, matrix, kernel, location, target, compiler, flag_set,
+               flags, inputs, range, lane, lanes, evidence, verdict, incidental, summary, checked, exhaustive,
+               mismatches, behaviour, digest, runs, distinct, causes, witnesses, warnings)
 
 LASTBIT_FIELDS(TargetRecord, name, device, driver, compiler)
 

@@ -124,6 +124,7 @@ Proof read_proof(const Json& cause, const std::string& place) {
 Details blank_details(const Json& result) {
   if (has(result, "change")) return ChangeDetails();
   if (has(result, "max_ulp")) return FunctionDetails();
+  if (has(result, "differing")) return ComparisonDetails();
   if (has(result, "got")) return ExplainDetails();
   if (has(result, "regions")) return SweepDetails();
   if (has(result, "confirmed")) return ContractionDetails();

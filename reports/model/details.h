@@ -48,8 +48,24 @@ struct FunctionDetails {
   std::optional<std::uint64_t> by_mpfr;  // Inputs that the filter left to it.
   std::vector<Binade> binades;
   std::vector<Witness> specials;
+  Strings holds;  // Of one that fails: the widest ranges in which no input does.
+  // If the bound is in these terms: the largest among the results that are not correctly rounded.
+  std::optional<double> max_abs_error;
+  std::optional<double> max_rel_error;
 
   bool operator==(const FunctionDetails&) const = default;
+};
+
+// The details of a comparison of two functions.
+struct ComparisonDetails {
+  std::uint64_t differing = 0;  // Inputs on which any bit differs, within a bound or not.
+  std::uint64_t max_steps = 0;
+  std::optional<Witness> worst;
+  std::string bound;
+  Strings holds;
+  std::string against_build;  // The other's target and flags, unless they are the same.
+
+  bool operator==(const ComparisonDetails&) const = default;
 };
 
 // The details of a contraction probe whose evaluation was found.
@@ -151,7 +167,8 @@ struct ChangeDetails {
   bool operator==(const ChangeDetails&) const = default;
 };
 
-using Details = std::variant<std::monostate, SweepDetails, FunctionDetails, ContractionDetails,
-                             ListingDetails, ExplainDetails, DriftDetails, SparseDetails, ChangeDetails>;
+using Details =
+    std::variant<std::monostate, SweepDetails, FunctionDetails, ContractionDetails, ListingDetails,
+                 ExplainDetails, DriftDetails, SparseDetails, ChangeDetails, ComparisonDetails>;
 
 }  // namespace lastbit

@@ -124,6 +124,8 @@ struct Result {
   std::string matrix;
   std::optional<std::uint64_t> runs;
   std::optional<std::uint64_t> distinct;  // Outputs among the runs.
+  Strings range;                          // Of each operand, if only some inputs were asked for.
+  std::string against;                    // The function that it was compared with.
   Details details;
 
   template <class Kind>

@@ -160,19 +160,40 @@ Report with_short_names(Report report) {
   return report;
 }
 
+std::string holds_text(const Result& result) {
+  Strings ranges = joined(result.as<FunctionDetails>().holds, result.as<ComparisonDetails>().holds);
+  if (ranges.empty()) return "";
+  const std::string first = ranges.front();
+  for (std::string& range : ranges) range = "from " + replaced(range, ":", " to ");
+  if (!result.exhaustive.value_or(false))
+    return fmt::format("On the sampled inputs {}.", join(ranges, ", and "));
+  return fmt::format("On every input {}. To check only {}: --range {}", join(ranges, ", and "),
+                     ranges.size() == 1 ? "those" : "the first of those", first);
+}
+
+std::string largest_errors_text(const Result& result) {
+  const auto& function = result.as<FunctionDetails>();
+  Strings parts;
+  if (function.max_abs_error) parts.push_back(fmt::format("absolute error {:.3g}", *function.max_abs_error));
+  if (function.max_rel_error) parts.push_back(fmt::format("relative error {:.3g}", *function.max_rel_error));
+  return join(parts, "; ");
+}
+
 std::string heading_of(const Result& result) {
-  const bool has_rule = contains(result.id, ".") && !result.subject.empty() && result.kernel.empty() &&
-                        result.matrix.empty() && !result.id.starts_with("solve.") &&
-                        !result.id.starts_with("inspect.");
+  const bool has_rule = (contains(result.id, ".") || contains(result.id, " in ")) &&
+                        !result.subject.empty() && result.kernel.empty() && result.matrix.empty() &&
+                        !result.id.starts_with("solve.") && !result.id.starts_with("inspect.");
   Strings names{result.subject, result.kernel};
   std::erase(names, "");
-  const std::string name = has_rule ? result.subject + " as " + result.id
-                                    : result.id + (names.empty() ? "" : ": ") + join(names, ", in ");
+  const std::string rule = result.against.empty() ? " as " + result.id : " against " + result.against;
+  const std::string name =
+      has_rule ? result.subject + rule : result.id + (names.empty() ? "" : ": ") + join(names, ", in ");
   Strings conditions;
   if (!result.matrix.empty()) append(conditions, {result.matrix, result.format});
   append(conditions, {result.target, result.compiler});
   if (!result.flag_set.empty()) conditions.push_back("flag set: " + result.flag_set);
   if (!result.inputs.empty() && result.inputs != "sample") conditions.push_back("inputs: " + result.inputs);
+  if (!result.range.empty()) conditions.push_back("range: " + join(result.range, " "));
   if (result.lane) conditions.push_back(fmt::format("lane {}", *result.lane));
   std::erase(conditions, "");
   return conditions.empty() ? name : fmt::format("{}  [{}]", name, join(conditions, ", "));

@@ -33,6 +33,9 @@ Report with_short_names(Report report);
 
 // What was run, and where and how, for a person.
 std::string heading_of(const Result& result);
+// Where a function that fails is within its bound. Each of these is empty if there is nothing to say.
+std::string holds_text(const Result& result);
+std::string largest_errors_text(const Result& result);
 
 // A sentence for each thing in one target's survey that a programmer would not expect.
 Strings surprises_in(const std::vector<Result>& results);

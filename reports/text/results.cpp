@@ -68,8 +68,15 @@ std::string body_text(const Result& result, const TextStyle& style) {
   std::string text = wrap(std::string(verdict_column, ' '), verdict_column, result.summary, style);
   if (function.worst && function.correctly_rounded < 1.0) {
     text += labelled("Bound", function.bound, style);
-    if (!is_example(*function.worst)) text += labelled("Worst", function.worst->text, style);
+    if (!is_example(*function.worst) && function.max_ulp > 0)
+      text += labelled("Worst", function.worst->text, style);
   }
+  const auto& comparison = result.as<ComparisonDetails>();
+  text += labelled("Other", comparison.against_build, style) + labelled("Bound", comparison.bound, style);
+  if (comparison.worst && !is_example(*comparison.worst))
+    text += labelled("Worst", comparison.worst->text, style);
+  text +=
+      labelled("Largest", largest_errors_text(result), style) + labelled("Holds", holds_text(result), style);
   if (result.is<ChangeDetails>() && !result.witnesses.empty() && !is_example(result.witnesses.front()))
     text += labelled("Example", result.witnesses.front().text, style);
   text += launch_text(result.as<DriftDetails>(), style) +

@@ -18,6 +18,11 @@ struct Plain<T&> : Plain<T> {};
 template <class T>
 struct Plain<T&&> : Plain<T> {};
 
+template <class One, class Other>
+constexpr bool is_same = false;
+template <class T>
+constexpr bool is_same<T, T> = true;
+
 template <class T>
 LASTBIT_INLINE T& lvalue();
 
@@ -178,15 +183,54 @@ constexpr int bytes_like_x() {
   }
 }
 
-// The format of a class that is a complex number, or whose public x, y, z and w fill it.
+#if defined(__clang__)
+#define LASTBIT_IS_TRIVIALLY_DESTROYED __is_trivially_destructible
+#else
+#define LASTBIT_IS_TRIVIALLY_DESTROYED __has_trivial_destructor
+#endif
+
+// The ways in which vector classes give their length.
+template <class T>
+using EigenLength = char[T::SizeAtCompileTime];
+template <class T>
+using StaticLength = char[T::size()];
+template <class T>
+using ConstantLength = char[T{}.size()];
+template <class T>
+using Default = decltype(T());
+
+// Whether operator[] reaches numbers that fill the class itself: it is no pointer to them, and has no
+// padding.
+template <class T>
+constexpr bool is_filled_by_elements() {
+  constexpr int bytes = size_of<Element<T>>;
+  if constexpr (format_in<Element<T>> == nullptr || bytes < 4 || !is_valid<Default, T> ||
+                __has_unique_object_representations(T) || !LASTBIT_IS_TRIVIALLY_DESTROYED(T)) {
+    return false;
+  } else if constexpr (is_valid<EigenLength, T>) {
+    return sizeof(EigenLength<T>) * bytes == sizeof(T);
+  } else if constexpr (is_valid<StaticLength, T>) {
+    return sizeof(StaticLength<T>) * bytes == sizeof(T);
+  } else if constexpr (is_valid<ConstantLength, T>) {
+    return sizeof(ConstantLength<T>) * bytes == sizeof(T);
+  } else {
+    return alignof(T) == bytes || alignof(T) > sizeof(void*);
+  }
+}
+
+// The format of a class that is a complex number, or that its public x, y, z and w or its elements fill.
 template <class T>
 constexpr const char* format_of_class() {
-  if constexpr (is_valid<ComplexPart, T>) {
+  if constexpr (is_valid<ComplexPart, T> && !is_valid<Element, T>) {
     return size_of<T> == 2 * size_of<ComplexPart<T>> ? format_in<ComplexPart<T>> : nullptr;
   } else if constexpr (is_valid<MemberX, T>) {
     constexpr int bytes = bytes_like_x<MemberX, T>() + bytes_like_x<MemberY, T>() +
                           bytes_like_x<MemberZ, T>() + bytes_like_x<MemberW, T>();
     return bytes == size_of<T> ? format_of_member<MemberX<T>>() : nullptr;
+  } else if constexpr (is_valid<Element, T>) {
+    return is_filled_by_elements<T>()
+               ? format_in<Element<T>>
+               : (format_in<Element<T>> != nullptr && size_of<Element<T>> >= 4 ? "unreadable" : nullptr);
   } else {
     return nullptr;
   }

@@ -6,9 +6,6 @@
 
 namespace lastbit::kernels {
 
-// Raw bits stand in for a 16-bit type that was not declared.
-using Undeclared = U16;
-
 #if defined(__CUDACC__) || defined(__VECTOR_TYPES_H__) || defined(__HIPCC_RTC__) || \
     defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_VECTOR_TYPES_H)
 LASTBIT_HOLDS(float2, "f32")
@@ -20,11 +17,14 @@ LASTBIT_HOLDS(double2, "f64")
 using CompilerHalf = _Float16;
 LASTBIT_HOLDS(CompilerHalf, "f16")
 #else
-using CompilerHalf = Undeclared;
+using CompilerHalf = Absent;
 #endif
 
 #if !defined(__CUDACC__) && (defined(__BFLT16_MANT_DIG__) || __clang_major__ >= 17)
+using CompilerBfloat = __bf16;
 LASTBIT_HOLDS(__bf16, "bf16")
+#else
+using CompilerBfloat = Absent;
 #endif
 
 #if defined(__CUDA_FP16_TYPES_EXIST__) || defined(__HIPCC_RTC__) || \
@@ -35,7 +35,7 @@ LASTBIT_HOLDS(__half2, "f16")
 LASTBIT_HOLDS(__half_raw, "f16")
 LASTBIT_HOLDS(__half2_raw, "f16")
 #else
-using VendorHalf = Undeclared;
+using VendorHalf = Absent;
 #endif
 
 #if defined(__CUDA_BF16_TYPES_EXIST__)
@@ -45,7 +45,7 @@ LASTBIT_HOLDS(__nv_bfloat162, "bf16")
 LASTBIT_HOLDS(__nv_bfloat16_raw, "bf16")
 LASTBIT_HOLDS(__nv_bfloat162_raw, "bf16")
 #else
-using VendorBfloat = Undeclared;
+using VendorBfloat = Absent;
 #endif
 
 #define LASTBIT_HOLDS_FAMILY(size, suffix, name) \
@@ -58,14 +58,28 @@ LASTBIT_HOLDS(lastbit::f16, "f16")
 LASTBIT_HOLDS(lastbit::bf16, "bf16")
 LASTBIT_HOLDS(lastbit::e4m3fn, "e4m3fn")
 LASTBIT_HOLDS(lastbit::e5m2, "e5m2")
+using OwnHalf = lastbit::f16;
+using OwnBfloat = lastbit::bf16;
+using OwnE4m3 = lastbit::e4m3fn;
+using OwnE5m2 = lastbit::e5m2;
+#else
+using OwnHalf = Absent;
+using OwnBfloat = Absent;
+using OwnE4m3 = Absent;
+using OwnE5m2 = Absent;
 #endif
 
 #if defined(__CUDA_FP8_TYPES_EXIST__)
+using VendorE4m3 = __nv_fp8_e4m3;
+using VendorE5m2 = __nv_fp8_e5m2;
 LASTBIT_HOLDS_FAMILY(fp8, e4m3, "e4m3fn")
 LASTBIT_HOLDS_FAMILY(fp8, e5m2, "e5m2")
 #if __has_include(<cuda_fp6.h>)  // e8m0 came in the same release.
 LASTBIT_HOLDS_FAMILY(fp8, e8m0, "e8m0")
 #endif
+#else
+using VendorE4m3 = Absent;
+using VendorE5m2 = Absent;
 #endif
 
 #if defined(__CUDA_FP6_TYPES_EXIST__)

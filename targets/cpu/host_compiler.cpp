@@ -10,6 +10,7 @@
 #include "support/process.h"
 #include "targets/build_inputs.h"
 #include "targets/cpu/cpu.h"
+#include "targets/cpu/leaving_out.h"
 #include "targets/cuda/toolkit.h"
 #include "targets/hip/rocm.h"
 
@@ -113,16 +114,18 @@ class HostCompiler final : public Compiler {
       append(words, {"-idirafter", *hip, "-D__HIP_PLATFORM_AMD__"});
 
     const Strings whole = joined(with_inputs(words, from_standard_input), as_module);
-    const auto build_whole = [&] { return output_of(whole, text); };
     const std::string preprocessed = run_compiler(joined(words, {"-E", "-x", "c++", "-"}), text);
-    if (assembler_reads_files(preprocessed)) return build_whole();
+    const auto build_whole = [&] {
+      return source.may_leave_out ? build_in_part(source, words, preprocessed) : output_of(whole, text);
+    };
+    if (assembler_reads_files(preprocessed) || !source.c_text.empty()) return build_whole();
     const Strings key{name_, cpu_model(), known.macros, known.program.hash, join_words(whole), preprocessed};
     if (links_only_the_toolchain(known))
       return cached(hash_of_all(joined(key, {environment_variable("LD_RUN_PATH")})), build_whole);
 
     // Scripts, thin archives and search paths can lead a linker to any file, so such a link is never kept.
     const Strings compile_only = joined(with_inputs(words, from_standard_input), {"-c"});
-    if (!makes_one_object(compile_only)) return build_whole();
+    if (source.may_leave_out || !makes_one_object(compile_only)) return build_whole();
     const ScratchFolder scratch;
     const Path object = scratch.path() / "subject.o";
     write_file(object,
@@ -131,6 +134,32 @@ class HostCompiler final : public Compiler {
   }
 
  private:
+  // The linker drops whatever no kernel reaches. A C file is read twice, so its variables are defined twice.
+  [[nodiscard]] std::string build_in_part(const Source& source, Strings words,
+                                          const std::string& preprocessed) const {
+    append(words, {"-ffunction-sections", "-fdata-sections"});
+    const ScratchFolder scratch;
+    Strings inputs{"-x", "c++-cpp-output", scratch.path() / "subject.ii", "-x", "none"};
+    if (!source.c_text.empty()) {
+      Strings as_c = with_inputs(words, {"-x", "c", "-", "-x", "none", "-c"});
+      std::erase_if(
+          as_c, [](const std::string& word) { return word.starts_with("-std=") && contains(word, "++"); });
+      write_file(scratch.path() / "subject.o", output_of(as_c, source.c_text));
+      inputs.insert(inputs.begin(), {scratch.path() / "subject.o", "-Wl,--allow-multiple-definition"});
+      std::erase_if(
+          words, [](const std::string& word) { return word.starts_with("-std=") && !contains(word, "++"); });
+    }
+    append(words, joined(as_module, {"-Wl,--gc-sections", family() == CompilerFamily::clang
+                                                              ? "-ferror-limit=0"
+                                                              : "-fdiagnostics-column-unit=byte"}));
+    std::vector<Path> ours = source.include_folders;
+    ours.push_back(shims_root());
+    return build_leaving_out(preprocessed, ours, [&](const std::string& text) {
+      write_file(scratch.path() / "subject.ii", text);
+      return output_of(with_inputs(words, inputs), "");
+    });
+  }
+
   bool links_only_the_toolchain(const Setting& known) {
     const Strings link = link_command(known.program);
     return !link.empty() && !contains(link, "@") && link == link_command(program_plan({}));

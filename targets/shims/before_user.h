@@ -19,5 +19,19 @@
 #pragma clang force_cuda_host_device begin
 #endif
 
+// A kernel becomes a function that the adapter's kernel calls, with the same threads.
+#if defined(LASTBIT_CALLS_KERNEL)
+#pragma push_macro("__global__")
+#undef __global__
+#define __global__ __device__
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+#endif
+
+#if defined(LASTBIT_READS_C)
+#define restrict __restrict
+#define _Bool bool
+#endif
+
 // The file may be a whole program.
 #define main lastbit_unused_main

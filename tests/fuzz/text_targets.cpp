@@ -1,9 +1,12 @@
 // What users type.
 #include "drift/data/line_filter.h"
+#include "probes/functions/filters.h"
+#include "semantics/domain.h"
 #include "semantics/evaluations.h"
 #include "semantics/expression.h"
 #include "semantics/pasted_value.h"
 #include "semantics/specification.h"
+#include "targets/cpu/leaving_out.h"
 #include "targets/flag_sets.h"
 #include "targets/include_scan.h"
 #include "tests/fuzz/targets.h"
@@ -12,6 +15,16 @@ namespace lastbit::fuzz {
 
 void expression(std::string_view text) {
   accepts([](std::string_view value) { parse_value(value, formats::f32); }, text);
+  accepts(
+      [](std::string_view own) {
+        const Specification rule = parse_reference(own, "");
+        require(parse_id(id_of(rule)) == rule, "an expression's id reads back as its rule");
+        if (const auto* function = std::get_if<FunctionRule>(&rule);
+            function != nullptr && has_filter(*function))
+          require(!(estimates_on_host(*function, {{0x3e9e, 0x4000}}).at(0).margin < 0),
+                  "a margin is not negative");
+      },
+      text);
   const Bindings variables{
       {"a", {&formats::f32, 0x3f9e0651}}, {"b", {&formats::f32, 0x80000003}}, {"c", {&formats::f16, 0x7bff}}};
   const Expression tree = parse_expression(text, variables);
@@ -24,6 +37,19 @@ void expression(std::string_view text) {
 void options(std::string_view text) {
   if (const std::optional<Specification> rule = try_parse_id(text))
     require(parse_id(id_of(*rule)) == *rule, "an id reads back as its rule");
+  accepts(
+      [](std::string_view own) {
+        for (const char* id : {"neg.f32", "cast.i32.f32", "cast.tf32.f32", "neg.e4m3fnuz"}) {
+          const ValueRange range = parse_domain({std::string(own)}, parse_id(id)).at(0);
+          require(range.holds(range[range.size() - 1]) &&
+                      parse_domain({range_text(range)}, parse_id(id)).at(0).size() == range.size(),
+                  "a range holds its last input, and reads back");
+        }
+      },
+      text);
+  for (const Declaration& own : declarations_in(text))
+    require(own.begin <= own.body && own.body <= own.end && own.end <= text.size(),
+            "a declaration lies in its text");
   require(split_words(quote_word(text)) == Strings{std::string(text)}, "a quoted word reads back");
   accepts(
       [](std::string_view own) {

@@ -162,7 +162,7 @@ TEST(InputSets, RiseWithTheIndexSoThatNoneRepeats) {
                          "cast.f64.e8m0", "cast.tf32.f16", "fmin.f64", "fmin.f32", "fmin.bf16"}) {
     const Specification specification = parse_id(id);
     const kernels::Problem problem = problem_of(specification);
-    for (const std::string& name : family_of(specification).all_input_sets(specification)) {
+    for (const std::string& name : family_of(specification).all_input_sets(specification, {})) {
       const InputSet set = make_input_set(specification, name, 1);
       const kernels::Inputs view = set.view();
       kernels::InputReader reader(view, problem.in);

@@ -4,6 +4,7 @@
 #include "probes/catalogue/catalogue.h"
 #include "probes/engine/sweep.h"
 #include "probes/functions/function_sweep.h"
+#include "support/hash.h"
 #include "tests/harness.h"
 
 namespace lastbit::test {
@@ -12,7 +13,7 @@ namespace {
 std::vector<FunctionRule> filtered_rules(const Format& format) {
   std::vector<FunctionRule> rules;
   for (const Function* function : swept_functions()) {
-    if (has_filter({function, &format})) rules.push_back({function, &format});
+    if (has_filter({function, &format}) && function->expression.empty()) rules.push_back({function, &format});
   }
   return rules;
 }
@@ -49,8 +50,10 @@ TEST(Estimates, HoldTheExactValueInEveryBinadeAndAtEveryEdge) {
       for (std::uint64_t i = 0; i < 512; ++i)
         inputs.push_back(
             all[0x3e000000 + (i << 31U & 0x80000000) + (kernels::random_bits(2, i) % 0x5000000)]);
-      for (const kernels::Operands x : inputs) {
-        const kernels::Estimate estimate = estimate_on_host(rule, {format, x.a}, {format, x.b});
+      const std::vector<kernels::Estimate> estimates = estimates_on_host(rule, inputs);
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        const kernels::Operands x = inputs[i];
+        const kernels::Estimate estimate = estimates[i];
         ASSERT_TRUE(holds(rule, estimate, values_of(rule, x)))
             << describe(rule) << " " << inputs_text(values_of(rule, x)) << ": " << estimate.value;
       }
@@ -121,7 +124,7 @@ class Filters : public OnEachTarget {
         "  const unsigned h = (lastbit::to_bits(a) * 40503u + y) * 2654435761u >> 27;\n"
         "  const float odd[] = {0.0f, -0.0f, INFINITY, NAN, 3.4028235e38f, -1.0f};\n"
         "  return h < 6 ? lastbit::cast<T>(odd[h]) : lastbit::from_bits<T>(h < 14 ? y + h - 10 : y);\n}\n";
-    return user_probe(file(id + ".h", source) + ":f", id).probes.at(0);
+    return user_probe(file(hash_of(id) + ".h", source) + ":f", parse_id(id), {}).probes.at(0);
   }
 };
 
@@ -144,6 +147,44 @@ TEST_P(Filters, CountAsMpfrDoesForEveryKindOfMissAndBound) {
                    bounds);
 }
 
+TEST_P(Filters, CountAsMpfrDoesForExpressions) {
+  const std::vector<kernels::Bound> bounds{{}, {{.ulps = 2}}, {{.absolute = 1e-7}}, {{.relative = 3e-7}}};
+  std::vector<Probe> probes{
+      spoilt("0.5*x*(1+erf(x/sqrt(2))) in f32", "float", "float(a*erfc(-a*M_SQRT1_2)/2)"),
+      spoilt("log(1+exp(x)) in f32.ru", "float", "float(a > 99 ? a : log1p(exp(double(a))))")};
+  if (GetParam() == "cuda" || is_thorough()) {
+    append(probes,
+           {spoilt("gelu_tanh.f32", "float", "float(a/(1+exp(-1.5957691216057308*(a+0.044715*a*a*a))))"),
+            spoilt("fmax(x - sin(x), 0) + (1 - cos(x)) in f32", "float",
+                   "float(fmax(a-sin(double(a)), 0.0)+1-cos(double(a)))"),
+            spoilt("sqrt(abs(x))*tanh(x) + atan(x) in f32", "float",
+                   "float(sqrt(fabs(double(a)))*tanh(double(a))+atan(double(a)))")});
+  }
+  expect_agreement(probes, {0x80800000, 0xc1100000, 0x3cff8000, 0x7f800000, 0x70000000}, bounds);
+  expect_agreement(
+      {spoilt("a*a - b*b in bf16", "lastbit::bf16", "lastbit::mul(lastbit::add(a, b), lastbit::sub(a, b))")},
+      {0x3f810000, 0x7f810000}, bounds);
+}
+
+TEST_P(Filters, KeepToARangeAndCountAsMpfrDoes) {
+  Heartbeat heartbeat;
+  Target target = open_target(parse_target(GetParam()));
+  FunctionSweeper sweeper(target, heartbeat);
+  for (const auto& [probe, ranges] :
+       {std::pair{spoilt("exp.f32", "float", "expf(a)"), Strings{"-7e-41:3e-41"}},
+        {spoilt("mul.f16", "lastbit::f16", "lastbit::mul(a, b)"), {"3:3.01", "-2.5:0.001"}}}) {
+    const auto& rule = std::get<FunctionRule>(probe.specification);
+    const CompiledSubject compiled = compile_probes(*target.compiler, {probe}, {}, 1, heartbeat).at(0);
+    const std::unique_ptr<Subject> subject = load_subject(*target.device, compiled);
+    const FunctionInputs inputs(rule, "all", 0, parse_domain(ranges, rule));
+    const IndexRange part{1000, inputs.size() - 77};
+    const Errors filtered = sweeper.sweep(*subject, rule, {}, inputs, part).findings(rule).errors;
+    const Errors plain = sweeper.unfiltered(*subject, rule, {}, inputs, part.begin, part.end).judged;
+    EXPECT_EQ(filtered.checked, part.size());
+    EXPECT_TRUE(are_alike(filtered, plain)) << counts_of(filtered) << counts_of(plain);
+  }
+}
+
 // A GPU's f64 library is its own, so there every function is tried.
 TEST_P(Filters, CountAsMpfrDoesForTheBuiltInFunctions) {
   std::vector<Probe> probes;
@@ -159,9 +200,10 @@ LASTBIT_ON_EACH_TARGET(Filters);
 
 TEST(Filter, CompilesForAnH100) {
   SKIP_UNLESS(has_nvrtc(), "NVRTC");
-  for (const char* id : {"sin.f32", "y1.f32", "add.bf16", "sqrt.f32.rd"})
+  for (const char* id : {"sin.f32", "y1.f32", "add.bf16", "sqrt.f32.rd", "gelu.f32",
+                         "log(exp(a)+exp(b)) in f16", "(half)pow(x, x) < floor(cos(x)) in f32"})
     EXPECT_THAT(open_compiler(parse_target("cuda:sm_90"))
-                    ->compile(filter_source(std::get<FunctionRule>(parse_id(id)))),
+                    ->compile(filter_source(std::get<FunctionRule>(parse_id(id)), contains(id, "f16"))),
                 HasSubstr("make_operands"));
 }
 

@@ -55,6 +55,13 @@ unsigned crashes(unsigned short x) { if (x == 3) *(volatile int*)0 = 0; return u
   reproduced({"check", header + ":lesser", "--as", "minimum.f64", "--inputs", "edges"}, 1);
 }
 
+TEST_P(Reproducers, SubjectsThatNoPlainCallReachesAreShown) {
+  const std::string header = "tests/cases/functions/signatures.h:";
+  reproduced({"check", header + "Brain", "--as", "cast.f32.bf16.rz", "--range", "1:2"}, 1);
+  reproduced({"check", header + "flipped", "--as", "abs.f16"}, 1);
+  reproduced({"check", header + "in_place", "--as", "add.f32", "--inputs", "edges"}, 1);
+}
+
 TEST_P(Reproducers, BuiltInSubjectsAndContractionsAreShown) {
   reproduced({"sweep", "fmin.f32", "--subject", "compare-select", "--inputs", "edges"}, 1);
   reproduced({"sweep", "cast.f64.i32.rz", "--subject", "static_cast", "--inputs", "boundaries"}, 0);

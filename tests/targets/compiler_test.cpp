@@ -64,8 +64,9 @@ inline std::uint16_t f(float x) {
   return std::bit_cast<uint32_t>(std::clamp(std::fabs(x), 0.0f, 1.0f)) >> 16;
 })");
   Heartbeat heartbeat;
-  const auto compiled = compile_probes(*open_compiler(parse_target("cuda:sm_90")),
-                                       user_probe(header + ":f", "cast.f32.bf16").probes, {}, 1, heartbeat);
+  const auto compiled =
+      compile_probes(*open_compiler(parse_target("cuda:sm_90")),
+                     user_probe(header + ":f", parse_id("cast.f32.bf16"), {}).probes, {}, 1, heartbeat);
   EXPECT_THAT(compiled.at(0).binary->bytes, HasSubstr("lastbit_summarise_0"));
 }
 

@@ -32,7 +32,8 @@ TEST_F(Hiprtc, CompilesEveryProbeFormulaAndSparseKernelForGfx90a) {
   EXPECT_THAT(compile_formulas(*compiler, formulas, {}).at(0).binary->bytes,
               HasSubstr("lastbit_formula_100"));
   EXPECT_THAT(compiler->compile(checker_source()), HasSubstr("check_tiles_64"));
-  EXPECT_THAT(compiler->compile(filter_source({find_swept_function("exp")})), HasSubstr("make_operands"));
+  EXPECT_THAT(compiler->compile(filter_source({find_swept_function("exp")}, false)),
+              HasSubstr("make_operands"));
   Strings files{sparse::index_kernels, sparse::observation_kernels};
   for (const sparse::Routine& routine : sparse::routines()) {
     if (routine.is_ours()) append_once(files, routine.file);
@@ -54,7 +55,8 @@ TEST_F(Hiprtc, TakesEveryFlagSetAndAHeaderThatUsesTheCLibrary) {
     EXPECT_EQ(message_of<InputError>([&] { compiler->features(set.flags); }), "") << set.name;
   const auto compile = [&](const std::string& text) {
     Heartbeat heartbeat;
-    return compile_probes(*compiler, user_probe(file("f.h", text) + ":f", "cast.f32.f16").probes, {}, 1,
+    return compile_probes(*compiler,
+                          user_probe(file("f.h", text) + ":f", parse_id("cast.f32.f16"), {}).probes, {}, 1,
                           heartbeat)
         .at(0)
         .binary->bytes;
@@ -109,7 +111,7 @@ INSTANTIATE_TEST_SUITE_P(Amd, MockedHip, ::testing::Values("gfx90a", "gfx1030"),
 TEST_P(MockedHip, TheDevicesCheckerCountsAsTheHostsDoes) {
   const std::string faulty =
       file("f.h", "unsigned short f(unsigned u) { return (u + 0x8000 + (u % 5003 == 0) * 0x10000) >> 16; }");
-  const Probe probe = user_probe(faulty + ":f", "cast.f32.bf16").probes.at(0);
+  const Probe probe = user_probe(faulty + ":f", parse_id("cast.f32.bf16"), {}).probes.at(0);
   const auto counts = [&](Target target) {
     Heartbeat heartbeat;
     const CompiledSubject compiled = compile_probes(*target.compiler, {probe}, {}, 1, heartbeat).at(0);
@@ -128,7 +130,7 @@ TEST_P(MockedHip, MismatchesLieWhereTheHostFindsThem) {
   const std::string faulty = file("f.h",
                                   "unsigned f(unsigned short u) { return u << 16U ^ (u == 0x1234 || u >> 10 "
                                   "== 9 || (u >> 10 == 40 && u % 3 == 0)); }");
-  const Selection selection = user_probe(faulty + ":f", "cast.bf16.f32");
+  const Selection selection = user_probe(faulty + ":f", parse_id("cast.bf16.f32"), {});
   sweep(choice, {{selection}}, options, report);
   sweep(parse_target("cpu"), {{selection}}, options, report);
   ASSERT_EQ(report.results.size(), 2U);
@@ -142,7 +144,7 @@ TEST_P(MockedHip, ASweepFindsTheIeeeModeByClearingItsBit) {
   options.flags = {"-fno-honor-nans"};
   sweep(choice,
         {{user_probe(file("f.h", "float f(float a, float b) { return __builtin_fminf(a, b); }") + ":f",
-                     "fmin.f32")}},
+                     parse_id("fmin.f32"), {})}},
         options, report);
   const Result& result = report.results.at(0);
   ASSERT_EQ(result.causes.size(), 1U) << result.summary;
