@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "listings/flow/rewrites.h"
 
@@ -60,6 +61,14 @@ bool has_accurate_version(const Instruction& estimate, Instructions own, Instruc
   return fmas_here(other) >= fmas_here(own) + shortest_polynomial;
 }
 
+bool passes_nan_on(const Instruction& i) {
+  return i.kind == Arithmetic::minmax && (contains(i.variant, "NAN") || contains(i.variant, "NaN"));
+}
+
+bool takes_tf32(const Instruction& i) {
+  return i.kind == Arithmetic::matrix && (contains(i.mnemonic, "TF32") || contains(i.mnemonic, "tf32"));
+}
+
 // What `own` does to this operation that `other` does to none of its kind.
 std::optional<std::pair<CauseKind, std::string>> liberty_in(const Instruction& instruction, Instructions own,
                                                             Instructions other) {
@@ -69,6 +78,17 @@ std::optional<std::pair<CauseKind, std::string>> liberty_in(const Instruction& i
   const auto all_twins = [&](auto test) { return !twins.empty() && std::ranges::all_of(twins, test); };
   if (instruction.returns_signalling && all_twins([](const Instruction& i) { return !i.returns_signalling; }))
     return std::pair{CauseKind::nan_handling, fmt::format("has {}", raw_minmax)};
+  if (passes_nan_on(instruction) && all_twins(std::not_fn(passes_nan_on)))
+    return std::pair{CauseKind::nan_handling,
+                     "has a min/max that returns a NaN operand instead of the number"};
+  const auto is_f32_product = [](const Instruction& i) {
+    return (i.kind == Arithmetic::multiply || i.kind == Arithmetic::fma) && i.format == "f32";
+  };
+  if (takes_tf32(instruction) && std::ranges::none_of(other, takes_tf32) &&
+      std::ranges::count_if(other, is_f32_product) > std::ranges::count_if(own, is_f32_product))
+    return std::pair{
+        CauseKind::reduced_precision,
+        "multiplies on a matrix unit, which keeps 10 of the 23 fraction bits of each factor (tf32)"};
   const bool is_function = instruction.kind == Arithmetic::function;
   if (instruction.approximate &&
       (is_function ? has_accurate_version(instruction, own, other)
@@ -102,13 +122,51 @@ void add_liberties(Result& result, Instructions own, Instructions other, std::st
   for (const Instruction& instruction : own) {
     const bool may_differ = instruction.returns_signalling || instruction.approximate ||
                             instruction.flushes || !instruction.rounding.empty() ||
-                            instruction.kind == Arithmetic::atomic;
+                            instruction.kind == Arithmetic::atomic || passes_nan_on(instruction) ||
+                            takes_tf32(instruction);
     const std::string key = instruction.mnemonic + instruction.location();
     if (!may_differ || contains(seen, key)) continue;
     seen.push_back(key);
     if (const auto liberty = liberty_in(instruction, own, other))
       add_code_cause(result, liberty->first, fmt::format("it {} {}", when, liberty->second), instruction);
   }
+}
+
+// Before sm_80, a max that passes a NaN on is a plain one behind a test of its own two operands.
+std::optional<flow::NodeId> nan_test_of_minmax(const Build& build) {
+  const flow::Graph& graph = build.side.graph();
+  const auto find = [&](const Strings& marks, const auto& fits) -> std::optional<flow::NodeId> {
+    for (flow::NodeId id = 0; id < graph.nodes.size(); ++id) {
+      const auto is_marked = [&](const std::string& mark) {
+        return contains(build.side.line_of(id).text, mark);
+      };
+      if (graph.nodes[id].kind == flow::Node::Kind::operation && std::ranges::any_of(marks, is_marked) &&
+          fits(id))
+        return id;
+    }
+    return std::nullopt;
+  };
+  return find({"SETP.NAN", "SETP.NUM", "setp.nan", "setp.num"}, [&](flow::NodeId test) {
+    return find({"MNMX", "min.f", "max.f"},
+                [&](flow::NodeId choice) {
+                  return std::ranges::any_of(graph.inputs(choice), [&](flow::NodeId input) {
+                    return graph.nodes[input].kind != flow::Node::Kind::number &&
+                           std::ranges::count(graph.inputs(test), input) != 0;
+                  });
+                })
+        .has_value();
+  });
+}
+
+void add_nan_test(Result& result, const Build& own, const Build& other, std::string_view when) {
+  const auto drops_nan = [](const Instruction& i) {
+    return i.kind == Arithmetic::minmax && !passes_nan_on(i);
+  };
+  if (std::ranges::none_of(other.instructions, drops_nan)) return;
+  if (const auto test = nan_test_of_minmax(own); test && !nan_test_of_minmax(other))
+    add_code_cause(result, CauseKind::nan_handling,
+                   fmt::format("it {} tests the operands of a min/max for NaN", when),
+                   own.instruction_of(*test));
 }
 
 }  // namespace
@@ -150,6 +208,8 @@ void add_causes_of_change(Result& result, const Build& before, const Build& afte
     add_rewrite(result, rewrite, before, after);
   add_liberties(result, after.instructions, before.instructions, "now");
   add_liberties(result, before.instructions, after.instructions, "no longer");
+  add_nan_test(result, after, before, "now");
+  add_nan_test(result, before, after, "no longer");
 }
 
 // Bits 15 and 6 flush results and operands, and bits 13 and 14 are the rounding mode.

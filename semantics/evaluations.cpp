@@ -34,6 +34,12 @@ const Node* fusable_product(const Expression& term, const Format& type, bool& ne
                                                                                                 : nullptr;
 }
 
+// "sum(x)[last to first]"
+std::string noted(const Node& sum, const std::string& words) {
+  return fmt::format("{}[{}]", sum.text.ends_with(')') ? sum.text : fmt::format("({})", trim(sum.text)),
+                     words);
+}
+
 // Lists the evaluations that a compiler could choose, given one set of permitted departures from the source.
 class Search {
  public:
@@ -43,6 +49,7 @@ class Search {
     const Node& node = *expression;
     if (node.operands.empty()) return {{expression}};
     if (!node.pinned && node.op >= Op::add && node.op <= Op::divide) return of_chain(node);
+    if (node.op == Op::sum) return of_long_sum(node);
     // Here each partial evaluation holds its operands so far.
     std::vector<std::pair<std::vector<Expression>, Evaluation>> partial(1);
     for (const Expression& operand : node.operands) {
@@ -163,8 +170,10 @@ class Search {
   List of_chain(const Node& node) {
     Chain chain{node.type, node.op == Op::add || node.op == Op::subtract};
     flatten(chain, node, false, allowed_.has(Liberty::reassociation) && !node.type->is_integer());
+    List in_usual_orders;
     if (chain.terms.size() > longest_reordered_chain) {
       cut = true;
+      if (chain.is_sum) in_usual_orders = of_long_chain(node, chain);
       chain = {chain.type, chain.is_sum};
       flatten(chain, node, false, false);
     }
@@ -184,7 +193,60 @@ class Search {
       }
       parts[set] = bounded(std::move(parts[set]));
     }
-    return parts.back();
+    append(in_usual_orders, parts.back());
+    return in_usual_orders;
+  }
+
+  // The terms are taken as written.
+  [[nodiscard]] List of_long_sum(const Node& written) const {
+    Node node = written;
+    for (Expression& term : node.operands) term = flush_ ? with_flushing(term) : term;
+    const bool has_products =
+        !allowed_.has(Liberty::wider) && !node.type->is_integer() &&
+        std::ranges::any_of(node.operands, [](const Expression& e) { return e->op == Op::multiply; });
+    const auto terms = static_cast<std::uint32_t>(node.operands.size());
+    List list;
+    for (NamedOrder& named : allowed_.has(Liberty::reassociation) && !flush_
+                                 ? usual_orders(terms)
+                                 : std::vector{first_to_last(terms)}) {
+      const bool is_reordered = !list.empty();
+      node.order = std::make_shared<SumOrder>(std::move(named.order));
+      for (const Fusing fusing : {Fusing::none, Fusing::later, Fusing::earlier}) {
+        if (fusing != Fusing::none && (!has_products || (is_reordered && fusing == Fusing::earlier)))
+          continue;
+        Strings ways;
+        Evaluation evaluation;
+        const auto take = [&](Liberty liberty, const std::string& words) {
+          evaluation = taking(evaluation, liberty, nullptr);
+          ways.push_back(words);
+        };
+        if (is_reordered) take(Liberty::reassociation, named.words);
+        if (fusing != Fusing::none)
+          take(Liberty::contraction,
+               fusing == Fusing::later ? "with FMAs" : "with FMAs, the first product too");
+        node.fusing = fusing;
+        node.text = ways.empty() ? written.text : noted(written, join(ways, ", "));
+        evaluation.tree = make_node(node, flush_);
+        list.push_back(evaluation);
+      }
+    }
+    return list;
+  }
+
+  // Too long for every order to be tried.
+  [[nodiscard]] List of_long_chain(const Node& node, const Chain& chain) const {
+    Node sum{.op = Op::sum, .type = node.type, .text = to_text(std::make_shared<const Node>(node)) + " "};
+    for (const auto& [term, inverted] : chain.terms)
+      sum.operands.push_back(inverted ? make(Op::negate, *term->type, {term}) : term);
+    List list = of_long_sum(sum);
+    std::erase_if(list, [](const Evaluation& e) { return !e.taken.has(Liberty::reassociation); });
+    return list;
+  }
+
+  static Expression with_flushing(const Expression& expression) {
+    std::vector<Expression> operands;
+    for (const Expression& operand : expression->operands) operands.push_back(with_flushing(operand));
+    return rebuilt(*expression, operands, true);
   }
 
   void join_parts(const Chain& chain, std::vector<List>& parts, unsigned left, unsigned right) {
@@ -264,6 +326,13 @@ Expression cast(const Expression& operand, const Format& type) {
 // The operators work in the next wider format, as under FLT_EVAL_METHOD. Casts and calls still round.
 Expression widened(const Expression& expression, bool& changed) {
   Node node = *expression;
+  if (node.op == Op::sum && !node.type->is_integer()) {
+    for (Expression& term : node.operands) term = widened(term, changed);
+    changed = true;
+    node.type = wider_than(*node.type);
+    node.text = noted(node, "in " + type_name(*node.type));
+    return make_node(std::move(node));
+  }
   const bool is_operator = !node.pinned && node.op >= Op::negate && node.op <= Op::divide;
   for (Expression& operand : node.operands) {
     const Format& own = *operand->type;

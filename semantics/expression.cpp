@@ -14,8 +14,10 @@ namespace {
 constexpr mpfr_prec_t working_precision = 128;
 constexpr mpfr_prec_t exact_precision = 8192;
 
-// The operation on exact operands, rounded to odd.
-Real compute(const Node& node, const std::vector<Real>& x, mpfr_prec_t precision) {
+Real sum_in_order(const Node& node, std::vector<Real> parts, bool flush);
+
+// The operation on exact operands, rounded to odd. A long sum rounds each step, unless it is to be exact.
+Real compute(const Node& node, const std::vector<Real>& x, mpfr_prec_t precision, bool flush = false) {
   Real out(precision);
   int inexact = 0;
   switch (node.op) {
@@ -32,6 +34,11 @@ Real compute(const Node& node, const std::vector<Real>& x, mpfr_prec_t precision
       inexact = node.function->compute(
           out.get(), {x[0].get(), x[std::min<std::size_t>(1, x.size() - 1)].get(), x.back().get()},
           MPFR_RNDZ);
+      break;
+    case Op::sum:
+      if (precision != exact_precision) return sum_in_order(node, x, flush);
+      mpfr_set_zero(out.get(), -1);
+      for (const Real& term : x) inexact |= mpfr_add(out.get(), out.get(), term.get(), MPFR_RNDZ);
       break;
   }
   make_odd(out, inexact);
@@ -65,7 +72,27 @@ bool flush_to_zero(Real& x, const Format& type) {
   return true;
 }
 
+Real sum_in_order(const Node& node, std::vector<Real> parts, bool flush) {
+  const auto is_fused = [&](SumOrder::Part part) {
+    return node.fusing != Fusing::none && part < node.operands.size() &&
+           node.operands[part]->op == Op::multiply && !node.operands[part]->pinned;
+  };
+  parts.reserve(2 * parts.size());
+  for (const std::vector<SumOrder::Part>& step : node.order->steps) {
+    auto [term, other] = std::pair(step[1], step[0]);
+    if (is_fused(other) && (node.fusing == Fusing::earlier || !is_fused(term))) std::swap(term, other);
+    Real sum(working_precision);
+    const auto factor = [&, own = term](int k) { return node.operands[own]->operands[k]->value.get(); };
+    make_odd(sum, is_fused(term) ? mpfr_fma(sum.get(), factor(0), factor(1), parts[other].get(), MPFR_RNDZ)
+                                 : mpfr_add(sum.get(), parts[term].get(), parts[other].get(), MPFR_RNDZ));
+    parts.push_back(rounded(std::move(sum), *node.type));
+    if (flush) flush_to_zero(parts.back(), *node.type);
+  }
+  return parts.back();
+}
+
 int binding_strength(const Node& node) {
+  if (node.op == Op::sum) return node.text.ends_with(')') || node.text.ends_with(']') ? 4 : 1;
   if (node.pinned) return 4;
   if (node.op == Op::add || node.op == Op::subtract) return 1;
   if (node.op == Op::multiply || node.op == Op::divide) return 2;
@@ -115,7 +142,7 @@ Expression make_node(Node node, bool flush) {
     const bool flushed_here = flushes && flush_to_zero(operands.back(), *operand->type);
     node.flushed = node.flushed || operand->flushed || flushed_here;
   }
-  node.value = rounded(compute(node, operands, working_precision), *node.type);
+  node.value = rounded(compute(node, operands, working_precision, flushes), *node.type);
   if (flushes && flush_to_zero(node.value, *node.type)) node.flushed = true;
   return std::make_shared<const Node>(std::move(node));
 }
@@ -152,7 +179,8 @@ Real value_with(const Expression& expression, const Relief& relief) {
   for (const Expression& operand : node.operands)
     operands.push_back(
         within_reach(has_exact_operands ? exact_value(operand) : value_with(operand, relief), node));
-  Real result = compute(node, operands, working_precision);
+  const bool is_exact_sum = node.op == Op::sum && relief.unrounded.contains(&node);
+  Real result = compute(node, operands, is_exact_sum ? exact_precision : working_precision);
   const Format& type = *node.type;
   if (type.is_integer() || mpfr_regular_p(result.get()) == 0) return rounded(result, type);
   if (relief.unrounded.contains(&node)) return result;
@@ -174,7 +202,7 @@ std::string type_name(const Format& format) {
 std::string to_text(const Expression& expression) {
   const Node& node = *expression;
   const int strength = binding_strength(node);
-  if (node.operands.empty()) return node.text;
+  if (node.operands.empty() || node.op == Op::sum) return node.text;
   if (strength == 4) {
     Strings arguments{leading_text(node, 0)};
     for (std::size_t i = 1; i < node.operands.size(); ++i) arguments.push_back(to_text(node.operands[i]));

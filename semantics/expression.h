@@ -10,6 +10,7 @@
 #include "semantics/format.h"
 #include "semantics/operations.h"
 #include "semantics/real.h"
+#include "semantics/sum_order.h"
 #include "support/text.h"
 
 namespace lastbit {
@@ -20,15 +21,20 @@ inline constexpr Format long_double{"f80", 15, 63, 16383, Specials::ieee};
 struct Node;
 using Expression = std::shared_ptr<const Node>;
 
+// Of two products that meet in a sum, one is rounded and the other fused.
+enum class Fusing : std::uint8_t { none, later, earlier };
+
 struct Node {
   Op op = Op::literal;
   const Format* type = &formats::f32;
   std::vector<Expression> operands;
-  std::string text;  // Of a variable or a literal, or a function's name as written.
+  std::string text;  // Of a variable, a literal or a long sum, or a function's name as written.
   const Function* function = nullptr;
   bool pinned = false;  // An intrinsic such as __fmul_rn, which no compiler fuses or reorders.
   Real value;
-  bool flushed = false;  // Flushing changed this node, or one below it.
+  bool flushed = false;                   // Flushing changed this node, or one below it.
+  std::shared_ptr<const SumOrder> order;  // Of a long sum, whose operands are its terms.
+  Fusing fusing = Fusing::none;
 };
 
 using Bindings = std::map<std::string, Value, std::less<>>;
@@ -68,9 +74,10 @@ Value stepped(Value value, int steps);
 // limits.
 inline constexpr int deepest_expression = 64;
 inline constexpr int most_operations = 256;
+inline constexpr std::size_t most_terms = 16384;  // Of a long sum, which counts as its longest term.
 
-// Types follow C: an unsuffixed literal with a point is a double, unless the text is Python's. Throws
-// InputError naming the column.
+// An array is a variable for each element: x[0], x[1] and so on. Types follow C: an unsuffixed literal with a
+// point is a double, unless the text is Python's. Throws InputError naming the column.
 Expression parse_expression(std::string_view text, const Bindings& variables);
 // The same language as mathematics: only a cast that is written converts anything, and the tree's types and
 // values mean nothing. Any name is a variable, and is added to `variables` where it first appears.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <functional>
+#include <utility>
 
 #include "semantics/definition.h"
 #include "semantics/pasted_value.h"
@@ -71,6 +73,7 @@ class Parser {
     if (peek() == ')') refuse("this ')' closes nothing");
 
     if (at_ < text_.size()) refuse("expected + - * / or the end");
+    if (length_ != 0) refuse("an array gives many results; put it in sum(), mean() or dot(), or write x[0]");
     return expression;
   }
 
@@ -109,6 +112,8 @@ class Parser {
       operations_ += operations_in(node.operands[0]);
     if (++operations_ > most_operations)
       refuse(fmt::format("it has more than {} operations", most_operations));
+    if (++operations_in_all_ > 4 * most_terms)
+      refuse(fmt::format("its sums have more than {} operations in all", with_commas(4 * most_terms)));
     return make_node(std::move(node));
   }
 
@@ -200,12 +205,96 @@ class Parser {
   }
 
   Expression sum() {
-    Expression left = product();
-    while (peek() == '+' || peek() == '-') {
-      const Op op = text_[at_++] == '+' ? Op::add : Op::subtract;
-      left = operation({.op = op, .operands = {left, product()}}, nullptr);
+    constexpr std::size_t longest_as_tree = 32;
+    const int before = operations_;
+    std::vector<Expression> terms;
+    std::vector<Op> signs{Op::add};
+    int longest = 0;
+    int all = 0;
+    for (bool has_more = true; has_more;) {
+      operations_ = before;
+      terms.push_back(product());
+      longest = std::max(longest, operations_ - before);
+      all += operations_ - before;
+      has_more = peek() == '+' || peek() == '-';
+      if (has_more) signs.push_back(text_[at_++] == '+' ? Op::add : Op::subtract);
     }
-    return left;
+    const auto is_like_the_first = [&](const Expression& term) { return term->type == terms[0]->type; };
+    if (terms.size() <= longest_as_tree || found_ != nullptr ||
+        !std::ranges::all_of(terms, is_like_the_first)) {
+      operations_ = before + all;
+      for (std::size_t i = 1; i < terms.size(); ++i)
+        terms[0] = operation({.op = signs[i], .operands = {terms[0], terms[i]}}, nullptr);
+      return terms[0];
+    }
+    operations_ = before + longest;
+    const auto signed_text = [&](std::size_t i) {
+      return (signs[i] == Op::add ? " + " : " - ") + to_text(terms[i]);
+    };
+    const std::string text = fmt::format("{}{} ...{}, {} terms", to_text(terms[0]), signed_text(1),
+                                         signed_text(terms.size() - 1), with_commas(terms.size()));
+    for (std::size_t i = 1; i < terms.size(); ++i) {
+      if (signs[i] == Op::subtract) terms[i] = negated(terms[i]);
+    }
+    return long_sum(terms, text);
+  }
+
+  // A product stays one, so that it can be fused.
+  static Expression negated(const Expression& term) {
+    if (term->op == Op::multiply)
+      return rebuilt(*term, {negated(term->operands[0]), term->operands[1]}, false);
+    return make_node({.op = Op::negate, .type = term->type, .operands = {term}});
+  }
+
+  Expression long_sum(const std::vector<Expression>& terms, const std::string& text) {
+    if (terms.size() > most_terms) refuse(fmt::format("a sum has at most {} terms", with_commas(most_terms)));
+    return finish({.op = Op::sum,
+                   .type = terms[0]->type,
+                   .operands = terms,
+                   .text = text,
+                   .order = std::make_shared<SumOrder>(first_to_last(terms.size()).order)});
+  }
+
+  // Reads the text from `start` once for each element of the arrays in it.
+  Expression reduced(const std::string& word, std::size_t start, const std::function<Expression()>& term) {
+    const std::size_t outer_length = std::exchange(length_, 0);
+    const std::size_t outer_index = index_;
+    const int before = operations_;
+    std::vector<Expression> terms;
+    for (index_ = 0; index_ < std::max<std::size_t>(length_, 1); ++index_) {
+      at_ = start;
+      operations_ = before;
+      terms.push_back(term());
+    }
+    if (length_ == 0)
+      refuse(fmt::format("{}() takes an array; give it as 'x=[1, 2, 3]' or 'x=[0.1]*640'", word));
+    length_ = outer_length;
+    index_ = outer_index;
+    const Expression total = long_sum(terms, fmt::format("sum({})", replaced(to_text(terms[0]), "[0]", "")));
+    if (word != "mean") return total;
+    const std::string count = std::to_string(terms.size());
+    const Expression divisor =
+        make_node({.type = &i64, .text = count, .value = decode({&i64, terms.size()})});
+    return operation({.op = Op::divide, .operands = {total, divisor}}, nullptr);
+  }
+
+  Expression reduction(const std::string& word) {
+    return reduced(word, at_, [&] {
+      const std::vector<Expression> operands = arguments();
+      require_arity(operands, word == "dot" ? 2 : 1, at_);
+      return word == "dot" ? operation({.op = Op::multiply, .operands = operands}, nullptr) : operands[0];
+    });
+  }
+
+  // The element that is being read, if the name is that of an array.
+  std::string element_of(const std::string& word) {
+    const auto has = [&](std::size_t i) { return variables_.contains(fmt::format("{}[{}]", word, i)); };
+    if (variables_.contains(word) || !has(0)) return word;
+    if (length_ == 0) {
+      while (has(length_)) ++length_;
+    }
+    if (!has(length_ - 1) || has(length_)) refuse("the arrays differ in length");
+    return fmt::format("{}[{}]", word, index_);
   }
 
   Expression product() {
@@ -253,7 +342,10 @@ class Parser {
     return applied("pow", {base, exponent}, at_);
   }
 
-  Expression primary() {
+  // It stops at `end`, before a method that reduces it.
+  Expression primary(std::size_t end = std::string::npos) {
+    const std::size_t start = at_;
+    const std::size_t outer_length = length_;
     Expression result;
     if (take('(')) {
       result = after_parenthesis();
@@ -264,7 +356,17 @@ class Parser {
     } else {
       refuse(at_ == text_.size() ? "it ends where a value should be" : "expected a number, a name or '('");
     }
-    while (take('.')) result = method(result);
+    while (at_ < end && take('.')) {
+      const std::size_t dot = at_ - 1;
+      if (!take("sum()") && !take("mean()")) {
+        result = method(result);
+        continue;
+      }
+      const std::size_t after = at_;
+      length_ = outer_length;
+      result = reduced(text_[dot + 1] == 's' ? "sum" : "mean", start, [&] { return primary(dot); });
+      at_ = after;
+    }
     return result;
   }
 
@@ -351,12 +453,15 @@ class Parser {
     if (variables_.contains(word + "()") && take("()")) word += "()";
     if (!word.ends_with(')') && peek() == '(') {
       const std::size_t dot = word.rfind('.');
-      if (dot == std::string::npos ||
-          (!contains(without_library(word), ".") && !variables_.contains(word.substr(0, dot))))
+      const std::string plain = without_library(word);
+      if (found_ == nullptr && (plain == "sum" || plain == "mean" || plain == "dot"))
+        return take('('), reduction(plain);
+      if (dot == std::string::npos || (!contains(plain, ".") && !variables_.contains(word.substr(0, dot))))
         return take('('), applied(word, arguments(), start);
       word.resize(dot);
       at_ = start + dot;
     }
+    word = element_of(word);
     if (const auto found = variables_.find(word); found != variables_.end()) {
       return make_node(
           {.op = Op::variable, .type = found->second.format, .text = word, .value = decode(found->second)});
@@ -468,6 +573,9 @@ class Parser {
   std::size_t at_ = 0;
   int depth_ = 0;
   int operations_ = 0;
+  std::size_t operations_in_all_ = 0;
+  std::size_t length_ = 0;  // Of the arrays that have been read and not yet summed.
+  std::size_t index_ = 0;
 };
 
 }  // namespace

@@ -10,7 +10,19 @@
 
 namespace lastbit {
 
-enum class Op : std::uint8_t { variable, literal, cast, negate, add, subtract, multiply, divide, fma, call };
+enum class Op : std::uint8_t {
+  variable,
+  literal,
+  cast,
+  negate,
+  add,
+  subtract,
+  multiply,
+  divide,
+  fma,
+  call,
+  sum
+};
 
 using RealOperands = std::array<mpfr_srcptr, 3>;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <utility>
 
 #include "semantics/reference.h"
 #include "support/errors.h"
@@ -147,6 +148,34 @@ PastedValue parse_value(std::string_view text, const Format& format) {
     pasted.high = greatest;
   }
   return pasted;
+}
+
+std::optional<Strings> parse_array(std::string_view text, std::size_t most) {
+  const std::string plain = with_plain_symbols(text);
+  const std::size_t open = plain.find_first_of("[({");
+  if (open == std::string::npos) return std::nullopt;
+  const std::size_t first = plain.find_first_not_of("[({ ", open);
+  const std::size_t close = plain.find_first_of("])}", open);
+  if (close == std::string::npos) refuse(text, "has a bracket that is not closed");
+  Strings elements = split_words(replaced(plain.substr(first, close - first), ",", " "));
+  if (contains(elements, "...")) refuse(text, "leaves out some elements; print the whole array");
+  const std::string_view maker = trim(std::string_view(plain).substr(0, open));
+  const std::string_view after = trim(std::string_view(plain).substr(close + 1));
+  if (after.find_first_of("[{") != std::string_view::npos) refuse(text, "has several rows; give one");
+  std::string copies = after.starts_with('*') ? std::string(trim(after.substr(1))) : "1";
+  if (maker.ends_with("ones") && elements.size() == 1) copies = std::exchange(elements[0], "1");
+  if ((maker.ends_with("fill") || maker.ends_with("full")) && elements.size() == 2) {
+    if (maker.ends_with("full")) std::swap(elements[0], elements[1]);
+    copies = elements[1];
+    elements.pop_back();
+  }
+  if (elements.empty() || elements.size() > most)
+    refuse(text, fmt::format("must have from 1 to {} elements", with_commas(most)));
+  Strings all;
+  for (auto left = WholeRange{"the count of an array's copies", 1, most / elements.size()}.parse(copies);
+       left != 0; --left)
+    append(all, elements);
+  return all;
 }
 
 }  // namespace lastbit

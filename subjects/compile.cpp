@@ -90,6 +90,9 @@ void compile_users(SharedBinary& binary, Compiler& compiler, const SubjectSource
       reading = next;
     }
   }
+  const bool is_elsewhere = !contains(first_error(log), function.file.filename().string());
+  if (compiler.name().starts_with("NVRTC") && is_elsewhere && !is_in_adapter(first_error(log)))
+    log = "NVRTC has only part of the standard library; try --compiler nvcc.\n" + log;
   refuse_with_log(function, source.name, log);
 }
 

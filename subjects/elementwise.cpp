@@ -27,7 +27,16 @@ class ElementwiseSubject final : public Subject {
                   kernels::map_block,
                   false,
                   shape_};
-    if (shape_.takes_arrays != 0) require_each_element_written();
+    if (shape_.takes_arrays == 0) return;
+    // NVRTC lets a kernel be called as a function, so only a run tells it from a loop.
+    is_kernel_ = compiled.binary->reading.is_kernel;
+    if (writes_each_element()) return;
+    is_kernel_ = true;
+    if (!writes_each_element())
+      throw InputError(
+          "the function does not write exactly one result for each element. lastbit gives a kernel a thread "
+          "for each element, in blocks of 256, and their number as its integer parameter; check the function "
+          "that it calls instead");
   }
 
   void launch(Grid grid, const Arrays& arrays) const override {
@@ -38,7 +47,8 @@ class ElementwiseSubject final : public Subject {
     if (shape_.takes_arrays != 0 && (!device_.info().is_host || device_.info().is_model))
       grid = {(arrays.count + kernels::threads_per_block - 1) / kernels::threads_per_block,
               kernels::threads_per_block};
-    map_.launch(grid, kernels::MapParameters{a, b, arrays.outputs, arrays.count, lane, nullptr, c});
+    map_.launch(grid, kernels::MapParameters{a, b, arrays.outputs, arrays.count, lane, nullptr, c,
+                                             is_kernel_ ? 1U : 0U});
   }
   [[nodiscard]] bool can_summarise() const override { return summarise_.has_value(); }
   void summarise(Grid grid, const Arrays& arrays, std::uint32_t tile_length) const override {
@@ -56,7 +66,7 @@ class ElementwiseSubject final : public Subject {
 
  private:
   // A kernel that expects another launch configuration must not be blamed for what it was never asked to do.
-  void require_each_element_written() const {
+  [[nodiscard]] bool writes_each_element() const {
     const std::size_t width = signature_.outputs[0]->bytes();
     constexpr std::size_t room = std::size_t{1} << 20U;
     const Buffer in = device_.allocate(room);
@@ -73,17 +83,14 @@ class ElementwiseSubject final : public Subject {
       const std::string one = written(kernels::threads_per_block, 0).substr(0, width);
       std::string all;
       for (unsigned i = 0; i < 8 * kernels::threads_per_block; ++i) all += one;
-      if (written(8 * kernels::threads_per_block, 0x55) != all + std::string(all.size(), 0x55))
-        throw InputError(
-            "the function does not write exactly one result for each element. lastbit gives a kernel a "
-            "thread for each, "
-            "in blocks of 256, and its integer parameter their number; check the function that it calls "
-            "instead");
+      if (written(8 * kernels::threads_per_block, 0x55) != all + std::string(all.size(), 0x55)) return false;
     }
+    return true;
   }
 
   Kernel map_;
   kernels::MapShape shape_{};
+  bool is_kernel_ = false;
   std::optional<Kernel> enumerate_;
   std::optional<Kernel> summarise_;
 };

@@ -33,7 +33,8 @@ const Format& type_of(const Question& question) {
   if (question.type.empty()) {
     const bool wide = std::ranges::any_of(question.observed, is_wide_bits) ||
                       std::ranges::any_of(question.assignments, [](const std::string& a) {
-                        return is_wide_bits(split_assignment(a).second);
+                        const std::string text = split_assignment(a).second;
+                        return is_wide_bits(parse_array(text, most_terms).value_or(Strings{text}).front());
                       });
     return wide ? formats::f64 : formats::f32;
   }
@@ -97,6 +98,10 @@ class Explainer {
     const Format& type = type_of(question);
     for (const std::string& assignment : question.assignments) {
       const auto [name, text] = split_assignment(assignment);
+      if (const std::optional<Strings> elements = parse_array(text, most_terms)) {
+        bind_array(name, *elements, type);
+        continue;
+      }
       const PastedValue pasted = read_value(name + " =", text, type, warnings_);
       const Value value = pasted.value;
       printed_.emplace(name, std::pair(pasted, trim(text).size()));
@@ -167,6 +172,17 @@ class Explainer {
   }
 
  private:
+  // A witness leaves the elements out, and one warning stands for all.
+  void bind_array(const std::string& name, const Strings& elements, const Format& type) {
+    Strings warnings;
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      const std::string own = fmt::format("{}[{}]", name, i);
+      if (!variables_.emplace(own, read_value(own + " =", elements[i], type, warnings).value).second)
+        throw InputError("'{}' is given two values", name);
+    }
+    if (!warnings.empty()) warnings_.push_back(warnings.front());
+  }
+
   [[nodiscard]] Value rounded_exact() const { return round_to(*format_, exact_).value; }
   [[nodiscard]] Value result_of(const Evaluation& evaluation) const {
     return round_to(*format_, evaluation.tree->value).value;
@@ -371,6 +387,8 @@ class Explainer {
           "and DAZ",
           to_text(evaluation.tree));
     }
+    if (evaluation.text().find(")[") != std::string::npos)
+      return "write the loop in that way yourself, and build without fast math";
     return fmt::format("write {}, and build without fast math{}", evaluation.text(),
                        contains(evaluation.text(), "*")
                            ? " or contraction (-fmad=false under nvcc, -ffp-contract=off under GCC or Clang)"

@@ -30,9 +30,11 @@ std::vector<std::vector<CauseKind>> suspect_sets() {
 
 bool is_finite(const Real& x) { return mpfr_number_p(x.get()) != 0; }
 
-// Lists the expression's operations, each after its operands.
+// Lists the expression's operations, each after its operands. A long sum is one.
 void list_operations(const Expression& expression, std::vector<Expression>& list) {
-  for (const Expression& operand : expression->operands) list_operations(operand, list);
+  for (const Expression& operand : expression->operands) {
+    if (expression->op != Op::sum) list_operations(operand, list);
+  }
   if (!expression->operands.empty()) list.push_back(expression);
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <functional>
+#include <utility>
 
 #include "semantics/minmax_rule.h"
 #include "semantics/reference.h"
@@ -118,6 +119,18 @@ void add_cast_rules(std::vector<Rule>& rules) {
            return decode({&type, type.sign_bit()});
          }});
   }
+  rules.push_back({CauseKind::overflow, "x86's conversion",
+                   "a value out of range converts to a signed integer of 64 bits, of which the low bits are "
+                   "kept, as on x86; a GPU saturates",
+                   "test the range before the cast, as C++ leaves the result undefined",
+                   [](const Expression& node) -> Outcome {
+                     const Format& type = *node->type;
+                     if (node->op != Op::cast || !type.is_integer() || type.is_signed) return std::nullopt;
+                     const Rounded wide =
+                         round_to(formats::i64, node->operands[0]->value, Rounding::toward_zero);
+                     if (wide.out_of_range && type.width() == 64) return std::nullopt;
+                     return decode({&type, wide.out_of_range ? 0 : wide.value.bits & type.mask()});
+                   }});
 }
 
 void add_precision_rules(std::vector<Rule>& rules) {
@@ -149,6 +162,18 @@ void add_precision_rules(std::vector<Rule>& rules) {
            return std::nullopt;
          return in_format(before_rounding(node), *node->type == formats::f32 ? formats::f64 : formats::f32);
        }});
+}
+
+Rule scaling_each_term() {
+  return {CauseKind::reassociation, "each term scaled first",
+          "each term is divided or multiplied before it is added", "add first, and divide once",
+          [](const Expression& node) -> Outcome {
+            if ((node->op != Op::divide && node->op != Op::multiply) || node->operands[0]->op != Op::sum)
+              return std::nullopt;
+            std::vector<Expression> terms = node->operands[0]->operands;
+            for (Expression& term : terms) term = rebuilt(*node, {term, node->operands[1]}, false);
+            return rebuilt(*node->operands[0], terms, false)->value;
+          }};
 }
 
 // Any error of one step looks like some rounding mode, so those of arithmetic are not tried.
@@ -188,6 +213,7 @@ std::vector<OtherRule> under_other_rules(const Expression& expression, const Bin
   add_nan_rules(rules, variables);
   add_cast_rules(rules);
   add_precision_rules(rules);
+  rules.push_back(scaling_each_term());
   add_rounding_rules(rules);
   std::vector<OtherRule> found;
   for (const Rule& rule : rules) {
@@ -208,7 +234,8 @@ std::vector<OtherRule> under_other_rules(const Expression& expression, const Bin
       return places;
     };
     const std::vector<Expression> places = add(nullptr);
-    for (std::size_t i = 0; places.size() > 1 && i < std::min(places.size(), most_places); ++i)
+    const bool are_terms = std::cmp_greater(places.size(), most_operations);
+    for (std::size_t i = 0; places.size() > 1 && !are_terms && i < std::min(places.size(), most_places); ++i)
       add(places[i].get());
   }
   return found;

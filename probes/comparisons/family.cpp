@@ -73,6 +73,13 @@ class ComparisonCounter final : public Counter {
       one.difference = difference_of(problem_, one.operands, one.got, one.other);
       differing.push_back(&one);
     }
+    // The host classifies each witness again, so a fault in the device's counting cannot pass for a result.
+    for (std::size_t miss = 1; miss < kernels::miss_count; ++miss) {
+      if (tally.totals.count[miss] == 0) continue;
+      const Disparity& first = tally.kept.at(~tally.totals.least_inverted[miss]);
+      if (first.got != first.other && first.difference.miss != static_cast<Miss>(miss))
+        throw Unavailable("the device and the host sort a difference differently, so its counts are void");
+    }
     const TimeoutScope compiling(with_.heartbeat, false);
     find_causes_of(differing, {&sides_.front(), &sides_.back()}, inputs_, with_.heartbeat);
     return tally;

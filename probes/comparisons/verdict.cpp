@@ -113,8 +113,7 @@ void judge_comparison(Result& result, const ComparisonRule& rule, const Comparis
       result.verdict = Verdict::inconclusive;
       result.summary = fmt::format(
           "They differed on {}, and agreed when it was run again. One of them keeps state, reads memory that "
-          "nothing wrote, or "
-          "is compiled differently in another loop.",
+          "nothing wrote, or is compiled differently in another loop.",
           inputs_text(values_of(rule, one.operands)));
       return;
     }

@@ -22,7 +22,8 @@ extern "C" __global__ void __launch_bounds__(threads_per_block)
 
   const auto operands_at = [&](U32 i) {
     const U32 both = p.start + i;
-    return p.problem.operands == 2 ? Operands{both >> 16U, both & 0xffffU} : Operands{both};
+    // NVIDIA's compilers leave the members that a branch of ?: omits undefined, so each is spelled out.
+    return p.problem.operands == 2 ? Operands{both >> 16U, both & 0xffffU, 0} : Operands{both, 0, 0};
   };
   U32 run_miss = 0;  // Neighbours mostly miss alike, so each run of one kind is counted at once.
   U32 run_length = 0;

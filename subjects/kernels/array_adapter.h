@@ -120,12 +120,11 @@ struct ArrayAdapter {
         *p.shape = {1, 1, is_in_place ? 1 + static_cast<U32>(Roles::count_of(1, 2, written)) : 0};
         return;
       }
-#if LASTBIT_ON_GPU && defined(LASTBIT_CALLS_KERNEL)
-      if (LASTBIT_THREAD < p.count) call(p, 0, p.count);
-#elif LASTBIT_ON_GPU
+#if LASTBIT_ON_GPU
       constexpr U32 length = Roles::has_count ? map_block : 1;
-      LASTBIT_FOR_EACH(i, (p.count + length - 1) / length)
-      call(p, i * length, lesser(length, p.count - (i * length)));
+      const U32 start = p.is_kernel != 0 ? LASTBIT_THREAD : LASTBIT_THREAD * length;
+      if (start < p.count)
+        call(p, p.is_kernel != 0 ? 0 : start, p.is_kernel != 0 ? p.count : lesser(length, p.count - start));
 #else
 #if defined(LASTBIT_CUDA_ON_HOST)
       // A kernel shows itself by asking which thread it is.

@@ -35,6 +35,7 @@ struct MapParameters {
   U32 lane;         // Of a packed subject.
   MapShape* shape;  // If not null, it is filled in.
   const void* c;
+  U32 is_kernel;  // Of a function that takes arrays: it has a thread for each element, and no loop over them.
 };
 
 struct SummariseParameters {

@@ -4,7 +4,8 @@
 #undef main
 
 #if defined(LASTBIT_CALLS_KERNEL)
-#pragma pop_macro("__global__")
+#undef __global__
+#define __global__ __attribute__((global))
 #endif
 
 #if defined(__clang__) && (defined(__CUDA__) || defined(__HIP__))

@@ -21,7 +21,6 @@
 
 // A kernel becomes a function that the adapter's kernel calls, with the same threads.
 #if defined(LASTBIT_CALLS_KERNEL)
-#pragma push_macro("__global__")
 #undef __global__
 #define __global__ __device__
 #undef __launch_bounds__

@@ -46,6 +46,13 @@ TEST(Explain, SaysWhenItsSearchWasCut) {
   EXPECT_THAT(result.warnings, ::testing::Contains(HasSubstr("stopped at its limit")));
 }
 
+TEST(Explain, TakesALongSumThatIsWrittenOut) {
+  const std::string sum = "x" + replaced(std::string(639, 'x'), "x", "+x");
+  const Ran ran = explain(sum + " x=0.0015625f0 --got 0x3f7fff96 1");
+  EXPECT_EQ(ran.report.results.at(0).verdict, Verdict::pass);
+  EXPECT_EQ(ran.report.results.at(1).verdict, Verdict::allowed);
+}
+
 TEST(Explain, RefusesBadExpressionsWithThePlace) {
   for (const auto& [expression, message] : std::vector<std::pair<std::string, std::string>>{
            {"a*", "column 3"},
@@ -56,7 +63,8 @@ TEST(Explain, RefusesBadExpressionsWithThePlace) {
            {"((int)a)^2", "pow"},
            {std::string(5000, '(') + "a", "more than 64 deep"},
            {std::string(5000, '-') + "a", ""},
-           {"a" + replaced(std::string(300, 'x'), "x", "+a"), "more than 256 operations"}}) {
+           {"a" + replaced(std::string(300, 'x'), "x", "*a"), "more than 256 operations"},
+           {"a" + replaced(std::string(20000, 'x'), "x", "+a"), "at most 16,384 terms"}}) {
     const Ran ran = lastbit({"explain", expression, "a=1", "--got", "1"});
     EXPECT_EQ(ran.status, 2) << expression.substr(0, 20);
     EXPECT_THAT(ran.errors, HasSubstr(message));

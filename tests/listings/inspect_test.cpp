@@ -72,6 +72,28 @@ TEST_F(Inspect, TellsACorrectlyRoundedSequenceFromAnApproximateInstruction) {
               ::testing::IsSupersetOf({"approximate-division", "approximate-function", "flush-to-zero"}));
 }
 
+TEST_F(Inspect, NamesAnotherRuleForNansAndNarrowerFactors) {
+  SKIP_UNLESS(has_sass_tools(), "nvcc and nvdisasm");
+  int files = 0;
+  const auto kernel = [&](const std::string& body) {
+    return file(
+        std::to_string(++files) + ".cu",
+        "__global__ void k(float* x) { float a = x[0], b = x[1], c = x[2], r; " + body + " x[3] = r; }");
+  };
+  const auto between = [&](const std::string& before, const std::string& after) {
+    return kinds(lastbit_json({"inspect", kernel(before), kernel(after), "--target", "cuda:sm_89"}));
+  };
+  const std::string plain = "r = fmaxf(a, b);";
+  EXPECT_THAT(between(plain, R"(asm("max.NaN.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b));)"),
+              ElementsAre("nan-handling"));
+  EXPECT_THAT(between("r = a != a || b != b ? a + b : fmaxf(a, b);", plain), ElementsAre("nan-handling"));
+  EXPECT_THAT(between(plain, "r = c != c ? 0 : fmaxf(a, b);"), ElementsAre("unknown"));
+  EXPECT_THAT(between("r = a * b;", R"(r = 0; float s = 0, t = 0, u = 0;
+    asm("mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%4}, {%5}, {%0,%1,%2,%3};"
+        : "+f"(r), "+f"(s), "+f"(t), "+f"(u) : "r"(__float_as_uint(a)), "r"(__float_as_uint(b)));)"),
+              ElementsAre("reduced-precision"));
+}
+
 TEST_F(Inspect, ShowsTheFusionThatOnlyPtxasMakes) {
   SKIP_UNLESS(has_sass_tools(), "nvcc and nvdisasm");
   const std::string ptx =
