@@ -223,8 +223,11 @@ class Explainer {
       result.warnings.push_back(fmt::format("The list of matches was cut to the simplest {} of {}.",
                                             most_matches_listed, matches.size()));
     }
+    std::set shown{result_of(evaluations_.all.front()).bits};
     for (const Evaluation& other : evaluations_.all) {
-      if (details.others.size() == most_others_listed || got.admits(result_of(other))) continue;
+      // A long sum has dozens of orders, of which most give the same.
+      const bool is_new = !contains(other.text(), ")[") || shown.insert(result_of(other).bits).second;
+      if (details.others.size() == most_others_listed || got.admits(result_of(other)) || !is_new) continue;
       details.others.push_back(fmt::format("{} gives {}, {}", other.text(), bits_text(result_of(other)),
                                            distance(result_of(other), false)));
     }

@@ -58,7 +58,7 @@ TEST_P(Flags, AUsersFunctionGetsBothOfItsCausesAndAnIdleFlagAWarning) {
 }
 
 TEST_P(Flags, AFunctionThatItCannotFeedIsRefused) {
-  const Ran ran = on_target({"flags", file("f.h", "void f(float* x) { *x = 1; }") + ":f"});
+  const Ran ran = on_target({"flags", file("f.h", "void f(float** x) { **x = 1; }") + ":f"});
   EXPECT_EQ(ran.status, 2);
   EXPECT_THAT(ran.errors, HasSubstr("wrong signature"));
 }
@@ -201,8 +201,8 @@ TEST_F(HostFlags, TheDigestHoldsWhichNanCameBack) {
 }
 
 TEST_F(HostFlags, AnOptionThatWouldBeIgnoredIsRefused) {
-  for (const char* options : {"--inputs all", "--subject expf", "--as exp.f32 --subject expf", "--max-ulp 1",
-                              "--flag-set O1 --flag-set ftz"})
+  for (const char* options : {"--inputs nan-first", "--subject expf", "--as exp.f32 --subject expf",
+                              "--max-ulp 1", "--flag-set O1 --flag-set ftz"})
     EXPECT_EQ(function("float f(float x) { return x; }", split_words(options)).status, 2) << options;
   for (const char* options :
        {"--inputs edges", "--seed 7", "--target cpu --target cuda", "--compiler g++ --compiler clang++"})
