@@ -14,6 +14,12 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+# scripts/wheel packs a build that exists already.
+if(LASTBIT_PREBUILT)
+  install(SCRIPT "${LASTBIT_PREBUILT}/cmake_install.cmake")
+  return()
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -30,6 +36,7 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
 endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 find_package(Threads REQUIRED)
@@ -74,6 +81,7 @@ add_subdirectory(sparse)
 add_subdirectory(drift)
 add_subdirectory(api)
 add_subdirectory(cli)
+add_subdirectory(python)
 include(cmake/Package.cmake)
 
 if(LASTBIT_TESTS)

@@ -11,6 +11,7 @@
 
 #include "causes/explain/explain.h"
 #include "drift/data/data_options.h"
+#include "drift/invariance/invariance.h"
 #include "reports/compare/comparison.h"
 #include "support/process.h"
 
@@ -74,6 +75,9 @@ struct Check {
   std::string against_target;
   std::string against_compiler;
   std::optional<Strings> against_flags;
+  std::string arrays;
+  std::optional<std::uint64_t> length;
+  bool is_packed = false;
 };
 
 using Explain = Question;
@@ -125,6 +129,7 @@ struct WatchedRun {
 struct Record {
   WatchedRun run;
   std::string file;
+  bool is_of_caller = false;  // Of a block of the calling Python, and not of a program.
 };
 
 struct FindNan {
@@ -157,6 +162,8 @@ struct Bisect {
   std::uint64_t runs = 3;
 };
 
+using Invariance = drift::InvarianceRequest;
+
 // `lastbit report`.
 struct Merge {
   std::vector<NamedReport> reports;
@@ -164,7 +171,7 @@ struct Merge {
 
 // In the order of Maker.
 using Request = std::variant<Merge, Survey, Targets, List, Sweep, Check, Explain, Flags, Inspect, Sparse,
-                             Solve, Record, Repeat, Diff, Bisect, FindNan>;
+                             Solve, Record, Repeat, Diff, Bisect, FindNan, Invariance>;
 
 // Throws InputError for a bad request, and Unavailable if this machine lacks what it needs. Under mpirun, a
 // sweep gives the first rank its report, and the others an empty one.

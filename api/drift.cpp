@@ -1,4 +1,4 @@
-// `record`, `repeat`, `diff`, `bisect` and `find-nan`: the user's programs and data.
+// `record`, `repeat`, `diff`, `bisect`, `find-nan` and `invariance`: the user's programs and data.
 #include "api/session.h"
 #include "drift/bisect/bisect.h"
 #include "drift/programs/commands.h"
@@ -31,7 +31,7 @@ Command watched_command(const WatchedRun& run, const Session& session) {
 }  // namespace
 
 void carry_out(const Record& request, Session& session) {
-  drift::record(watched_command(request.run, session), request.file,
+  drift::record(watched_command(request.run, session), request.is_of_caller, request.file,
                 drift::recorded_range(request.run.steps, request.run.launches), session.report);
 }
 
@@ -66,6 +66,13 @@ void carry_out(const Diff& request, Session& session) {
     for (const drift::Comparison& comparison : compare_data(a, b, options))
       session.report.results.push_back(diff_result(comparison));
   }
+}
+
+void carry_out(const Invariance& request, Session& session) {
+  if (session.targets.size() > 1) throw InputError("invariance takes one --target");
+  drift::check_invariance(request, session.targets.front(), session.options.seed,
+                          {session.timeout_or(python_timeout), session.options.supervision.on_progress},
+                          session.report);
 }
 
 void carry_out(const Bisect& request, Session& session) {

@@ -88,7 +88,7 @@ void carry_out(const Flags& request, Session& session) {
   if (!session.options.inputs.empty()) {
     const SweepOptions options = session.with_preprocessing();
     const Selection selection = comparison_probe(
-        request.function, {request.function, parse_user_function(request.function), options.flags}, {},
+        request.function, "", {request.function, parse_user_function(request.function), options.flags}, {},
         format_of_type(request.type), request.ranges, session.targets.front(), options.flags);
     for (const TargetChoice& target : session.targets)
       run_flag_costs(target, selection, options, session.report);

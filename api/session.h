@@ -20,6 +20,9 @@ struct Session {
   void excuse_unless(const std::function<bool(const Result&)>& matters);
 };
 
+// A Python function may compile itself for each new shape.
+inline constexpr double python_timeout = 120;
+
 // A subject that a model cannot run is no failure of a command that tries everything.
 inline bool unless_beyond_model(const Result& result) { return result.evidence != Evidence::modelled; }
 
@@ -42,6 +45,7 @@ void carry_out(const Repeat& request, Session& session);
 void carry_out(const Diff& request, Session& session);
 void carry_out(const Bisect& request, Session& session);
 void carry_out(const FindNan& request, Session& session);
+void carry_out(const Invariance& request, Session& session);
 void carry_out(const Merge& request, Session& session);
 
 }  // namespace lastbit::api

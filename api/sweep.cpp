@@ -7,6 +7,7 @@
 #include "probes/reproducer/reproducers.h"
 #include "probes/spread/spread.h"
 #include "sparse/table.h"
+#include "subjects/python/python_subject.h"
 
 namespace lastbit::api {
 namespace {
@@ -84,7 +85,7 @@ void choose_cpu_for_host_code(const std::string& function, Session& session) {
 }
 
 Rival rival_of(const Check& request, const Session& session) {
-  Rival rival{request.against, parse_user_function(request.against)};
+  Rival rival{request.against, parse_user_function(request.against).with_arrays(request.arrays)};
   const TargetChoice& own = session.targets.front();
   std::string target = request.against_target;
   if (target.empty() && is_host_code(rival.function) && own.backend != &cpu_backend) target = "cpu";
@@ -93,12 +94,36 @@ Rival rival_of(const Check& request, const Session& session) {
       throw InputError("with several targets, --against-compiler needs --against-target");
     TargetChoice& choice = rival.target.emplace(target.empty() ? own : parse_target(target));
     choice.threads = own.threads;
+    choice.python = {};
     choice.compiler = request.against_compiler;
   }
   const bool takes_same_flags = !rival.target || rival.target->backend == own.backend;
   rival.flags = joined(request.against_flags.value_or(takes_same_flags ? session.options.flags : Strings{}),
                        session.preprocessing);
   return rival;
+}
+
+void prepare_for_python(const Check& request, const std::optional<Specification>& rule, Session& session) {
+  const Format* type = rule ? &input_format(*rule) : format_of_type(request.type);
+  PythonChoice python;
+  for (const auto& [text, question] :
+       {std::pair{request.function, &python.subject}, {request.against, &python.rival}}) {
+    const UserFunction function =
+        text.empty() ? UserFunction{} : parse_user_function(text).with_arrays(request.arrays);
+    if (!function.is_python()) continue;
+    python.use = std::max(python.use, function.python_use());
+    *question =
+        python_question(function, type == nullptr ? formats::f32 : *type, rule ? operand_count(*rule) : 0);
+  }
+  if (!request.against_target.empty()) python.rival.clear();
+  if (python.use == PythonUse::none && !request.arrays.empty())
+    throw InputError("--arrays is for a Python function");
+  if (python.use == PythonUse::none) return;
+  if (!session.given.reproducer_folder.empty())
+    throw InputError(
+        "--reproducer writes C++, so it does not take a Python function; call that on an example's bits");
+  session.options.supervision.timeout = session.timeout_or(python_timeout);
+  for (TargetChoice& choice : session.targets) choice.python = python;
 }
 
 }  // namespace
@@ -151,20 +176,23 @@ void carry_out(const Check& request, Session& session) {
   choose_cpu_for_host_code(request.function, session);
   const std::optional<Specification> rule =
       request.id.empty() ? std::nullopt : std::optional(reference_named(request.id, request.type));
+  prepare_for_python(request, rule, session);
   Selection selection;
   Strings what{"check", request.function};
   if (request.against.empty()) {
-    selection = user_probe(request.function, rule.value(), request.ranges);
+    selection = user_probe(request.function, rule.value(), request.ranges, request.arrays);
   } else {
     const Rival rival = rival_of(request, session);
-    selection = comparison_probe(request.function, rival, rule, rule ? nullptr : format_of_type(request.type),
-                                 request.ranges, session.targets.front(), session.with_preprocessing().flags);
+    selection = comparison_probe(request.function, request.arrays, rival, rule,
+                                 rule ? nullptr : format_of_type(request.type), request.ranges,
+                                 session.targets.front(), session.with_preprocessing().flags);
     append(what, {"--against", rival.subject, join_words(rival.flags), request.against_target,
                   request.against_compiler});
   }
   append(what, {"--as", selection.name});
   for (const std::string& range : selection.probes.front().range) append(what, {"--range", range});
   divided_sweep(session, what, {{selection}}, request.division);
+  if (!session.report.partial) fold_layouts(session.report.results);
 }
 
 }  // namespace lastbit::api

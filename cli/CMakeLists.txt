@@ -1,11 +1,12 @@
-add_executable(lastbit)
-lastbit_sources(lastbit *.cpp)
-target_link_libraries(lastbit PRIVATE lastbit_api CLI11::CLI11)
-target_compile_definitions(lastbit PRIVATE LASTBIT_VERSION="${PROJECT_VERSION}")
+lastbit_library(cli EXCEPT program USES lastbit_api CLI11::CLI11)
+target_compile_definitions(lastbit_cli PRIVATE LASTBIT_VERSION="${PROJECT_VERSION}")
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(lastbit program/main.cpp)
+target_link_libraries(lastbit PRIVATE lastbit_cli)
 foreach(helper lastbit-llvm lastbit-hiprtc lastbit-recorder)
   if(TARGET ${helper})
     add_dependencies(lastbit ${helper})
   endif()
 endforeach()
-# CLI11 is slow to optimise, and runs once.
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -53,6 +53,11 @@ Arguments of_operands(auto& request) {
            &request.ranges}};
 }
 
+Argument arrays(std::string& place) {
+  return {"--arrays", "NAME",
+          "What a Python function takes, if that cannot be told: numpy, torch, jax or cupy", &place};
+}
+
 Argument reproducer(Options& options) {
   return {"--reproducer", "DIR",
           "Write a small program that shows each finding without lastbit, into this folder",
@@ -131,7 +136,8 @@ Arguments arguments_of(Check& request, Options& options) {
               {other_flags, false}},
              {"--against-target", "TARGET", "Where the other function runs. Default: on the same target",
               &request.against_target},
-             {"--against-compiler", "COMPILER", "The other function's compiler", &request.against_compiler}} +
+             {"--against-compiler", "COMPILER", "The other function's compiler", &request.against_compiler},
+             arrays(request.arrays)} +
          of_operands(request) + preprocessing(options) + of_sweeps(request.division, options);
 }
 
@@ -237,6 +243,16 @@ Arguments arguments_of(Bisect& request, Options& /*options*/) {
          of_programs(request, "How many runs must agree at each end. Default: 3");
 }
 
+Arguments arguments_of(Invariance& request, Options& /*options*/) {
+  return {
+      {"FUNCTION", "FILE:FUNCTION",
+       "A Python function or module that takes a batch, such as model.py:forward", &request.function, true},
+      {"--input", "FILE", "The batch, as one array whose first axis has its rows", &request.input},
+      {"--shape", "N,N,...", "Make a batch of random numbers of this shape instead", &request.shape},
+      {"--type", "FORMAT", "Of those numbers, such as bf16. Default: f32", &request.type},
+      arrays(request.arrays)};
+}
+
 Arguments arguments_of(Merge& request, Options& /*options*/) {
   const auto take = [&](const std::string& file) { request.reports.push_back({file}); };
   return {{"REPORT", "FILE", "Files that --json wrote", {take, true}, true}};
@@ -267,6 +283,9 @@ const std::vector<Subcommand>& commands() {
                       "lastbit repeat -- python3 train.py", "--timeout"),
       command<FindNan>("find-nan", "Find the kernel, module and line that made a program's first NaN",
                        "lastbit find-nan -- python3 train.py", "--timeout"),
+      command<Invariance>("invariance", "Find the batch sizes at which a Python function's bits change",
+                          "lastbit invariance model.py:forward --shape 64,1024 --type bf16",
+                          "--target --seed --timeout"),
       command<Bisect>("bisect", "Find the commit, kernel and line that changed a program's results",
                       "lastbit bisect v1.2 HEAD --build 'make EXTRA=\"{flags}\"' --run ./app",
                       "--target --compiler --flags --timeout"),
@@ -312,7 +331,8 @@ Arguments shared_arguments(Invocation& invocation) {
        whole(options.seed, seed_range)},
       {"--jobs", "N", "Host threads. Default: all cores", whole(options.jobs, jobs_range)},
       real("--timeout", "SECONDS",
-           "How long a kernel may go without progress (default 10), or a whole program run (600; no limit "
+           "How long a kernel may go without progress (default 10; 120 for Python), or a whole program run "
+           "(600; no limit "
            "for record and find-nan)",
            options.timeout),
       {"--verbose",

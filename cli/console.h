@@ -18,6 +18,15 @@ void check_output_files(const Invocation& invocation);
 // Writes all that it can, and returns the error of one that it could not.
 std::exception_ptr write_output_files(const OutputFiles& options, const Report& report);
 
+struct Outcome {
+  Report report;  // Empty for a rank that has none.
+  api::Status status = api::Status::success;
+  std::exception_ptr failure;  // Of a file that could not be written.
+};
+
+// Makes the request, and writes the report's files.
+Outcome carry_out(Invocation& invocation);
+
 // Each run of `repeat` needs the same standard input.
 void take_redirected_input(api::Repeat& request);
 

@@ -21,6 +21,8 @@ function(lastbit_library name)
   add_library(lastbit_${name} STATIC)
   lastbit_sources(lastbit_${name} *.cpp EXCEPT ${ARG_EXCEPT})
   target_link_libraries(lastbit_${name} PUBLIC lastbit_settings ${ARG_USES})
+  # The Python package loads them all as one library.
+  set_target_properties(lastbit_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 endfunction()
 
 # lastbit_embed(TARGET FUNCTION PATTERN...) puts source files into the program, to be compiled at run time.

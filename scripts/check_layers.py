@@ -18,6 +18,7 @@ LAYERS = (
     "drift",
     "api",
     "cli",
+    "python",
 )
 OUTSIDE = ("tests", "bench", "examples")
 # Besides cli/: helper programs, and code that runs inside other programs.

@@ -38,11 +38,12 @@ install_amd_extras() {
   install_first_of rocm-device-libs rocm-device-libs-17
 }
 
-# Makes build/venv, with the packages of a requirements file.
+# Makes build/venv, or the environment that is named, with the packages of a requirements file.
 install_python_packages() {
   install_packages python3 python3-venv
-  [[ -x build/venv/bin/pip ]] || /usr/bin/python3 -m venv build/venv
-  build/venv/bin/pip install --quiet --disable-pip-version-check --requirement "$1" >&2
+  local environment=${2:-build/venv}
+  [[ -x $environment/bin/pip ]] || /usr/bin/python3 -m venv "$environment"
+  "$environment/bin/pip" install --no-compile --quiet --disable-pip-version-check --requirement "$1" >&2
 }
 
 # Some CUDA installations lack the two tools that read SASS. NVIDIA publishes both on PyPI.

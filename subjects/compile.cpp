@@ -3,8 +3,10 @@
 #include <map>
 
 #include "subjects/adapter.h"
+#include "subjects/python/python_subject.h"
 #include "support/cache.h"
 #include "support/parallel.h"
+#include "targets/build_identity.h"
 
 namespace lastbit {
 
@@ -114,6 +116,7 @@ Strings CompiledSubject::emulated() const {
 
 kernels::SignatureShape signature_of(Target& target, const SubjectSource& source, const Format& in,
                                      const Strings& flags) {
+  if (source.user && source.user->is_python()) return python_signature(target, source, in);
   SubjectSource asked = source;
   asked.specification = ComparisonRule{&in, &in, 0};
   const CompiledSubject compiled = compile_together(*target.compiler, {asked}, flags).front();
@@ -135,7 +138,9 @@ std::vector<CompiledSubject> compile_together(Compiler& compiler, const std::vec
   const SubjectSource& first = sources.front();
   const auto binary = std::make_shared<SharedBinary>();
   const Adapter& adapter = adapter_for(first.specification);
-  if (first.user) {
+  if (first.user && first.user->is_python()) {
+    binary->bytes = describe_python(first, compiler, flags);
+  } else if (first.user) {
     compile_users(*binary, compiler, first, flags);
   } else {
     binary->bytes = compiler.compile({adapter.text(sources, {}), flags, subject_include_folders()});
@@ -176,6 +181,7 @@ std::vector<CompiledSubject> compile_subjects(Compiler& compiler, const std::vec
 
 std::unique_ptr<Subject> load_subject(Device& device, const CompiledSubject& compiled) {
   SharedBinary& binary = *compiled.binary;
+  if (binary.bytes.starts_with(python_mark)) return load_python(device, compiled);
   if (!binary.module) binary.module = device.load(binary.bytes);
   return adapter_for(compiled.specification).load(device, compiled);
 }

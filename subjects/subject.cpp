@@ -24,7 +24,7 @@ std::string digest_of(const Rows& rows) {
 }
 
 Rows Subject::run(const Rows& inputs) const {
-  const auto& [in, out, lanes, block, is_one_table, shape] = signature_;
+  const auto& [in, out, lanes, block, is_one_table, shape, batch] = signature_;
   Rows outputs{out, inputs.count, std::vector<kernels::U64>(out.size() * inputs.count)};
   if (inputs.count == 0) return outputs;
   const auto bytes_of = [is_wide = is_one_table](const Format* format) {

@@ -5,6 +5,7 @@
 
 #include "semantics/format.h"
 #include "subjects/kernels/parameters.h"
+#include "support/text.h"
 #include "targets/device.h"
 
 namespace lastbit {
@@ -38,6 +39,7 @@ struct Signature {
   // format's.
   bool is_one_table = false;
   kernels::MapShape shape{};  // Of a function of elements.
+  unsigned batch = 0;  // If not zero, a launch on the host is dear, and should have about this many inputs.
 };
 
 // On the subject's device.
@@ -53,7 +55,8 @@ class Subject {
   Subject& operator=(const Subject&) = delete;
   virtual ~Subject() = default;
 
-  unsigned lane = 0;  // The one under test.
+  unsigned lane = 0;   // The one under test.
+  std::string layout;  // One of other_layouts; empty for a long, contiguous array.
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
 
@@ -70,6 +73,8 @@ class Subject {
   // One that is compared with another may also make its own inputs. The grid has a block for each tile.
   [[nodiscard]] virtual bool can_enumerate() const { return false; }
   virtual void enumerate(Grid /*grid*/, kernels::EnumerateParameters /*parameters*/) const {}
+  // How else it can be handed its arrays: "strided arrays".
+  [[nodiscard]] virtual Strings other_layouts() const { return {}; }
 
  protected:
   explicit Subject(Device& device) : device_(device) {}

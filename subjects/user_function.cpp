@@ -51,7 +51,12 @@ UserFunction parse_user_function(const std::string& text) {
   }
   const std::string file = text.substr(0, colon);
   const std::string name = text.substr(colon + 1);
-  UserFunction function{std::filesystem::absolute(file), name};
+  UserFunction function{file == "python" ? Path(file) : std::filesystem::absolute(file), name};
+  if (function.is_python()) {
+    if (file != "python") require_readable(file);
+    if (name.empty()) throw InputError("'{}' names no function; write it like act.py:gelu", text);
+    return function;
+  }
   const std::string type = function.parameter_type();
   if (!is_function_name(bare_name_of(function)) ||
       (contains(name, "(") && (!name.ends_with(')') || !is_function_name(replaced(type, " ", "_")))))
@@ -68,13 +73,25 @@ std::string UserFunction::parameter_type() const {
   return open == std::string::npos ? "" : name.substr(open + 1, name.size() - open - 2);
 }
 
+PythonUse UserFunction::python_use() const {
+  if (!is_python()) return PythonUse::none;
+  return file == "python" ? nearest_python() : PythonUse::in_worker;
+}
+
+UserFunction UserFunction::with_arrays(const std::string& arrays) const {
+  if (!arrays.empty() && !contains(Strings{"numpy", "torch", "jax", "cupy"}, arrays))
+    throw InputError("--arrays takes numpy, torch, jax or cupy, not '{}'", arrays);
+  return {file,
+          arrays.empty() || !is_python() || name.ends_with(')') ? name : fmt::format("{}({})", name, arrays)};
+}
+
 bool UserFunction::is_in_library() const {
   return contains(Strings{".so", ".a", ".o"}, file.extension().string()) ||
          glob_matches("*.so.[0-9]*", file.filename());
 }
 
 bool UserFunction::is_device_code() const {
-  if (is_in_library()) return false;
+  if (is_in_library() || is_python()) return false;
   const std::string text = read_file(file);
   return contains(Strings{".cu", ".cuh", ".hip"}, file.extension().string()) ||
          std::ranges::any_of(std::array{"__device__", "__global__", "<cuda", ".cuh"},

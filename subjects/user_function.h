@@ -4,16 +4,21 @@
 #include <string>
 
 #include "support/files.h"
+#include "support/python.h"
 #include "support/sendable.h"
 
 namespace lastbit {
 
 struct UserFunction {
-  Path file;         // Absolute.
-  std::string name;  // A parameter's type may follow it, in parentheses.
+  Path file;         // Absolute; or "python", for a name that the interpreter holds or can import.
+  std::string name;  // A parameter's type, or for Python a framework, may follow it in parentheses.
 
   [[nodiscard]] std::string parameter_type() const;
   [[nodiscard]] bool is_in_c() const { return file.extension() == ".c"; }
+  [[nodiscard]] bool is_python() const { return file.extension() == ".py" || file == "python"; }
+  [[nodiscard]] PythonUse python_use() const;
+  // With what --arrays says. Throws InputError.
+  [[nodiscard]] UserFunction with_arrays(const std::string& arrays) const;
   // A shared or static library, or an object file.
   [[nodiscard]] bool is_in_library() const;
   // Whether the file itself shows that it was written for a GPU.

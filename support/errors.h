@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <vector>
 
 namespace lastbit {
 
@@ -28,6 +29,13 @@ struct Unavailable : Error {
 // A model cannot say what the hardware would compute. The message completes "Not decided: ".
 struct Undecided : Error {
   using Error::Error;
+};
+
+// The user's Python function raised. The message completes "It raised ".
+struct Raised : Error {
+  using Error::Error;
+  std::vector<std::string> inputs;  // The bits of operands that are enough for that, if any are.
+  std::string inputs_text;
 };
 
 // Code on a device trapped or threw. The device is unusable until the process ends.

@@ -27,7 +27,7 @@ namespace {
 }  // namespace
 
 Path helper_path(const std::string& name) {
-  const Path folder = fs::canonical("/proc/self/exe").parent_path();
+  const Path folder = fs::canonical(own_program.empty() ? "/proc/self/exe" : own_program).parent_path();
   const Path installed = (folder / "../libexec/lastbit" / name).lexically_normal();
   return fs::exists(folder / name) || !fs::exists(installed) ? folder / name : installed;
 }

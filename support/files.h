@@ -32,7 +32,10 @@ void require_writable(const Path& path);
 // The variable's value; empty if it is unset.
 std::string environment_variable(const char* name);
 
-// One of lastbit's helper programs or libraries: beside the running program, or where it is installed.
+// The program lastbit, in a process that has only loaded it as a library.
+inline Path own_program;
+
+// One of lastbit's helper programs or libraries: beside the program, or where it is installed.
 Path helper_path(const std::string& name);
 
 // A file's bytes, of which only those that are looked at get read.

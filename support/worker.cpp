@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <future>
 #include <memory>
 #include <optional>
 
@@ -27,7 +28,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr Seconds untimed_patience{600};
-constexpr std::string_view worker_word = "--as-worker";
 // A worker's standard input is a file in memory: its heartbeat, and then what it is to do.
 constexpr int frames_descriptor = 3;
 
@@ -94,6 +94,8 @@ Portable<void(WorkerLink&)> take_work() {
     send_frame(frames, Tag::input_error, error.what());
   } catch (const Unavailable& error) {
     send_frame(frames, Tag::unavailable, error.what());
+  } catch (const Raised& error) {
+    send_frame(frames, Tag::fault, std::string("raised ") + error.what());
   } catch (const DeviceFault& error) {
     send_frame(frames, Tag::fault, error.what());
   } catch (const std::exception& error) {
@@ -116,7 +118,9 @@ Portable<void(WorkerLink&)> take_work() {
   _exit(0);
 }
 
-Path worker_program() { return is_own_worker ? "/proc/self/exe" : helper_path("lastbit"); }
+Path worker_program() {
+  return is_own_worker && own_program.empty() ? "/proc/self/exe" : helper_path("lastbit");
+}
 
 // Kills and reaps the worker however the watch ends.
 class Child {
@@ -181,9 +185,36 @@ WorkerEnd watch_worker(Child& child, const Heartbeat& heartbeat, const Pipe& fra
   }
 }
 
+// A thread stands for the worker. It cannot be killed, so whatever ends the watch has to wait for it.
+WorkerEnd run_in_caller(const Portable<void(WorkerLink&)>& body, const WorkerWatch& watch) {
+  Heartbeat heartbeat;
+  std::mutex watching;
+  WorkerLink link{heartbeat, [&](std::string_view text) {
+                    const std::scoped_lock lock(watching);
+                    watch.on_message(text);
+                  }};
+  std::future<void> running = std::async(std::launch::async, [&] { body(link); });
+  while (running.wait_for(Seconds(0.05)) != std::future_status::ready) {
+    const std::scoped_lock lock(watching);
+    if (watch.on_tick) watch.on_tick(heartbeat);
+  }
+  try {
+    running.get();
+  } catch (const DeviceFault& error) {
+    return {WorkerEnd::Kind::crashed, error.what(), heartbeat.done};
+  }
+  return {WorkerEnd::Kind::finished, "", heartbeat.done};
+}
+
 }  // namespace
 
 WorkerEnd run_in_worker(const Portable<void(WorkerLink&)>& body, const WorkerWatch& watch) {
+  if (watch.python == PythonUse::in_caller) return run_in_caller(body, watch);
+  Command command = watch.python == PythonUse::in_worker
+                        ? python_worker()
+                        : Command{{worker_program(), std::string(worker_word)}};
+  // The cache may be a scratch folder, which the process that outlives the other must own.
+  command.environment.push_back("LASTBIT_CACHE=" + cache_folder().string());
   // A worker that is killed cannot remove its files, so they lie in a folder of ours.
   const auto scratch = scratch_root.empty() ? std::make_unique<ScratchFolder>() : nullptr;
   const Descriptor request = file_holding(std::string(sizeof(Heartbeat), '\0'));
@@ -195,20 +226,17 @@ WorkerEnd run_in_worker(const Portable<void(WorkerLink&)>& body, const WorkerWat
   const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
   Pipe frames;
   Pipe errors;
-  // The cache may be a scratch folder, which the process that outlives the other must own.
-  Child child(spawn({.words = {worker_program(), std::string(worker_word)},
-                     .environment = {"LASTBIT_CACHE=" + cache_folder().string()}},
-                    {request.get(), nowhere.get(), errors.writer.get(), frames.writer.get()}));
+  Child child(spawn(command, {request.get(), nowhere.get(), errors.writer.get(), frames.writer.get()}));
   frames.writer.close();
   errors.writer.close();
   return watch_worker(child, *heartbeat, frames, errors, watch);
 }
 
-std::string answer_of_worker(const Portable<std::string()>& question, Seconds patience) {
+std::string answer_of_worker(const Portable<std::string()>& question, Seconds patience, PythonUse python) {
   std::string answer;
   const WorkerEnd end = run_in_worker(
       {[](const Portable<std::string()>& ask, WorkerLink& link) { link.send(ask()); }, question},
-      {patience, [&](std::string_view text) { answer = text; }});
+      {patience, [&](std::string_view text) { answer = text; }, nullptr, python});
   if (end.kind != WorkerEnd::Kind::finished)
     throw Unavailable("the worker process " + (end.detail.empty() ? "stopped answering" : end.detail));
   return answer;

@@ -9,9 +9,11 @@
 
 #include "support/heartbeat.h"
 #include "support/portable.h"
-#include "support/process.h"
+#include "support/python.h"
 
 namespace lastbit {
+
+inline constexpr std::string_view worker_word = "--as-worker";
 
 struct WorkerLink {
   Heartbeat& heartbeat;
@@ -22,6 +24,7 @@ struct WorkerWatch {
   Seconds patience{10};  // The longest silence of a timed heartbeat.
   std::function<void(std::string_view)> on_message;
   std::function<void(const Heartbeat&)> on_tick;
+  PythonUse python = PythonUse::none;
 };
 
 struct WorkerEnd {
@@ -37,7 +40,8 @@ WorkerEnd run_in_worker(const Portable<void(WorkerLink&)>& body, const WorkerWat
 
 // The same for work that gives one answer. Throws Unavailable too if the worker crashes, or takes longer than
 // both ten minutes and `patience`.
-std::string answer_of_worker(const Portable<std::string()>& question, Seconds patience = {});
+std::string answer_of_worker(const Portable<std::string()>& question, Seconds patience = {},
+                             PythonUse python = PythonUse::none);
 
 // Writes the work to the file, and returns a command that does it, for a tool such as a sanitizer to run. The
 // command exits with 0 if the work ends without an exception.

@@ -49,6 +49,7 @@ struct DeviceInfo {
   unsigned units = 1;        // Threads, or multiprocessors.
   bool is_host = false;      // It works in the host's memory, and any thread may launch on it.
   bool is_model = false;     // It evaluates another machine's code, and a launch may throw Undecided.
+  int ordinal = 0;           // Among the machine's GPUs.
 };
 
 // A fault in a kernel surfaces as DeviceFault from a later call, or on the host ends the process.

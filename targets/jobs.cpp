@@ -11,12 +11,24 @@ namespace {
 
 bool is_last(const Report& message) { return !message.partial || message.partial->is_finished; }
 
+Result raised(Result label, const Raised& error) {
+  label.verdict = Verdict::fail;
+  label.summary = fmt::format("It raised {}", error.what());
+  if (error.inputs.empty()) return label;
+  label.witnesses = {{.inputs = error.inputs, .text = "it raises on " + error.inputs_text}};
+  label.causes = {{.detail = "it raises on an array that holds nothing else. No other result was checked",
+                   .witness = label.witnesses[0]}};
+  return label;
+}
+
 // A worker's first message holds its target and every job's label; each later one, a job's results.
 void work(const TargetChoice& choice, const decltype(JobPlan::jobs)& plan, std::size_t first,
           WorkerLink& link) {
-  // Never freed: taking a GPU context down in order is slow, and the process is about to end.
-  static auto* const target = new Target(open_target(choice));
-  static auto* const jobs = new std::vector<Job>(plan(*target, link.heartbeat));
+  const auto target = std::make_shared<Target>(open_target(choice));
+  const auto jobs = std::make_shared<std::vector<Job>>(plan(*target, link.heartbeat));
+  // A worker never frees them: taking a GPU context down in order is slow, and the process is about to end.
+  if (choice.python.use != PythonUse::in_caller) [[maybe_unused]]
+    static const auto* const kept = new std::pair(target, jobs);
   Report opening{.environment = {.targets = {target->record()}}};
   for (const Job& job : *jobs) opening.results.push_back(job.label);
   link.send(to_json(opening));
@@ -30,19 +42,10 @@ void work(const TargetChoice& choice, const decltype(JobPlan::jobs)& plan, std::
       }
     } catch (const Undecided& reason) {
       link.send(to_json({.results = {undecided((*jobs)[i].label, reason)}}));
+    } catch (const Raised& error) {
+      link.send(to_json({.results = {raised((*jobs)[i].label, error)}}));
     }
   }
-}
-
-Result lost(Result label, const WorkerEnd& end, Seconds timeout) {
-  const bool hung = end.kind == WorkerEnd::Kind::hung;
-  label.verdict = hung ? Verdict::inconclusive : Verdict::fail;
-  label.summary = hung ? fmt::format(
-                             "It did not return within the timeout of {:g} s and was stopped; if it is only "
-                             "slow, raise --timeout.",
-                             timeout.count())
-                       : fmt::format("It crashed: the process {}.", end.detail);
-  return label;
 }
 
 class Supervisor {
@@ -51,7 +54,7 @@ class Supervisor {
 
   void run(const TargetChoice& choice, const JobPlan& plan) {
     const WorkerWatch watch{supervision_.timeout, [&](std::string_view text) { receive(text, plan); },
-                            [&](const Heartbeat& heartbeat) { show(heartbeat); }};
+                            [&](const Heartbeat& heartbeat) { show(heartbeat); }, choice.python.use};
     do {
       planned_ = false;
       const WorkerEnd end = run_in_worker({named<work>, choice, plan.jobs, next_}, watch);
@@ -106,6 +109,17 @@ class Supervisor {
 };
 
 }  // namespace
+
+Result lost(Result label, const WorkerEnd& end, Seconds timeout) {
+  const bool hung = end.kind == WorkerEnd::Kind::hung;
+  label.verdict = hung ? Verdict::inconclusive : Verdict::fail;
+  label.summary = hung ? fmt::format(
+                             "It did not return within the timeout of {:g} s and was stopped; if it is only "
+                             "slow, raise --timeout.",
+                             timeout.count())
+                       : fmt::format("It crashed: the process {}.", end.detail);
+  return label;
+}
 
 Result undecided(Result label, const Undecided& reason) {
   label.verdict = Verdict::inconclusive;

@@ -45,6 +45,9 @@ struct JobPlan {
 void run_jobs(const TargetChoice& choice, const JobPlan& plan, const Supervision& supervision,
               std::vector<Result> if_unavailable, Report& report);
 
+// The result for work whose worker crashed or hung.
+Result lost(Result label, const WorkerEnd& end, Seconds timeout);
+
 // The result for something that a model could not decide.
 Result undecided(Result label, const Undecided& reason);
 

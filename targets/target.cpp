@@ -132,12 +132,16 @@ std::unique_ptr<Compiler> open_compiler(const TargetChoice& choice) {
 Target open_target(const TargetChoice& choice) {
   TargetChoice exact = choice;
   if (choice.is_automatic()) {
-    exact.backend = &first_gpu_or_cpu();
+    const auto wants_cpu = [](const Strings& question) {
+      return !question.empty() && ask_python(joined(question, {""})).at(0) == "cpu";
+    };
+    exact.backend = wants_cpu(choice.python.subject) || wants_cpu(choice.python.rival) ? &cpu_backend
+                                                                                       : &first_gpu_or_cpu();
     exact.name = exact.backend->name;
   }
   Target target{exact.backend, exact.name, exact.threads, exact.compiler, exact.backend->open_device(exact)};
   exact.architecture = target.device->info().architecture;
-  target.compiler = open_compiler(exact);
+  target.compiler = exact.python.subject.empty() ? open_compiler(exact) : open_python_compiler(exact);
   return target;
 }
 

@@ -8,9 +8,18 @@
 #include <string_view>
 
 #include "reports/model/result.h"
+#include "support/python.h"
 #include "targets/backend.h"
 
 namespace lastbit {
+
+// Each question, with a device added, asks about a function: where it runs, and in which framework.
+struct PythonChoice {
+  PythonUse use = PythonUse::none;
+  Strings subject;  // Each is empty unless that function is Python's.
+  Strings rival;
+};
+LASTBIT_SENDABLE(PythonChoice, use, subject, rival)
 
 struct TargetChoice {
   const Backend* backend = &any_backend;
@@ -21,6 +30,7 @@ struct TargetChoice {
   std::string architecture;  // "cuda:sm_90" and "amdgpu:gfx90a" name one, and need no device.
   std::string compiler;      // Empty for the default.
   unsigned threads = 1;
+  PythonChoice python;
 
   [[nodiscard]] bool is_automatic() const { return backend == &any_backend; }
   // Whether it names no compiler, or one with this in its name.
@@ -28,7 +38,7 @@ struct TargetChoice {
     return compiler.empty() || contains(Path(compiler).filename().string(), part);
   }
 };
-LASTBIT_SENDABLE(TargetChoice, backend, name, device, pool, architecture, compiler, threads)
+LASTBIT_SENDABLE(TargetChoice, backend, name, device, pool, architecture, compiler, threads, python)
 
 // Throws InputError.
 TargetChoice parse_target(std::string_view text);
@@ -80,5 +90,6 @@ Target open_host(unsigned threads = 1);
 
 // The compiler alone, for a choice that is not automatic.
 std::unique_ptr<Compiler> open_compiler(const TargetChoice& choice);
+std::unique_ptr<Compiler> open_python_compiler(const TargetChoice& choice);
 
 }  // namespace lastbit

@@ -89,9 +89,7 @@ std::vector<StoredArray> npz_arrays(const Path& path, const std::optional<Elemen
     const Archive::Member& member = *next;
     extent.size = member.size;
     if (member.name.ends_with(".pkl"))
-      throw InputError(
-          "it is a pickle, as torch.save writes, and lastbit never unpickles; save it as safetensors or "
-          ".npz");
+      throw InputError("it holds a pickle, and is not as torch.save writes; save it as safetensors or .npz");
     if (member.name.ends_with('/') || member.name.starts_with("__MACOSX/")) continue;
     if (member.name.ends_with(".npy")) {
       arrays.push_back(npy_array(extent, type));

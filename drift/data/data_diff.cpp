@@ -16,24 +16,12 @@ std::vector<StoredArray> read_arrays(const DataFile& file, const DataOptions& op
     case FileKind::npy: return {npy_array({file.path, 0, size}, options.type)};
     case FileKind::npz: return npz_arrays(file.path, options.type);
     case FileKind::safetensors: return safetensors_arrays(file.path);
-    case FileKind::pickle:
-      throw InputError("it is a pickle, and lastbit never unpickles; save it as .npy, .npz or safetensors");
+    case FileKind::foreign: return safetensors_arrays(file.converted());
     default:
       if (!options.type)
         throw InputError(
             "it is not text, .npy, .npz or safetensors; for a raw array, name its type with --type");
       return {raw_array(file.path, *options.type)};
-  }
-}
-
-std::vector<StoredArray> arrays_in(const DataFile& file, const DataOptions& options) {
-  try {
-    std::vector<StoredArray> arrays = read_arrays(file, options);
-    if (file.kind == FileKind::npy && !arrays.front().problem.empty())
-      throw InputError(arrays.front().problem);
-    return arrays;
-  } catch (const InputError& error) {
-    throw InputError("cannot read '{}': {}", file.name, error.what());
   }
 }
 
@@ -99,6 +87,17 @@ std::vector<Comparison> compare_by_name(const std::vector<StoredArray>& own,
 }
 
 }  // namespace
+
+std::vector<StoredArray> arrays_in(const DataFile& file, const DataOptions& options) {
+  try {
+    std::vector<StoredArray> arrays = read_arrays(file, options);
+    if (file.kind == FileKind::npy && !arrays.front().problem.empty())
+      throw InputError(arrays.front().problem);
+    return arrays;
+  } catch (const InputError& error) {
+    throw InputError("cannot read '{}': {}", file.name, error.what());
+  }
+}
 
 DataOptions data_options(const GivenDataOptions& given) {
   DataOptions options{find_element_type(given.type), {.filter = LineFilter(given.ignored, given.masks)}};

@@ -17,6 +17,9 @@ struct DataOptions {
 // Throws InputError for a bad name or expression.
 DataOptions data_options(const GivenDataOptions& given);
 
+// Throws InputError naming the file.
+std::vector<StoredArray> arrays_in(const DataFile& file, const DataOptions& options);
+
 // One for each array that differs, in the first file's order, and one for all the rest. Throws InputError if
 // the files cannot be compared.
 std::vector<Comparison> compare_data(const DataFile& a, const DataFile& b, const DataOptions& options);

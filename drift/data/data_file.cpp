@@ -11,6 +11,7 @@
 #include "support/npy.h"
 #include "support/text.h"
 #include "support/unicode.h"
+#include "support/worker.h"
 
 namespace lastbit::drift {
 namespace {
@@ -51,7 +52,29 @@ FileKind kind_by_magic(std::string_view start, const Path& name) {
   return FileKind::binary;
 }
 
+// Empty for a file that lastbit reads itself. torch.save writes a zip that opens with a pickle, or wrote a
+// bare one.
+std::string library_for(std::string_view start) {
+  if (start.starts_with("\x89HDF\r\n")) return "hdf5";
+  if (start.starts_with("CDF\1") || start.starts_with("CDF\2") || start.starts_with("CDF\5")) return "netcdf";
+  const bool is_pickle = start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
+  return is_pickle || (start.starts_with("PK\3\4") && contains(start.substr(0, 512), "/data.pkl")) ? "torch"
+                                                                                                   : "";
+}
+
 }  // namespace
+
+Path DataFile::converted() const try {
+  if (conversion_) return conversion_->path() / "arrays";
+  auto folder = std::make_shared<ScratchFolder>();
+  answer_of_worker({[](const Strings& question) { return join(ask_python(question), ""); },
+                    Strings{"convert", library_for(start_of(path)), path, folder->path() / "arrays"}},
+                   {}, nearest_python());
+  conversion_ = folder;
+  return converted();
+} catch (const Unavailable& error) {
+  throw InputError(error.what());
+}
 
 template <class Read>
 void DataFile::spool(Read read) {
@@ -93,11 +116,9 @@ DataFile::DataFile(const Path& given, bool has_type) : name(given), path(given) 
   const bool is_packed_text = (!has_type || has_packed_name) && unpack_unless_text();
 
   const std::string start = start_of(path);
-  kind = kind_by_magic(start, plain_name);
+  kind = has_type || library_for(start).empty() ? kind_by_magic(start, plain_name) : FileKind::foreign;
   if (kind != FileKind::binary) return;
   if (has_type && contains(Strings{".bin", ".raw"}, plain_name.extension().string())) return;
-  if (!has_type && start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
-    kind = FileKind::pickle;
   if (!is_packed_text && !looks_like_text(as_utf8(start.substr(0, sample_size)))) return;
   InputStream input(path);
   const std::string_view sample = input.peek(sample_size);
@@ -109,8 +130,8 @@ DataFile::DataFile(const Path& given, bool has_type) : name(given), path(given) 
 }
 
 std::string DataFile::kind_text() const {
-  static constexpr std::array texts{"a recording",        "a report", "a .npy array", "an .npz archive",
-                                    "a safetensors file", "text",     "a pickle",     "binary data"};
+  static constexpr std::array texts{"a recording",        "a report", "a .npy array",     "an .npz archive",
+                                    "a safetensors file", "text",     "a file of arrays", "binary data"};
   return texts.at(static_cast<unsigned>(kind));
 }
 

@@ -7,7 +7,7 @@
 
 namespace lastbit::drift {
 
-enum class FileKind : std::uint8_t { recording, report, npy, npz, safetensors, text, pickle, binary };
+enum class FileKind : std::uint8_t { recording, report, npy, npz, safetensors, text, foreign, binary };
 
 // A pipe, or a compressed file that is not text, is first copied to a scratch folder.
 class DataFile {
@@ -21,6 +21,9 @@ class DataFile {
 
   // "a recording", "a .npy array"
   [[nodiscard]] std::string kind_text() const;
+  // Of a foreign file, which is PyTorch's, HDF5 or netCDF: its arrays as safetensors, by way of Python and
+  // those libraries. Throws InputError.
+  [[nodiscard]] Path converted() const;
 
  private:
   template <class Read>
@@ -28,6 +31,7 @@ class DataFile {
   bool unpack_unless_text();  // True for compressed text.
 
   std::shared_ptr<ScratchFolder> scratch_;
+  mutable std::shared_ptr<ScratchFolder> conversion_;
 };
 
 }  // namespace lastbit::drift

@@ -7,8 +7,10 @@
 
 namespace lastbit::drift {
 
-// `lastbit record`: one run of a program, kept in a file.
-void record(const Command& command, const Path& file, const RecordedRange& range, Report& report);
+// `lastbit record`: one run of a program, kept in a file. Or else a block of the calling Python's, which the
+// command's words only name.
+void record(const Command& command, bool is_of_caller, const Path& file, const RecordedRange& range,
+            Report& report);
 
 // `lastbit find-nan`: where the first NaN or infinity that matters is made. If there is one and it may, it
 // runs the program again, to replay that launch.

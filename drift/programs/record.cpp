@@ -10,6 +10,7 @@
 #include "listings/listing.h"
 #include "support/errors.h"
 #include "support/interrupts.h"
+#include "support/python.h"
 
 namespace lastbit::drift {
 namespace {
@@ -52,12 +53,19 @@ void judge_coverage(const Recording& recording, Result& result) {
 
 }  // namespace
 
-void record(const Command& command, const Path& file, const RecordedRange& range, Report& report) {
-  require_runnable(command);
+void record(const Command& command, bool is_of_caller, const Path& file, const RecordedRange& range,
+            Report& report) {
+  if (!is_of_caller) require_runnable(command);
   require_replaceable(file);
   const InterruptScope interrupts;
   const Injector injector;
-  injector.record(file, command, range);
+  if (is_of_caller) {
+    injector.record(file, command.words, {.is_light = true, .range = range}, [](const Strings& environment) {
+      return ask_python(joined({"record"}, environment)).at(0);
+    });
+  } else {
+    injector.record(file, command, range);
+  }
   const Recording recording = read_recording(file);
   for (const std::string& device : recording.devices)
     report.environment.targets.push_back({.name = "cuda", .device = device});

@@ -174,6 +174,15 @@ std::optional<std::uint32_t> Allocations::add_tensor(const NewTensor& made, std:
   return placed.is_fresh ? std::optional(placed.id) : std::nullopt;
 }
 
+void Allocations::adopt_tensor(const NewTensor& made) {
+  add_tensor(made, 0, false);
+  const std::scoped_lock lock(mutex_);
+  Allocation* tensor = find_tensor(made.address);
+  if (tensor == nullptr || made.element != hashing::Element::unknown || made.size % mebibyte != 0) return;
+  tensor->is_workspace = true;
+  tensor->operation = UINT32_MAX;
+}
+
 void Allocations::free_tensor(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
   if (Allocation* tensor = find_tensor(address)) tensor->is_freed = true;

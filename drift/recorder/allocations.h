@@ -110,6 +110,8 @@ class Allocations {
   // Its id, if it is watched and is safe to fill in its stream. Otherwise it is announced when it is first
   // reached.
   std::optional<std::uint32_t> add_tensor(const NewTensor& made, std::uint32_t capture, bool is_watched);
+  // One that was made before the recorder came, in a pool that has been added.
+  void adopt_tensor(const NewTensor& made);
   void free_tensor(std::uint64_t address);
   // The tensor at that address is a parameter of the module.
   void name_weights(std::uint64_t address, std::string_view module);

@@ -51,6 +51,7 @@ std::vector<FollowedCall> graph_calls();
 
 // Has PyTorch, if the program has loaded it, call the three below from now on.
 void hook_pytorch();
+void unhook_pytorch();
 // The size is 0 when the tensor is freed.
 void on_tensor(NewTensor tensor) noexcept;
 void on_scope_start(const TorchScope& scope) noexcept;

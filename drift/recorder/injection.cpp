@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <functional>
 #include <thread>
 
 #include "drift/recorder/calls.h"
@@ -23,8 +24,9 @@ struct Injection {
 
 // Never freed, as CUPTI may call back until the process ends.
 Injection* injection = nullptr;
-// A forked child has no GPU, and another thread may have held a lock at the fork.
-bool is_forked = false;
+// After the end of a block, or in a forked child: that has no GPU, and another thread may have held a lock.
+std::atomic<bool> is_off = false;
+std::function<void()> unsubscribe;
 // The recorder's own calls to the driver are reported too.
 thread_local bool is_inside = false;
 
@@ -50,7 +52,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
 
 template <class Body>
 void harmlessly(Body body) {
-  if (is_forked) return;
+  if (is_off) return;
   const bool was_inside = std::exchange(is_inside, true);
   try {
     body();
@@ -90,6 +92,9 @@ void subscribe() {
                                  ? "a profiler or a debugger is using CUPTI, which allows only one"
                                  : "CUPTI refused with error " + std::to_string(result));
   }
+  unsubscribe = [subscriber] {
+    static_cast<decltype(cuptiUnsubscribe)*>((*cupti)["cuptiUnsubscribe"])(subscriber);
+  };
   for (const auto table : {stream_calls, order_calls, memory_calls, graph_calls}) {
     for (const FollowedCall& call : table()) {
       injection->calls[call.id] = call;
@@ -108,10 +113,7 @@ void keep_saving() {
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
-  for (;;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(4));
-    injection->recorder.save();
-  }
+  for (; !is_off; std::this_thread::sleep_for(std::chrono::milliseconds(4))) injection->recorder.save();
 }
 
 void finish() {
@@ -149,7 +151,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   injection = new Injection;
   try {
     subscribe();
-    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+    pthread_atfork(nullptr, nullptr, [] { is_off = true; });
     hook_pytorch();
     std::thread(keep_saving).detach();
     static_cast<void>(std::atexit(finish));
@@ -158,4 +160,33 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
     injection->recorder.save();
   }
   return 1;
+}
+
+// The rest is for `with lastbit.recording()`, which loads a copy of this library into a running program.
+
+// Memory that PyTorch has already: a pool, or a tensor in one. `type` is a c10::ScalarType, or -1.
+extern "C" [[gnu::visibility("default")]] void lastbit_adopt(bool is_pool, std::uint64_t address,
+                                                             std::uint64_t size, CUstream stream, int type) {
+  using namespace lastbit::drift::recorder;
+  harmlessly([&] {
+    Allocations& allocations = injection->recorder.allocations;
+    if (!is_pool)
+      return allocations.adopt_tensor(
+          {address, size, stream == nullptr ? CU_STREAM_LEGACY : stream, torch::element_of(type)});
+    // Mapped memory belongs to no context.
+    CUcontext context = nullptr;
+    driver().cuPointerGetAttribute(static_cast<void*>(&context), CU_POINTER_ATTRIBUTE_CONTEXT, address);
+    if (context == nullptr) driver().cuCtxGetCurrent(&context);
+    injection->recorder.allocated({.address = address, .size = size, .context = context}, std::nullopt,
+                                  false);
+  });
+}
+
+extern "C" [[gnu::visibility("default")]] void lastbit_detach() {
+  using namespace lastbit::drift::recorder;
+  finish();
+  if (unsubscribe) unsubscribe();
+  is_off = true;
+  unhook_pytorch();
+  injection->recorder.journal.flush();
 }

@@ -24,6 +24,7 @@ const char* overload_of(const TorchScope& scope);  // Null if it cannot be told.
 std::uint64_t thread();
 std::int64_t next_node();  // The number of this thread's next node of autograd.
 bool records_gradients();
+hashing::Element element_of(int scalar_type);
 
 }  // namespace torch
 

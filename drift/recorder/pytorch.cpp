@@ -53,6 +53,7 @@ const char* (*overload_of_function)(const void*) = nullptr;
 std::uint64_t (*thread_number)() = nullptr;
 std::int64_t (*peek_at_node)() = nullptr;
 bool (*is_grad_enabled)() = nullptr;
+std::uint64_t callback_handle = 0;
 
 // By c10::ScalarType. A size of 0 is not known.
 std::pair<hashing::Element, std::uint64_t> element_and_size(std::int8_t type) {
@@ -266,7 +267,7 @@ void follow_operations() {
       aten.find(peek_at_node, "_ZN2at15sequence_number4peekEv") &&
       aten.find(is_grad_enabled, "_ZN3c108GradMode10is_enabledEv") &&
       aten.find(add_callback, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE"))
-    add_callback({start_scope, end_scope});
+    callback_handle = add_callback({start_scope, end_scope});
 }
 
 }  // namespace
@@ -278,6 +279,10 @@ const char* overload_of(const TorchScope& scope) {
 }
 std::uint64_t thread() { return thread_number(); }
 std::int64_t next_node() { return peek_at_node(); }
+hashing::Element element_of(int scalar_type) {
+  return scalar_type < 0 ? hashing::Element::unknown
+                         : element_and_size(static_cast<std::int8_t>(scalar_type)).first;
+}
 bool records_gradients() { return is_grad_enabled(); }
 
 }  // namespace torch
@@ -287,6 +292,14 @@ void hook_pytorch() {
   if (is_found || !is_pytorch_loaded() || is_found.exchange(true)) return;
   follow_tensors();
   follow_operations();
+}
+
+// The functions that stand in for PyTorch's own stay, and only pass their calls on.
+void unhook_pytorch() {
+  void (*remove_callback)(std::uint64_t) = nullptr;
+  if (callback_handle != 0 &&
+      TorchLibrary("libtorch_cpu.so").find(remove_callback, "_ZN2at14removeCallbackEm"))
+    remove_callback(callback_handle);
 }
 
 }  // namespace lastbit::drift::recorder

@@ -193,9 +193,12 @@ class Tracer {
   [[nodiscard]] bool is_changed(Pair events) const {
     const Event& one = a_.events[events.a];
     const Event& other = b_.events[events.b];
-    return pairs_.run_other_kernels(events) ||
-           (one.kernel != none &&
-            (one.shape != other.shape || a_.kernels[one.kernel].code != b_.kernels[other.kernel].code));
+    if (pairs_.run_other_kernels(events)) return true;
+    if (one.kernel == none) return false;
+    // The code of a kernel that was loaded before the recorder is not known.
+    const auto& [own, others] = std::tie(a_.kernels[one.kernel], b_.kernels[other.kernel]);
+    return one.shape != other.shape ||
+           (own.module != none && others.module != none && own.code != others.code);
   }
 
   // How a differing input came about. Nothing if it is a stale pointer's noise.

@@ -65,8 +65,9 @@ Selection survey_probes() {
   return selection;
 }
 
-Selection user_probe(const std::string& function, const Specification& specification, const Strings& ranges) {
-  const UserFunction parsed = parse_user_function(function);
+Selection user_probe(const std::string& function, const Specification& specification, const Strings& ranges,
+                     const std::string& arrays) {
+  const UserFunction parsed = parse_user_function(function).with_arrays(arrays);
   Probe probe{
       .specification = specification, .subject = function, .file = parsed.file, .function = parsed.name};
   for (const ValueRange& range : parse_domain(ranges, specification))

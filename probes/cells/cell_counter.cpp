@@ -50,6 +50,12 @@ class CellCounter final : public Counter {
     return sweeper_.sweep(*subject_, problem_, inputs_, range, with_.heartbeat).digest;
   }
 
+  [[nodiscard]] bool is_wrong(kernels::Operands x, kernels::U64 got, kernels::U64 /*usual*/) const override {
+    const Specification& rule = probe_.specification;
+    return !judged(rule, {cell_of(problem_, x, got), 1, values_of(rule, x), {&output_format(rule), got}})
+                .right;
+  }
+
   CellTally count_cells(IndexRange range, bool with_edges) {
     const Specification& specification = probe_.specification;
     const Counted counted = sweeper_.sweep(*subject_, problem_, inputs_, range, with_.heartbeat);
@@ -58,15 +64,15 @@ class CellCounter final : public Counter {
     if (inputs_where(samples, [](const Sample&) { return true; }) != range.size())
       throw std::logic_error("the checker's counts do not add up to the number of inputs");
 
-    std::vector<bool> is_wrong(kernels::cell_count);
-    for (const Sample& sample : samples) is_wrong[sample.cell] = !sample.right;
+    std::vector<bool> is_wrong_cell(kernels::cell_count);
+    for (const Sample& sample : samples) is_wrong_cell[sample.cell] = !sample.right;
     for (const StripCount& one : counted.strips) {
-      if (is_wrong[one.cell]) tally.wrong[one.strip] += one.count;
+      if (is_wrong_cell[one.cell]) tally.wrong[one.strip] += one.count;
     }
     if (counted.strips.empty()) {
       tally.wrong = locate_by_strip(range, strip_width(inputs_),
                                     inputs_where(samples, [](const Sample& sample) { return !sample.right; }),
-                                    [&](IndexRange part) { return wrong_in(part, is_wrong); });
+                                    [&](IndexRange part) { return wrong_in(part, is_wrong_cell); });
     }
 
     if (with_.target.backend->instructions == InstructionSet::amdgcn)
@@ -108,11 +114,11 @@ class CellCounter final : public Counter {
   }
 
   // Sweeps again inputs that the heartbeat has counted already.
-  std::uint64_t wrong_in(IndexRange range, const std::vector<bool>& is_wrong) {
+  std::uint64_t wrong_in(IndexRange range, const std::vector<bool>& is_wrong_cell) {
     const std::uint64_t done = with_.heartbeat.done;
     std::uint64_t wrong = 0;
     for (const CellCount& cell : sweeper_.sweep(*subject_, problem_, inputs_, range, with_.heartbeat).cells)
-      wrong += is_wrong[cell.cell] ? cell.count : 0;
+      wrong += is_wrong_cell[cell.cell] ? cell.count : 0;
     with_.heartbeat.done = done;
     return wrong;
   }

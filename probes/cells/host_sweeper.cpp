@@ -2,6 +2,7 @@
 // within its first-level cache. This file is the host's checker, so no flag of the user's reaches it.
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "probes/cells/sweeper.h"
 #include "probes/engine/host_digest.h"
@@ -184,6 +185,23 @@ class Share {
     count_each(index, count);
   }
 
+  // Runs a subject whose launches are dear on all the inputs that follow, at once.
+  void run_ahead(U64 begin, U64 end, U32 tile) {
+    const U32 bytes = problem_.in.bytes;
+    const auto count = static_cast<U32>(end - begin);
+    for (std::vector<U64>& array : ahead_) array.resize(count + kernels::map_block);
+    for (U32 i = 0, length = std::max(tile, 1U); i < count; i += length) {
+      const Operands x = reader_(begin + i);
+      const auto at = [&](unsigned k) {
+        return reinterpret_cast<U8*>(ahead_.at(k).data()) + (U64{i} * bytes);
+      };
+      fill_run(at(0), bytes, x.a, problem_.operands == 2 ? 0 : 1, length);
+      if (problem_.operands == 2) fill_run(at(1), bytes, x.b, 1, length);
+    }
+    subject_.launch(one_block, {{ahead_[0].data(), ahead_[1].data()}, ahead_[2].data(), count});
+    next_ahead_ = reinterpret_cast<const U8*>(ahead_[2].data());
+  }
+
   // The inputs that follow lie in this strip.
   void enter(U64 strip) {
     if (strip != strip_) close_strip();
@@ -202,6 +220,11 @@ class Share {
 
  private:
   void run(U32 count) {
+    if (next_ahead_ != nullptr) {
+      std::memcpy(block_.results.data(), next_ahead_, U64{count} * problem_.out.bytes);
+      next_ahead_ += U64{count} * problem_.out.bytes;
+      return;
+    }
     subject_.launch(one_block, {{block_.a.data(), block_.b.data()}, block_.results.data(), count});
   }
 
@@ -268,6 +291,8 @@ class Share {
   kernels::Inputs inputs_;
   kernels::InputReader reader_;
   Block block_{};
+  std::array<std::vector<U64>, 3> ahead_;
+  const U8* next_ahead_ = nullptr;
   kernels::CellCounts tally_{};
   std::vector<std::pair<Cell, U64>> seen_;  // Each cell that is not empty, with its count before this strip.
   U64 strip_ = 0;
@@ -297,6 +322,7 @@ class HostSweeper final : public Sweeper {
       const U64 begin = std::max<U64>((first_task + task) * task_size, range.begin);
       const U64 end = std::min<U64>((first_task + task + 1) * task_size, range.end);
       share.enter(begin / width);
+      if (subject.signature().batch != 0) share.run_ahead(begin, end, tile);
       if (by_summary) {
         share.check_tiles_by_summary(begin, end, tile);
       } else if (tile != 0) {

@@ -92,7 +92,7 @@ LASTBIT_VECTORISED void count_piece(Piece& piece, const kernels::DifferenceProbl
   }
 }
 
-// The results of a subject on a GPU, a chunk at a time.
+// The results of a subject on a GPU or in Python, a chunk at a time.
 class Fetcher {
  public:
   Fetcher(const Contender& side, const kernels::DifferenceProblem& problem, U64 length)
@@ -148,7 +148,7 @@ FilterTotals Comparer::compare_on_host(const FunctionInputs& inputs, IndexRange 
   std::vector<Piece> pieces(threads);
   std::array<std::optional<Fetcher>, 2> fetchers;
   for (const unsigned k : {0, 1}) {
-    if (!sides_.at(k)->target.device->info().is_host)
+    if (!sides_.at(k)->target.device->info().is_host || sides_.at(k)->subject.signature().batch != 0)
       fetchers.at(k).emplace(*sides_.at(k), problem_, std::min(chunk_length, range.size()));
   }
   for (U64 start = range.begin; start < range.end; start += chunk_length) {

@@ -45,7 +45,7 @@ void judge_comparison(Result& result, const ComparisonRule& rule, const Comparis
 
 // The function against the rival. Without a rule, it compiles both on that target to learn what they take and
 // return; `type` is then the format of the operands, or null. Throws InputError.
-Selection comparison_probe(const std::string& function, const Rival& rival,
+Selection comparison_probe(const std::string& function, const std::string& arrays, const Rival& rival,
                            const std::optional<Specification>& rule, const Format* type,
                            const Strings& ranges, const TargetChoice& target, const Strings& flags);
 

@@ -88,6 +88,11 @@ class ComparisonCounter final : public Counter {
   std::optional<std::uint64_t> quick_digest(IndexRange range) override { return compared(range).digest; }
   [[nodiscard]] std::uint64_t longest_listed() const override { return 0; }
 
+  [[nodiscard]] bool is_wrong(kernels::Operands x, kernels::U64 got, kernels::U64 /*usual*/) const override {
+    const kernels::U64 other = results_on(*other_subject_, {x}).front();
+    return got != other && difference_of(problem_, x, got, other).miss >= Miss::beyond;
+  }
+
   kernels::FilterTotals compared(IndexRange range) {
     other_subject_->lane = subject_->lane % other_subject_->signature().lanes;
     return comparer_->compare(inputs_, range);

@@ -65,20 +65,21 @@ std::string common_rule(const Probe& probe, const Format* type, const TargetChoi
 
 }  // namespace
 
-Selection comparison_probe(const std::string& function, const Rival& rival,
+Selection comparison_probe(const std::string& function, const std::string& arrays, const Rival& rival,
                            const std::optional<Specification>& rule, const Format* type,
                            const Strings& ranges, const TargetChoice& target, const Strings& flags) {
   ComparisonRule common{type != nullptr ? type : &formats::f32};
-  Probe probe = user_probe(function, common, {}).probes.front();
+  Probe probe = user_probe(function, common, {}, arrays).probes.front();
   probe.rival = rival;
   try {
-    common =
-        rule ? ComparisonRule{&input_format(*rule), &output_format(*rule), operand_count(*rule)}
-             : parse_comparison(answer_of_worker({named<common_rule>, probe, type, target, flags})).value();
+    common = rule ? ComparisonRule{&input_format(*rule), &output_format(*rule), operand_count(*rule)}
+                  : parse_comparison(answer_of_worker({named<common_rule>, probe, type, target, flags}, {},
+                                                      target.python.use))
+                        .value();
   } catch (const Unavailable&) {
     return {id_of(common), {probe}};  // Its sweep says why.
   }
-  Selection selection = user_probe(function, common, ranges);
+  Selection selection = user_probe(function, common, ranges, arrays);
   selection.probes.front().rival = rival;
   return selection;
 }

@@ -44,8 +44,12 @@ class Counter {
   Tally count(IndexRange range);
   // Runs any range for the digest alone.
   std::uint64_t digest_of(IndexRange range);
+  // Runs a sample of each set in the subject's other layouts, and fills in the result.
+  Result compare_layouts(Result result, const std::vector<const Counter*>& sets);
 
  protected:
+  // Of a result that is not the usual one for its input.
+  [[nodiscard]] virtual bool is_wrong(kernels::Operands x, kernels::U64 got, kernels::U64 usual) const = 0;
   virtual std::any count_lane(IndexRange range, bool with_edges) = 0;
   // For a long range, if the family has a faster way than one input at a time.
   virtual std::optional<std::uint64_t> quick_digest(IndexRange range) = 0;

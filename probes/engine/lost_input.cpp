@@ -63,14 +63,16 @@ class LostInputSearch {
   void run(Result& result) {
     Strings opening;
     run_in_worker({named<run_ranges>, rerun_}, {rerun_.options.supervision.timeout,
-                                                [&](std::string_view text) { opening.emplace_back(text); }});
+                                                [&](std::string_view text) { opening.emplace_back(text); },
+                                                nullptr, rerun_.choice.python.use});
     if (opening.size() < 2) return;
     rerun_.compiled = {std::make_shared<SharedBinary>(opening[0]), 0, rerun_.probe.specification};
     size_ = std::stoull(opening[1]);
 
-    const bool is_on_gpu = rerun_.choice.backend->count_gpus != nullptr;
+    const bool starts_slowly =
+        rerun_.choice.backend->count_gpus != nullptr || rerun_.choice.python.use != PythonUse::none;
     const Budget budget =
-        is_on_gpu || kind_ == WorkerEnd::Kind::hung ? where_workers_are_dear : where_workers_are_cheap;
+        starts_slowly || kind_ == WorkerEnd::Kind::hung ? where_workers_are_dear : where_workers_are_cheap;
     left_ = {{0, size_}};
     cut_up_the_first(budget.parts);
     for (unsigned losses = 0; losses < budget.losses && run_what_is_left() == kind_ && !left_.empty();
@@ -112,7 +114,8 @@ class LostInputSearch {
     };
     const Seconds patience =
         kind_ == WorkerEnd::Kind::hung ? patience_for_a_hang : rerun_.options.supervision.timeout;
-    return run_in_worker({named<run_ranges>, rerun_}, {patience, receive}).kind;
+    return run_in_worker({named<run_ranges>, rerun_}, {patience, receive, nullptr, rerun_.choice.python.use})
+        .kind;
   }
 
   void describe(Result& result) const {
@@ -153,6 +156,7 @@ class LostInputSearch {
 
 void find_lost_inputs(Result& result, const WorkerEnd& end, const TargetChoice& choice, const Probe& probe,
                       const SweepOptions& options) {
+  if (choice.python.use == PythonUse::in_caller) return;
   // An automatic choice would look for a GPU in each worker.
   TargetChoice exact = choice;
   exact.backend = parse_target(result.target).backend;

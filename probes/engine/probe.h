@@ -48,6 +48,7 @@ struct Probe {
   std::optional<Rival> rival;
 
   [[nodiscard]] Domain domain() const { return parse_domain(range, specification); }
+  [[nodiscard]] bool is_python() const { return UserFunction{file}.is_python(); }
   [[nodiscard]] bool is_built_in() const { return file.empty(); }
 };
 LASTBIT_SENDABLE(Probe, specification, subject, type, expression, headers, needs, file, function, permits,

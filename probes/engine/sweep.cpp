@@ -13,6 +13,8 @@
 namespace lastbit {
 namespace {
 
+constexpr std::string_view layouts_name = "layouts";
+
 Strings input_sets_for(const Probe& probe, const Strings& wanted) {
   if (wanted.empty() && probe.only_inputs.empty())
     return family_of(probe.specification).usual_input_sets(probe.specification, probe.domain());
@@ -73,6 +75,20 @@ void compile_device_code(Target& target, const std::vector<Probe>& probes, const
   });
 }
 
+// Follows the sweeps of one subject.
+SweepJob layouts_job(const std::vector<SweepJob>& sweeps) {
+  Result label = sweeps.front().label;
+  label.inputs = layouts_name;
+  return {label, sweeps.front().binary, [=] {
+            std::vector<std::unique_ptr<Counter>> counters;
+            std::vector<const Counter*> sets;
+            sets.reserve(sweeps.size());
+            for (const SweepJob& sweep : sweeps)
+              sets.push_back(counters.emplace_back(sweep.make_counter()).get());
+            return Report{.results = {counters.back()->compare_layouts(label, sets)}};
+          }};
+}
+
 std::vector<SweepJob> plan_sweep(const std::vector<Selection>& selections, const SweepOptions& options,
                                  Target& target, Heartbeat& heartbeat) {
   const Strings flags = flags_in_force(options, target.compiler->family());
@@ -126,6 +142,7 @@ std::vector<SweepJob> plan_sweep(const std::vector<Selection>& selections, const
       }
     }
   }
+  if (probes.size() == 1 && probes[0].is_python()) jobs.push_back(layouts_job(jobs));
   append(jobs, std::move(missing));
   return jobs;
 }
@@ -205,6 +222,25 @@ void for_each_run(const std::vector<TargetChoice>& targets, const SweepOptions& 
                   const SweepRun& run) {
   for (const TargetChoice& target : targets) {
     for (const SweepOptions& own : one_for_each_flag_set(options)) run(target, own);
+  }
+}
+
+void fold_layouts(std::vector<Result>& results) {
+  for (std::size_t i = 1, first = 0; i < results.size(); ++i) {
+    if (results[i].inputs != layouts_name) continue;
+    const Result layouts = results[i];
+    Result& sweep = results[first];
+    const auto place = results.begin() + static_cast<std::ptrdiff_t>(i);
+    const bool has_run = sweep.checked.value_or(0) != 0;
+    if (layouts.verdict == Verdict::pass || !has_run) {
+      if (has_run && !layouts.summary.empty()) sweep.summary += " " + layouts.summary;
+      append(sweep.warnings, layouts.warnings);
+      results.erase(place);
+      --i;
+    } else if (layouts.verdict == Verdict::fail && sweep.verdict != Verdict::fail) {
+      std::rotate(results.begin() + static_cast<std::ptrdiff_t>(first), place, place + 1);
+    }
+    first = i + 1;
   }
 }
 

@@ -76,10 +76,15 @@ LASTBIT_SENDABLE(ProbeSet, selections, formulas)
 ProbeSet select_probes(const Strings& patterns, const std::string& subject_pattern);
 Selection survey_probes();
 // `function` is FILE:FUNCTION. Throws InputError.
-Selection user_probe(const std::string& function, const Specification& specification, const Strings& ranges);
+Selection user_probe(const std::string& function, const Specification& specification, const Strings& ranges,
+                     const std::string& arrays = "");
 
 // Throws InputError for an input set that none of the probes has.
 void sweep(const TargetChoice& choice, const ProbeSet& probes, const SweepOptions& options, Report& report);
+
+// A Python function's sweeps are followed by a result for its other layouts. One that passes becomes a
+// sentence of the first sweep's, and one that alone fails comes first.
+void fold_layouts(std::vector<Result>& results);
 
 // Finds inputs on which one subject gives different bits on different targets.
 // Follows the runs that filled the report. Each subject that two targets ran is run again on all of them, on

@@ -39,7 +39,7 @@ class FunctionCounter final : public Counter {
   std::any count_lane(IndexRange range, bool with_edges) override {
     ErrorTally tally = sweeper_.sweep(*subject_, rule_, bound_, inputs_, range);
     if (with_edges) tally.edges = sweeper_.edges(*subject_, rule_, bound_, inputs_.domain());
-    if (!probe_.is_built_in() || with_.target.is_processor())
+    if (!probe_.is_python() && (!probe_.is_built_in() || with_.target.is_processor()))
       try_mechanisms(tally, with_, probe_, compiled_, subject_->lane);
     return tally;
   }
@@ -49,6 +49,10 @@ class FunctionCounter final : public Counter {
     return sweeper_.filter()
         .run(*subject_, filter_job(rule_, no_promise().bound, inputs_, range), with_.heartbeat)
         .digest;
+  }
+
+  [[nodiscard]] bool is_wrong(kernels::Operands x, kernels::U64 got, kernels::U64 /*usual*/) const override {
+    return measure(rule_, bound_, x, got).miss >= Miss::beyond;
   }
 
   FunctionRule rule_;

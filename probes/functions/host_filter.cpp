@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "probes/engine/host_digest.h"
 #include "probes/functions/ball_program.h"
@@ -43,6 +45,9 @@ struct alignas(64) Workspace {
   FilterTotals totals{};
   std::vector<std::uint32_t> doubts;
   std::unique_ptr<BallRunner> runner;  // Of an expression.
+  // Operands and results, of a subject whose launches are dear.
+  std::array<std::vector<U32>, 3> ahead;
+  const U32* next_ahead = nullptr;
 };
 
 template <class Function>
@@ -212,7 +217,11 @@ void filter_piece(Workspace& w, const Subject& subject, const FilterProblem& p, 
   make_operands(w, p, halves, start);
   if (is_cut) keep_to_range(w, p, start);
   void* const results = p.is_pair ? static_cast<void*>(w.halves.data()) : w.got.data();
-  subject.launch({}, {{w.operands.data(), &w.operands[piece / 2]}, results, piece});
+  if (const U32 words = p.is_pair ? piece / 2 : piece; w.next_ahead != nullptr) {
+    std::memcpy(results, std::exchange(w.next_ahead, w.next_ahead + words), words * sizeof(U32));
+  } else {
+    subject.launch({}, {{w.operands.data(), &w.operands[piece / 2]}, results, piece});
+  }
   for (U32 i = 0; p.is_pair && i < piece; ++i)
     w.widened[i] = __builtin_bit_cast(U32, halves[w.got[i] = w.halves[i]]);
   for (U32 i = 0; is_cut && i < piece; ++i) {
@@ -239,6 +248,28 @@ void filter_piece(Workspace& w, const Subject& subject, const FilterProblem& p, 
   record = std::max(record, (U64{worst} << 32U) | (start + last));
 }
 
+// Runs it at once on each piece of a tile that has inputs.
+void run_ahead(Workspace& w, const Subject& subject, const FilterProblem& p, bool is_ranged,
+               const float* halves, U32 first) {
+  auto& [a, b, results] = w.ahead;
+  a.clear();
+  b.clear();
+  U32 count = 0;
+  for (U32 start = first; start - first < kernels::filter_tile; start += piece) {
+    const U32 taken = is_ranged ? inputs_taken(p, start, piece) : piece;
+    if (taken == 0) continue;
+    make_operands(w, p, halves, start);
+    if (taken != piece) keep_to_range(w, p, start);
+    auto* const middle = w.operands.begin() + (p.is_pair ? piece / 2 : piece);
+    a.insert(a.end(), w.operands.begin(), middle);
+    b.insert(b.end(), middle, w.operands.end());
+    count += piece;
+  }
+  results.resize(a.size());
+  if (count != 0) subject.launch({}, {{a.data(), b.data()}, results.data(), count});
+  w.next_ahead = results.data();
+}
+
 void prepare(Workspace& w, const FunctionRule& rule) {
   if (rule.is_defined()) w.runner = std::make_unique<BallRunner>(*ball_program_of(*rule.function));
 }
@@ -259,6 +290,8 @@ class HostFilter final : public Filter {
       parallel_for(std::min(chunk, job.end - start) / kernels::filter_tile, threads_,
                    [&](std::uint64_t tile, unsigned thread) {
                      const auto first = static_cast<U32>(start + (tile * kernels::filter_tile));
+                     if (subject.signature().batch != 0)
+                       run_ahead(spaces[thread], subject, problem, job.is_ranged, halves.data(), first);
                      std::uint64_t done = 0;
                      for (U32 offset = 0; offset < kernels::filter_tile; offset += piece) {
                        const U32 taken = job.is_ranged ? inputs_taken(problem, first + offset, piece) : piece;

@@ -47,6 +47,10 @@ LASTBIT_FIELDS(ComparisonDetails, differing, max_steps, worst, bound, holds, aga
 
 LASTBIT_FIELDS(ContractionDetails, confirmed)
 
+LASTBIT_FIELDS(Accumulator, format, rounding, factors, fused, products, fraction_bits, promoted_every)
+
+LASTBIT_FIELDS(SumDetails, terms, order, accumulator, confirmed, bound_used, against_order)
+
 LASTBIT_FIELDS(ListingDetails, inlined_at, instructions, operations, changed)
 
 LASTBIT_FIELDS(ExplainDetails, got, exact, steps, closest, matches, others, pin)
@@ -55,7 +59,7 @@ LASTBIT_FIELDS(ModuleDrift, module, phase, first, differs, relative_error)
 
 LASTBIT_FIELDS(DriftDetails, first, max_steps, reaches_host, launches, commit, skipped, compared, numbers,
                blind_spots, module, op, phase, step, stack, relative_error, max_abs_error, estimated, echoes,
-               modules)
+               modules, boundaries)
 
 LASTBIT_FIELDS(SparseDetails, applies, first, steps, spread, stage, bound_used, iterations, solution, rows)
 

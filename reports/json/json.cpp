@@ -127,6 +127,7 @@ Details blank_details(const Json& result) {
   if (has(result, "differing")) return ComparisonDetails();
   if (has(result, "got")) return ExplainDetails();
   if (has(result, "regions")) return SweepDetails();
+  if (has(result, "terms")) return SumDetails();
   if (has(result, "confirmed")) return ContractionDetails();
   if (has_a_field_of<ListingDetails>(result)) return ListingDetails();
   if (!has(result, "matrix") && has_a_field_of<DriftDetails>(result)) return DriftDetails();

@@ -75,6 +75,32 @@ struct ContractionDetails {
   bool operator==(const ContractionDetails&) const = default;
 };
 
+// How a sum's additions round.
+struct Accumulator {
+  std::string format;
+  std::string rounding;  // "rn", "rz", "ru" or "rd".
+  std::string factors;   // What the operands are narrowed to, if they are: "tf32.rna".
+  std::optional<bool> fused;
+  // Of a matrix unit.
+  std::optional<std::uint64_t> products;
+  std::optional<std::uint64_t> fraction_bits;
+  std::optional<std::uint64_t> promoted_every;
+
+  bool operator==(const Accumulator&) const = default;
+};
+
+// The details of a sum, a dot product or a matrix product. A model is given only if it was confirmed.
+struct SumDetails {
+  std::uint64_t terms = 0;
+  std::string order;
+  std::optional<Accumulator> accumulator;
+  std::optional<std::uint64_t> confirmed;  // Fresh sums that the model predicted, bit for bit.
+  std::optional<double> bound_used;
+  std::string against_order;
+
+  bool operator==(const SumDetails&) const = default;
+};
+
 // What differs between two builds of a routine: its floating-point operations or their operands, the rest of
 // its code, or only a routine that it calls.
 enum class Changed : std::uint8_t { arithmetic, other, callee };
@@ -137,6 +163,7 @@ struct DriftDetails {
   std::optional<bool> estimated;
   std::optional<std::uint64_t> echoes;  // Later launches that pass a difference or a NaN on.
   std::vector<ModuleDrift> modules;
+  std::optional<std::vector<std::uint64_t>> boundaries;  // The batch sizes at which a row's bits change.
 
   bool operator==(const DriftDetails&) const = default;
 };
@@ -169,6 +196,6 @@ struct ChangeDetails {
 
 using Details =
     std::variant<std::monostate, SweepDetails, FunctionDetails, ContractionDetails, ListingDetails,
-                 ExplainDetails, DriftDetails, SparseDetails, ChangeDetails, ComparisonDetails>;
+                 ExplainDetails, DriftDetails, SparseDetails, ChangeDetails, ComparisonDetails, SumDetails>;
 
 }  // namespace lastbit

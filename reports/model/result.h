@@ -46,6 +46,7 @@ enum class CauseKind : std::uint8_t {
   invalid_operation,
   reduced_precision,
   changed_kernel,
+  leak,
   unknown,
 };
 inline constexpr auto cause_names = std::to_array<std::string_view>({"contraction",
@@ -71,6 +72,7 @@ inline constexpr auto cause_names = std::to_array<std::string_view>({"contractio
                                                                      "invalid-operation",
                                                                      "reduced-precision",
                                                                      "changed-kernel",
+                                                                     "leak",
                                                                      "unknown"});
 
 inline std::string name_of(Verdict value) {
@@ -255,11 +257,12 @@ enum class Maker : std::uint8_t {
   repeat,
   diff,
   bisect,
-  find_nan
+  find_nan,
+  invariance
 };
 inline constexpr auto maker_names = std::to_array<std::string_view>(
     {"several", "survey", "targets", "list", "sweep", "check", "explain", "flags", "inspect", "sparse",
-     "solve", "record", "repeat", "diff", "bisect", "find-nan"});
+     "solve", "record", "repeat", "diff", "bisect", "find-nan", "invariance"});
 // `several` for a word that names no such command.
 Maker maker_named(std::string_view name);
 

@@ -9,7 +9,7 @@ namespace lastbit {
 namespace {
 
 // In the order of CauseKind.
-constexpr std::string_view letters = "CRFDAdXmoUNZablurisKIPk?";
+constexpr std::string_view letters = "CRFDAdXmoUNZablurisKIPkL?";
 static_assert(letters.size() == cause_names.size());
 
 // The results of one flag set, with one compiler on one target.

@@ -32,6 +32,7 @@ constexpr auto kind_phrases = std::to_array<std::string_view>({"FMA contraction"
                                                                "invalid operation",
                                                                "reduced precision",
                                                                "changed kernel",
+                                                               "leak between rows",
                                                                "unknown cause"});
 static_assert(kind_phrases.size() == cause_names.size());
 

@@ -1,12 +1,16 @@
 #include "targets/cuda/launch_spy.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <utility>
 
+#include "support/errors.h"
 #include "support/shared_library.h"
 #include "targets/cuda/toolkit.h"
 
@@ -20,6 +24,7 @@ constexpr std::uint32_t module_loaded = 6;
 // CUPTI's ids of cuLaunchKernel, cuLaunchCooperativeKernel and cuLaunchKernelEx, each with its
 // per-thread-stream variant.
 constexpr std::array<std::uint32_t, 6> launch_calls{307, 442, 477, 478, 652, 653};
+constexpr std::uint32_t first_launch_by_configuration = 652;
 
 struct CallData {
   int site;
@@ -47,22 +52,28 @@ struct Spy {
   SharedLibrary library = SharedLibrary::first_of(toolkit_library_names("libcupti"), "CUPTI was not found");
   int (*subscribe)(void**, Callback, void*) = library["cuptiSubscribe"];
   int (*enable)(std::uint32_t, void*, int, std::uint32_t) = library["cuptiEnableCallback"];
+  int (*unsubscribe)(void*) = library["cuptiUnsubscribe"];
   void* subscriber = nullptr;
   std::mutex mutex;
   std::deque<std::string> cubins;  // The newest first.
-  Strings symbols;
+  std::vector<SeenLaunch> launches;
 };
 
 // Never freed, as CUPTI may call back until the process ends.
 Spy* spy = nullptr;
 
-void on_call(void* /*user*/, int domain, std::uint32_t /*id*/, const void* data) {
+void on_call(void* /*user*/, int domain, std::uint32_t id, const void* data) {
   const std::scoped_lock lock(spy->mutex);
   if (domain == resource_domain) {
     const ModuleData& module = *static_cast<const ResourceData*>(data)->module;
     if (module.cubin != nullptr) spy->cubins.emplace_front(module.cubin, module.size);
-  } else if (const char* symbol = static_cast<const CallData*>(data)->symbol) {
-    append_once(spy->symbols, symbol);
+  } else if (const auto& call = *static_cast<const CallData*>(data);
+             call.symbol != nullptr && call.site == 0) {
+    // The sizes follow the function among the parameters, or open the configuration that comes first there.
+    const auto* const first = static_cast<const unsigned* const*>(call.parameters);
+    const unsigned* sizes =
+        id >= first_launch_by_configuration ? *first : reinterpret_cast<const unsigned*>(first + 1);
+    spy->launches.push_back({call.symbol, {sizes[0], sizes[1], sizes[2]}, {sizes[3], sizes[4], sizes[5]}});
   }
 }
 
@@ -70,30 +81,59 @@ void watch_launches(std::uint32_t is_on) {
   for (const std::uint32_t call : launch_calls) spy->enable(is_on, spy->subscriber, driver_domain, call);
 }
 
-}  // namespace
-
-void start_launch_spy() {
-  if (spy != nullptr) return;
+// False if it cannot be done, or has been.
+bool subscribe() {
   try {
-    spy = new Spy;
+    if (spy == nullptr) spy = new Spy;
   } catch (const Unavailable&) {
-    return;
+    return false;
   }
-  if (spy->subscribe(&spy->subscriber, on_call, nullptr) == 0)
-    spy->enable(1, spy->subscriber, resource_domain, module_loaded);
+  return spy->subscriber == nullptr && spy->subscribe(&spy->subscriber, on_call, nullptr) == 0;
 }
 
-std::vector<LaunchedKernel> kernels_launched_by(const std::function<void()>& work) {
-  if (spy == nullptr || spy->subscriber == nullptr) return {};
-  spy->symbols.clear();
+std::vector<SeenLaunch> watched(const std::function<void()>& work) {
+  spy->launches.clear();
   {
     const std::unique_ptr<Spy, void (*)(Spy*)> scope(spy, [](Spy*) { watch_launches(0); });
     watch_launches(1);
     work();
   }
   const std::scoped_lock lock(spy->mutex);
+  return std::exchange(spy->launches, {});
+}
+
+}  // namespace
+
+void start_launch_spy() {
+  if (subscribe()) spy->enable(1, spy->subscriber, resource_domain, module_loaded);
+}
+
+std::string SeenLaunch::text() const {
+  return fmt::format("{}x{}x{} blocks of {}x{}x{} threads", grid[0], grid[1], grid[2], block[0], block[1],
+                     block[2]);
+}
+
+std::vector<SeenLaunch> launches_of(const std::function<void()>& work) {
+  if (dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD) == nullptr || !subscribe())
+    return work(), std::vector<SeenLaunch>{};
+  const std::unique_ptr<Spy, void (*)(Spy*)> scope(
+      spy, [](Spy* own) { own->unsubscribe(std::exchange(own->subscriber, nullptr)); });
+  return watched(work);
+}
+
+std::size_t launches_so_far() {
+  if (spy == nullptr) return 0;
+  const std::scoped_lock lock(spy->mutex);
+  return spy->launches.size();
+}
+
+std::vector<LaunchedKernel> kernels_launched_by(const std::function<void()>& work) {
+  if (spy == nullptr || spy->subscriber == nullptr) return {};
+  Strings symbols;
+  for (const SeenLaunch& launch : watched(work)) append_once(symbols, launch.symbol);
+  const std::scoped_lock lock(spy->mutex);
   std::vector<LaunchedKernel> kernels;
-  for (const std::string& symbol : spy->symbols) {
+  for (const std::string& symbol : symbols) {
     const std::string section = ".text." + symbol + '\0';
     const auto found =
         std::ranges::find_if(spy->cubins, [&](const std::string& cubin) { return contains(cubin, section); });

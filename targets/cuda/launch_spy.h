@@ -1,6 +1,7 @@
 // Learns through CUPTI which kernels a closed library launches, and gets their machine code.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -18,5 +19,21 @@ struct LaunchedKernel {
 
 // The kernels that `work` launches and whose code is known.
 std::vector<LaunchedKernel> kernels_launched_by(const std::function<void()>& work);
+
+struct SeenLaunch {
+  std::string symbol;
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+
+  // "4x1x1 blocks of 128x1x1 threads"
+  [[nodiscard]] std::string text() const;
+  bool operator==(const SeenLaunch&) const = default;
+};
+
+// Each launch of any thread while `work` runs, for a process that is not lastbit's own: CUPTI is free again
+// afterwards. Empty without CUPTI, or under a profiler.
+std::vector<SeenLaunch> launches_of(const std::function<void()>& work);
+// During that work.
+std::size_t launches_so_far();
 
 }  // namespace lastbit

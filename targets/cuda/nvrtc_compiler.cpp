@@ -44,9 +44,9 @@ std::map<std::string, std::string> stand_ins() {
 
 SharedLibrary load_nvrtc(const std::string& library) {
   if (!library.empty() && library != "nvrtc") return SharedLibrary(library);
-  return SharedLibrary::first_of(
-      toolkit_library_names("libnvrtc"),
-      "NVRTC was not found; install the CUDA Toolkit, or set CUDA_HOME to where it is");
+  return SharedLibrary::first_of(toolkit_library_names("libnvrtc"),
+                                 "NVRTC was not found; install the CUDA Toolkit, or set CUDA_HOME to where "
+                                 "it is, or install the wheel as lastbit[cuda]");
 }
 
 class NvrtcCompiler final : public Compiler {

@@ -1,5 +1,6 @@
 #include "targets/cuda/toolkit.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -18,14 +19,20 @@ bool present(const Path& path) {
 }  // namespace
 
 std::vector<Path> toolkit_roots() {
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const std::string root = environment_variable(variable); !root.empty()) return {root};
-  }
   std::vector<Path> roots;
-  if (const std::optional<Path> nvcc = find_program("nvcc")) {
-    roots.push_back(std::filesystem::canonical(*nvcc).parent_path().parent_path());
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const std::string root = environment_variable(variable); !root.empty() && roots.empty())
+      roots = {root};
   }
-  roots.emplace_back("/usr/local/cuda");
+  if (roots.empty()) {
+    if (const std::optional<Path> nvcc = find_program("nvcc"))
+      roots.push_back(std::filesystem::canonical(*nvcc).parent_path().parent_path());
+    roots.emplace_back("/usr/local/cuda");
+  }
+  // The Python package names those of NVIDIA's wheels.
+  for (const std::string& root : split(environment_variable("LASTBIT_CUDA_ROOTS"), ':')) {
+    if (!root.empty()) roots.emplace_back(root);
+  }
   return roots;
 }
 
@@ -72,6 +79,10 @@ Features gpu_features(const std::vector<Path>& folders, const std::string& archi
 Strings toolkit_library_names(const std::string& stem) {
   const Strings endings{".so", ".so.13", ".so.12", ".so.11.2"};
   Strings names;
+  // Two copies of CUPTI would fight, and PyTorch brings its own.
+  for (const std::string& ending : stem == "libcupti" ? endings : Strings{}) {
+    if (dlopen((stem + ending).c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) names.push_back(stem + ending);
+  }
   for (const Path& root : toolkit_roots()) {
     for (const char* folder : {"lib64", "lib"}) {
       for (const std::string& ending : endings) {

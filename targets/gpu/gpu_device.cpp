@@ -61,6 +61,7 @@ class GpuDevice final : public Device {
       throw Unavailable("there is no GPU {}; this machine has {}", index, plural(count, "GPU"));
     }
     check(driver_, driver_.use(index, info_), "open the GPU");
+    info_.ordinal = index;
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }

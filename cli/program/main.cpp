@@ -38,19 +38,7 @@ void print(const std::string& text) {
     throw InputError("cannot write to standard output");
 }
 
-Status exit_status(const Report& report, const Invocation& invocation) {
-  Status status = api::status_of(report);
-  const auto* merge = std::get_if<api::Merge>(&invocation.request);
-  if (merge == nullptr || !invocation.options.baseline.empty()) return status;
-  // Once joined, one report's baseline would seem to accept what another left undecided.
-  for (const NamedReport& part : merge->reports) {
-    const Status own = part.report.partial ? Status::success : api::status_of(part.report);
-    if (own == Status::failed || status == Status::success) status = own;
-  }
-  return status;
-}
-
-Status carry_out(Invocation invocation) {
+Status run_and_print(Invocation invocation) {
   check_output_files(invocation);
   const bool prints_json = invocation.outputs.json == "-";
   if (auto* repeat = std::get_if<api::Repeat>(&invocation.request)) take_redirected_input(*repeat);
@@ -59,23 +47,17 @@ Status carry_out(Invocation invocation) {
   if (auto* search = std::get_if<api::FindNan>(&invocation.request); search != nullptr && prints_json)
     search->run.streams = Streams::ours_but_output;
 
-  if (auto* merge = std::get_if<api::Merge>(&invocation.request)) {
-    for (NamedReport& part : merge->reports) part.report = read_report(part.name);
-  }
-
   ProgressBar progress;
   invocation.options.on_progress = [&](const std::string& label, double fraction) {
     progress.show(label, fraction);
   };
-  const Report report = api::run(invocation.request, invocation.options);
-  progress.clear();
-  if (report == Report()) return Status::success;
-
   // The files come first: a reader that closes the pipe early must not cost the report.
-  const std::exception_ptr failure = write_output_files(invocation.outputs, report);
+  const auto [report, status, failure] = carry_out(invocation);
+  progress.clear();
+  if (report == Report()) return status;
   print(prints_json ? to_json(report) : to_text(report, style_for_output(invocation.verbose)));
   if (failure) std::rethrow_exception(failure);
-  return exit_status(report, invocation);
+  return status;
 }
 
 }  // namespace
@@ -90,7 +72,7 @@ int main(int argc, char** argv) {
     const CleanExit clean_exit;
     auto parsed = cli::parse_arguments({argv + 1, argv + argc}, cli::style_for_output(false));
     if (auto* invocation = std::get_if<cli::Invocation>(&parsed))
-      return static_cast<int>(cli::carry_out(std::move(*invocation)));
+      return static_cast<int>(cli::run_and_print(std::move(*invocation)));
     cli::print(std::get<std::string>(parsed));
     return 0;
   } catch (const InputError& error) {
