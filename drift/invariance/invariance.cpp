@@ -145,10 +145,10 @@ class Experiments {
     Start start = batches_.start_between({rows - 1}, {rows});
     if (start.cause.detail.empty())
       start.cause.detail = "its rows are computed in another way, and no launch on a GPU shows how";
-    const std::string ending = ", " + start.cause.detail;
+    const std::string ending = ": " + start.cause.detail;
     for (Cause& cause : result.causes) {
       if (cause.location != place_text(start.place) || !cause.detail.ends_with(ending)) continue;
-      cause.detail.insert(cause.detail.size() - ending.size(), fmt::format(" and {}", rows));
+      cause.detail.insert(cause.detail.size() - ending.size(), fmt::format(", {}", rows));
       return;
     }
     start.cause.detail = fmt::format("at batch size {}{}", rows, ending);

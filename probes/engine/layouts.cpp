@@ -77,7 +77,8 @@ Result Counter::compare_layouts(Result result, const std::vector<const Counter*>
     result.summary =
         fmt::format("Its results depend on the length or the layout of the array, among {}.", inputs);
   } else if (!same.empty()) {
-    result.summary = fmt::format("On {}, it gives the same for {}.", inputs, join(same, ", for "));
+    result.summary =
+        fmt::format("A sample of {} gives the same in {}.", plural(sample.size(), "input"), join(same, "; "));
   }
   return result;
 }

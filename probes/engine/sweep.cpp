@@ -75,6 +75,12 @@ void compile_device_code(Target& target, const std::vector<Probe>& probes, const
   });
 }
 
+// The header is of no use to Python.
+std::string without_header(const std::string& remedy) {
+  const std::string own = remedy.substr(0, remedy.find(". Or use lastbit::"));
+  return contains(own, "lastbit::") ? "" : own;
+}
+
 // Follows the sweeps of one subject.
 SweepJob layouts_job(const std::vector<SweepJob>& sweeps) {
   Result label = sweeps.front().label;
@@ -232,8 +238,12 @@ void fold_layouts(std::vector<Result>& results) {
     Result& sweep = results[first];
     const auto place = results.begin() + static_cast<std::ptrdiff_t>(i);
     const bool has_run = sweep.checked.value_or(0) != 0;
+    for (Result& result : std::span(results).subspan(first, i - first)) {
+      for (Cause& cause : result.causes) cause.remedy = without_header(cause.remedy);
+    }
     if (layouts.verdict == Verdict::pass || !has_run) {
-      if (has_run && !layouts.summary.empty()) sweep.summary += " " + layouts.summary;
+      if (has_run && sweep.verdict != Verdict::fail && !layouts.summary.empty())
+        sweep.summary += " " + layouts.summary;
       append(sweep.warnings, layouts.warnings);
       results.erase(place);
       --i;

@@ -196,10 +196,11 @@ std::string estimator_text(const BallProgram& program) {
   return fmt::format(
       "#include <probes/kernels/ball_functions.h>\n"
       "namespace lastbit::kernels::estimates {{\nstruct of_expression {{\n"
+      "LASTBIT_INLINE static Estimate of_any(double a, double b) {{\nusing namespace balls;\n"
+      "{}return estimate_of(v{});\n}}\n"
       "LASTBIT_INLINE static Estimate at(double a, double b, const Turns&) {{\nusing namespace balls;\n"
-      "if (is_left_to_mpfr(a) || is_left_to_mpfr({})) return doubt();\n{}return "
-      "estimate_of(v{});\n}}\n}};\n}}\n",
-      program.operands == 2 ? "b" : "a", steps, program.result);
+      "return is_left_to_mpfr(a) || is_left_to_mpfr({}) ? doubt() : of_any(a, b);\n}}\n}};\n}}\n",
+      steps, program.result, program.operands == 2 ? "b" : "a");
 }
 
 }  // namespace lastbit

@@ -41,6 +41,8 @@ class BallRunner {
   // For at most a block.
   void run(const double* a, const double* b, unsigned count, double* values, double* margins);
   kernels::Estimate at(double a, double b);
+  // Even at a zero or an infinity, which the others leave to MPFR.
+  kernels::Estimate of_any(double a, double b);
 
  private:
   struct Slot;

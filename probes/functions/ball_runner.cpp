@@ -143,4 +143,9 @@ kernels::Estimate BallRunner::at(double a, double b) {
   return estimate;
 }
 
+kernels::Estimate BallRunner::of_any(double a, double b) {
+  at(a, b);
+  return balls::estimate_of(slots_[program_.result].column[0]);
+}
+
 }  // namespace lastbit

@@ -159,7 +159,9 @@ LASTBIT_VECTORISED U32 second_look(Workspace& w, const FilterProblem& p, const E
     if (w.needs_a_look[i] == 0) continue;
     const Estimate estimate{w.values[i], w.margins[i]};
     const kernels::Placed at = placed(p, estimate, w.got[i]);
-    const auto again = [&](double a, double b) { return estimator.one(w, a, b, turns); };
+    const auto again = [&](double a, double b) {
+      return w.runner ? w.runner->of_any(a, b) : estimator.one(w, a, b, turns);
+    };
     kernels::Judged verdict{kernels::Miss::none, at.is_doubtful, 0};
     if (!at.is_right && !at.is_doubtful) verdict = judged(p, w.a[i], w.b[i], estimate, at, w.got[i], again);
     if (verdict.is_doubtful) {

@@ -83,8 +83,13 @@ extern "C" __global__ void __launch_bounds__(threads_per_block) filter(const Fil
     const Placed at = placed(fixed, estimate, got);
     Judged verdict{Miss::none, at.is_doubtful, 0};
     if (!at.is_right && !at.is_doubtful)
-      verdict = judged(problem, a, b, estimate, at, got,
-                       [&](double x, double y) { return Function::at(x, y, turns); });
+      verdict = judged(problem, a, b, estimate, at, got, [&](double x, double y) {
+#if LASTBIT_IS_EXPRESSION
+        return Function::of_any(x, y);
+#else
+        return Function::at(x, y, turns);
+#endif
+      });
     if (verdict.is_doubtful) {
       p.doubts[atomicAdd(&p.totals->doubts, 1)] = index;
       continue;

@@ -166,8 +166,8 @@ LASTBIT_INLINE Judged judged(const FilterProblem& p, double a, double b, Estimat
               at.ulps,
               at.ulp,
               estimate.value};
+  Estimate other = estimate;
   const auto is_flushed = [&] {
-    Estimate other = estimate;
     if (is_subnormal(a) || is_subnormal(b))
       other = again(is_subnormal(a) ? with_sign_of(0, a) : a, is_subnormal(b) ? with_sign_of(0, b) : b);
     return (got_size == 0 && without_sign(other.value) < least) || placed(p, other, got).is_right;
@@ -175,7 +175,8 @@ LASTBIT_INLINE Judged judged(const FilterProblem& p, double a, double b, Estimat
   const Miss miss = miss_of(p.bound, facts, a, b, is_flushed);
   // An ulp halves at a power of two, and a bound on the error may lie inside the margin.
   const double margin = estimate.margin;
-  bool is_doubtful = !facts.overflows && ((bits_of(size - margin) ^ bits_of(size + margin)) >> 52U) != 0;
+  bool is_doubtful = other.margin > 0x1p1000 ||
+                     (!facts.overflows && ((bits_of(size - margin) ^ bits_of(size + margin)) >> 52U) != 0);
   if (!facts.overflows && (miss == Miss::within || miss == Miss::beyond)) {
     const Limit& limit = limit_at(p.bound, a, b);
     if (limit.ulps >= 0 || limit.absolute >= 0 || limit.relative >= 0) {

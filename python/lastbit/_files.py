@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import mmap
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -103,12 +104,14 @@ def _in_scientific(library: str, file: str) -> Iterator[tuple[str, Any]]:
     if reader.__name__ == "h5py":
         yield from _in_hdf5(reader, file)
         return
-    with reader.Dataset(file) as opened:
-        yield from _in_group(opened)
+    # From a file, netCDF would give zeros for whatever has been cut off.
+    with open(file, "rb") as source, mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+        with reader.Dataset(file, memory=mapped) as opened:
+            yield from _in_group(opened)
 
 
 def convert(library: str, file: str, copy: str) -> None:
     try:
         write(Path(copy), _in_torch(file) if library == "torch" else _in_scientific(library, file))
     except (OSError, RuntimeError, KeyError) as error:
-        raise InputError(str(error)) from None
+        raise InputError(f"it is truncated or damaged ({error})") from None

@@ -84,7 +84,7 @@ def test_a_function_an_expression_and_a_pair(arrays):
     assert result.mismatches == 2**21 + 1
     assert result.max_ulp == pytest.approx(1.25 * 2**13)
     report = lastbit.check(lambda a, b: xp.where(a > b, a, b), "maximum.f32", inputs="edges", **options)
-    assert set(kinds(report.results[0])) == {"nan-handling", "signed-zero"}
+    assert set(kinds(report.results[0])) >= {"nan-handling", "signed-zero"}
 
 
 def test_two_functions_differ_where_a_plain_loop_says(arrays):

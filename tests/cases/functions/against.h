@@ -37,6 +37,8 @@
 //   kinds: approximate-division
 //   run: check THIS:flushing --against THIS:same --range -1e-30:1e-30
 //   causes: flush-to-zero:16777214
+//   run: check THIS:flushing --as x --range -1e-38:1e-38
+//   causes: flush-to-zero:14272476
 //   run: check THIS:quotient --against THIS:by_reciprocal
 //   result: random
 //   verdict: fail
