@@ -43,6 +43,7 @@ struct Options {
 inline constexpr WholeRange seed_range{"--seed", 0, UINT64_MAX};
 inline constexpr WholeRange jobs_range{"--jobs", 1, 256};
 inline constexpr WholeRange length_range{"--length", 1, 512};
+inline constexpr WholeRange terms_range{"--length", 2, 16384};
 inline constexpr WholeRange runs_range{"--runs", 2, 10000};
 inline constexpr WholeRange shards_range{"the N of --shard I/N", 1, 1'000'000};
 

@@ -30,6 +30,11 @@ std::vector<Result> entries(const FlagSetChoice& flag_sets) {
   }
   for (const Formula& formula : select_formulas("*", "*"))
     all.push_back(entry(formula.id, formula.subject, "random", needs_text(formula.needs)));
+  for (const RowProbe& probe : built_in_rows()) {
+    const bool is_instruction = probe.rule.kind == RowRule::Kind::mma;
+    all.push_back(entry(probe.rule.id(), probe.subject, is_instruction ? "random" : "all random",
+                        is_instruction ? "needs cuda" : "any target"));
+  }
   for (const sparse::Routine& routine : sparse::routines()) {
     all.push_back(entry(routine.id, routine.subject, "",
                         routine.is_ours() ? "sparse; any target" : "sparse; needs cuda"));

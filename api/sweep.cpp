@@ -4,6 +4,7 @@
 #include "api/session.h"
 #include "compiler_checks/flag_matrix.h"
 #include "probes/comparisons/comparison.h"
+#include "probes/engine/row_sweep.h"
 #include "probes/reproducer/reproducers.h"
 #include "probes/spread/spread.h"
 #include "sparse/table.h"
@@ -26,6 +27,8 @@ void survey(const TargetChoice& target, const ProbeSet& probes, SweepOptions opt
   sweep(target, {.formulas = probes.formulas}, options, report);
 
   if (!options.inputs.empty() || !options.flag_sets.names.empty()) return;
+  if (!target.backend->is_model() && report.environment.targets.back().name.starts_with("cuda"))
+    sweep(target, {.rows = select_rows("mma.*", "*")}, options, report);
   options.flag_sets = {{"no-fmad", "contract-off", "ftz", "fast-math"}};
   run_flag_matrix(target,
                   {survey_formulas([](const Formula& formula) { return formula.in_matrix; }), {}, options},
@@ -103,8 +106,8 @@ Rival rival_of(const Check& request, const Session& session) {
   return rival;
 }
 
-void prepare_for_python(const Check& request, const std::optional<Specification>& rule, Session& session) {
-  const Format* type = rule ? &input_format(*rule) : format_of_type(request.type);
+void prepare_for_python(const Check& request,
+                        const std::function<Strings(const UserFunction&)>& question_about, Session& session) {
   PythonChoice python;
   for (const auto& [text, question] :
        {std::pair{request.function, &python.subject}, {request.against, &python.rival}}) {
@@ -112,8 +115,7 @@ void prepare_for_python(const Check& request, const std::optional<Specification>
         text.empty() ? UserFunction{} : parse_user_function(text).with_arrays(request.arrays);
     if (!function.is_python()) continue;
     python.use = std::max(python.use, function.python_use());
-    *question =
-        python_question(function, type == nullptr ? formats::f32 : *type, rule ? operand_count(*rule) : 0);
+    *question = question_about(function);
   }
   if (!request.against_target.empty()) python.rival.clear();
   if (python.use == PythonUse::none && !request.arrays.empty())
@@ -124,6 +126,42 @@ void prepare_for_python(const Check& request, const std::optional<Specification>
         "--reproducer writes C++, so it does not take a Python function; call that on an example's bits");
   session.options.supervision.timeout = session.timeout_or(python_timeout);
   for (TargetChoice& choice : session.targets) choice.python = python;
+}
+
+void check_rows(const Check& request, RowRule rule, bool takes_type, Session& session) {
+  const bool is_quantizer = rule.kind == RowRule::Kind::quantize;
+  if (rule.kind == RowRule::Kind::mma)
+    throw InputError("{} is built in, for 'lastbit sweep'; check your own function as dot or matmul",
+                     request.id);
+  for (const auto& [option, is_refused] : {std::pair{"--range", !request.ranges.empty()},
+                                           {"--type", !request.type.empty() && !takes_type},
+                                           {"a bound on the error", session.options.bounds.any()},
+                                           {"--reproducer", !session.given.reproducer_folder.empty()},
+                                           {"--length", is_quantizer && request.length},
+                                           {"--against", is_quantizer && !request.against.empty()},
+                                           {"--packed", request.is_packed && rule.out->width() != 4}}) {
+    if (is_refused) throw InputError("{} does not apply to {}; leave it out", option, rule.id());
+  }
+  rule.length = terms_range.checked(request.length.value_or(rule.length));
+  rule.is_packed = request.is_packed;
+  const UserFunction function = parse_user_function(request.function).with_arrays(request.arrays);
+  if (function.is_in_library())
+    throw InputError("{} needs the function's source, or a header that declares it and --flags to link it",
+                     rule.id());
+  prepare_for_python(request, [&](const UserFunction& own) { return python_question(own, rule); }, session);
+  for (TargetChoice& choice : session.targets) {
+    if (!choice.is_automatic() || rule.kind != RowRule::Kind::matmul || function.is_python() ||
+        function.is_device_code())
+      continue;
+    choice.backend = &cpu_backend;
+    choice.name = "cpu";
+  }
+  ProbeSet probes{.rows = {{rule, request.function, function}}};
+  if (!request.against.empty()) probes.rival_of_rows = rival_of(request, session);
+  divided_sweep(session,
+                {"check", request.function, "--as", rule.id(), "--length", std::to_string(rule.length),
+                 request.against},
+                probes, request.division);
 }
 
 }  // namespace
@@ -145,7 +183,7 @@ void carry_out(const Sweep& request, Session& session) {
   if (request.patterns.empty()) throw InputError("name what to sweep, such as fmin.f32");
   const ProbeSet probes = select_probes(request.patterns, request.subject);
   const Strings& inputs = session.options.inputs;
-  if (probes.selections.empty() && !inputs.empty() && inputs != Strings{"random"})
+  if (probes.selections.empty() && probes.rows.empty() && !inputs.empty() && inputs != Strings{"random"})
     throw InputError("the only input set of contract.* is random");
   divided_sweep(session, joined(joined({"sweep"}, request.patterns), {"--subject", request.subject}), probes,
                 request.division);
@@ -174,9 +212,22 @@ void carry_out(const Check& request, Session& session) {
       (request.against_flags || !request.against_target.empty() || !request.against_compiler.empty()))
     throw InputError("--against-flags, --against-target and --against-compiler need --against");
   choose_cpu_for_host_code(request.function, session);
+  const bool is_bare_kind = contains(Strings{"sum", "dot", "matmul"}, request.id);
+  if (const auto rows = parse_row_rule(
+          is_bare_kind ? request.id + "." + (request.type.empty() ? "f32" : request.type) : request.id))
+    return check_rows(request, *rows, is_bare_kind, session);
+  if (request.length || request.is_packed)
+    throw InputError("--length is for a sum or a product, and --packed for a quantizer");
   const std::optional<Specification> rule =
       request.id.empty() ? std::nullopt : std::optional(reference_named(request.id, request.type));
-  prepare_for_python(request, rule, session);
+  prepare_for_python(
+      request,
+      [&](const UserFunction& function) {
+        const Format* type = rule ? &input_format(*rule) : format_of_type(request.type);
+        return python_question(function, type == nullptr ? formats::f32 : *type,
+                               rule ? operand_count(*rule) : 0);
+      },
+      session);
   Selection selection;
   Strings what{"check", request.function};
   if (request.against.empty()) {

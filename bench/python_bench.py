@@ -57,7 +57,8 @@ def main() -> None:
         script = SHARE * seconds_of(lambda: by_script(function, reference), 1)  # noqa: B023
         print(
             f"{id:16}{1000 * whole:7.1f} ms, {first.results[0].verdict}; the first call "
-            f"{first.json['environment']['seconds']:.1f} s; unchecked {1000 * alone:.1f} ms; the script {script:.0f} s",
+            f"{first.json['environment']['seconds']:.1f} s; unchecked {1000 * alone:.1f} ms; "
+            f"the script {script:.0f} s",
             flush=True,
         )
 

@@ -125,7 +125,8 @@ Arguments arguments_of(Check& request, Options& options) {
              {"FUNCTION", "FILE:FUNCTION", "The function to check, such as convert.h:to_bf16",
               &request.function, true},
              {"--as", "ID",
-              "What it should compute: an id such as cast.f32.bf16 or gelu.f16, or an expression such as "
+              "What it should compute: an id such as cast.f32.bf16, gelu.f16 or sum.f32, or an expression "
+              "such as "
               "'x/(1+exp(-x))'",
               &request.id},
              {"--against", "FILE:FUNCTION", "Compare its bits with this function's instead",
@@ -137,7 +138,13 @@ Arguments arguments_of(Check& request, Options& options) {
              {"--against-target", "TARGET", "Where the other function runs. Default: on the same target",
               &request.against_target},
              {"--against-compiler", "COMPILER", "The other function's compiler", &request.against_compiler},
-             arrays(request.arrays)} +
+             arrays(request.arrays),
+             {"--length", "N", "The terms of a sum or a product. Default: 1024",
+              whole(request.length, terms_range)},
+             {"--packed",
+              "",
+              "A quantizer puts two 4-bit codes in a byte, the first in its low half",
+              {[&](const std::string&) { request.is_packed = true; }, false}}} +
          of_operands(request) + preprocessing(options) + of_sweeps(request.division, options);
 }
 

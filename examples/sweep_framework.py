@@ -1,5 +1,9 @@
-"""Checks the casts, min, max and activations of one framework: python3 sweep_framework.py torch|jax|triton."""
+"""Checks the casts, min, max and activations of one framework: python3 sweep_framework.py NAME [REGEX].
 
+NAME is torch, jax or triton, and the regular expression chooses among the ids.
+"""
+
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +12,9 @@ import lastbit
 
 TYPES = {"f64": "float64", "f32": "float32", "f16": "float16", "bf16": "bfloat16"}
 TYPES |= {name: f"float8_{name}" for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")}
-CASTS = [(wide, narrow) for wide in TYPES for narrow in TYPES if wide != narrow and "f" in wide[:2] + narrow[:2]]
+CASTS = [
+    (wide, narrow) for wide in TYPES for narrow in TYPES if wide != narrow and "f" in wide[:2] + narrow[:2]
+]
 COMMON = ("f32", "f16", "bf16")
 
 
@@ -47,7 +53,7 @@ def of_triton() -> Iterator[tuple[str, Any]]:
     import triton
     import triton.language as tl
 
-    def kernel(x: Any, y: Any, out: Any, n: Any, WHAT: tl.constexpr) -> None:
+    def kernel(x, y, out, n, WHAT: tl.constexpr):  # type: ignore[no-untyped-def]
         i = tl.program_id(0) * 1024 + tl.arange(0, 1024)
         a, b = tl.load(x + i, mask=i < n), tl.load(y + i, mask=i < n)
         if WHAT == "fmin":
@@ -81,6 +87,8 @@ def of_triton() -> Iterator[tuple[str, Any]]:
 
 if __name__ == "__main__":
     for id, function in {"torch": of_torch, "jax": of_jax, "triton": of_triton}[sys.argv[1]]():
+        if len(sys.argv) > 2 and not re.search(sys.argv[2], id):
+            continue
         is_exact = any(word in id for word in ("cast", "min", "max", "relu"))
         ulps = None if is_exact else 8 if id.endswith("f32") else 1
         report = lastbit.check(function, id, max_ulp=ulps, arrays=sys.argv[1].replace("triton", "torch"))

@@ -8,6 +8,8 @@
 
 #include "cli/console.h"
 #include "reports/json/json.h"
+#include "semantics/row_rule.h"
+#include "semantics/sum_model.h"
 #include "support/interrupts.h"
 #include "support/worker.h"
 #include "targets/cuda/launch_spy.h"
@@ -122,6 +124,29 @@ void lastbit_start(const char* program, const char* words) {
 const char* lastbit_next(const char* answer) { return lastbit::python::exchange().next(answer); }
 
 void lastbit_stop() { lastbit::python::exchange().set_stopped(true); }
+
+// Computes `rows` sums by the model in a report's first result. `b` is null for plain sums. Returns an error,
+// or "".
+const char* lastbit_replay(const char* report, const double* a, const double* b, std::size_t rows,
+                           double* results) {
+  using namespace lastbit;
+  thread_local std::string problem;
+  try {
+    const Result result = report_from_json(report, "the result").results.at(0);
+    const auto& sum = result.as<SumDetails>();
+    const RowRule rule = parse_row_rule(result.id).value();
+    const SumOrder order = SumOrder::parse(sum.order);
+    if (order.terms != sum.terms) throw InputError("its order does not have its number of terms");
+    SumModel model(order, sum.accumulator.value(), *rule.in, *rule.out);
+    for (std::size_t row = 0; row < rows; ++row)
+      results[row] =
+          model({a + (row * order.terms), order.terms},
+                b == nullptr ? std::span<const double>() : std::span(b + (row * order.terms), order.terms));
+    return "";
+  } catch (const std::exception& error) {
+    return (problem = error.what()).c_str();
+  }
+}
 
 std::size_t lastbit_launches() { return lastbit::launches_so_far(); }
 }

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <numeric>
 #include <set>
 #include <span>
+
+#include "support/errors.h"
 
 namespace lastbit {
 namespace {
@@ -78,6 +81,37 @@ PartList all_terms(std::uint32_t terms) {
 SumOrder::Part SumOrder::add(std::vector<Part> parts) {
   steps.push_back(std::move(parts));
   return terms + steps.size() - 1;
+}
+
+SumOrder SumOrder::parse(std::string_view text) {
+  SumOrder order{static_cast<std::uint32_t>(std::ranges::count(text, '+') + 1)};
+  std::vector<PartList> open(1);
+  std::vector<bool> is_taken(order.terms);
+  const auto require = [](bool holds) {
+    if (!holds)
+      throw InputError(
+          "an order must have each term once, and each sum in parentheses, as ((0+2)+(1+3)) has");
+  };
+  for (const char* at = text.begin(); at != text.end();) {
+    if (*at == '(') {
+      open.emplace_back();
+    } else if (*at == ')') {
+      require(open.size() > 1 && open.back().size() > 1);
+      open[open.size() - 2].push_back(order.add(std::move(open.back())));
+      open.pop_back();
+    } else if (*at != '+') {
+      Part term = order.terms;
+      const char* const end = std::from_chars(at, text.end(), term).ptr;
+      require(term < order.terms && !is_taken[term]);
+      is_taken[term] = true;
+      open.back().push_back(term);
+      at = end - 1;
+    }
+    ++at;
+  }
+  require(open.size() == 1 && open[0].size() == 1 && !order.steps.empty() &&
+          std::ranges::count(is_taken, false) == 0);
+  return order;
 }
 
 std::string SumOrder::text() const {

@@ -14,6 +14,9 @@ struct SumOrder {
   std::uint32_t terms = 0;
   std::vector<std::vector<Part>> steps;
 
+  // Its steps are in the order of their closing parentheses. Throws InputError.
+  static SumOrder parse(std::string_view text);
+
   Part add(std::vector<Part> parts);
   // "((0+2)+(1+3))", with the part that has the least term first. Equal trees have equal texts.
   [[nodiscard]] std::string text() const;

@@ -17,6 +17,7 @@ struct Adapter {
 
 extern const Adapter elementwise_adapter;
 extern const Adapter formula_adapter;
+extern const Adapter row_adapter;  // Its subjects are loaded by subjects/rows/.
 
 std::string elementwise_text(const std::vector<SubjectSource>& sources, const Reading& reading);
 std::string elementwise_problem(const SubjectSource& source, const std::string& error);

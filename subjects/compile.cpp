@@ -21,6 +21,10 @@ const Adapter& adapter_for(const std::optional<Specification>& specification) {
   return specification ? elementwise_adapter : formula_adapter;
 }
 
+const Adapter& adapter_for(const SubjectSource& source) {
+  return source.rows ? row_adapter : adapter_for(source.specification);
+}
+
 std::vector<Batch> make_batches(const std::vector<SubjectSource>& sources) {
   std::vector<Batch> batches;
   std::map<Strings, std::size_t> open;
@@ -53,7 +57,7 @@ std::optional<Reading> next_reading(Reading reading, const SubjectSource& source
 
 void compile_users(SharedBinary& binary, Compiler& compiler, const SubjectSource& source, Strings flags) {
   const UserFunction& function = *source.user;
-  const Adapter& adapter = adapter_for(source.specification);
+  const Adapter& adapter = adapter_for(source);
   const bool is_on_host =
       compiler.family() == CompilerFamily::gcc || compiler.family() == CompilerFamily::clang;
   if (function.is_in_library()) {
@@ -137,7 +141,7 @@ std::vector<CompiledSubject> compile_together(Compiler& compiler, const std::vec
   if (sources.empty()) return {};
   const SubjectSource& first = sources.front();
   const auto binary = std::make_shared<SharedBinary>();
-  const Adapter& adapter = adapter_for(first.specification);
+  const Adapter& adapter = adapter_for(first);
   if (first.user && first.user->is_python()) {
     binary->bytes = describe_python(first, compiler, flags);
   } else if (first.user) {

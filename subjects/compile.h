@@ -1,6 +1,7 @@
 // From a subject's source to the subject on a device.
 #pragma once
 
+#include "semantics/row_rule.h"
 #include "semantics/specification.h"
 #include "subjects/subject.h"
 #include "subjects/user_function.h"
@@ -19,6 +20,7 @@ struct SubjectSource {
   std::string type;
   std::string code;
   Strings headers;
+  std::optional<RowRule> rows;  // In place of a specification, for a function of whole rows.
 };
 
 // Several subjects share one binary, since reading the vendor's headers is most of a compilation.

@@ -8,6 +8,7 @@
 
 #include "semantics/minmax_rule.h"
 #include "semantics/reference.h"
+#include "semantics/sum_model.h"
 
 namespace lastbit {
 namespace {
@@ -176,6 +177,44 @@ Rule scaling_each_term() {
           }};
 }
 
+// The sizes of steps and the widths that are published for NVIDIA's GPUs, from Volta to Blackwell.
+void add_matrix_units(std::vector<Rule>& rules) {
+  for (const auto& [products, bits] :
+       {std::pair{16, 25}, {8, 25}, {8, 24}, {4, 24}, {4, 23}, {32, 13}, {16, 13}, {32, 25}}) {
+    const auto value = [products = products, bits = bits](const Expression& node) -> Outcome {
+      const auto is_product = [](const Expression& term) {
+        return term->op == Op::multiply && term->type->precision() <= 24;
+      };
+      if (node->op != Op::sum || !std::ranges::all_of(node->operands, is_product)) return std::nullopt;
+      std::array<std::vector<float>, 2> factors;
+      const Format* type = nullptr;
+      for (const Expression& term : node->operands) {
+        for (const unsigned k : {0, 1}) {
+          const Expression& given = term->operands[k];
+          const Expression& factor =
+              given->op == Op::cast && *given->type == formats::f32 ? given->operands[0] : given;
+          type = *factor->type == formats::f32 ? &formats::tf32 : factor->type;
+          factors.at(k).push_back(
+              mpfr_get_flt(in_format(factor->value, *type, Rounding::nearest_away).get(), MPFR_RNDN));
+        }
+      }
+      if (type == nullptr || (bits == 13 && type->bytes() > 1)) return std::nullopt;
+      const matrix_unit::model unit{products, bits, type->emin(), {std::min(bits + 1, 24), -126, 127}};
+      Real sum;
+      mpfr_set_flt(sum.get(),
+                   dot(unit, factors[0].data(), factors[1].data(), static_cast<int>(factors[0].size())),
+                   MPFR_RNDN);
+      return sum;
+    };
+    rules.push_back(
+        {CauseKind::reduced_precision,
+         fmt::format("a matrix unit of {} products and {} bits", products, bits),
+         fmt::format("a matrix unit adds {} products at a time, and cuts each {} bits below the largest",
+                     products, bits),
+         "'lastbit sweep mma.*' measures your GPU's", value});
+  }
+}
+
 // Any error of one step looks like some rounding mode, so those of arithmetic are not tried.
 void add_rounding_rules(std::vector<Rule>& rules) {
   for (const RoundingName& rounding : rounding_names) {
@@ -213,6 +252,7 @@ std::vector<OtherRule> under_other_rules(const Expression& expression, const Bin
   add_nan_rules(rules, variables);
   add_cast_rules(rules);
   add_precision_rules(rules);
+  add_matrix_units(rules);
   rules.push_back(scaling_each_term());
   add_rounding_rules(rules);
   std::vector<OtherRule> found;

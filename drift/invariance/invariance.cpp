@@ -35,7 +35,7 @@ class Experiments {
                                     [](const Result& one) { return contains(kinds_of(one), "leak"); });
       return results;
     } catch (const Varies& varies) {
-      return {varying(varies)};
+      return {leak_behind_variation().value_or(varying(varies))};
     }
   }
 
@@ -69,6 +69,17 @@ class Experiments {
     cause.location = place_text(start.place);
     cause.witness = result.witnesses.emplace_back(difference.witnesses.at(0));
     return cause;
+  }
+
+  // A read past the end of the batch finds whatever was there last.
+  [[nodiscard]] std::optional<Result> leak_behind_variation() const try {
+    Result result = labelled("neighbours", 1);
+    const Batch plain{batches_.rows, 0, {}, "zeros", true};
+    confirm(plain, batches_.run(plain), runs_of_the_whole);
+    return leaks(result, plain, {batches_.rows, 0, {}, batches_.fills.at(0), true}) ? std::optional(result)
+                                                                                    : std::nullopt;
+  } catch (const Varies&) {
+    return std::nullopt;
   }
 
   [[nodiscard]] Result varying(const Varies& varies) const {

@@ -7,3 +7,4 @@
 #include "compare.h"
 #include "exact_sum.h"
 #include "products.h"
+#include "quantize.h"

@@ -2,7 +2,7 @@
 
 #include "probes/catalogue/catalogue.h"
 #include "probes/contraction/formula.h"
-#include "probes/engine/sweep.h"
+#include "probes/engine/row_sweep.h"
 #include "subjects/user_function.h"
 
 namespace lastbit {
@@ -23,6 +23,12 @@ ProbeSet select_probes(const Strings& patterns, const std::string& subject_patte
   Strings subjects;
   bool any = false;
   for (const std::string& pattern : patterns) {
+    if (const std::vector<RowProbe> rows = select_rows(pattern, "*"); !rows.empty()) {
+      for (const RowProbe& probe : rows) append_once(subjects, probe.subject);
+      append(chosen.rows, select_rows(pattern, subject_pattern));
+      any = any || !chosen.rows.empty();
+      continue;
+    }
     Selection selection{pattern};
     bool known = try_parse_id(pattern).has_value();
     for (const Probe& probe : catalogue()) {

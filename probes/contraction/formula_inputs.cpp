@@ -9,7 +9,7 @@
 namespace lastbit {
 namespace {
 
-constexpr std::size_t built_in_rows = 1U << 13U;
+constexpr std::size_t chosen_row_count = 1U << 13U;
 constexpr std::size_t user_rows = 1U << 18U;
 
 // A quarter of mixed rows are ordinary throughout. In each other quarter about half the numbers are tiny, of
@@ -77,7 +77,7 @@ void plant_ties(Rows& rows) {
 }  // namespace
 
 Rows make_rows(const Formula& formula, const std::vector<const Format*>& formats, std::uint64_t seed) {
-  Rows rows{formats, formula.user && formats.size() <= kernels::most_numbers ? user_rows : built_in_rows};
+  Rows rows{formats, formula.user && formats.size() <= kernels::most_numbers ? user_rows : chosen_row_count};
   for (unsigned column = 0; column < formats.size(); ++column) {
     for (std::size_t row = 0; row < rows.count; ++row) {
       rows.bits.push_back(number_for(formula.rows, *formats[column], seed, row, column, rows.count));

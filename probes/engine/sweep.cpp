@@ -7,6 +7,7 @@
 
 #include "probes/contraction/contraction.h"
 #include "probes/engine/family.h"
+#include "probes/engine/row_sweep.h"
 #include "probes/spread/ledger.h"
 #include "support/parallel.h"
 
@@ -257,6 +258,7 @@ void fold_layouts(std::vector<Result>& results) {
 void sweep(const TargetChoice& choice, const ProbeSet& probes, const SweepOptions& options, Report& report) {
   sweep_selections(choice, probes.selections, options, report);
   sweep_contractions(choice, probes.formulas, options, report);
+  sweep_rows(choice, probes, options, report);
 }
 
 }  // namespace lastbit

@@ -8,6 +8,7 @@
 #include "probes/contraction/formula.h"
 #include "probes/engine/probe.h"
 #include "reports/model/result.h"
+#include "subjects/rows/row_subject.h"
 #include "targets/flag_sets.h"
 #include "targets/jobs.h"
 
@@ -69,8 +70,10 @@ LASTBIT_SENDABLE(Selection, name, probes)
 struct ProbeSet {
   std::vector<Selection> selections;
   std::vector<Formula> formulas;
+  std::vector<RowProbe> rows;
+  std::optional<Rival> rival_of_rows;
 };
-LASTBIT_SENDABLE(ProbeSet, selections, formulas)
+LASTBIT_SENDABLE(ProbeSet, selections, formulas, rows, rival_of_rows)
 
 // One selection a pattern. Throws InputError for a pattern or a subject that matches nothing anywhere.
 ProbeSet select_probes(const Strings& patterns, const std::string& subject_pattern);

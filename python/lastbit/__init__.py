@@ -3,12 +3,15 @@
     report = lastbit.check(torch.nn.functional.gelu, "gelu.bf16", max_ulp=1)
     report.raise_for_failure()
 
-Keywords are the options of the command of the same name: `max_ulp=1` is `--max-ulp 1`, and a list repeats one.
+Keywords are the options of the command of that name: `max_ulp=1` is `--max-ulp 1`, and a list repeats one.
 """
 
 from __future__ import annotations
 
 import contextlib
+import ctypes
+import dataclasses
+import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -36,13 +39,19 @@ __all__ = [
     "explain",
     "invariance",
     "recording",
+    "replay",
+    "sweep",
 ]
 
 _Function = Callable[..., Any] | str
 
 
 def _is_pair(value: Any) -> bool:
-    return isinstance(value, tuple | list) and len(value) == 2 and not any(isinstance(end, str | tuple | list) for end in value)
+    return (
+        isinstance(value, tuple | list)
+        and len(value) == 2
+        and not any(isinstance(end, str | tuple | list) for end in value)
+    )
 
 
 def _words_of(options: Mapping[str, Any]) -> list[str]:
@@ -50,7 +59,9 @@ def _words_of(options: Mapping[str, Any]) -> list[str]:
     for name, given in options.items():
         option = f"-{name}" if len(name) == 1 else "--" + name.rstrip("_").replace("_", "-")
         is_span = name in ("range", "steps", "launches")
-        for value in given if isinstance(given, tuple | list) and not (is_span and _is_pair(given)) else [given]:
+        for value in (
+            given if isinstance(given, tuple | list) and not (is_span and _is_pair(given)) else [given]
+        ):
             if value is None or value is False:
                 continue
             if is_span and _is_pair(value):
@@ -71,7 +82,9 @@ def _subject(function: _Function, held: dict[str, Any]) -> str:
     return f"python:{name}"
 
 
-def check(function: _Function, as_: str | None = None, *, against: _Function | None = None, **options: Any) -> Report:
+def check(
+    function: _Function, as_: str | None = None, *, against: _Function | None = None, **options: Any
+) -> Report:
     """Runs a function on every input, against an id such as "gelu.bf16", an expression, or another function.
 
     A function takes arrays of NumPy, PyTorch, JAX or CuPy, or has @triton.jit, or is "FILE:NAME".
@@ -79,7 +92,54 @@ def check(function: _Function, as_: str | None = None, *, against: _Function | N
     held: dict[str, Any] = {}
     subject = _subject(function, held)
     other = None if against is None else _subject(against, held)
-    return _engine.run(["check", subject, *_words_of({"as": as_, "against": other, **options})], Answers(held))
+    return _engine.run(
+        ["check", subject, *_words_of({"as": as_, "against": other, **options})], Answers(held)
+    )
+
+
+def sweep(*patterns: str, **options: Any) -> Report:
+    """Checks built-in subjects, such as the matrix instructions of "mma.*"."""
+    return _engine.run(["sweep", *patterns, *_words_of(options)])
+
+
+def replay(result: Result, a: Any, b: Any = None) -> Any:
+    """What a checked sum or product gives for these rows, computed on the CPU by its model.
+
+    The last axis has `result.terms` elements, and the others broadcast. The sums come as NumPy's float64.
+    """
+    import numpy
+
+    if result.order is None or result.accumulator is None:
+        raise InputError("this result has no model to replay")
+    if (b is None) != result.id.startswith("sum."):
+        raise InputError(f"{result.id} takes {'two arrays' if b is None else 'one array'}")
+    given = [
+        one.detach().cpu().double() if hasattr(one, "detach") else one.get() if hasattr(one, "get") else one
+        for one in (a, b)
+        if one is not None
+    ]
+    operands = [
+        numpy.ascontiguousarray(one)
+        for one in numpy.broadcast_arrays(*(numpy.asarray(one).astype("f8") for one in given))
+    ]
+    if operands[0].shape[-1:] != (result.terms,):
+        raise InputError(
+            f"the model is of {result.terms} terms, and these arrays have the shape {operands[0].shape}"
+        )
+    fields = {name: getattr(result, name) for name in ("id", "verdict", "summary", "terms", "order")}
+    report = {"schema": 1, "results": [{**fields, "accumulator": dataclasses.asdict(result.accumulator)}]}
+    sums = numpy.empty(operands[0].shape[:-1])
+    addresses = [ctypes.c_void_p(one.ctypes.data) for one in operands] + [ctypes.c_void_p()]
+    function = _engine.library().lastbit_replay
+    function.restype = ctypes.c_char_p
+    if problem := function(
+        json.dumps(report).encode(),
+        *addresses[:2],
+        ctypes.c_size_t(sums.size),
+        ctypes.c_void_p(sums.ctypes.data),
+    ):
+        raise InputError(problem.decode())
+    return sums
 
 
 def invariance(function: _Function, batch: Any, **options: Any) -> Report:
@@ -108,7 +168,15 @@ def _number_texts(value: Any) -> list[str]:
     return ["0x" + data[i : i + size][::-1].hex() for i in range(0, len(data), size)]
 
 
-def explain(expression: str, values: Mapping[str, Any] | None = None, /, *, got: Any, type: Any = None, **variables: Any) -> Report:
+def explain(
+    expression: str,
+    values: Mapping[str, Any] | None = None,
+    /,
+    *,
+    got: Any,
+    type: Any = None,
+    **variables: Any,
+) -> Report:
     """Says which evaluation of an expression gives the number that you got, or each of several.
 
     A value is a number, its text, or an array of any framework, whose type is then the variables'.
@@ -153,7 +221,9 @@ class Recording:
 def recording(file: str | os.PathLike[str], **options: Any) -> Iterator[Recording]:
     """Records the kernels that a block launches, for `diff`. Read its results inside the block."""
     made = Recording(Path(file))
-    with _engine.Command(["recording", "-o", made.file, *_words_of(options), "--", "lastbit.recording"]) as command:
+    with _engine.Command(
+        ["recording", "-o", made.file, *_words_of(options), "--", "lastbit.recording"]
+    ) as command:
         question = next(command.questions(), None)
         if question is None:
             command.report()

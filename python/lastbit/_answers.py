@@ -6,9 +6,8 @@ import traceback
 from collections.abc import Sequence
 from typing import Any
 
-from . import _files, _loading
+from . import _elementwise, _files, _loading, _rows
 from ._batches import Batch, Batches
-from ._elementwise import Elementwise, Subject, bind
 from .report import InputError, Unavailable
 
 
@@ -16,8 +15,8 @@ class Answers:
     def __init__(self, held: dict[str, Any] | None = None, inputs: Any = None) -> None:
         self._functions = {("python", name): function for name, function in (held or {}).items()}
         self._inputs = inputs
-        self._bound: dict[tuple[str, ...], Elementwise] = {}
-        self._subjects: list[Subject] = []
+        self._bound: dict[tuple[str, ...], Any] = {}
+        self._subjects: list[Any] = []
         self._batches: Batches
 
     def to(self, question: list[str]) -> Sequence[object]:
@@ -37,29 +36,40 @@ class Answers:
             self._functions[file, name] = _loading.load(file, name)
         return self._functions[file, name], arrays
 
-    def _elementwise(self, file: str, name: str, format: str, operands: str, device: str) -> Elementwise:
+    def _binding(self, file: str, name: str, format: str, operands: str, device: str) -> Any:
         key = (file, name, format, operands, device)
         if key not in self._bound:
-            found = bind(*self._function(file, name), name.partition("(")[0], format, int(operands), device)
+            bind = _elementwise.bind if operands.isdigit() else _rows.bind
+            found = bind(*self._function(file, name), name.partition("(")[0], format, operands, device)
             self._bound[key] = self._bound[(*key[:-1], found.framework.device)] = found
         return self._bound[key]
 
     def describe(self, file: str, name: str, format: str, operands: str, device: str) -> Sequence[object]:
-        own = self._elementwise(file, name, format, operands, device)
+        own = self._binding(file, name, format, operands, device)
         identity = _loading.identity_of(self._function(file, name)[0], file, own.library)
         return [own.framework.device.partition(":")[0], own.library, identity, own.operands, *own.result_type]
 
     def open(self, file: str, name: str, format: str, operands: str, device: str, out: str) -> list[int]:
-        self._subjects.append(Subject(self._elementwise(file, name, format, operands, device), out))
+        kind: Any = (
+            _elementwise.Subject
+            if operands.isdigit()
+            else _rows.Quantizer
+            if "quantize" in operands
+            else _rows.Sums
+        )
+        self._subjects.append(kind(self._binding(file, name, format, operands, device), out))
         return [len(self._subjects) - 1]
 
-    def room(self, subject: str, length: str) -> list[int]:
+    def room(self, subject: str, length: str) -> Any:
         return self._subjects[int(subject)].room(int(length))
 
-    def call(self, subject: str, layout: str) -> list[int]:
+    def call(self, subject: str, layout: str) -> Any:
         return self._subjects[int(subject)].call(layout)
 
-    def layouts(self, subject: str) -> list[str]:
+    def rows(self, subject: str, *numbers: str) -> Any:
+        return self._subjects[int(subject)].rows(*map(int, numbers))
+
+    def layouts(self, subject: str) -> Any:
         return self._subjects[int(subject)].layouts()
 
     def batches(self, file: str, name: str, device: str, *stored: str) -> Sequence[object]:

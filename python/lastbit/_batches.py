@@ -49,17 +49,27 @@ class Batches:
             raise InputError(f"{function.__name__} is a class; name an instance of it, or a function")
         self.function = function
         if stored[0]:
-            framework = FRAMEWORKS[arrays or _loading.frameworks_for(function)[0]](device or _device_of(function))
+            framework = FRAMEWORKS[arrays or _loading.frameworks_for(function)[0]](
+                device or _device_of(function)
+            )
             if stored[0] not in TYPES or not framework.dtype(stored[0]):
                 raise InputError(f"{framework.title} has no arrays of {stored[0]} here")
             with framework.calling(TYPES[stored[0]][1]):
                 flat = framework.from_bytes(ctypes.string_at(int(stored[2]), int(stored[3])), stored[0])
                 inputs = flat.reshape([int(length) for length in stored[1].split(",")])
-        self._inputs = dict(inputs) if isinstance(inputs, Mapping) else inputs if isinstance(inputs, tuple) else (inputs,)
+        self._inputs = (
+            dict(inputs)
+            if isinstance(inputs, Mapping)
+            else inputs
+            if isinstance(inputs, tuple)
+            else (inputs,)
+        )
         self._first = next(arrays_in(self._inputs), None)
         found = framework_of(self._first)
         if found is None or self._first is None or not self._first.shape or len(self._first) < 2:
-            raise InputError("the input must be an array with two rows or more, or a tuple or dict that starts with one")
+            raise InputError(
+                "the input must be an array with two rows or more, or a tuple or dict that starts with one"
+            )
         if device and found.device != ("cuda:0" if device == "cuda" else device):
             raise InputError(f"the input is on {found.device}; move it there instead of giving a target")
         self.framework = found
@@ -94,7 +104,14 @@ class Batches:
         fills += ["other values"] * (not all(map(self._is_float, batched)))
         framework = self.framework
         name = framework.device.removesuffix(":0")
-        return [self.rows, name, framework.device_name(), framework.library(), self._has_rows.count(False), *fills]
+        return [
+            self.rows,
+            name,
+            framework.device_name(),
+            framework.library(),
+            self._has_rows.count(False),
+            *fills,
+        ]
 
     def _filling(self, array: Any, fill: str) -> Any:
         """Bits of the same shape. Integers may be indices, so they only get values that the input has."""
@@ -108,8 +125,10 @@ class Batches:
             return xp.roll(bits, bits.reshape(-1).shape[0] // self.rows + (bits.ndim > 1))
         type = type_named(array.dtype)
         top = (1 << (8 * bits.dtype.itemsize - 1)) - 1
-        # All ones is a NaN, but for fnuz. A quarter of the way down from it, the exponent is still a large one.
-        huge = {"f16": 0x7800, "bf16": 0x7E00, "f32": 0x7E00_0000, "f64": 0x7FC << 52}.get(type, top - (top >> 4) - 1)
+        # All ones is a NaN, but for fnuz. A quarter of the way down from it, the exponent is still large.
+        huge = {"f16": 0x7800, "bf16": 0x7E00, "f32": 0x7E00_0000, "f64": 0x7FC << 52}.get(
+            type, top - (top >> 4) - 1
+        )
         return xp.full_like(bits, (-top - 1 if type.endswith("fnuz") else top) if fill == "NaN" else huge)
 
     def _part(self, array: Any, batch: Batch) -> Any:
@@ -119,7 +138,9 @@ class Batches:
         # The function may write to it.
         if not (batch.shift or batch.kept or batch.is_padded):
             part = array[: batch.rows]
-            return part.clone() if hasattr(part, "clone") else part.copy("K" if framework.has_strides else None)
+            return (
+                part.clone() if hasattr(part, "clone") else part.copy("K" if framework.has_strides else None)
+            )
         whole = framework.plain(array)
         bits = framework.bits(whole)[: batch.rows]
         if batch.is_padded:
@@ -129,7 +150,9 @@ class Batches:
             bits = xp.concatenate([padding, bits, padding])[rows:-rows]
         elif batch.kept:
             kept = framework.from_bytes(batch.kept.encode(), "u8") == ord("1")
-            bits = xp.where(kept.reshape([-1] + [1] * (bits.ndim - 1)), bits, self._filling(whole, batch.fill))
+            bits = xp.where(
+                kept.reshape([-1] + [1] * (bits.ndim - 1)), bits, self._filling(whole, batch.fill)
+            )
         else:
             bits = xp.roll(bits, batch.shift, 0)
         return framework.viewed(bits, type_named(array.dtype))
@@ -137,7 +160,11 @@ class Batches:
     def caller(self, batch: Batch) -> Callable[[], Any]:
         inputs = self._inputs
         with self.framework.calling(self._size):
-            named = {name: self._part(one, batch) for name, one in inputs.items()} if isinstance(inputs, dict) else {}
+            named = (
+                {name: self._part(one, batch) for name, one in inputs.items()}
+                if isinstance(inputs, dict)
+                else {}
+            )
             given = [] if isinstance(inputs, dict) else [self._part(one, batch) for one in inputs]
 
         def call() -> Any:
@@ -151,7 +178,11 @@ class Batches:
 
     def compared_in(self, result: Any) -> list[HostArray]:
         arrays = zip(arrays_in(result), self._has_rows, strict=True)
-        return [HostArray(one, self.framework if self.framework.owns(one) else None) for one, has_rows in arrays if has_rows]
+        return [
+            HostArray(one, self.framework if self.framework.owns(one) else None)
+            for one, has_rows in arrays
+            if has_rows
+        ]
 
     def results(self, batch: Batch) -> list[object]:
         self._held = self.compared_in(self.run(batch))
@@ -167,6 +198,13 @@ def _device_of(function: Any) -> str:
     """That of a module's weights, or of an array that the function names."""
     things = list(function.parameters()) if hasattr(function, "named_modules") else []
     if inspect.isfunction(function):
-        for thing in [*inspect.getclosurevars(function).globals.values(), *inspect.getclosurevars(function).nonlocals.values()]:
-            things += list(thing.parameters()) if hasattr(thing, "named_modules") and not inspect.isclass(thing) else [thing]
+        for thing in [
+            *inspect.getclosurevars(function).globals.values(),
+            *inspect.getclosurevars(function).nonlocals.values(),
+        ]:
+            things += (
+                list(thing.parameters())
+                if hasattr(thing, "named_modules") and not inspect.isclass(thing)
+                else [thing]
+            )
     return next((own.device for own in map(framework_of, things) if own and own.module_name != "numpy"), "")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from . import _loading
 from ._frameworks import FRAMEWORKS, TYPES, Framework, bits_type, is_integer, type_named
@@ -23,6 +25,13 @@ _LAYOUTS = {
 }
 
 
+class _Triable(Protocol):
+    def try_out(self) -> None: ...
+
+
+_Way = TypeVar("_Way", bound=_Triable)
+
+
 def _is_triton(function: Any) -> bool:
     return type(function).__module__.startswith("triton.") and hasattr(function, "fn")
 
@@ -37,7 +46,7 @@ class Elementwise:
     format: str
     given_type: str  # That of the format, or one for its bits.
     operands: int
-    result_type: tuple[str, int] = ("", 0)
+    result_type: tuple[str, int]
 
     @property
     def library(self) -> str:
@@ -45,19 +54,33 @@ class Elementwise:
             _is_triton(getattr(self.function, "__globals__", {}).get(name))
             for name in getattr(getattr(self.function, "__code__", None), "co_names", ())
         )
-        return self.framework.library() + (f", Triton {sys.modules['triton'].__version__}" if launches_triton else "")
+        return self.framework.library() + (
+            f", Triton {sys.modules['triton'].__version__}" if launches_triton else ""
+        )
+
+    def callable_for(self, out: str) -> Any:
+        if not _is_triton(self.function):
+            return self.function
+        from . import _triton
+
+        own_type = out and (self.framework.dtype(out) or self.framework.dtype(bits_type(TYPES[out][1])))
+        return _triton.launcher(self.function, own_type or None)
+
+    def typed(self, operands: list[Any]) -> list[Any]:
+        return [self.framework.viewed(one, self.given_type) for one in operands]
 
     def applied(self, operands: list[Any], out: str = "") -> Any:
-        function = self.function
-        if _is_triton(function):
-            from . import _triton
-
-            own_type = out and (self.framework.dtype(out) or self.framework.dtype(bits_type(TYPES[out][1])))
-            function = _triton.launcher(function, own_type or None)
-        result = function(*(self.framework.viewed(one, self.given_type) for one in operands))
+        result = self.callable_for(out)(*self.typed(operands))
         if not hasattr(result, "dtype") or tuple(result.shape) != tuple(operands[0].shape):
-            what = f"an array of shape {tuple(result.shape)}" if hasattr(result, "shape") else type(result).__name__
-            raise InputError(f"{self.name} must return one result for each element, but for {len(operands[0])} it returns {what}")
+            what = (
+                f"an array of shape {tuple(result.shape)}"
+                if hasattr(result, "shape")
+                else type(result).__name__
+            )
+            raise InputError(
+                f"{self.name} must return one result for each element, "
+                f"but for {len(operands[0])} it returns {what}"
+            )
         return self.framework.plain(result)
 
     def try_out(self) -> None:
@@ -65,7 +88,9 @@ class Elementwise:
         # In every format, this is a number of ordinary size.
         data = (b"\0" * (size - 1) + (b"\x3f" if size > 1 else b"\x04")) * _TRIAL_LENGTH
         with self.framework.calling(size):
-            result = self.applied([self.framework.from_bytes(data, bits_type(size)) for _ in range(self.operands)])
+            result = self.applied(
+                [self.framework.from_bytes(data, bits_type(size)) for _ in range(self.operands)]
+            )
         type = type_named(result.dtype)
         self.result_type = ("bits" if is_integer(type) else type, result.dtype.itemsize)
 
@@ -85,46 +110,60 @@ def _operand_counts(function: Any) -> list[int]:
     return [len(needed)] if needed else [1, 2, 3]
 
 
-def _ways(function: Any, arrays: str, name: str, format: str, operands: int, device: str) -> Iterator[Elementwise]:
-    counts = _operand_counts(function)
-    if min(counts) > (operands or 3):
-        raise InputError(f"{name} takes {counts[0]} operands, and this check gives it {operands or 'at most 3'}")
-    for i, framework_name in enumerate([arrays] if arrays else _loading.frameworks_for(function)):
+def frameworks_on(names: list[str], device: str) -> Iterator[Framework]:
+    """Those that have the device. The likeliest must."""
+    for i, name in enumerate(names):
         try:
-            framework = FRAMEWORKS[framework_name](device)
+            yield FRAMEWORKS[name](device)
         except (InputError, Unavailable):
             if i == 0:
                 raise
-            continue
-        width = 8 * TYPES[format][1]
-        # PyTorch can hardly compute with the wider unsigned types.
-        bits = f"i{width}" if framework_name == "torch" and width > 8 else f"u{width}"
-        for type in [format, bits] if framework.dtype(format) else [bits]:
-            for count in [operands] if operands else counts:
-                yield Elementwise(function, name, framework, format, type, count)
 
 
-def bind(function: Any, arrays: str, name: str, format: str, operands: int, device: str) -> Elementwise:
-    """The first way in which it runs. If there is none, the likeliest: its exception is then the result."""
-    tried: list[tuple[Elementwise, Exception]] = []
-    for way in _ways(function, arrays, name, format, operands, device):
-        # Only a launch with the result's type can try one of Triton's.
-        if _is_triton(function) and operands:
-            return way
+def first_that_runs(ways: Iterable[_Way], stops_early: bool) -> _Way:
+    """If none does, the likeliest: its exception is then the result."""
+    failures: list[tuple[_Way, Exception]] = []
+    for way in ways:
         try:
-            way.try_out()
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                way.try_out()
             return way
+        except (TypeError, AttributeError, NotImplementedError) as error:
+            failures.append((way, error))
         except Exception as error:
-            # Only these say that it was given the wrong kind of thing.
-            is_mismatch = isinstance(error, TypeError | AttributeError | NotImplementedError)
-            tried.append((way, error))
-            if not is_mismatch and (operands or len(_operand_counts(function)) == 1):
+            # It took that kind of array, and failed for a reason of its own.
+            failures.insert(0, (way, error))
+            if stops_early:
                 break
-    way, error = tried[-1] if not isinstance(tried[-1][1], TypeError | AttributeError | NotImplementedError) else tried[0]
-    if isinstance(error, InputError):
-        raise error
-    way.result_type = (format, TYPES[format][1])
-    return way
+    if isinstance(failures[0][1], InputError):
+        raise failures[0][1]
+    return failures[0][0]
+
+
+def _ways(
+    function: Any, arrays: str, name: str, format: str, counts: list[int], device: str
+) -> Iterator[Elementwise]:
+    for framework in frameworks_on([arrays] if arrays else _loading.frameworks_for(function), device):
+        size = TYPES[format][1]
+        # PyTorch can hardly compute with the wider unsigned types.
+        bits = bits_type(size) if framework.module_name == "torch" and size > 1 else f"u{8 * size}"
+        for type in [format, bits] if framework.dtype(format) else [bits]:
+            for count in counts:
+                yield Elementwise(function, name, framework, format, type, count, (format, size))
+
+
+def bind(function: Any, arrays: str, name: str, format: str, operands: str, device: str) -> Elementwise:
+    """With "0" operands, its signature gives their number."""
+    counts = _operand_counts(function)
+    if min(counts) > (int(operands) or 3):
+        raise InputError(
+            f"{name} takes {counts[0]} operands, and this check gives it {int(operands) or 'at most 3'}"
+        )
+    counts = [int(operands)] if int(operands) else counts
+    ways = _ways(function, arrays, name, format, counts, device)
+    # Only a launch with the result's type can try one of Triton's.
+    return next(ways) if _is_triton(function) and int(operands) else first_that_runs(ways, len(counts) == 1)
 
 
 class Subject:
@@ -155,12 +194,16 @@ class Subject:
         """The address of the results, and then those of the next call's operands."""
         operands, self._room, self._results = self._room, [], None
         with self._framework.calling(self._widest):
-            self._results = self._laid_out(operands, *_LAYOUTS[layout]) if layout else self._checked(operands)
+            self._results = (
+                self._laid_out(operands, *_LAYOUTS[layout])
+                if layout
+                else self._function.applied(operands, self._out)
+            )
+            self._results = self._checked(self._results)
             length = len(operands[0])
             return [self._framework.address(self._results), *self._new_room(length)]
 
-    def _checked(self, operands: list[Any]) -> Any:
-        results = self._function.applied(operands, self._out)
+    def _checked(self, results: Any) -> Any:
         type, (own_name, size) = type_named(results.dtype), TYPES[self._out]
         if type in TYPES and (TYPES[type][0] == own_name or (is_integer(type) and TYPES[type][1] == size)):
             return results
@@ -168,8 +211,8 @@ class Subject:
             if int(results.min()) >= -(1 << (8 * size - 1)) and int(results.max()) < 1 << (8 * size):
                 return self._framework.plain(self._framework.converted(results, bits_type(size)))
         raise InputError(
-            f"{self._function.name} returns {results.dtype}, but its results should be {self._out}: return {own_name}, "
-            "or the bits as integers"
+            f"{self._function.name} returns {results.dtype}, but its results should be {self._out}: "
+            f"return {own_name}, or the bits as integers"
         )
 
     def _laid_out(self, operands: list[Any], lengths: tuple[int, ...], offset: int, stride: int) -> Any:
@@ -179,15 +222,22 @@ class Subject:
             # What lies between and before the elements is not one of them.
             spread = [xp.stack([one, ~one][:stride], 1).reshape(-1) for one in operands]
             placed = [xp.concatenate([~one[:offset], one])[offset::stride] for one in spread]
-            return framework.plain(self._checked(placed))
-        # JAX would compile each slice and the concatenation.
-        host = None if framework.has_strides else Framework("cpu")
-        sources = [framework.on_host(one) for one in operands] if host else operands
-        pieces, start = [], 0
-        while start < count:
-            end = start + lengths[len(pieces) % len(lengths)]
-            some = [framework.plain(one[start:end].copy() if hasattr(one, "copy") else one[start:end].clone()) for one in sources]
-            results = self._checked(some)
-            pieces.append(host.bits(framework.on_host(results)) if host else framework.bits(results))
-            start = end
-        return framework.plain((host or framework).xp.concatenate(pieces))
+            return self._function.applied(placed, self._out)
+        # JAX would compile each slice, and the concatenation.
+        host = framework if framework.has_strides else Framework("cpu")
+        sources = self._function.typed(operands)
+        if host is not framework:
+            sources = [framework.on_host(one) for one in sources]
+        function = self._function.callable_for(self._out)
+        copied = framework.plain if host is not framework else xp.clone if hasattr(xp, "clone") else xp.copy
+        ends = itertools.takewhile(lambda end: end < count, itertools.accumulate(itertools.cycle(lengths)))
+        pieces = [
+            function(*(copied(one[start:end]) for one in sources))
+            for start, end in itertools.pairwise([0, *ends, count])
+        ]
+        results = framework.plain(
+            host.xp.concatenate(pieces if host is framework else list(map(framework.on_host, pieces)))
+        )
+        if tuple(results.shape) != (count,):
+            raise ValueError("it does not return one result for each element")
+        return results

@@ -29,7 +29,9 @@ def program() -> Path:
         return own
     if built := os.environ.get("LASTBIT_EXECUTABLE"):
         return Path(built).resolve()
-    raise Unavailable("this is lastbit's source; install it with pip, or set LASTBIT_EXECUTABLE to build/lastbit")
+    raise Unavailable(
+        "this is lastbit's source; install it with pip, or set LASTBIT_EXECUTABLE to build/lastbit"
+    )
 
 
 def helper(name: str) -> Path:
@@ -89,7 +91,9 @@ class Command:
     def __enter__(self) -> Command:
         global _owner
         if _owner == threading.get_ident():
-            raise InputError("lastbit cannot be called from a function that it is checking, or while it records")
+            raise InputError(
+                "lastbit cannot be called from a function that it is checking, or while it records"
+            )
         self._library = library()
         _turn.acquire()
         _owner = threading.get_ident()

@@ -28,7 +28,9 @@ def named_arrays(thing: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     elif isinstance(thing, str | bytes | int | None) or type(thing).__module__ == "torch":
         yield name, _text_array(thing)
     else:
-        raise InputError(f"{name or 'it'} is a {type(thing).__name__}, and diff takes arrays, or dicts and lists of them")
+        raise InputError(
+            f"{name or 'it'} is a {type(thing).__name__}, and diff takes arrays, or dicts and lists of them"
+        )
 
 
 def _text_array(thing: Any) -> Any:
@@ -36,7 +38,7 @@ def _text_array(thing: Any) -> Any:
 
 
 def write(file: Path, arrays: Iterator[tuple[str, Any]]) -> None:
-    """An array at a time. The header comes first, but is known last, so the data waits in a file beside it."""
+    """An array at a time. The header comes first but is known last, so the data waits in another file."""
     header: dict[str, Any] = {}
     with open(file.with_suffix(".data"), "w+b") as data:
         for name, array in arrays:
@@ -47,7 +49,11 @@ def write(file: Path, arrays: Iterator[tuple[str, Any]]) -> None:
             data.write(own.view())
             if name in header:
                 raise InputError(f"two arrays are both named '{name}'")
-            header[name] = {"dtype": own.type if own.type in TYPES else "bytes", "shape": own.shape, "data_offsets": [start, data.tell()]}
+            header[name] = {
+                "dtype": own.type if own.type in TYPES else "bytes",
+                "shape": own.shape,
+                "data_offsets": [start, data.tell()],
+            }
         text = json.dumps(header).encode()
         data.seek(0)
         with open(file, "wb") as whole:
@@ -63,7 +69,9 @@ def _library(*names: str) -> Any:
             return importlib.import_module(name)
         except ImportError:
             continue
-    raise InputError(f"it needs {names[0]}: run '{sys.executable} -m pip install {names[0]}', or set LASTBIT_PYTHON")
+    raise InputError(
+        f"it needs {names[0]}: run '{sys.executable} -m pip install {names[0]}', or set LASTBIT_PYTHON"
+    )
 
 
 def _in_torch(file: str) -> Iterator[tuple[str, Any]]:
@@ -74,9 +82,12 @@ def _in_torch(file: str) -> Iterator[tuple[str, Any]]:
     try:
         loaded = torch.load(file, map_location="cpu", weights_only=True)
     except Exception as error:
-        reason = next((line for line in str(error).splitlines() if "WeightsUnpickler error" in line), str(error))
+        reason = next(
+            (line for line in str(error).splitlines() if "WeightsUnpickler error" in line), str(error)
+        )
         raise InputError(
-            f"it is a pickle that does not load as weights alone, and lastbit never runs what is in one; save a state_dict ({reason.strip()[:200]})"
+            "it is a pickle that does not load as weights alone, and lastbit never runs what is in one; "
+            f"save a state_dict ({reason.strip()[:200]})"
         ) from None
     yield from named_arrays(loaded)
 
@@ -95,7 +106,10 @@ def _in_hdf5(h5py: Any, file: str) -> Iterator[tuple[str, Any]]:
         opened.visit(names.append)
         for name in names:
             if isinstance(opened[name], h5py.Dataset):
-                yield name, Framework("cpu").xp.asarray(opened[name][()] if opened[name].shape is not None else [])
+                yield (
+                    name,
+                    Framework("cpu").xp.asarray(opened[name][()] if opened[name].shape is not None else []),
+                )
 
 
 def _in_scientific(library: str, file: str) -> Iterator[tuple[str, Any]]:

@@ -117,7 +117,7 @@ class Framework:
         """A contiguous array, of this framework or of NumPy."""
         return self.plain(array)
 
-    def from_bytes(self, data: bytes, type: str) -> Any:
+    def from_bytes(self, data: bytes | memoryview, type: str) -> Any:
         import numpy
 
         size = TYPES[type][1]
@@ -132,7 +132,11 @@ class Torch(Framework):
         return ["cuda", "cpu"] if self.module.cuda.is_available() else ["cpu"]
 
     def device_name(self) -> str:
-        return super().device_name() if self.device == "cpu" else str(self.module.cuda.get_device_name(self.ordinal))
+        return (
+            super().device_name()
+            if self.device == "cpu"
+            else str(self.module.cuda.get_device_name(self.ordinal))
+        )
 
     def calling(self, size: int = 4) -> contextlib.AbstractContextManager[Any]:
         stack = contextlib.ExitStack()
@@ -164,7 +168,7 @@ class Torch(Framework):
     def on_host(self, array: Any) -> Any:
         return array.detach().resolve_conj().resolve_neg().cpu().contiguous()
 
-    def from_bytes(self, data: bytes, type: str) -> Any:
+    def from_bytes(self, data: bytes | memoryview, type: str) -> Any:
         return self.module.frombuffer(bytearray(data), dtype=self.dtype(type)).to(self.device, copy=True)
 
 
@@ -204,7 +208,11 @@ class Jax(Framework):
 
     def plain(self, array: Any) -> Any:
         if not self.owns(array):
-            array = self.xp.asarray(array) if hasattr(array, "__array_interface__") else self.xp.from_dlpack(array)
+            array = (
+                self.xp.asarray(array)
+                if hasattr(array, "__array_interface__")
+                else self.xp.from_dlpack(array)
+            )
         if array.devices() != {self.place}:
             array = self.module.device_put(array, self.place)
         return array.block_until_ready()

@@ -110,7 +110,9 @@ def _things_used_by(function: Any, depth: int = 3) -> Iterator[Any]:
     yield from type(function).__mro__
     if depth == 0 or _package_of(function) in _FRAMEWORK_OF:
         return
-    inner = [getattr(function, name) for name in ("func", "__func__", "__wrapped__") if hasattr(function, name)]
+    inner = [
+        getattr(function, name) for name in ("func", "__func__", "__wrapped__") if hasattr(function, name)
+    ]
     if inspect.isfunction(function):
         for name in _names_in(function.__code__):
             inner.append(function.__globals__.get(name, sys.modules.get(name)))

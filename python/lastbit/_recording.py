@@ -34,14 +34,24 @@ def _adopt(recorder: ctypes.CDLL, torch: Any) -> None:
         if issubclass(type(thing), torch.Tensor) and thing.is_cuda:
             with contextlib.suppress(RuntimeError):
                 for one in (thing, thing.grad) if thing.is_leaf and thing.grad is not None else (thing,):
-                    types[one.untyped_storage().data_ptr()] = _SCALAR_TYPES.get(str(one.dtype).removeprefix("torch."), 0)
-    recorder.lastbit_adopt.argtypes = [ctypes.c_bool, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_int]
+                    types[one.untyped_storage().data_ptr()] = _SCALAR_TYPES.get(
+                        str(one.dtype).removeprefix("torch."), 0
+                    )
+    recorder.lastbit_adopt.argtypes = [
+        ctypes.c_bool,
+        ctypes.c_uint64,
+        ctypes.c_uint64,
+        ctypes.c_void_p,
+        ctypes.c_int,
+    ]
     for segment in torch.cuda.memory_snapshot():
         address, stream = segment["address"], segment["stream"]
         recorder.lastbit_adopt(True, address, segment["total_size"], stream, -1)
         for block in segment["blocks"]:
             if block["state"] == "active_allocated":
-                recorder.lastbit_adopt(False, address, block["requested_size"], stream, types.get(address, -1))
+                recorder.lastbit_adopt(
+                    False, address, block["requested_size"], stream, types.get(address, -1)
+                )
             address += block["size"]
 
 

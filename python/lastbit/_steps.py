@@ -36,7 +36,9 @@ def _launches() -> int:
 
 
 class _Watch:
-    def __init__(self, batches: Batches, batch: Batch, other: Batch, earlier: dict[_Key, _Step] | None) -> None:
+    def __init__(
+        self, batches: Batches, batch: Batch, other: Batch, earlier: dict[_Key, _Step] | None
+    ) -> None:
         self.steps: dict[_Key, _Step] = {}
         self._batches, self._batch, self._other, self._earlier = batches, batch, other, earlier
         self._modules = [""]
@@ -55,7 +57,13 @@ class _Watch:
             if axes and shape[axes[0]] * batch.rows != tensor.shape[axes[0]] * other.rows:
                 return None
             # One that does not grow may be a sum over the batch, whose difference says nothing yet.
-            return tensor if self._earlier is None else tensor.narrow(axes[0], 0, shape[axes[0]]) if axes else None
+            return (
+                tensor
+                if self._earlier is None
+                else tensor.narrow(axes[0], 0, shape[axes[0]])
+                if axes
+                else None
+            )
         if batch == other:
             return tensor
         if not tensor.ndim or len(tensor) % batch.rows:
@@ -74,7 +82,11 @@ class _Watch:
         place = (self._modules[-1], op)
         self._counts[place] += 1
         key = (*place, self._counts[place])
-        tensors = [one for one in arrays_in(result) if self._batches.framework.owns(one) and one.is_floating_point() and one.numel()]
+        tensors = [
+            one
+            for one in arrays_in(result)
+            if self._batches.framework.owns(one) and one.is_floating_point() and one.numel()
+        ]
         shapes = [tuple(one.shape) for one in tensors]
         known = self._earlier[key].shapes if self._earlier and key in self._earlier else shapes
         rows = [self._shared_rows(one, shape) for one, shape in zip(tensors, known, strict=False)]
@@ -116,7 +128,9 @@ class _Watch:
                 result = op(*given, **(named or {}))
                 if not op.is_view and "empty" not in op.name():
                     # Of attention's results, only the first is defined in full.
-                    watch.look(op.name().partition(".")[0], result[:1] if isinstance(result, tuple) else result)
+                    watch.look(
+                        op.name().partition(".")[0], result[:1] if isinstance(result, tuple) else result
+                    )
                 return result
 
         return Mode()
@@ -170,7 +184,10 @@ def start_between(batches: Batches, first: Batch, second: Batch) -> list[object]
             call = batches.caller(batch)
             watch = _Watch(batches, batch, other, runs[0] if runs else None)
             try:
-                with watch.on_modules(), watch.on_operations() if has_operations else contextlib.nullcontext():
+                with (
+                    watch.on_modules(),
+                    watch.on_operations() if has_operations else contextlib.nullcontext(),
+                ):
                     result = call()
             except Exception:
                 break

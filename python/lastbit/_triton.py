@@ -14,7 +14,9 @@ _BLOCK = 1024
 
 
 @triton.jit  # type: ignore[untyped-decorator]
-def _map(a, b, c, out, n, FUNCTION: tl.constexpr, OPERANDS: tl.constexpr, SIZE: tl.constexpr, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
+def _map(  # type: ignore[no-untyped-def]
+    a, b, c, out, n, FUNCTION: tl.constexpr, OPERANDS: tl.constexpr, SIZE: tl.constexpr, BLOCK: tl.constexpr
+):
     i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     x = tl.load(a + i, mask=i < n)
     if OPERANDS == 1:
@@ -24,8 +26,13 @@ def _map(a, b, c, out, n, FUNCTION: tl.constexpr, OPERANDS: tl.constexpr, SIZE: 
     else:
         result = FUNCTION(x, tl.load(b + i, mask=i < n), tl.load(c + i, mask=i < n))
     # A store would convert it, and that cast is not the function's.
-    tl.static_assert(result.dtype.primitive_bitwidth == 8 * SIZE, "the result has another size than the id says")
-    tl.static_assert(result.dtype.is_int() or result.dtype == out.dtype.element_ty, "the result has another type than the id says")
+    tl.static_assert(
+        result.dtype.primitive_bitwidth == 8 * SIZE, "the result has another size than the id says"
+    )
+    tl.static_assert(
+        result.dtype.is_int() or result.dtype == out.dtype.element_ty,
+        "the result has another type than the id says",
+    )
     tl.store(out + i, result.to(out.dtype.element_ty, bitcast=True), mask=i < n)
 
 
@@ -52,11 +59,16 @@ def launcher(function: Any, out: Any) -> Callable[..., Any]:
         results = torch.empty_like(operands[0], dtype=out)
         count = results.numel()
         if _is_kernel(function):
-            sizes = {one.name: _BLOCK if one.default is one.empty else one.default for one in _parameters(function, True)}
+            sizes = {
+                one.name: _BLOCK if one.default is one.empty else one.default
+                for one in _parameters(function, True)
+            }
             function[(triton.cdiv(count, next(iter(sizes.values()), 1)),)](*operands, results, count, **sizes)
         else:
             a, b, c = (*operands, *operands, *operands)[:3]
-            _map[(triton.cdiv(count, _BLOCK),)](a, b, c, results, count, function, len(operands), results.element_size(), _BLOCK)
+            _map[(triton.cdiv(count, _BLOCK),)](
+                a, b, c, results, count, function, len(operands), results.element_size(), _BLOCK
+            )
         return results
 
     return launch

@@ -14,7 +14,9 @@ from .report import Failure, Report
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--lastbit-accept", action="store_true", help="write each lastbit_baseline from this run")
+    parser.addoption(
+        "--lastbit-accept", action="store_true", help="write each lastbit_baseline from this run"
+    )
 
 
 @pytest.fixture
@@ -24,21 +26,31 @@ def lastbit_baseline(request: pytest.FixtureRequest) -> Callable[[Report], None]
 
     def hold(report: Report) -> None:
         __tracebackhide__ = True  # noqa: F841
-        name = re.sub(r"[^\w.-]", lambda match: f"%{ord(match[0]):02x}", request.node.nodeid.partition("::")[2].replace("::", "."))
+        name = re.sub(
+            r"[^\w.-]",
+            lambda match: f"%{ord(match[0]):02x}",
+            request.node.nodeid.partition("::")[2].replace("::", "."),
+        )
         number = next(numbers)
-        file = Path(request.path.parent, "baselines", request.path.stem, f"{name}{f'+{number}' * (number > 1)}.json")
+        file = Path(
+            request.path.parent, "baselines", request.path.stem, f"{name}{f'+{number}' * (number > 1)}.json"
+        )
         if request.config.getoption("--lastbit-accept"):
             file.parent.mkdir(parents=True, exist_ok=True)
             report.save(file)
         if not file.exists():
-            pytest.fail(f"there is no baseline {file}; run pytest --lastbit-accept\n\n{report}", pytrace=False)
+            pytest.fail(
+                f"there is no baseline {file}; run pytest --lastbit-accept\n\n{report}", pytrace=False
+            )
         report.compared_with(file).raise_for_failure()
 
     return hold
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(call: pytest.CallInfo[Any]) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(
+    call: pytest.CallInfo[Any],
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     outcome = yield
     failed, Report.failed_lately = Report.failed_lately, None
     if failed is not None and outcome.failed and call.excinfo and not call.excinfo.errisinstance(Failure):

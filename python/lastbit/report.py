@@ -60,12 +60,19 @@ class Cause:
 @dataclass(frozen=True)
 class Accumulator:
     format: str | None = None
+    precision: int | None = None
+    precisions: list[int] = field(default_factory=list)
     rounding: str | None = None
     factors: str | None = None
     fused: bool | None = None
     products: int | None = None
     fraction_bits: int | None = None
+    cut: str | None = None
+    least_exponent: float | None = None
     promoted_every: int | None = None
+    promoted_to: str | None = None
+    parts: str | None = None
+    traits: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, repr=False)

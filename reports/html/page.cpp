@@ -74,6 +74,7 @@ std::string to_html(const Report& report) {
         {"matrix", "Targets and flag sets", html::matrices(with_short_names(report))},
         {"map", "Where the mismatches lie", html::mismatch_maps(report)},
         {"errors", "Error against input", html::error_charts(report)},
+        {"sums", "The order of each sum", html::sum_trees(report)},
         {"reproducibility", "Reproducibility", html::reproducibility(report)},
         {"launch", "The first diverging launch", html::diverging_launches(with_short_names(report))},
         {"modules", "Through the model", html::module_charts(with_short_names(report))}}) {

@@ -12,6 +12,7 @@ Markup findings(const Report& report);
 Markup matrices(const Report& report);
 Markup mismatch_maps(const Report& report);
 Markup error_charts(const Report& report);
+Markup sum_trees(const Report& report);
 Markup reproducibility(const Report& report);
 Markup diverging_launches(const Report& report);
 Markup module_charts(const Report& report);

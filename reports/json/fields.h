@@ -47,7 +47,8 @@ LASTBIT_FIELDS(ComparisonDetails, differing, max_steps, worst, bound, holds, aga
 
 LASTBIT_FIELDS(ContractionDetails, confirmed)
 
-LASTBIT_FIELDS(Accumulator, format, rounding, factors, fused, products, fraction_bits, promoted_every)
+LASTBIT_FIELDS(Accumulator, format, precision, precisions, rounding, factors, fused, products, fraction_bits,
+               cut, least_exponent, promoted_every, promoted_to, parts, traits)
 
 LASTBIT_FIELDS(SumDetails, terms, order, accumulator, confirmed, bound_used, against_order)
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "reports/model/witness.h"
+#include "semantics/accumulator.h"
 
 namespace lastbit {
 
@@ -73,20 +74,6 @@ struct ContractionDetails {
   std::uint64_t confirmed = 0;  // Further random inputs on which `behaviour` held.
 
   bool operator==(const ContractionDetails&) const = default;
-};
-
-// How a sum's additions round.
-struct Accumulator {
-  std::string format;
-  std::string rounding;  // "rn", "rz", "ru" or "rd".
-  std::string factors;   // What the operands are narrowed to, if they are: "tf32.rna".
-  std::optional<bool> fused;
-  // Of a matrix unit.
-  std::optional<std::uint64_t> products;
-  std::optional<std::uint64_t> fraction_bits;
-  std::optional<std::uint64_t> promoted_every;
-
-  bool operator==(const Accumulator&) const = default;
 };
 
 // The details of a sum, a dot product or a matrix product. A model is given only if it was confirmed.

@@ -39,6 +39,8 @@ static_assert(kind_phrases.size() == cause_names.size());
 std::string counted_noun(const Result& result) {
   if (!result.matrix.empty()) return "entry";
   if (result.is<DriftDetails>()) return "value";
+  if (result.is<SumDetails>()) return "row";
+  if (result.id.starts_with("quantize.")) return "block";
   return result.id == "flags" && result.inputs.empty() ? "line" : "input";
 }
 

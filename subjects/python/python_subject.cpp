@@ -13,7 +13,7 @@ using kernels::threads_per_block;
 
 // A call costs some tens of microseconds, and on a GPU waits for the device twice.
 constexpr std::uint32_t host_batch = 1U << 16U;
-constexpr std::uint32_t device_batch = 1U << 26U;
+constexpr std::uint32_t device_batch = 1U << 27U;
 // Lengths are powers of two from here up, so that a compiler of Python sees few shapes.
 constexpr std::uint32_t least_room = 1024;
 
@@ -215,13 +215,17 @@ Strings python_question(const UserFunction& function, const Format& in, int oper
   return {"describe", function.file, function.name, std::string(in.name), std::to_string(operands)};
 }
 
+void require_no_flags(const std::string& subject, const Strings& flags) {
+  for (const std::string& flag : flags) {
+    if (!flag.starts_with("-I") && !flag.starts_with("-D"))
+      throw InputError("{} is a Python function, so there is no compiler to give {} to", subject, flag);
+  }
+}
+
 std::string describe_python(const SubjectSource& source, Compiler& compiler, const Strings& flags) {
   if (!source.specification)
     throw InputError("{} is a Python function, which only 'check' and 'invariance' take", source.name);
-  for (const std::string& flag : flags) {
-    if (!flag.starts_with("-I") && !flag.starts_with("-D"))
-      throw InputError("{} is a Python function, so there is no compiler to give {} to", source.name, flag);
-  }
+  require_no_flags(source.name, flags);
   const Specification& rule = *source.specification;
   const bool is_on_host =
       compiler.family() == CompilerFamily::gcc || compiler.family() == CompilerFamily::clang;

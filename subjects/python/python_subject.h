@@ -8,6 +8,9 @@ namespace lastbit {
 // For TargetChoice. With no operands, the function's signature gives their number.
 Strings python_question(const UserFunction& function, const Format& in, int operands);
 
+// Throws InputError for any but -I and -D, which may be for a function that it is compared with.
+void require_no_flags(const std::string& subject, const Strings& flags);
+
 // What stands for its binary: the function's name, and a hash of its code and its framework's version.
 std::string describe_python(const SubjectSource& source, Compiler& compiler, const Strings& flags);
 

@@ -5,7 +5,9 @@
 #include "semantics/evaluations.h"
 #include "semantics/expression.h"
 #include "semantics/pasted_value.h"
+#include "semantics/row_rule.h"
 #include "semantics/specification.h"
+#include "semantics/sum_order.h"
 #include "targets/cpu/leaving_out.h"
 #include "targets/flag_sets.h"
 #include "targets/include_scan.h"
@@ -45,6 +47,14 @@ void options(std::string_view text) {
                       parse_domain({range_text(range)}, parse_id(id)).at(0).size() == range.size(),
                   "a range holds its last input, and reads back");
         }
+      },
+      text);
+  accepts(
+      [](std::string_view own) {
+        if (const std::optional<RowRule> rule = parse_row_rule(std::string(own)))
+          require(parse_row_rule(rule->id()).has_value(), "the id of a rule for rows reads back");
+        const std::string order = SumOrder::parse(own).text();
+        require(SumOrder::parse(order).text() == order, "an order reads back");
       },
       text);
   for (const Declaration& own : declarations_in(text))

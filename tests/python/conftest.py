@@ -31,7 +31,7 @@ def device(request):
 
 @pytest.fixture
 def command(tmp_path):
-    """Runs the command in a folder that holds these files, and gives its status, its results and its errors."""
+    """Runs the command in a folder that holds these files, and gives its status, results and errors."""
 
     def run(line, **files):
         for name, text in files.items():

@@ -32,7 +32,11 @@ def arrays(request):
     xp = pytest.importorskip("jax.numpy" if name == "jax" else name)
 
     def to(x, type):
-        return x.to(getattr(xp, type)) if name == "torch" else x.astype(getattr(xp, type, None) or getattr(ml_dtypes, type))
+        return (
+            x.to(getattr(xp, type))
+            if name == "torch"
+            else x.astype(getattr(xp, type, None) or getattr(ml_dtypes, type))
+        )
 
     return xp, to, {"arrays": name, "target": target}
 
@@ -126,7 +130,9 @@ def test_ignoring_a_stride_fails_and_refusing_one_does_not():
 
 def test_it_may_change_or_keep_its_operand(device):
     kept = []
-    assert lastbit.check(lambda x: kept.append(x) or x.neg_(), "neg.f32", range=(1, 2), arrays="torch", target=device)
+    assert lastbit.check(
+        lambda x: kept.append(x) or x.neg_(), "neg.f32", range=(1, 2), arrays="torch", target=device
+    )
     assert all(float(x[0]) < 0 for x in kept[:4])
 
 
@@ -163,7 +169,7 @@ def test_the_framework_is_told_from_the_function():
 
 
 def test_a_function_of_bits_gets_them():
-    assert lastbit.check(lambda x: (x ^ np.uint16(0x8000)), "neg.f16")
+    assert lastbit.check(lambda x: x ^ np.uint16(0x8000), "neg.f16")
 
 
 @pytest.mark.parametrize(
@@ -218,7 +224,11 @@ def test_ctrl_c_stops_a_sweep_and_the_next_one_runs():
 
 def test_python_against_c(tmp_path, device):
     (tmp_path / "old.h").write_text("float twice(float x) { return x == 1.5f ? 0 : x + x; }")
-    result = only(lastbit.check(lambda x: torch.mul(x, 2), against=f"{tmp_path}/old.h:twice", range=(1, 2), target=device))
+    result = only(
+        lastbit.check(
+            lambda x: torch.mul(x, 2), against=f"{tmp_path}/old.h:twice", range=(1, 2), target=device
+        )
+    )
     assert (result.mismatches, result.witnesses[0].inputs) == (1, ["0x3fc00000"])
 
 
@@ -249,7 +259,10 @@ def test_the_command_checks_a_file_and_survives_it(command):
 def test_shards_of_a_python_function_merge(command, tmp_path):
     for shard in (1, 2):
         lastbit.check(np.negative, "abs.f16", shard=f"{shard}/2", json=tmp_path / f"{shard}.json")
-    assert command("report 1.json 2.json")[1][0]["mismatches"] == only(lastbit.check(np.negative, "abs.f16")).mismatches
+    assert (
+        command("report 1.json 2.json")[1][0]["mismatches"]
+        == only(lastbit.check(np.negative, "abs.f16")).mismatches
+    )
 
 
 def test_triton_needs_no_wrapper(gpu):

@@ -3,9 +3,7 @@
 import os
 import pickle
 
-
 import ml_dtypes
-
 import numpy as np
 import pytest
 import torch
@@ -30,7 +28,11 @@ def test_checkpoints_are_compared_by_name(tmp_path, command):
     torch.save({"model": model.state_dict(), "step": 3, "note": "a"}, tmp_path / "a.pt")
     before = {name: one.clone() for name, one in model.state_dict().items()}
     model.bias.data[1] += 1
-    torch.save({"model": model.state_dict(), "step": 4, "note": "a"}, tmp_path / "b.pt", _use_new_zipfile_serialization=False)
+    torch.save(
+        {"model": model.state_dict(), "step": 4, "note": "a"},
+        tmp_path / "b.pt",
+        _use_new_zipfile_serialization=False,
+    )
     assert lastbit.diff(before, model).results[0].subject == "bias"
     results = lastbit.diff(tmp_path / "a.pt", tmp_path / "b.pt").results
     assert [one.subject for one in results if one.verdict == "fail"] == ["model.bias", "step"]
@@ -66,7 +68,9 @@ def test_scientific_files(tmp_path, command, kind):
                 file.createDimension("x", 3)
                 file.createVariable("T", "f8", ["x"])[:] = [1, 2, last]
     status, results, errors = command("diff a b")
-    assert (status, results[0]["subject"], results[0]["first"], results[0]["max_steps"]) == (1, "T", 2, 1), errors
+    assert (status, results[0]["subject"], results[0]["first"], results[0]["max_steps"]) == (1, "T", 2, 1), (
+        errors
+    )
     (tmp_path / "b").write_bytes((tmp_path / "b").read_bytes()[:20])
     assert "cannot read 'b'" in command("diff a b")[2]
 
@@ -88,7 +92,9 @@ def test_explain_takes_numbers_and_arrays():
 
 def test_a_block_is_recorded_twice_in_one_process(gpu, tmp_path):
     torch.manual_seed(0)
-    model = torch.nn.Sequential(torch.nn.LayerNorm(512), torch.nn.Linear(512, 512), torch.nn.GELU(), torch.nn.Linear(512, 64)).cuda()
+    model = torch.nn.Sequential(
+        torch.nn.LayerNorm(512), torch.nn.Linear(512, 512), torch.nn.GELU(), torch.nn.Linear(512, 64)
+    ).cuda()
     x = torch.randn(256, 512, device="cuda")
     model(x)
 
@@ -103,7 +109,9 @@ def test_a_block_is_recorded_twice_in_one_process(gpu, tmp_path):
     plain, again, narrow = recorded("a", False), recorded("b", False), recorded("c", True)
     lastbit.diff(plain, again).raise_for_failure()
     first = lastbit.diff(plain, narrow).results[0]
-    assert (first.verdict, first.module, first.causes[0].kind) == ("fail", "1", "reduced-precision"), lastbit.diff(plain, narrow)
+    assert (first.verdict, first.module, first.causes[0].kind) == ("fail", "1", "reduced-precision"), (
+        lastbit.diff(plain, narrow)
+    )
 
 
 def test_a_recording_that_cannot_be_made_says_so(tmp_path):

@@ -15,7 +15,9 @@ def by_a_plain_loop(function, x):
 
 
 def normal(*shape, device="cpu", dtype=torch.float32):
-    return torch.randn(*shape, generator=torch.Generator().manual_seed(len(shape) + shape[0])).to(device, dtype)
+    return torch.randn(*shape, generator=torch.Generator().manual_seed(len(shape) + shape[0])).to(
+        device, dtype
+    )
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -50,7 +52,9 @@ class SplitsFrom(torch.nn.Module):
 
 
 def test_each_size_has_its_module(device):
-    model = torch.nn.Sequential(torch.nn.ReLU(), torch.nn.Sequential(SplitsFrom(9)), SplitsFrom(4), torch.nn.Identity())
+    model = torch.nn.Sequential(
+        torch.nn.ReLU(), torch.nn.Sequential(SplitsFrom(9)), SplitsFrom(4), torch.nn.Identity()
+    )
     sizes = lastbit.invariance(model, normal(12, 3, 64, device=device)).results[0]
     assert (sizes.boundaries, sizes.module) == ([4, 9], "2")
     assert [cause.location.split(",")[0] for cause in sizes.causes] == ["2", "1.0"]
@@ -62,7 +66,12 @@ def test_each_size_has_its_module(device):
 def test_a_mask_that_multiplies_leaks_only_with_nan(name):
     xp = pytest.importorskip(name)
     leak = lastbit.invariance(lambda x: x + 0 * xp.roll(x, 5, 0), xp.asarray(normal(7, 8).numpy())).results[0]
-    assert (leak.inputs, leak.verdict, leak.causes[0].kind, leak.causes[0].basis) == ("neighbours", "fail", "leak", "removed")
+    assert (leak.inputs, leak.verdict, leak.causes[0].kind, leak.causes[0].basis) == (
+        "neighbours",
+        "fail",
+        "leak",
+        "removed",
+    )
     assert "NaN" in leak.summary
 
 
@@ -93,7 +102,11 @@ def test_a_place_is_told_from_a_size_and_a_leak():
         return np.concatenate([x[:1] * np.float32(15), x[1:] * np.float32(3) * np.float32(5)])
 
     report = lastbit.invariance(first_row_apart, normal(6, 64).numpy())
-    assert [(one.inputs, one.verdict) for one in report.results] == [("positions", "fail"), ("batch-sizes", "pass"), ("neighbours", "pass")]
+    assert [(one.inputs, one.verdict) for one in report.results] == [
+        ("positions", "fail"),
+        ("batch-sizes", "pass"),
+        ("neighbours", "pass"),
+    ]
 
 
 def test_variation_is_not_taken_for_either(device):

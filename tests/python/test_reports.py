@@ -23,7 +23,14 @@ def test_a_report_raises_shows_and_saves_itself(tmp_path):
 def test_the_types_have_every_field_of_these_commands():
     fields = (Path(__file__).parents[2] / "reports/json/fields.h").read_text()
     typed = {one.name for one in dataclasses.fields(lastbit.Result)}
-    for kind in ("Result", "SweepDetails", "FunctionDetails", "ComparisonDetails", "SumDetails", "ExplainDetails"):
+    for kind in (
+        "Result",
+        "SweepDetails",
+        "FunctionDetails",
+        "ComparisonDetails",
+        "SumDetails",
+        "ExplainDetails",
+    ):
         names = re.search(rf"LASTBIT_FIELDS\({kind},([^)]*)\)", fields)[1].replace(",", " ").split()
         assert set(names) - typed <= {"matrix"}
 
