@@ -3,7 +3,7 @@
 #pragma once
 
 #include <lastbit/lastbit.h>
-#include <math.h>
+#include <math.h>  // NOLINT(modernize-deprecated-headers): NVRTC has only the global names.
 
 inline void to_mxfp4(const lastbit::bf16* block, unsigned char* scale, unsigned char* codes) {
   float most = 0;

@@ -270,7 +270,7 @@ class Parser {
       refuse(fmt::format("{}() takes an array; give it as 'x=[1, 2, 3]' or 'x=[0.1]*640'", word));
     length_ = outer_length;
     index_ = outer_index;
-    const Expression total = long_sum(terms, fmt::format("sum({})", replaced(to_text(terms[0]), "[0]", "")));
+    Expression total = long_sum(terms, fmt::format("sum({})", replaced(to_text(terms[0]), "[0]", "")));
     if (word != "mean") return total;
     const std::string count = std::to_string(terms.size());
     const Expression divisor =

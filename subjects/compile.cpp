@@ -90,7 +90,7 @@ void compile_users(SharedBinary& binary, Compiler& compiler, const SubjectSource
             "function",
             source.name, id_of(source.specification.value()));
       const std::optional<Reading> next = next_reading(*reading, source, is_on_host, error.what());
-      if (!problem.empty() && !(next && next->is_kernel != reading->is_kernel))
+      if (!problem.empty() && (!next || next->is_kernel == reading->is_kernel))
         throw InputError(source.name + " has the wrong signature" + problem);
       if (!reading->is_type || !is_in_adapter(first_error(error.what()))) log = error.what();
       reading = next;

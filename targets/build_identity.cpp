@@ -9,7 +9,8 @@
 namespace lastbit {
 
 std::string identity_of_build(const Device& device, const std::string& binary) {
-  if (binary.starts_with(python_mark)) return hash_of(split_words(binary.c_str()).back());
+  if (binary.starts_with(python_mark))
+    return hash_of(split_words(binary.substr(0, binary.find('\0'))).back());
   std::string code = hash_of_code(binary);
   if (!device.info().is_host || device.info().is_model) return code;
   // Calls of sinf and of cosf are the same instructions: only the imported names tell them apart.

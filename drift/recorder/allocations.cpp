@@ -178,8 +178,9 @@ void Allocations::adopt_tensor(const NewTensor& made) {
   add_tensor(made, 0, false);
   const std::scoped_lock lock(mutex_);
   Allocation* tensor = find_tensor(made.address);
-  if (tensor == nullptr || made.element != hashing::Element::unknown || made.size % mebibyte != 0) return;
-  tensor->is_workspace = true;
+  if (tensor == nullptr || made.element != hashing::Element::unknown) return;
+  // No tensor holds it, so a library may, and any operation may write it.
+  tensor->is_workspace = made.size % mebibyte == 0;
   tensor->operation = UINT32_MAX;
 }
 

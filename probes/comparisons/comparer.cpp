@@ -98,9 +98,9 @@ class Fetcher {
   Fetcher(const Contender& side, const kernels::DifferenceProblem& problem, U64 length)
       : side_(side),
         problem_(problem),
-        stride_(in_whole_blocks(length) * problem.in.bytes),
+        stride_(std::size_t{in_whole_blocks(length)} * problem.in.bytes),
         operands_(stride_ * problem.operands, '\0'),
-        results_(in_whole_blocks(length) * problem.out.bytes, '\0') {}
+        results_(std::size_t{in_whole_blocks(length)} * problem.out.bytes, '\0') {}
 
   void fetch(const FunctionInputs& inputs, IndexRange range) {
     parallel_for((range.size() + piece_length - 1) / piece_length, side_.target.threads,

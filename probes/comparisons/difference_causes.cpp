@@ -131,6 +131,7 @@ class DifferenceCauses {
       return !rule_.in->is_integer() && Value{rule_.in, bits}.is_subnormal() ? bits & rule_.in->sign_bit()
                                                                              : bits;
     };
+    flushed.reserve(all_.size());
     for (const Disparity* one : all_)
       flushed.push_back({zeroed(one->operands.a), zeroed(one->operands.b), zeroed(one->operands.c)});
     const std::array at_zero{results_on(sides_[0]->subject, flushed),
@@ -261,8 +262,7 @@ void find_causes_of(const std::vector<Disparity*>& disparities, const std::array
   for (const auto rebuild : {&DifferenceCauses::blame_flags, &DifferenceCauses::blame_liberties}) {
     try {
       (causes.*rebuild)();
-    } catch (
-        const InputError&) {  // NOLINT(bugprone-empty-catch): it does not build so, and nothing is learned.
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it does not build, so nothing is learned.
     }
   }
   const TimeoutScope timed(heartbeat);

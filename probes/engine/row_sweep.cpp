@@ -84,8 +84,8 @@ std::vector<RowProbe> select_rows(const std::string& pattern, const std::string&
   std::erase_if(probes, [&](const RowProbe& probe) {
     const std::string id = probe.rule.id();
     return !pattern.starts_with(probe.rule.kind_name()) || !glob_matches(subject_pattern, probe.subject) ||
-           !(glob_matches(pattern, id) ||
-             (probe.rule.kind == RowRule::Kind::quantize && pattern == id + ".floor"));
+           (!glob_matches(pattern, id) &&
+            (probe.rule.kind != RowRule::Kind::quantize || pattern != id + ".floor"));
   });
   return probes;
 }

@@ -94,8 +94,8 @@ LASTBIT_INLINE Ball of_log(const Ball& x) {
 
 LASTBIT_INLINE Ball of_sqrt(const Ball& x) {
   const double middle = x.head + x.tail;
-  if (!(middle > least_head && middle < infinite() && x.radius < middle * 0x1p-10))
-    return monotone(x, LASTBIT_CALL(::sqrt(t)));
+  const bool is_ordinary = middle > least_head && middle < infinite() && x.radius < middle * 0x1p-10;
+  if (!is_ordinary) return monotone(x, LASTBIT_CALL(::sqrt(t)));
   // The rest is what the square falls short by, over the sum of this root and the true one.
   const double head = ::sqrt(middle);
   const double lost = fma(-head, head, x.head);
@@ -270,16 +270,11 @@ LASTBIT_INLINE Sides truth_of(const Ball& x) {
 }
 
 // Each is `of_` and its name. Sums, products and quotients come apart from these.
-#define LASTBIT_UNARY_BALLS(X)                                                                            \
-  X(neg)                                                                                                  \
-  X(abs)                                                                                                  \
-  X(exp)                                                                                                  \
-  X(expm1)                                                                                                \
-  X(log)                                                                                                  \
-  X(log1p)                                                                                                \
-  X(sqrt)                                                                                                 \
-  X(cbrt) X(sin) X(cos) X(asin) X(acos) X(atan) X(asinh) X(acosh) X(atanh) X(sinh) X(tanh) X(erf) X(erfc) \
-      X(floor) X(ceil) X(trunc) X(round) X(rint)
+// clang-format off
+#define LASTBIT_UNARY_BALLS(X)                                                                           \
+  X(neg) X(abs) X(exp) X(expm1) X(log) X(log1p) X(sqrt) X(cbrt) X(sin) X(cos) X(asin) X(acos) X(atan)    \
+  X(asinh) X(acosh) X(atanh) X(sinh) X(tanh) X(erf) X(erfc) X(floor) X(ceil) X(trunc) X(round) X(rint)
+// clang-format on
 #define LASTBIT_BINARY_BALLS(X) X(narrowing) X(pow) X(copysign) X(less) X(equal) X(maximum) X(fmax)
 
 }  // namespace lastbit::kernels::balls

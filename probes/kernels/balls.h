@@ -35,8 +35,10 @@ constexpr double rounding = 0x1p-50;  // Eight roundings of f64.
 LASTBIT_INLINE double infinite() { return from_bits(0x7ffULL << 52U); }
 LASTBIT_INLINE Ball exact(double x) { return {x, 0, 0, 0}; }
 LASTBIT_INLINE Ball unknown() { return {0, 0, estimates::undefined().value, anywhere}; }
+// NOLINTBEGIN(misc-redundant-expression): only a NaN differs from itself.
 LASTBIT_INLINE bool is_unknown(const Ball& x) { return x.radius != x.radius; }
 LASTBIT_INLINE bool is_nan(const Ball& x) { return x.head != x.head; }
+// NOLINTEND(misc-redundant-expression)
 LASTBIT_INLINE bool is_unbounded(const Ball& x) { return x.radius == infinite(); }
 LASTBIT_INLINE bool is_zero(const Ball& x) { return static_cast<bool>((x.sides == 0) & (x.head == 0)); }
 LASTBIT_INLINE bool is_infinity(const Ball& x) { return fabs(x.head) == infinite(); }

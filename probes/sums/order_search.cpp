@@ -47,7 +47,8 @@ class OrderSearch {
  private:
   // How many of the small terms each question loses. Nothing if a result is no such count.
   std::optional<std::vector<std::size_t>> lost_in(const std::vector<Question>& questions) {
-    if ((probed_ += questions.size() * bench_.rule.length) > most_terms_probed) return std::nullopt;
+    probed_ += questions.size() * bench_.rule.length;
+    if (probed_ > most_terms_probed) return std::nullopt;
     TermRows one(bench_.rule, 1);
     bench_.set_power(one, 0, 0, scale_.small, scale_.is_negative);
     const std::uint64_t a = one.at(0, 0);
@@ -63,7 +64,7 @@ class OrderSearch {
       const double kept = std::ldexp(results[lost.size()], -scale_.small) * (scale_.is_negative ? -1 : 1);
       const std::size_t given = small.size() - (std::ranges::binary_search(small, plus) ? 1 : 0) -
                                 (std::ranges::binary_search(small, minus) ? 1 : 0);
-      if (!(kept >= 0 && kept <= static_cast<double>(given)) || kept != std::floor(kept)) return std::nullopt;
+      if (kept < 0 || kept > static_cast<double>(given) || kept != std::floor(kept)) return std::nullopt;
       lost.push_back(given - static_cast<std::size_t>(kept));
     }
     return lost;
@@ -118,7 +119,8 @@ class OrderSearch {
       }
       std::size_t met = 0;
       for (auto& [others, level] : levels) {
-        if ((met += level.size()) != others + 1) return false;
+        met += level.size();
+        if (met != others + 1) return false;
         groups_[i].levels.push_back(groups_.size());
         groups_.push_back({.members = std::move(level), .outer = groups_[i].pivot});
       }

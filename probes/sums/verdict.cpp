@@ -120,14 +120,19 @@ void add_causes(Result& result, const Account& account, const RowRule& rule) {
   // Among subnormals, a narrow sum's errors are as small as those of flushing.
   const bool flushes =
       account.model ? contains(words_for(account.model->accumulator), "flushed") : errors.beyond == 0;
-  const std::uint64_t beyond = errors.beyond + (flushes ? 0 : errors.subnormal);
+  // A term that is dropped may be a NaN.
+  const std::uint64_t dropped = !narrowing && errors.beyond != 0 ? errors.lost_specials : 0;
+  const std::uint64_t beyond = errors.beyond + (flushes ? 0 : errors.subnormal) + dropped;
   add(narrowing ? CauseKind::reduced_precision : CauseKind::unknown, beyond,
       errors.beyond != 0 ? errors.first_beyond : errors.first_subnormal,
-      narrowing.value_or(
-          "no order of additions in this format could be so far off; a term may be dropped, or added twice"));
+      narrowing.value_or(std::string("no order of additions in this format could be so far off; a term may "
+                                     "be dropped, or added twice") +
+                         (rule.kind == RowRule::Kind::matmul
+                              ? ". It should compute a times b, which in C++ are both row-major"
+                              : "")));
   add(CauseKind::flush_to_zero, flushes ? errors.subnormal : 0, errors.first_subnormal,
       "subnormal terms or sums are taken for zero");
-  add(CauseKind::nan_handling, errors.lost_specials, errors.first_lost,
+  add(CauseKind::nan_handling, errors.lost_specials - dropped, errors.first_lost,
       "a NaN or an infinity among the terms gives a finite result");
 }
 

@@ -130,7 +130,7 @@ class PythonSubject final : public Subject {
       for (char* array : room_) {
         if (first != 0)
           device_.copy(array, array + (std::size_t{first} * in_.bytes()),
-                       std::min(count, first) * in_.bytes());
+                       std::size_t{std::min(count, first)} * in_.bytes());
       }
       repeat(first == 0 ? count : std::min(count, first));
     });

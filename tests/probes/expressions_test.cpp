@@ -149,7 +149,7 @@ TEST(ExactExpressions, TheEstimatesOfRandomOnesAreSound) {
 }
 
 TEST(ExactExpressions, HaveTheirValueWhereTheirPartsOverflowOrCancel) {
-  const auto value = [](const std::string& id, std::vector<float> x) {
+  const auto value = [](const std::string& id, const std::vector<float>& x) {
     std::vector<Value> operands;
     operands.reserve(x.size());
     for (const float own : x) operands.push_back({&formats::f32, std::bit_cast<std::uint32_t>(own)});

@@ -147,6 +147,24 @@ TEST_P(Sums, ADroppedTermFails) {
             Verdict::fail);
 }
 
+TEST_P(Sums, ASplitMatrixProductIsFound) {
+  const std::string each =
+      "float p[2] = {}; for (int l = 0; l < k; ++l) p[l >= k / 2] += a[i / n * k + l] * b[l * n + i % n]; "
+      "c[i] = p[0] + p[1];";
+  const std::string parameters = "(const float* a, const float* b, float* c, int m, int n, int k)";
+  const std::string source =
+      GetParam() == "cpu"
+          ? fmt::format("void f{} {{ for (int i = 0; i < m * n; ++i) {{ {} }} }}", parameters, each)
+          : fmt::format(
+                "__global__ void g{0} {{ const int i = blockIdx.x * n + threadIdx.x; {1} }}\nvoid f{0} {{ "
+                "g<<<m, n>>>(a, b, c, m, n, k); }}",
+                parameters, each);
+  EXPECT_EQ(sum_of(found(source, "matmul.f32.f32", 6)).order, "(((0+1)+2)+((3+4)+5))");
+  const Result transposed = found(replaced(source, "l * n + i % n", "i % n * k + l"), "matmul.f32.f32", 6);
+  ASSERT_THAT(causes_of(transposed), ElementsAre(StartsWith("unknown")));
+  EXPECT_THAT(transposed.causes[0].detail, HasSubstr("row-major"));
+}
+
 TEST_P(Sums, ACompensatedSumIsRecognised) {
   const Result result =
       found(sum_with("float s = 0, c = 0; for (int i = 0; i < n; ++i) { const float y = x[i] - c, "
@@ -180,6 +198,13 @@ TEST(MatrixUnit, ATermBelowTheKeptBitsIsLost) {
   EXPECT_EQ(matrix_unit::dot({16, 25, -14}, a.data(), b.data(), 3), 0x1p-25F);
   EXPECT_EQ(matrix_unit::dot({16, 24, -14}, a.data(), b.data(), 3), 0);
   EXPECT_EQ(matrix_unit::dot({2, 25, -14}, a.data(), b.data(), 3), 0);
+}
+
+// In units of 2^-25, the small products are 1.5, 2.75 and 6.5, which are cut to 1, 2 and 6.
+TEST(MatrixUnit, ExplainTriesIt) {
+  const Ran ran = lastbit_json({"explain", "dot(a,b)", "a=[1,1.5,2.75,6.5,-1]",
+                                "b=[1,0x1p-25,0x1p-25,0x1p-25,1]", "--got", "0x1.2p-22"});
+  EXPECT_THAT(ran.result().summary, HasSubstr("a matrix unit of 16 products and 25 bits"));
 }
 
 TEST(MatrixUnit, TheKernelsCompile) {

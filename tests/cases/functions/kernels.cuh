@@ -29,11 +29,11 @@ __device__ float approximate(float x) {
 }
 
 __global__ void __launch_bounds__(256) negate(const float* __restrict__ x, float* __restrict__ y, int n) {
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  const auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (i < n) y[i] = -x[i];
 }
 extern "C" __global__ void strided(float* y, const unsigned short* x, size_t n) {
-  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += size_t{gridDim.x} * blockDim.x)
     y[i] = widen(x[i]);
 }
 __global__ void wrong_at_one(float* x) {
