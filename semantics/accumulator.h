@@ -29,16 +29,4 @@ struct Accumulator {
   bool operator==(const Accumulator&) const = default;
 };
 
-namespace traits {
-inline constexpr const char* flushes_operands = "flushes-operands";
-inline constexpr const char* flushes_sums = "flushes-sums";
-inline constexpr const char* keeps_minus_zero = "keeps-minus-zero";
-inline constexpr const char* fuses_first = "fuses-first-product";
-inline constexpr const char* narrow_products = "rounds-products-to-input";
-inline constexpr const char* rounds_twice = "rounds-twice";
-inline constexpr const char* normalises_factors = "normalises-factors";
-inline constexpr const char* normalises_products = "normalises-products";
-inline constexpr const char* saturates = "saturates";
-}  // namespace traits
-
 }  // namespace lastbit

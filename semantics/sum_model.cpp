@@ -76,6 +76,7 @@ SumModel::SumModel(const SumOrder& order, const Accumulator& accumulator, const 
       rounds_twice_(contains(accumulator.traits, traits::rounds_twice)),
       flushes_operands_(contains(accumulator.traits, traits::flushes_operands)),
       flushes_sums_(contains(accumulator.traits, traits::flushes_sums)),
+      adds_zero_(contains(accumulator.traits, traits::adds_zero)),
       sums_(order.steps.size()) {
   Range sum = range_named(accumulator.format);
   sum.precision =
@@ -119,7 +120,9 @@ long double SumModel::plain_step(std::size_t index, std::span<const double> a,
   };
   auto [last, other] = std::pair(step.at(1), step.at(0));
   if (is_product(other) && (fuses_first_ || !is_product(last))) std::swap(last, other);
-  const long double before = value(other, false);
+  const bool joins_plus_zero = is_product(other) && !unit_.keeps_minus_zero && unit_.rounding != mode::rd &&
+                               (operand(a[other]) == 0 || operand(b[other]) == 0) && value(other, true) == 0;
+  const long double before = joins_plus_zero ? 0 : value(other, false);
   if (is_wide && is_fused_ && is_product(last))
     return std::fma(operand(a[last]), operand(b[last]), static_cast<double>(before));
   const long double added = value(last, is_fused_);
@@ -155,15 +158,10 @@ double SumModel::operator()(std::span<const double> a, std::span<const double> b
     sums_[i] = is_unit_ ? unit_step(order_.steps[i], a, b) : plain_step(i, a, b);
     if (flushes_sums_) sums_[i] = flushed(sums_[i], formats_[i]);
   }
-  // A sum that starts from +0 turns a first term of -0 into +0.
-  const long double sum =
-      sums_.back() == 0 && !unit_.keeps_minus_zero && unit_.rounding != mode::rd && !is_fused_ ? 0
-                                                                                               : sums_.back();
-  const bool has_only_zeros =
-      sum == 0 && !unit_.keeps_minus_zero && is_fused_ &&
-      std::ranges::equal(a, b, [&](double x, double y) { return operand(x) == 0 || operand(y) == 0; });
-  const long double result =
-      matrix_unit::rounded(has_only_zeros && unit_.rounding != mode::rd ? 0 : sum, out_, mode::rn);
+  // A sum that starts from +0 turns a first term of -0 into +0. A fused product may still underflow to -0.
+  const bool is_zero_positive = !unit_.keeps_minus_zero && unit_.rounding != mode::rd && !is_fused_;
+  const long double sum = sums_.back() == 0 && (is_zero_positive || adds_zero_) ? 0 : sums_.back();
+  const long double result = matrix_unit::rounded(sum, out_, mode::rn);
   return static_cast<double>(flushes_sums_ && out_.emin == unit_.sum.emin ? flushed(result, out_) : result);
 }
 

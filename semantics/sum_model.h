@@ -10,6 +10,20 @@
 
 namespace lastbit {
 
+// Those of an Accumulator.
+namespace traits {
+inline constexpr const char* flushes_operands = "flushes-operands";
+inline constexpr const char* flushes_sums = "flushes-sums";
+inline constexpr const char* keeps_minus_zero = "keeps-minus-zero";
+inline constexpr const char* adds_zero = "adds-result-to-zero";
+inline constexpr const char* fuses_first = "fuses-first-product";
+inline constexpr const char* narrow_products = "rounds-products-to-input";
+inline constexpr const char* rounds_twice = "rounds-twice";
+inline constexpr const char* normalises_factors = "normalises-factors";
+inline constexpr const char* normalises_products = "normalises-products";
+inline constexpr const char* saturates = "saturates";
+}  // namespace traits
+
 matrix_unit::format range_of(const Format& format);
 
 // One addition, rounded once.
@@ -48,6 +62,7 @@ class SumModel {
   bool rounds_twice_;
   bool flushes_operands_;
   bool flushes_sums_;
+  bool adds_zero_;
   std::vector<long double> sums_;
   std::vector<matrix_unit::term> terms_;
 };

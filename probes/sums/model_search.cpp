@@ -163,7 +163,7 @@ class ModelSearch {
       Accumulator other = best_;
       other.fused = !best_.fused.value_or(false);
       is_better |= try_each({other, toggled(other, {fuses_first})});
-      is_better |= vary_traits({{fuses_first}, {narrow_products}});
+      is_better |= vary_traits({{fuses_first}, {narrow_products}, {adds_zero}});
     }
     is_better |= vary_traits({{keeps_minus_zero},
                               {flushes_operands, flushes_sums},

@@ -73,10 +73,15 @@ struct Block {
   LASTBIT_INLINE operator T*() { return reinterpret_cast<T*>(bytes); }  // NOLINT(google-explicit-constructor)
 };
 
+template <class T>
+constexpr bool is_array = false;
+template <class T>
+constexpr bool is_array<T*> = true;
+
 template <class Pointed>
 struct Numbers<Pointed*> {
   using T = typename Plain<Pointed>::Type;
-  static constexpr bool usable = Numbers<T>::usable;
+  static constexpr bool usable = Numbers<T>::usable && !is_array<T>;
   static constexpr U32 count = LASTBIT_LENGTH * Numbers<T>::count;
 
   LASTBIT_INLINE static constexpr NumberKind kind() { return Numbers<T>::kind(); }
@@ -113,11 +118,6 @@ struct NoNumbers {
     return T(LASTBIT_LENGTH);
   }
 };
-
-template <class T>
-constexpr bool is_array = false;
-template <class T>
-constexpr bool is_array<T*> = true;
 
 template <class T, bool has_arrays, bool = is_same<T, void> || (has_arrays && is_whole_number<T>)>
 struct Spread : Plain<Numbers<T>> {};

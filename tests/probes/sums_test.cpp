@@ -160,6 +160,8 @@ TEST_P(Sums, ASplitMatrixProductIsFound) {
                 "g<<<m, n>>>(a, b, c, m, n, k); }}",
                 parameters, each);
   EXPECT_EQ(sum_of(found(source, "matmul.f32.f32", 6)).order, "(((0+1)+2)+((3+4)+5))");
+  EXPECT_NE(sum_of(found(replaced(source, "p[0] + p[1]", "0.0f + p[0] + p[1]"), "matmul.f32.f32", 6)).order,
+            "");
   const Result transposed = found(replaced(source, "l * n + i % n", "i % n * k + l"), "matmul.f32.f32", 6);
   ASSERT_THAT(causes_of(transposed), ElementsAre(StartsWith("unknown")));
   EXPECT_THAT(transposed.causes[0].detail, HasSubstr("row-major"));
