@@ -27,6 +27,8 @@ void survey(const TargetChoice& target, const ProbeSet& probes, SweepOptions opt
   sweep(target, {.formulas = probes.formulas}, options, report);
 
   if (!options.inputs.empty() || !options.flag_sets.names.empty()) return;
+  if (!target.backend->is_model() && report.environment.targets.back().name.starts_with("cuda"))
+    sweep(target, {.rows = select_rows("mma.*", "*")}, options, report);
   options.flag_sets = {{"no-fmad", "contract-off", "ftz", "fast-math"}};
   run_flag_matrix(target,
                   {survey_formulas([](const Formula& formula) { return formula.in_matrix; }), {}, options},

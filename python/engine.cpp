@@ -41,7 +41,8 @@ class Exchange {
     std::unique_lock lock(mutex_);
     if (answer != nullptr) answer_ = answer;
     changed_.notify_all();
-    changed_.wait_for(lock, tick, [&] { return !question_.empty(); });
+    const bool has_ended = answer != nullptr && taken_.starts_with(std::string("end") + separator);
+    changed_.wait_for(lock, tick, [&] { return has_ended || !question_.empty(); });
     return (taken_ = std::exchange(question_, "")).c_str();
   }
 

@@ -220,6 +220,10 @@ class Tracer {
       if (own.size != other.size || own.is_part()) return std::nullopt;
       return {{allocation.memory == Memory::variable ? Start::host_input : Start::fresh_memory, {}}};
     }
+    // A workspace that is older than the recording may have been written with the bytes that it held already.
+    if (own.is_workspace && other.is_workspace && (own.writer == none) != (other.writer == none) &&
+        (takes_detour(node, 0, input.a) || takes_detour(node, 1, input.b)))
+      return {{Start::carried, {}}};
     const Index other_writer = other.writer == none ? none : pairs_.partner_of(1, other.writer);
     const Pair extra{own.writer != none && pairs_.partner_of(0, own.writer) == none ? own.writer : none,
                      other_writer == none ? other.writer : none};

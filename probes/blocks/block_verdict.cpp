@@ -146,7 +146,10 @@ std::string policy_of(const RowRule& rule) {
 }  // namespace
 
 void check_quantizer(Result& result, const RowRule& rule, BlockSweep& sweep, Heartbeat& heartbeat) {
-  const kernels::BlockTotals totals = sweep.run(heartbeat);
+  kernels::BlockTotals totals = sweep.run(heartbeat);
+  // A scale that follows no rule is also wrong beside a step, which then says nothing of a logarithm.
+  if (auto& others = totals.count[static_cast<unsigned>(BlockFault::scale_other)]; others != 0)
+    others += std::exchange(totals.count[static_cast<unsigned>(BlockFault::scale_log)], 0);
   const TimeoutScope timed(heartbeat);
   const bool is_all = result.inputs == "all";
   result.checked = sweep.size();

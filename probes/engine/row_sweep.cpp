@@ -7,8 +7,8 @@
 namespace lastbit {
 namespace {
 
-std::uint64_t rows_to_confirm(const RowRule& rule) {
-  if (rule.kind == RowRule::Kind::mma) return 1U << 20U;
+std::uint64_t rows_to_confirm(const RowRule& rule, bool is_brief) {
+  if (rule.kind == RowRule::Kind::mma) return is_brief ? 1U << 15U : 1U << 20U;
   return std::clamp<std::uint64_t>((1U << 22U) / rule.length, 1024, 16384);
 }
 
@@ -30,7 +30,7 @@ Result run_row(Result result, const RowProbe& probe, const std::optional<Rival>&
     check_quantizer(result, probe.rule, sweep, heartbeat);
     return result;
   }
-  const std::uint64_t rows = rows_to_confirm(probe.rule);
+  const std::uint64_t rows = rows_to_confirm(probe.rule, options.brief);
   const std::unique_ptr<SumSubject> subject = load_sum(target, probe, flags);
   const sums::Bench bench(probe.rule, *subject, target.threads, heartbeat);
   heartbeat.start((rival ? 2 : 1) * (rows + 4096 + (8ULL * probe.rule.length)));
@@ -57,6 +57,7 @@ std::vector<SweepJob> plan_rows(const std::vector<RowProbe>& probes, const std::
   std::vector<SweepJob> jobs;
   for (const RowProbe& probe : probes) {
     const std::string lack = why_not_offered(probe, target);
+    if (options.brief && !lack.empty()) continue;
     for (const std::string& set :
          options.inputs.empty() ? Strings{usual_set(probe.rule, target)} : options.inputs) {
       if (!contains(sets_of(probe.rule), set)) continue;

@@ -55,6 +55,21 @@ Finding contraction_finding(const Result& result) {
           {subject}};
 }
 
+Finding instruction_finding(const Result& result) {
+  const Accumulator own = result.as<SumDetails>().accumulator.value_or(Accumulator{});
+  std::string statement =
+      own.fraction_bits ? fmt::format("{} products a step, {} bits kept, rounds {} to {}",
+                                      own.products.value_or(0), *own.fraction_bits, own.rounding,
+                                      own.precision ? plural(*own.precision, "bit") : own.format)
+                        : fmt::format("{} in {}", own.fused == true ? "FMAs" : "plain sums", own.format);
+  if (!own.promoted_to.empty()) statement += ", then adds in " + own.promoted_to;
+  return {"Matrix instructions: how each adds its products",
+          statement,
+          result.verdict,
+          {fmt::format("{} {}", result.subject.substr(0, result.subject.rfind('.')),
+                       split(result.id, '.').at(1))}};
+}
+
 // One line for a flag set, from all of its results.
 Finding flag_set_finding(const std::vector<Result>& results, const std::string& name) {
   Finding finding{"Compiler flags: what each changes, compared with the default flags"};
@@ -105,6 +120,8 @@ std::string target_text(const std::vector<Result>& results, const TextStyle& sty
     const bool in_matrix = result.inputs == "sample";
     if (result.verdict > Verdict::allowed || (result.behaviour.empty() && !in_matrix && !result.runs)) {
       troubles.push_back(result);
+    } else if (result.is<SumDetails>()) {
+      add(findings, instruction_finding(result));
     } else if (result.runs) {
       add(findings, sparse_finding(result));
     } else if (in_matrix) {

@@ -108,10 +108,10 @@ def test_a_block_is_recorded_twice_in_one_process(gpu, tmp_path):
 
     plain, again, narrow = recorded("a", False), recorded("b", False), recorded("c", True)
     lastbit.diff(plain, again).raise_for_failure()
-    first = lastbit.diff(plain, narrow).results[0]
-    assert (first.verdict, first.module, first.causes[0].kind) == ("fail", "1", "reduced-precision"), (
-        lastbit.diff(plain, narrow)
-    )
+    # The first block found its partial sums in cuBLAS's workspace already, from the call before it.
+    (only,) = lastbit.diff(plain, narrow).results
+    assert (only.verdict, only.module) == ("fail", "1"), only
+    assert only.causes[0].kind in ("reduced-precision", "changed-kernel")
 
 
 def test_a_recording_that_cannot_be_made_says_so(tmp_path):

@@ -36,11 +36,11 @@ def test_a_matrix_product_is_replayed_bit_for_bit(device):
         total = torch.zeros(len(a), b.shape[1])
         for k in reversed(range(len(b))):
             total += a[:, k, None].float() * b[k].float()
-        return total.half()
+        return total.bfloat16()
 
-    (result,) = lastbit.check(product, "matmul.f16.f16", length=64, target=device, arrays="torch").results
+    (result,) = lastbit.check(product, "matmul.bf16.bf16", length=64, target=device, arrays="torch").results
     torch.manual_seed(0)
-    a, b = torch.randn(2, 128, 64, device=device).half()
+    a, b = torch.randn(2, 128, 64, device=device).bfloat16()
     assert lastbit.replay(result, a[:, None], b[None]).tolist() == product(a, b.T).tolist(), result
 
 
