@@ -48,9 +48,11 @@ class ModelSearch {
     const bool is_binary =
         std::ranges::all_of(order_.steps, [](const auto& step) { return step.size() == 2; });
     std::size_t least_misses = trials_.size();
-    for (const bool is_unit : {false, true}) {
+    // Behind a narrow result, a unit's rounding shows only once its other parameters are right, so the search
+    // starts from each usual one.
+    for (const auto& [is_unit, rounding] : {std::pair{false, "rn"}, {true, "rn"}, {true, "rz"}}) {
       if (is_unit ? rule_.in->precision() > 26 : !is_binary) continue;
-      start(is_unit);
+      start(is_unit, rounding);
       for (unsigned round = 1; round <= most_rounds && descend(is_unit); ++round) {
         if (predicts_fresh_rows(kernels::random_bits(seed, round + (is_unit ? most_rounds : 0)),
                                 rows_to_confirm))
@@ -96,8 +98,8 @@ class ModelSearch {
     return true;
   }
 
-  void start(bool is_unit) {
-    best_ = with_precision({.rounding = "rn"}, std::max(rule_.out->precision(), is_unit ? 24 : 0));
+  void start(bool is_unit, const char* rounding) {
+    best_ = with_precision({.rounding = rounding}, std::max(rule_.out->precision(), is_unit ? 24 : 0));
     if (rule_.has_products() && !is_unit) best_.fused = false;
     if (!is_unit) return;
     best_.fraction_bits = 24;

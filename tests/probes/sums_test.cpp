@@ -111,6 +111,16 @@ TEST_P(Sums, SeededMatrixUnitsAreFound) {
   }
 }
 
+TEST_P(Sums, AUnitIsFoundBehindANarrowResult) {
+  const std::string source = std::string(
+                                 "#include <lastbit/lastbit.h>\nconstexpr int PRODUCTS = 16, BITS = 25, "
+                                 "EVERY = 0, DOWN = 0, NEAREST = 0;") +
+                             replaced(odd_unit, "float f(", "float wide(") +
+                             "lastbit::f16 f(const lastbit::f16* a, const lastbit::f16* b, int n) { return "
+                             "lastbit::cast<lastbit::f16>(wide(a, b, n)); }";
+  EXPECT_EQ(accumulator_of(found(source, "dot.f16.f16", 64)).fraction_bits, 25);
+}
+
 TEST_P(Sums, FusedAndNarrowedProductsAreTold) {
   const auto dot = [&](const std::string& step) {
     return found(
