@@ -17,8 +17,6 @@ constexpr std::uint32_t device_batch = 1U << 27U;
 // Lengths are powers of two from here up, so that a compiler of Python sees few shapes.
 constexpr std::uint32_t least_room = 1024;
 
-char* address_in(const std::string& text) { return std::bit_cast<char*>(std::stoull(text)); }
-
 // The arrays belong to Python, and are new for each call: the function may change them, or keep them.
 class PythonSubject final : public Subject {
  public:
@@ -31,11 +29,9 @@ class PythonSubject final : public Subject {
     if (info.is_model) throw InputError("a Python function runs on cpu or cuda, not on a model");
     const std::string& bytes = compiled.binary->bytes;
     const Strings words = split_words(bytes.substr(0, bytes.find('\0')));
-    handle_ =
-        ask_python({"open", words.at(1), words.at(2), std::string(in_.name),
-                    std::to_string(operand_count(rule_)),
-                    info.is_host ? "cpu" : fmt::format("cuda:{}", info.ordinal), std::string(out_.name)})
-            .at(0);
+    handle_ = ask_python({"open", words.at(1), words.at(2), std::string(in_.name),
+                          std::to_string(operand_count(rule_)), python_device(info), std::string(out_.name)})
+                  .at(0);
     signature_ = {.inputs = std::vector(operand_count(rule_), &in_),
                   .outputs = {&out_},
                   .block = kernels::map_block,
@@ -109,7 +105,7 @@ class PythonSubject final : public Subject {
 
   void take_room(const Strings& addresses) const {
     room_.clear();
-    std::ranges::transform(addresses, std::back_inserter(room_), address_in);
+    std::ranges::transform(addresses, std::back_inserter(room_), python_address);
   }
 
   void repeat(std::size_t filled) const {
@@ -147,7 +143,7 @@ class PythonSubject final : public Subject {
     const Strings answer = ask_python({"call", handle_, layout});
     take_room({answer.begin() + 1, answer.end()});
     device_.wait();
-    return address_in(answer.at(0));
+    return python_address(answer.at(0));
   }
 
   // They last until the next call.
@@ -210,6 +206,12 @@ Strings described(const SubjectSource& source, const Format& in, int operands, b
 }
 
 }  // namespace
+
+char* python_address(const std::string& text) { return std::bit_cast<char*>(std::stoull(text)); }
+
+std::string python_device(const DeviceInfo& info) {
+  return info.is_host ? "cpu" : fmt::format("cuda:{}", info.ordinal);
+}
 
 Strings python_question(const UserFunction& function, const Format& in, int operands) {
   return {"describe", function.file, function.name, std::string(in.name), std::to_string(operands)};

@@ -18,4 +18,8 @@ kernels::SignatureShape python_signature(Target& target, const SubjectSource& so
 
 std::unique_ptr<Subject> load_python(Device& device, const CompiledSubject& compiled);
 
+// An address as Python gives it, and a device as Python names it.
+char* python_address(const std::string& text);
+std::string python_device(const DeviceInfo& info);
+
 }  // namespace lastbit

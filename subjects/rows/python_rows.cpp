@@ -1,22 +1,21 @@
 // Python functions of whole rows.
 #include <bit>
 
+#include "subjects/python/python_subject.h"
 #include "subjects/rows/parts.h"
 
 namespace lastbit {
 namespace {
 
 std::string opened(const Target& target, const RowProbe& probe) {
-  const DeviceInfo& info = target.device->info();
   Strings question = python_question(probe.user.value(), probe.rule);
   question.front() = "open";
-  return ask_python(joined(question, {info.is_host ? "cpu" : fmt::format("cuda:{}", info.ordinal),
-                                      std::string(probe.rule.out->name)}))
+  return ask_python(
+             joined(question, {python_device(target.device->info()), std::string(probe.rule.out->name)}))
       .at(0);
 }
 
 std::string text_of(const void* address) { return std::to_string(std::bit_cast<std::uint64_t>(address)); }
-char* address_named(const std::string& text) { return std::bit_cast<char*>(std::stoull(text)); }
 
 class PythonSum final : public SumSubject {
  public:
@@ -26,7 +25,7 @@ class PythonSum final : public SumSubject {
     const Strings answer =
         ask_python({"rows", handle_, std::to_string(operands.rows()), std::to_string(operands.stride),
                     text_of(operands.a.data()), text_of(operands.b.data())});
-    return {address_named(answer.at(0)), std::stoull(answer.at(1))};
+    return {python_address(answer.at(0)), std::stoull(answer.at(1))};
   }
 
  private:
@@ -42,14 +41,14 @@ class PythonQuantizer final : public BlockSubject {
     // Libraries like whole tiles of rows, and compile for each shape.
     const std::size_t rows = std::bit_ceil(std::max(count, 128U));
     const std::size_t row_bytes = std::size_t{rule_.length} * rule_.in->bytes();
-    char* const room = address_named(ask_python({"room", handle_, std::to_string(rows)}).at(0));
+    char* const room = python_address(ask_python({"room", handle_, std::to_string(rows)}).at(0));
     device_.wait();
     device_.copy(room, blocks, count * row_bytes);
     device_.fill(room + (count * row_bytes), 0, (rows - count) * row_bytes);
     device_.wait();
     const Strings answer = ask_python({"call", handle_, ""});
     device_.wait();
-    return {address_named(answer.at(0)), address_named(answer.at(1))};
+    return {python_address(answer.at(0)), python_address(answer.at(1))};
   }
 
  private:
