@@ -143,13 +143,24 @@ std::string policy_of(const RowRule& rule) {
                      always, rule.block().scale == &formats::f32 ? "1e-4/448" : "2^-6");
 }
 
+// Results that follow no rule fit some of the narrower faults by chance, which then say nothing.
+kernels::BlockTotals without_chance_fits(kernels::BlockTotals totals) {
+  using enum BlockFault;
+  const auto count = [&](BlockFault fault) -> auto& { return totals.count[static_cast<unsigned>(fault)]; };
+  if (count(scale_other) != 0) count(scale_other) += std::exchange(count(scale_log), 0);
+  if (count(code_other) != 0) {
+    for (const BlockFault fault : {flushed_scale, flushed_input, flushed_code, not_saturated})
+      count(fault) = 0;
+  }
+  // A subnormal input often has a subnormal code.
+  if (count(flushed_code) != 0) count(flushed_input) = 0;
+  return totals;
+}
+
 }  // namespace
 
 void check_quantizer(Result& result, const RowRule& rule, BlockSweep& sweep, Heartbeat& heartbeat) {
-  kernels::BlockTotals totals = sweep.run(heartbeat);
-  // A scale that follows no rule is also wrong beside a step, which then says nothing of a logarithm.
-  if (auto& others = totals.count[static_cast<unsigned>(BlockFault::scale_other)]; others != 0)
-    others += std::exchange(totals.count[static_cast<unsigned>(BlockFault::scale_log)], 0);
+  const kernels::BlockTotals totals = without_chance_fits(sweep.run(heartbeat));
   const TimeoutScope timed(heartbeat);
   const bool is_all = result.inputs == "all";
   result.checked = sweep.size();

@@ -157,7 +157,8 @@ LASTBIT_INLINE void make_block(const BlockProblem& p, U64 index, void* block) {
     for (U32 step = 1U << 14U; step != 0; step /= 2)
       largest += largest + step <= p.in.largest && p.firsts[largest + step] <= index ? step : 0;
     turn = static_cast<U32>(index - p.firsts[largest]);
-    U32 next = turn * (p.length - 1) % (2 * (largest + 1));
+    // Each maximum starts elsewhere, so that an element does not keep to one place.
+    U32 next = ((turn * (p.length - 1)) + largest) % (2 * (largest + 1));
     for (U32 i = 0; i < p.length; ++i) {
       if (i == turn % p.length) continue;
       store(block, bytes, i, (next / 2) | (next % 2 * sign));

@@ -71,6 +71,22 @@ void f(const bf16* block, float* scale, unsigned char* codes) {
               ElementsAre(StartsWith("approximate-division")));
 }
 
+TEST_P(Quantizers, ANearMissGetsNoCauseThatItOnlyResembles) {
+  const auto altered = [&](const std::string& block, const std::string& change, const char* inputs) {
+    const std::string source = fmt::format(
+        "#include <lastbit/lastbit.h>\nvoid f(const lastbit::bf16* x, unsigned char* s, unsigned char* c) "
+        "{{ lastbit::quantize_mx<lastbit::{}>(x, s, c); {} }}",
+        block, change);
+    return causes_of(check(source, "quantize.bf16." + block, {"--inputs", inputs}).result());
+  };
+  EXPECT_THAT(altered("mxfp4", "for (int i = 0; i < 31; ++i) c[i] = c[i + 1];", "random"),
+              ElementsAre(StartsWith("unknown")));
+  EXPECT_THAT(altered("mxfp8", "for (int i = 0; i < 32; ++i) if ((c[i] & 0x78) == 0) c[i] = 0;", "random"),
+              ElementsAre(StartsWith("flush-to-zero")));
+  EXPECT_THAT(altered("mxfp8", "if (*s == 130 && c[7] == 0x31) c[7] = 0x32;", "all"),
+              ElementsAre(StartsWith("unknown")));
+}
+
 TEST_P(Quantizers, TheRuleThatIsFollowedIsNamed) {
   for (const char* rule : {"ceil", "rceil", "even"}) {
     const std::string source = fmt::format(
