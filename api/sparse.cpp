@@ -51,7 +51,7 @@ void trace_on_gpu(const TargetChoice& choice, const sparse::TableRequest& table,
                   const Session& session) {
   const auto is_unknown = [](const Cause& cause) { return cause.kind == CauseKind::unknown; };
   const auto is_placed = [](const Cause& cause) {
-    return cause.kind != CauseKind::atomic_order || !contains(cause.detail, "could also be at");
+    return cause.kind != CauseKind::atomic_order || cause.other_locations.empty();
   };
   if (std::ranges::none_of(result.causes, is_unknown) && std::ranges::all_of(result.causes, is_placed))
     return;

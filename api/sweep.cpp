@@ -1,40 +1,15 @@
-// `survey`, `sweep` and `check`.
+// `sweep` and `check`.
 #include "probes/engine/sweep.h"
 #include <fmt/core.h>
 #include "api/session.h"
-#include "compiler_checks/flag_matrix.h"
 #include "probes/comparisons/comparison.h"
 #include "probes/engine/row_sweep.h"
 #include "probes/reproducer/reproducers.h"
 #include "probes/spread/spread.h"
-#include "sparse/table.h"
 #include "subjects/python/python_subject.h"
 
 namespace lastbit::api {
 namespace {
-
-std::vector<Formula> survey_formulas(bool (*wanted)(const Formula&)) {
-  std::vector<Formula> formulas = formula_catalogue();
-  std::erase_if(formulas, [&](const Formula& formula) { return !formula.in_survey || !wanted(formula); });
-  return formulas;
-}
-
-void survey(const TargetChoice& target, const ProbeSet& probes, SweepOptions options, Report& report) {
-  options.brief = true;
-  const std::size_t first = report.results.size();
-  sweep(target, {probes.selections}, options, report);
-  if (report.results.size() == first + 1 && report.results.back().verdict == Verdict::unavailable) return;
-  sweep(target, {.formulas = probes.formulas}, options, report);
-
-  if (!options.inputs.empty() || !options.flag_sets.names.empty()) return;
-  if (!target.backend->is_model() && report.environment.targets.back().name.starts_with("cuda"))
-    sweep(target, {.rows = select_rows("mma.*", "*")}, options, report);
-  options.flag_sets = {{"no-fmad", "contract-off", "ftz", "fast-math"}};
-  run_flag_matrix(target,
-                  {survey_formulas([](const Formula& formula) { return formula.in_matrix; }), {}, options},
-                  report);
-  if (!target.backend->is_model()) sparse::run_table(target, sparse::survey_request(options), report);
-}
 
 // What a shard or a checkpoint must have in common with the others.
 Strings request_of(const std::string& what, const SweepOptions& options,
@@ -165,19 +140,6 @@ void check_rows(const Check& request, RowRule rule, bool takes_type, Session& se
 }
 
 }  // namespace
-
-void carry_out(const Survey& /*request*/, Session& session) {
-  const ProbeSet probes{{survey_probes()}, survey_formulas([](const Formula& formula) {
-                          return formula.is_contraction_probe();
-                        })};
-  prepare_reproducer_folder(session.given.reproducer_folder);
-  for_each_run(session.targets, session.options, [&](const TargetChoice& target, const SweepOptions& own) {
-    survey(target, probes, own, session.report);
-  });
-  find_disagreements(session.targets, probes, session.options, session.report);
-  write_reproducers(session.given.reproducer_folder, session.targets, probes, session.report);
-  session.excuse_unless(unless_beyond_model);
-}
 
 void carry_out(const Sweep& request, Session& session) {
   if (request.patterns.empty()) throw InputError("name what to sweep, such as fmin.f32");

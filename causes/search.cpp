@@ -28,8 +28,9 @@ Trace find_causes(Experiment& experiment, const Observation& plain, const String
 
 void locate(Cause& cause, const Strings& places) {
   if (!places.empty()) cause.location = places.front();
-  if (places.size() > 1)
-    cause.detail += ". It could also be at " + join({places.begin() + 1, places.end()}, ", ");
+  if (places.size() < 2) return;
+  cause.other_locations = {places.begin() + 1, places.end()};
+  cause.detail += ". It could also be at " + join(cause.other_locations, ", ");
 }
 
 std::optional<Observation> Search::attempt(const Conditions& conditions, unsigned runs) {

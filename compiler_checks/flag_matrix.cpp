@@ -62,7 +62,7 @@ const Cause* cause_between(const Result& before, const Result& after) {
 
 // The flags with which a set's change is divided among its parts.
 std::vector<Strings> likely_builds(CompilerFamily family, const FlagSet& set) {
-  std::vector<Strings> lists;
+  std::vector<Strings> lists{without_contraction(family, set.flags)};
   for (const std::string& flag : set.flags) {
     const Strings parts = expansion_of(family, flag);
     lists.push_back(parts);

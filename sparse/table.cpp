@@ -5,10 +5,14 @@
 
 #include <algorithm>
 #include <ranges>
+#include <thread>
 
+#include "listings/code_hash.h"
+#include "sparse/remedies.h"
 #include "sparse/routines/families.h"
 #include "sparse/vendor/library.h"
 #include "sparse/verdict.h"
+#include "support/parallel.h"
 #include "targets/cuda/launch_spy.h"
 
 namespace lastbit::sparse {
@@ -71,15 +75,18 @@ struct Workload {
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
 
-  struct Substitute {
-    bool is_steady = false;
-    double seconds = 0;
-    double setup_seconds = 0;
-  };
-
   Problem problem;
   Reference reference;
-  std::map<std::string, Substitute> substitutes;
+  Substitutes substitutes;
+};
+
+// What jobs share is made by the first to need it, and freed with the last that holds it.
+struct Assignment {
+  const Routine* routine = nullptr;
+  SharedMatrix matrix;
+  NumberType type;
+  std::shared_ptr<Once<std::shared_ptr<const Matrix>>> rounded;
+  std::shared_ptr<Once<std::unique_ptr<Workload>>> workload;
 };
 
 class Table {
@@ -110,7 +117,13 @@ class Table {
     for (const FlagSet& set : sets_) flag_lists.push_back(joined(base_, set.flags));
     std::vector<Strings> typed_lists;
     for (const NumberType& type : types) {
-      for (const Strings& flags : flag_lists) append_once(typed_lists, flags_for(type, flags));
+      for (const Strings& flags : flag_lists) {
+        append_once(typed_lists, flags_for(type, flags));
+        // Where a flag set changes the bits, the search begins with this build.
+        if (launcher_.target.threads >= many_threads && flag_lists.size() > 1)
+          append_once(typed_lists,
+                      flags_for(type, without_contraction(launcher_.target.compiler->family(), flags)));
+      }
     }
     launcher_.modules.prepare(files, typed_lists);
     if (!request_.user) return chosen;
@@ -142,41 +155,53 @@ class Table {
     return result;
   }
 
-  Report run(const Routine& routine, const SharedMatrix& matrix, const NumberType& type) {
+  // Any thread may call it.
+  Report run(const Assignment& job) {
+    const Routine& routine = *job.routine;
+    Launcher& launcher = *lanes_.get(std::this_thread::get_id(), [&] { return launcher_.beside(); });
     const std::vector<FlagSet> sets = routine.takes_flags() ? sets_ : std::vector<FlagSet>{{"default", {}}};
     Report report;
-    for (const FlagSet& set : sets) report.results.push_back(label(routine, matrix, type, set));
+    for (const FlagSet& set : sets) report.results.push_back(label(routine, job.matrix, job.type, set));
     unless_it_cannot_run(report.results, [&] {
-      if (routine.library != nullptr) routine.library->require(launcher_.target);
-      if (type.is_complex && routine.is_real_only) throw DoesNotApply("it is for real numbers");
-      const Workload& work = workload(routine.task, matrix, type);
-      RoutineExperiment trial(launcher_, routine, work.problem, work.reference, base_, request_.options.seed);
+      if (routine.library != nullptr) routine.library->require(launcher.target);
+      if (job.type.is_complex && routine.is_real_only) throw DoesNotApply("it is for real numbers");
+      Workload& work = workload(job);
+      RoutineExperiment trial(launcher, routine, work.problem, work.reference, base_, request_.options.seed);
+      Remedies remedies(trial, routine, work.substitutes, request_.runs);
       std::optional<TableCell> usual;
       for (std::size_t i = 0; i < sets.size(); ++i) {
         unless_it_cannot_run({&report.results[i], 1}, [&] {
           const TableCell cell =
-              usual && is_same_program(routine, sets[i])
+              usual && is_same_program(routine, job.type, sets[i])
                   ? *usual
-                  : examine(trial, routine, launcher_.target, base_, sets[i].flags, request_.runs);
+                  : examine(trial, routine, launcher.target, base_, sets[i].flags, request_.runs);
           if (sets[i].flags.empty()) usual = cell;
-          judge(report.results[i], cell, routine, work.reference, launcher_.target);
-          add_remedies(report.results[i], cell, routine, trial, report.costs);
+          judge(report.results[i], cell, routine, work.reference, launcher.target);
+          remedies.add(report.results[i], cell.trace.findings, i == 0);
         });
         // Other flags would only show the same fault again.
-        if (routine.is_users() && sets[i].flags.empty() && report.results[i].verdict == Verdict::fail)
-          return report.results.resize(i + 1);
+        if (routine.is_users() && sets[i].flags.empty() && report.results[i].verdict == Verdict::fail) {
+          report.results.resize(i + 1);
+          break;
+        }
       }
+      report.costs = remedies.costs();
     });
-    launcher_.release_spare();
+    launcher.release_spare();
     return report;
   }
 
  private:
-  // On the host the schedule is seeded, so the same binary can only do the same again.
-  bool is_same_program(const Routine& routine, const FlagSet& set) {
-    return launcher_.device().info().is_host && routine.is_ours() &&
-           launcher_.modules.binary(routine.file, launcher_.typed(base_)) ==
-               launcher_.modules.binary(routine.file, launcher_.typed(joined(base_, set.flags)));
+  // Its runs would be more of those that were made.
+  bool is_same_program(const Routine& routine, const NumberType& type, const FlagSet& set) {
+    if (!routine.is_ours()) return false;
+    const std::string& usual = launcher_.modules.binary(routine.file, flags_for(type, base_));
+    const std::string& own =
+        launcher_.modules.binary(routine.file, flags_for(type, joined(base_, set.flags)));
+    if (launcher_.target.backend->language != Language::cuda) return own == usual;
+    const std::string other =
+        "_" + NumberType(type.is_wide() ? formats::f32 : formats::f64, type.is_complex).name();
+    return hash_of_code(own, other) == hash_of_code(usual, other);
   }
 
   [[nodiscard]] bool is_chosen(const Routine& routine) const {
@@ -191,75 +216,26 @@ class Table {
     return request_.is_short ? runs_here && !routine.library->version().empty() : runs_here || matched(true);
   }
 
-  Workload& workload(const ProblemKind& task, const SharedMatrix& matrix, const NumberType& type) {
-    if (matrix != source_ || type != type_) {
-      work_.reset();
-      source_.reset();
-      rounded_ = in_type(matrix, type);
-      source_ = matrix;
-      type_ = type;
-    }
-    if (!work_ || work_->problem.task != task)
-      work_.emplace(task, rounded_, type, request_.options.seed, launcher_.target.threads);
-    return *work_;
-  }
-
-  // A routine is recommended only once it has been seen to be steady and right on this problem.
-  const Workload::Substitute& substitute(const std::string& id) {
-    const auto [place, is_new] = work_->substitutes.try_emplace(id);
-    if (!is_new) return place->second;
-    try {
-      RoutineExperiment trial(launcher_, routine_named(id), work_->problem, work_->reference, base_,
-                              request_.options.seed);
-      const Observation seen = trial.observe({.flags = base_}, request_.runs);
-      place->second = {!seen.varies() && trial.accuracy_of(seen).outside.count == 0,
-                       trial.seconds({.flags = base_}), trial.setup_seconds()};
-    } catch (const DoesNotApply&) {
-      place->second.is_steady = false;
-    }
-    return place->second;
-  }
-
-  void add_remedies(Result& result, const TableCell& cell, const Routine& routine, RoutineExperiment& trial,
-                    std::vector<Cost>& costs) {
-    for (std::size_t i = 0; i < cell.trace.findings.size(); ++i) {
-      const Finding& finding = cell.trace.findings[i];
-      Cost cost{result.id, result.format, result.target, result.matrix, result.flag_set, finding.cause.kind};
-      if (!finding.cause.flags.empty()) {
-        cost.remedy = flags_text(*launcher_.target.compiler, finding.without.flags);
-        cost.seconds = trial.seconds(finding.with);
-        cost.remedy_seconds = trial.seconds(finding.without);
-        costs.push_back(cost);
-      } else if (cost.remedy = steady_alternative(routine); !cost.remedy.empty()) {
-        std::string& remedy = result.causes[i].remedy;
-        remedy = fmt::format("use {}, which gave the same bits in {} here{}", cost.remedy,
-                             plural(request_.runs, "run"),
-                             finding.cause.location == in_the_analysis ? fmt::format("; or {}", remedy) : "");
-        cost.seconds = trial.seconds({.flags = base_});
-        cost.remedy_seconds = substitute(cost.remedy).seconds;
-        cost.remedy_setup_seconds = substitute(cost.remedy).setup_seconds;
-        if (result.flag_set == sets_.front().name || !routine.takes_flags()) costs.push_back(cost);
-      }
-    }
-  }
-
-  // Empty if there is none.
-  std::string steady_alternative(const Routine& routine) {
-    std::string id = routine.instead;
-    while (!id.empty() && !substitute(id).is_steady) id = routine_named(id).instead;
-    return id;
+  [[nodiscard]] Workload& workload(const Assignment& job) const {
+    return *job.workload->get([&] {
+      return std::make_unique<Workload>(job.routine->task,
+                                        job.rounded->get([&] { return in_type(job.matrix, job.type); }),
+                                        job.type, request_.options.seed, launcher_.target.threads);
+    });
   }
 
   Launcher launcher_;
+  Memo<std::thread::id, std::unique_ptr<Launcher>> lanes_;
   const TableRequest& request_;
   Strings base_;
   std::vector<FlagSet> sets_;
-  SharedMatrix source_;
-  NumberType type_;
   Routine users_;
-  std::shared_ptr<const Matrix> rounded_;
-  std::optional<Workload> work_;
 };
+
+bool are_small(const std::vector<SharedMatrix>& matrices) {
+  return std::ranges::all_of(matrices,
+                             [](const SharedMatrix& own) { return own->matrix.entries() < 1 << 21; });
+}
 
 }  // namespace
 
@@ -293,8 +269,7 @@ std::vector<Job> table_jobs(const TableRequest& request, const std::vector<Routi
   for (const std::string& name : matrices.empty() ? usual_matrices(target, request.is_short) : Strings{})
     matrices.push_back(std::make_shared<NamedMatrix>(load_matrix(name)));
   // Arrays of some megabytes come and go thousands of times, and fresh pages cost more than the work on them.
-  if (std::ranges::all_of(matrices,
-                          [](const SharedMatrix& own) { return own->matrix.entries() < 1 << 21; })) {
+  if (are_small(matrices)) {
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);
   }
@@ -303,16 +278,22 @@ std::vector<Job> table_jobs(const TableRequest& request, const std::vector<Routi
   const auto table = std::make_shared<Table>(target, heartbeat, request);
   const std::vector<const Routine*> chosen = table->prepare(catalogue, types);
   std::vector<Job> list;
+  if (request.only_compiles) return list;
   for (const SharedMatrix& matrix : matrices) {
     for (const NumberType& type : types_for(request, *matrix)) {
       // One for the other kind of number is listed only if nothing else is, to say so.
       const bool any_suits =
           std::ranges::any_of(chosen, [&](const Routine* routine) { return routine->suits(type); });
+      Assignment job{.matrix = matrix, .type = type};
+      job.rounded = std::make_shared<decltype(job.rounded)::element_type>();
       for (const Routine* routine : chosen) {
         if (any_suits && !routine->suits(type) && !routine->is_users()) continue;
         if (request.matrices.empty() && !is_usual_for(*routine, matrix->name)) continue;
+        if (job.routine == nullptr || job.routine->task != routine->task)
+          job.workload = std::make_shared<decltype(job.workload)::element_type>();
+        job.routine = routine;
         list.push_back({table->label(*routine, matrix, type, {"default", {}}),
-                        [=] { return table->run(*routine, matrix, type); }});
+                        [table, job]() mutable { return table->run(std::exchange(job, {})); }});
       }
     }
   }
@@ -345,7 +326,9 @@ void run_table(const TargetChoice& choice, const TableRequest& request, Report& 
   const auto jobs = [](const TableRequest& asked, Target& target, Heartbeat& heartbeat) {
     return table_jobs(asked, routines(), target, heartbeat);
   };
-  run_jobs(choice, {{jobs, request}}, request.options.supervision, {{.id = "sparse"}}, report);
+  // A large matrix fills the device, and its memory, by itself. The user's code may not be safe in threads.
+  run_jobs(choice, {.jobs = {jobs, request}, .side_by_side = !request.user && are_small(request.matrices)},
+           request.options.supervision, {{.id = "sparse"}}, report);
 }
 
 }  // namespace lastbit::sparse

@@ -20,8 +20,9 @@ struct TableRequest {
   // For the survey: one matrix, no flag sets, and a vendor's routines only where its library is.
   bool is_short = false;
   std::optional<UserRoutine> user;  // With one, only the patterns add others.
+  bool only_compiles = false;       // Into the cache. It gives no results.
 };
-LASTBIT_SENDABLE(TableRequest, matrices, patterns, types, runs, options, is_short, user)
+LASTBIT_SENDABLE(TableRequest, matrices, patterns, types, runs, options, is_short, user, only_compiles)
 
 // A pattern is a glob over ids, or the first parts of ids: "spmv.csr".
 bool matches(const std::string& pattern, const std::string& id);

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 namespace lastbit {
 
@@ -11,8 +12,8 @@ struct Heartbeat {
   std::atomic<std::uint64_t> done = 0;
   std::atomic<std::uint64_t> total = 0;
   std::atomic<std::uint64_t> beats = 0;
-  // True while the user's code may be running. At other times the worker gets ten minutes a step.
-  std::atomic<bool> timed = false;
+  // The threads on which the user's code may be running. With none, the worker gets ten minutes a step.
+  std::atomic<int> timed = 0;
 
   void start(std::uint64_t work) {
     done = 0;
@@ -25,24 +26,24 @@ struct Heartbeat {
   }
 };
 
-// Marks the time during which the user's code may run, so that the timeout applies; or within that,
-// a time when it does not.
+// Marks the time during which the user's code may run on this thread, so that the timeout applies; or within
+// that, a time when it does not.
 class TimeoutScope {
  public:
-  explicit TimeoutScope(Heartbeat& heartbeat, bool is_timed = true) : heartbeat_(heartbeat) {
-    ++heartbeat_.beats;
-    heartbeat_.timed = is_timed;
-  }
+  explicit TimeoutScope(Heartbeat& heartbeat, bool is_timed = true) : heartbeat_(heartbeat) { set(is_timed); }
   TimeoutScope(const TimeoutScope&) = delete;
   TimeoutScope& operator=(const TimeoutScope&) = delete;
-  ~TimeoutScope() {
-    ++heartbeat_.beats;
-    heartbeat_.timed = was_timed_;
-  }
+  ~TimeoutScope() { set(was_timed_); }
 
  private:
+  void set(bool is_timed) {
+    ++heartbeat_.beats;
+    heartbeat_.timed += static_cast<int>(is_timed) - static_cast<int>(std::exchange(is_timed_, is_timed));
+  }
+
+  static inline thread_local bool is_timed_ = false;
   Heartbeat& heartbeat_;
-  bool was_timed_ = heartbeat_.timed;
+  bool was_timed_ = is_timed_;
 };
 
 }  // namespace lastbit

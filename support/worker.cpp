@@ -178,7 +178,7 @@ WorkerEnd watch_worker(Child& child, const Heartbeat& heartbeat, const Pipe& fra
     const auto now = Clock::now();
     silence += std::min<Seconds>(now - std::exchange(last_tick, now), Seconds(0.5));
     if (const std::uint64_t latest = heartbeat.beats; std::exchange(beats, latest) != latest) silence = {};
-    if (silence > (heartbeat.timed ? watch.patience : std::max(watch.patience, untimed_patience))) {
+    if (silence > (heartbeat.timed > 0 ? watch.patience : std::max(watch.patience, untimed_patience))) {
       return {WorkerEnd::Kind::hung, "", heartbeat.done};
     }
     if (watch.on_tick) watch.on_tick(heartbeat);

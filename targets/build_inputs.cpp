@@ -100,12 +100,12 @@ Strings stamps_in(const Strings& words) {
 }
 
 DriverPlan DriverPlans::of(const Strings& words) {
-  const std::scoped_lock lock(mutex_);
-  if (const auto known = known_.find(words); known != known_.end()) return known->second;
-  const ScratchFolder scratch;
-  PlanReader reader(scratch.path());
-  for (const std::string& line : lines_of(run_driver(words, "", scratch.path()).errors)) reader.read(line);
-  return known_[words] = reader.plan();
+  return known_.get(words, [&] {
+    const ScratchFolder scratch;
+    PlanReader reader(scratch.path());
+    for (const std::string& line : lines_of(run_driver(words, "", scratch.path()).errors)) reader.read(line);
+    return reader.plan();
+  });
 }
 
 bool assembler_reads_files(const std::string& preprocessed) {

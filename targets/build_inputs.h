@@ -2,12 +2,11 @@
 // options that the environment and response files give them, and the files that those name.
 #pragma once
 
-#include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "support/files.h"
+#include "support/memo.h"
 #include "support/text.h"
 
 namespace lastbit {
@@ -34,8 +33,7 @@ class DriverPlans {
   DriverPlan of(const Strings& words);
 
  private:
-  std::mutex mutex_;
-  std::map<Strings, DriverPlan> known_;
+  Memo<Strings, DriverPlan> known_;
 };
 
 // Whether inline assembly in the preprocessed text reads files, which no driver lists.

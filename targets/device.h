@@ -50,6 +50,7 @@ struct DeviceInfo {
   bool is_host = false;      // It works in the host's memory, and any thread may launch on it.
   bool is_model = false;     // It evaluates another machine's code, and a launch may throw Undecided.
   int ordinal = 0;           // Among the machine's GPUs.
+  unsigned lanes = 1;        // The threads that can give it small jobs at once, and gain by it.
 };
 
 // A fault in a kernel surfaces as DeviceFault from a later call, or on the host ends the process.
@@ -65,6 +66,8 @@ class Device {
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void fill(void* to, std::uint8_t byte, std::size_t bytes) = 0;
   virtual void wait() = 0;
+  // Gives the calling thread a queue of its own, to which all that it asks from then on belongs.
+  virtual void enter_lane() {}
 
   template <class T>
   Buffer upload(const std::vector<T>& items) {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
+#include <thread>
 
 #include "reports/json/json.h"
 
@@ -21,9 +23,46 @@ Result raised(Result label, const Raised& error) {
   return label;
 }
 
+Report outcome_of(const Job& job) {
+  try {
+    return job.run();
+  } catch (const Undecided& reason) {
+    return {.results = {undecided(job.label, reason)}};
+  } catch (const Raised& error) {
+    return {.results = {raised(job.label, error)}};
+  }
+}
+
+// Their messages go in their order.
+void run_side_by_side(std::span<const Job> jobs, Device& device, unsigned lanes, WorkerLink& link) {
+  std::vector<std::promise<std::string>> messages(jobs.size());
+  std::vector<std::future<std::string>> awaited;
+  awaited.reserve(jobs.size());
+  for (std::promise<std::string>& message : messages) awaited.push_back(message.get_future());
+  std::atomic<std::size_t> next = 0;
+  const auto take_jobs = [&] {
+    bool has_lane = false;
+    for (std::size_t i = next++; i < jobs.size(); i = next++) {
+      try {
+        if (!std::exchange(has_lane, true)) device.enter_lane();
+        messages[i].set_value(to_json(outcome_of(jobs[i])));
+      } catch (...) {
+        next = jobs.size();
+        messages[i].set_exception(std::current_exception());
+      }
+    }
+  };
+  std::vector<std::jthread> threads(lanes);
+  for (std::jthread& thread : threads) thread = std::jthread(take_jobs);
+  for (std::future<std::string>& message : awaited) {
+    link.heartbeat.start(0);
+    link.send(message.get());
+  }
+}
+
 // A worker's first message holds its target and every job's label; each later one, a job's results.
 void work(const TargetChoice& choice, const decltype(JobPlan::jobs)& plan, std::size_t first,
-          WorkerLink& link) {
+          bool side_by_side, WorkerLink& link) {
   const auto target = std::make_shared<Target>(open_target(choice));
   const auto jobs = std::make_shared<std::vector<Job>>(plan(*target, link.heartbeat));
   // A worker never frees them: taking a GPU context down in order is slow, and the process is about to end.
@@ -32,18 +71,16 @@ void work(const TargetChoice& choice, const decltype(JobPlan::jobs)& plan, std::
   Report opening{.environment = {.targets = {target->record()}}};
   for (const Job& job : *jobs) opening.results.push_back(job.label);
   link.send(to_json(opening));
-  for (std::size_t i = first; i < jobs->size(); ++i) {
+  const std::span<const Job> left = std::span(*jobs).subspan(first);
+  if (const unsigned lanes = std::min(target->device->info().lanes, target->threads);
+      side_by_side && lanes > 1)
+    return run_side_by_side(left, *target->device, lanes, link);
+  for (const Job& job : left) {
     link.heartbeat.start(0);
-    try {
-      for (bool is_done = false; !is_done;) {
-        const Report report = (*jobs)[i].run();
-        is_done = is_last(report);
-        link.send(to_json(report));
-      }
-    } catch (const Undecided& reason) {
-      link.send(to_json({.results = {undecided((*jobs)[i].label, reason)}}));
-    } catch (const Raised& error) {
-      link.send(to_json({.results = {raised((*jobs)[i].label, error)}}));
+    for (bool is_done = false; !is_done;) {
+      const Report report = outcome_of(job);
+      is_done = is_last(report);
+      link.send(to_json(report));
     }
   }
 }
@@ -55,19 +92,33 @@ class Supervisor {
   void run(const TargetChoice& choice, const JobPlan& plan) {
     const WorkerWatch watch{supervision_.timeout, [&](std::string_view text) { receive(text, plan); },
                             [&](const Heartbeat& heartbeat) { show(heartbeat); }, choice.python.use};
+    // That of jobs that ran at once, until one of them is lost alone.
+    std::optional<Result> unexplained;
+    bool side_by_side = plan.side_by_side;
     do {
       planned_ = false;
-      const WorkerEnd end = run_in_worker({named<work>, choice, plan.jobs, next_}, watch);
-      if (end.kind == WorkerEnd::Kind::finished) return;
+      const WorkerEnd end = run_in_worker({named<work>, choice, plan.jobs, next_, side_by_side}, watch);
+      if (end.kind == WorkerEnd::Kind::finished) break;
       if (!planned_) {
         throw Unavailable("while opening the target and compiling, the worker process " +
                           (end.detail.empty() ? "stopped answering" : end.detail));
       }
-      if (next_ == labels_.size()) return;
-      Result result = lost(labels_[next_++], end, supervision_.timeout);
+      if (next_ == labels_.size()) break;
+      Result result = lost(labels_[next_], end, supervision_.timeout);
+      if (std::exchange(side_by_side, false)) {
+        unexplained = result;
+        continue;
+      }
+      unexplained.reset();
+      ++next_;
       if (plan.investigate) plan.investigate(result, end);
       report_.results.push_back(result);
     } while (next_ < labels_.size());
+    if (!unexplained) return;
+    unexplained->verdict = Verdict::inconclusive;
+    unexplained->summary +=
+        " It was running beside the routines that follow it, and each of them finished alone.";
+    report_.results.push_back(*unexplained);
   }
 
   // The jobs that are known and have no result.

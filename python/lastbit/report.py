@@ -55,6 +55,7 @@ class Cause:
     allowed_by: str | None = None
     witness: Witness | None = None
     flags: str | None = None
+    other_locations: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ LASTBIT_FIELDS(proof::Prediction, observed, predicted, predicted_plainly)
 LASTBIT_FIELDS(proof::Reading, found)
 
 // The JSON's `basis` and `proof` are both written from the member `proof`.
-LASTBIT_FIELDS(Cause, kind, proof, count, detail, location, remedy, allowed_by, witness, flags)
+LASTBIT_FIELDS(Cause, kind, proof, count, detail, location, remedy, allowed_by, witness, flags,
+               other_locations)
 
 LASTBIT_FIELDS(Binade, from, max_ulp)
 

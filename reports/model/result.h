@@ -91,7 +91,8 @@ struct Cause {
   std::string remedy;
   std::string allowed_by;  // Why the difference is permitted; empty if it is not.
   std::optional<Witness> witness;
-  std::string flags;  // The fewest flags that bring the difference about.
+  std::string flags;        // The fewest flags that bring the difference about.
+  Strings other_locations;  // Where else it could be, if the evidence does not single out `location`.
 
   [[nodiscard]] std::optional<Basis> basis() const { return basis_of(proof); }
   bool operator==(const Cause&) const = default;

@@ -18,11 +18,13 @@ class Schedule {
   }
 
   template <class Term, class Use>
-  LASTBIT_INLINE void each_sum(int count, Term term, Use use, int line = __builtin_LINE()) {
+  LASTBIT_INLINE void each_sum(int count, Term term, Use use, int width = lanes,
+                               int line = __builtin_LINE()) {
     const auto sum = [&](int item) {
       decltype(term(0, 0)) values[lanes];
-      for (int lane = 0; lane < lanes; ++lane) values[lane] = pinned(term(item, lane));
-      for (int half = lanes / 2; half > 0; half /= 2) {
+      values[0] = pinned(term(item, 0));
+      for (int lane = 1; lane < width; ++lane) values[lane] = pinned(term(item, lane));
+      for (int half = width / 2; half > 0; half /= 2) {
         for (int lane = 0; lane < half; ++lane) values[lane] = pinned(values[lane] + values[lane + half]);
       }
       use(item, values[0]);

@@ -33,11 +33,15 @@ class Schedule {
   }
 
   template <class Term, class Use>
-  LASTBIT_INLINE void each_sum(int count, Term term, Use use, int /*line*/ = 0) {
-    for (int item = thread_ / lanes; item < count; item += control_.threads / lanes) {
-      auto sum = term(item, thread_ % lanes);
-      for (int half = lanes / 2; half > 0; half /= 2) sum += from_lane_above(sum, half);
-      if (thread_ % lanes == 0) use(item, sum);
+  LASTBIT_INLINE void each_sum(int count, Term term, Use use, int width = lanes, int /*line*/ = 0) {
+    const int lane = thread_ & (width - 1);
+    // A warp's threads all go round as often, for the shuffles.
+    for (int first = thread_ / lanes * (lanes / width); first < count; first += control_.threads / width) {
+      const int item = first + (thread_ % lanes / width);
+      decltype(term(0, 0)) sum = 0;
+      if (item < count) sum = term(item, lane);
+      for (int half = width / 2; half > 0; half /= 2) sum += from_lane_above(sum, half);
+      if (lane == 0 && item < count) use(item, sum);
     }
     __syncthreads();
   }

@@ -5,6 +5,7 @@
 //
 //   b.each(n, f)               f(i) for each i below n, in any order or at once.
 //   b.each_sum(n, term, use)   use(i, s), where s is the sum of term(i, lane) over 32 lanes, by a fixed tree.
+//                              A fourth argument, a power of two, leaves out the lanes from that one on.
 //   b.each_in(n, f)            As b.each, on this block's tile of a range that the whole launch shares.
 //   b.each_sum_in(...)         The same for b.each_sum, with eight items to a block.
 //   b.each_share(shares, f)    f(share), which has phases, for each share of the launch once it may start.
@@ -75,7 +76,7 @@ class Block : public Schedule {
     const int first = index * sums_per_block;
     each_sum(
         least(sums_per_block, count - first), [&](int i, int lane) { return term(first + i, lane); },
-        [&](int i, auto sum) { use(first + i, sum); }, line);
+        [&](int i, auto sum) { use(first + i, sum); }, lanes, line);
   }
 
   // `slot` numbers this add among those of the launch, and so gives the kernel a twin of fixed order.

@@ -64,17 +64,25 @@ struct Expansion {
   int* rights;
 };
 
-// Releases the rows that waited only for those in queue[first] up to queue[last].
-struct Frontier {
+// How far the search for levels has come.
+struct Wave {
+  int queued;
+  int level;  // The rows of this one are in queue[first] up to queue[last].
   int first;
   int last;
+  int has_long_lists;  // Many rows depend on some row, so each gets a group of lanes.
+};
+
+// Releases the rows that waited only for those of the wave's level.
+struct Frontier {
+  int rows;
   const int* offsets;  // Of the rows that depend on each row.
   const int* indices;
   int* waiting;
   int* queue;
-  int* queued;
   int* levels;  // Of each row.
-  int level;
+  int* starts;  // Of each level in the queue.
+  Wave* wave;
 };
 
 // The entries of a matrix, folded onto the lower triangle. Once its rows have levels, each gets a turn.

@@ -143,23 +143,45 @@ INDEX_KERNEL(spread_blocks, Mapping) {
 
 // The order within a level varies, and no result depends on it.
 INDEX_KERNEL(first_level, Frontier) {
-  b.each_in(p.last, [&](int row) {
+  b.each_in(p.rows, [&](int row) {
     p.levels[row] = 0;
-    if (p.waiting[row] == 0) p.queue[Block::fetch_add(p.queued, 1)] = row;
+    if (p.waiting[row] == 0) p.queue[Block::fetch_add(&p.wave->queued, 1)] = row;
+    if (p.offsets[row + 1] - p.offsets[row] > lanes / 2) p.wave->has_long_lists = 1;
   });
 }
 
-INDEX_KERNEL(next_level, Frontier) {
-  const int first = p.first + (b.index * sums_per_block);
-  b.each(least(sums_per_block, p.last - first) * lanes, [&](int i) {
-    const int row = p.queue[first + (i / lanes)];
-    for (int k = p.offsets[row] + (i % lanes); k < p.offsets[row + 1]; k += lanes) {
+LASTBIT_INLINE void release(const Frontier& p, Block& b, int first, int count, int width, int level) {
+  b.each(count * width, [&](int i) {
+    const int row = p.queue[first + (i / width)];
+    for (int k = p.offsets[row] + (i % width); k < p.offsets[row + 1]; k += width) {
       const int dependent = p.indices[k];
       if (dependent == row || Block::fetch_add(p.waiting + dependent, -1) != 1) continue;
-      p.queue[Block::fetch_add(p.queued, 1)] = dependent;
-      p.levels[dependent] = p.level;
+      p.queue[Block::fetch_add(&p.wave->queued, 1)] = dependent;
+      p.levels[dependent] = level + 1;
     }
   });
+}
+
+INDEX_KERNEL(wide_level, Frontier) {
+  const int first = p.wave->first + (b.index * sums_per_block);
+  release(p, b, first, least(sums_per_block, p.wave->last - first), lanes, p.wave->level);
+}
+
+// One block goes on from level to level, until one is empty or too wide for it.
+INDEX_KERNEL(narrow_levels, Frontier) {
+  Wave& wave = *p.wave;
+  const int width = wave.has_long_lists != 0 ? lanes : 1;
+  for (;;) {
+    b.each(1, [&](int) {
+      wave.first = wave.last;
+      wave.last = Block::fetch_add(&wave.queued, 0);
+      if (wave.first > 0) ++wave.level;
+      p.starts[wave.level] = wave.first;
+    });
+    const int count = wave.last - wave.first;
+    if (count == 0 || count > 4 * tile / width) return;
+    release(p, b, wave.first, count, width, wave.level);
+  }
 }
 
 }  // namespace lastbit::sparse

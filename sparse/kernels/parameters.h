@@ -121,6 +121,7 @@ struct Solving {
   int* changed;  // If not null, it is set where the two differ.
   int width;
   int is_upper;
+  int used_lanes;  // A power of two. Unless it is `lanes`, it is more than the terms of any sum.
 };
 
 // The values of `a` are the factor itself, or that of the last sweep.
@@ -138,6 +139,7 @@ struct Factoring {
   const Real* given;
   Real* factor;
   int* changed;
+  int used_lanes;  // As in Solving.
 };
 
 inline constexpr int system_length = 64;  // In a batch.

@@ -75,7 +75,8 @@ LASTBIT_INLINE void solve_share(const Solving<Real>& p, Block& b, Share share) {
           const Real diagonal = p.a.values[place_of<side>(row, diagonal_of(row))];
           store_noting_change(p.solution + place, (p.right_side[place] - sum) / diagonal, p.known + place,
                               p.changed);
-        });
+        },
+        p.used_lanes);
   }
 }
 
@@ -134,7 +135,8 @@ LASTBIT_INLINE void factor_share(const Factoring<Real>& p, Block& b, Share share
             entry = column == row_of(i) ? square_root(entry) : 0;
           }
           store_noting_change(p.factor + place, entry, p.a.values + place, p.changed);
-        });
+        },
+        p.used_lanes);
   }
 }
 

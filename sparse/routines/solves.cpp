@@ -1,4 +1,7 @@
 // Triangular solves and incomplete factorisations, by levels or by sweeps, and banded solves.
+#include <algorithm>
+#include <bit>
+
 #include "sparse/kernels/index_parameters.h"
 #include "sparse/routines/families.h"
 #include "sparse/running/indices.h"
@@ -9,19 +12,35 @@ namespace {
 const std::string solve_kernels = "sparse/kernels/solves.h";
 const std::string band_kernels = "sparse/kernels/bands.h";
 
+// For sums of at most a row's terms, or of those up to its diagonal. One more lane is left to add a zero, so
+// that the bits are those of the whole tree.
+int lanes_for(const Launcher& launcher, const DeviceCsr& a, int side, bool stops_at_diagonal) {
+  const std::vector<int> offsets = launcher.read(a.offsets);
+  const std::vector<int> indices = stops_at_diagonal ? launcher.read(a.indices) : std::vector<int>{};
+  std::ptrdiff_t longest = 1;
+  for (int row = 0; row < a.rows; ++row) {
+    std::ptrdiff_t end = offsets[row + 1];
+    if (stops_at_diagonal)
+      end = std::upper_bound(indices.begin() + offsets[row], indices.begin() + end, row) - indices.begin();
+    longest = std::max(longest, end - offsets[row]);
+  }
+  return static_cast<int>(
+      std::bit_ceil(static_cast<unsigned>(std::min<std::ptrdiff_t>(longest * side, lanes))));
+}
+
 // Runs of items in which each run needs those before it, divided among the blocks of one launch.
 class SharedWork {
  public:
   SharedWork() = default;
-  SharedWork(Launcher& launcher, const std::vector<int>& starts, int width)
+  SharedWork(Launcher& launcher, const std::vector<int>& starts, int width, int used_lanes)
       : counters_(launcher.ints(finished_counter + 1)) {
     const int most_blocks =
         launcher.device().info().is_host ? 1 : 2 * static_cast<int>(launcher.device().info().units);
+    const int per_block = sums_per_block * lanes / used_lanes;
     std::vector<Share> shares;
     for (std::size_t run = 0; run + 1 < starts.size(); ++run) {
       const int last = starts[run + 1] * width;
-      const int size =
-          sums_per_block * blocks_for(last - (starts[run] * width), sums_per_block * most_blocks);
+      const int size = per_block * blocks_for(last - (starts[run] * width), per_block * most_blocks);
       const int needs = static_cast<int>(shares.size());
       for (int first = starts[run] * width; first < last; first += size)
         shares.push_back({first, std::min(size, last - first), needs});
@@ -77,6 +96,7 @@ auto triangular(bool by_sweeps) {
       DeviceCsr triangle;
       Array rows;
       SharedWork work;
+      int used_lanes = 0;
     };
     const auto analysis = std::make_shared<Analysis>();
     const DeviceCsr given = launcher.upload(problem.a);
@@ -90,7 +110,9 @@ auto triangular(bool by_sweeps) {
       if (task.transposed) std::swap(own, other);
       const Levels levels =
           by_sweeps ? Levels{counting(launcher, own.rows), {0, own.rows}} : levels_of(launcher, own, other);
-      *analysis = {own, levels.rows, {launcher, levels.starts, task.width}};
+      const int used =
+          analysis->used_lanes != 0 ? analysis->used_lanes : lanes_for(launcher, own, task.side, false);
+      *analysis = {own, levels.rows, {launcher, levels.starts, task.width, used}, used};
     };
     plan.run = [=, &launcher](Plan& own) {
       const auto sweep = [&](const Array& known, const Array& solution, int* changed) {
@@ -103,7 +125,8 @@ auto triangular(bool by_sweeps) {
                                             solution.data(),
                                             changed,
                                             task.width,
-                                            task.transposed ? 1 : 0});
+                                            task.transposed ? 1 : 0,
+                                            analysis->used_lanes});
       };
       if (!by_sweeps) return sweep(own.output, own.output, nullptr);
       launcher.fill(own.output, 0);
@@ -149,6 +172,7 @@ auto factorisation(bool by_sweeps) {
     const DeviceBsr blocks = is_blocked ? in_blocks(launcher, given) : DeviceBsr{};
     const DeviceCsr a = is_blocked ? blocks.matrix : given;
     const Sweeps sweeps(*problem.a, 2);
+    const int used_lanes = lanes_for(launcher, a, problem.task.side, true);
     Plan plan{.output = launcher.reals(given.entries())};
     plan.analyse = [=, &launcher, is_cholesky = problem.task.operation == Operation::ic0] {
       const Array rows = rows_of(launcher, a);
@@ -157,7 +181,7 @@ auto factorisation(bool by_sweeps) {
       *analysis = {rows,
                    is_cholesky ? std::pair(a, Array{}) : transposed_structure(launcher, a),
                    turns.entries,
-                   {launcher, turns.starts, 1}};
+                   {launcher, turns.starts, 1, used_lanes}};
     };
     plan.run = [=, &launcher](Plan& own) {
       const auto sweep = [&](const Array& known, const Array& factor, int* changed) {
@@ -174,7 +198,8 @@ auto factorisation(bool by_sweeps) {
                                               {},
                                               a.values.data(),
                                               factor.data(),
-                                              changed});
+                                              changed,
+                                              used_lanes});
       };
       const Array factor = is_blocked ? launcher.reals(a.values.count) : own.output;
       launcher.copy(factor, a.values);

@@ -97,30 +97,33 @@ Groups group_pairs(Launcher& launcher, const Array& rows, const Array& columns, 
   return groups;
 }
 
-// Kahn's algorithm, with a launch for each level.
+// Kahn's algorithm. Only a wide level takes a launch of its own.
 Levels levels_of(Launcher& launcher, const DeviceCsr& triangle, const DeviceCsr& its_transpose) {
-  Levels levels{launcher.ints(triangle.rows), {0}, launcher.ints(triangle.rows)};
-  const Array waiting = mapped(launcher, "excess_lengths", triangle.rows, triangle.offsets);
-  const Array queued = launcher.ints(1);
-  launcher.fill(queued, 0);
-  Frontier frontier{0,
-                    triangle.rows,
-                    its_transpose.offsets.ints(),
-                    its_transpose.indices.ints(),
-                    waiting.ints(),
-                    levels.rows.ints(),
-                    queued.ints(),
-                    levels.of_row.ints(),
-                    0};
-  launcher.launch_fixed(index_kernels, "first_level", blocks_for(triangle.rows), frontier);
-  while ((frontier.last = launcher.read(queued, 0)) > levels.starts.back()) {
-    frontier.first = levels.starts.back();
-    levels.starts.push_back(frontier.last);
-    ++frontier.level;
-    launcher.launch_fixed(index_kernels, "next_level",
-                          blocks_for(frontier.last - frontier.first, sums_per_block), frontier);
+  const int rows = triangle.rows;
+  Levels levels{launcher.ints(rows), {}, launcher.ints(rows)};
+  const Array waiting = mapped(launcher, "excess_lengths", rows, triangle.offsets);
+  const Array starts = launcher.ints(rows + 1);
+  const Array state = launcher.allocate(1, sizeof(Wave));
+  launcher.fill(state, 0);
+  const Frontier frontier{rows,
+                          its_transpose.offsets.ints(),
+                          its_transpose.indices.ints(),
+                          waiting.ints(),
+                          levels.rows.ints(),
+                          levels.of_row.ints(),
+                          starts.ints(),
+                          static_cast<Wave*>(state.data())};
+  launcher.launch_fixed(index_kernels, "first_level", blocks_for(rows), frontier);
+  for (;;) {
+    launcher.launch_fixed(index_kernels, "narrow_levels", 1, frontier);
+    const Wave wave = launcher.device().download<Wave>(state.data(), 1)[0];
+    if (wave.first == wave.last) {
+      levels.starts = launcher.read(starts.part(0, wave.level + 1));
+      return levels;
+    }
+    launcher.launch_fixed(index_kernels, "wide_level", blocks_for(wave.last - wave.first, sums_per_block),
+                          frontier);
   }
-  return levels;
 }
 
 }  // namespace lastbit::sparse

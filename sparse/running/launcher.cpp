@@ -8,6 +8,7 @@
 #include "sparse/kernels/index_parameters.h"
 #include "sparse/reference/problem.h"
 #include "sparse/running/indices.h"
+#include "targets/cuda/launch_spy.h"
 
 namespace lastbit::sparse {
 
@@ -15,6 +16,17 @@ void Launcher::set(const Conditions& conditions, std::uint64_t seed, bool bare) 
   conditions_ = conditions;
   seed_ = seed;
   is_bare_ = bare;
+}
+
+void Launcher::alone(const std::function<void()>& work) {
+  const auto lock = shared_->turnstile.take();
+  alone_ = true;
+  const auto restore = [was_watched = keep_launch_spy_on(false)](bool* flag) {
+    *flag = false;
+    keep_launch_spy_on(was_watched);
+  };
+  const std::unique_ptr<bool, decltype(restore)> scope(&alone_, restore);
+  work();
 }
 
 std::uint8_t Launcher::fresh(const std::string& name) const {

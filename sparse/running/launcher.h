@@ -11,6 +11,7 @@
 #include "sparse/reference/words.h"
 #include "sparse/running/array.h"
 #include "sparse/running/modules.h"
+#include "sparse/running/turnstile.h"
 
 namespace lastbit::sparse {
 
@@ -27,16 +28,37 @@ inline Strings flags_for(const NumberType& type, const Strings& flags) {
   return type.is_complex ? joined(flags, {"-DLASTBIT_COMPLEX"}) : flags;
 }
 
+// One thread's. Copies that are made with `beside` share its modules, and serve other threads.
 class Launcher {
+  struct Shared {
+    Shared(Target& on, Heartbeat& signs_of_life) : modules(on, signs_of_life) {}
+    Modules modules;
+    Turnstile turnstile;
+  };
+  std::shared_ptr<Shared> shared_;
+
+  Launcher(Target& on, Heartbeat& signs_of_life, std::shared_ptr<Shared> shared)
+      : shared_(std::move(shared)), target(on), heartbeat(signs_of_life), modules(shared_->modules) {}
+
  public:
   Launcher(Target& on, Heartbeat& signs_of_life)
-      : target(on), heartbeat(signs_of_life), modules(on, signs_of_life) {}
+      : Launcher(on, signs_of_life, std::make_shared<Shared>(on, signs_of_life)) {}
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
 
+  [[nodiscard]] std::unique_ptr<Launcher> beside() const {
+    return std::unique_ptr<Launcher>(new Launcher(target, heartbeat, shared_));
+  }
+  // To be held while work is on the device.
+  [[nodiscard]] std::shared_lock<std::shared_mutex> share_device() {
+    return alone_ ? std::shared_lock<std::shared_mutex>() : shared_->turnstile.share();
+  }
+  // Does the work while no other thread has any on the device.
+  void alone(const std::function<void()>& work);
+
   Target& target;
   Heartbeat& heartbeat;
-  Modules modules;
+  Modules& modules;
   NumberType type;
 
   [[nodiscard]] Device& device() const { return *target.device; }
@@ -143,6 +165,7 @@ class Launcher {
   using Spare = std::multimap<std::size_t, Buffer>;
   std::shared_ptr<Spare> spare_ = std::make_shared<Spare>();
   Conditions conditions_;
+  bool alone_ = false;
   bool is_bare_ = false;
   bool is_settling_ = false;
   Word seed_ = 0;

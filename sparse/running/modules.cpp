@@ -22,45 +22,47 @@ void Modules::prepare(const Strings& files, const std::vector<Strings>& flag_lis
   for (const Strings& flags : flag_lists) {
     for (const std::string& file : files) keys.emplace_back(file, flags);
   }
+  heartbeat_.start(keys.size());
   build(keys);
 }
 
-void Modules::build(std::vector<Key> keys) {
+void Modules::build(const std::vector<Key>& keys) {
+  const TimeoutScope untimed(heartbeat_, false);
+  parallel_for(keys.size(), target_.threads, [&](std::uint64_t i, unsigned) { compiled(keys[i]); });
+}
+
+const std::string& Modules::compiled(const Key& key) {
   if (target_.device->info().is_model) {
     throw Unavailable(
         "a model cannot say in which order a GPU runs its threads; use --target hip on an AMD GPU, or "
         "'lastbit inspect' to find float atomics");
   }
-  std::erase_if(keys, [&](const Key& key) { return built_.contains(key); });
-  const bool was_timed = heartbeat_.timed.exchange(false);
-  heartbeat_.start(keys.size());
-  Strings binaries(keys.size());
-  parallel_for(keys.size(), target_.threads, [&](std::uint64_t i, unsigned) {
-    binaries[i] = target_.compiler->compile(
-        {fmt::format("#include <{}>\n", keys[i].first), keys[i].second, {kernels_root()}});
+  return binaries_.get(key, [&] {
+    std::string binary =
+        target_.compiler->compile({fmt::format("#include <{}>\n", key.first), key.second, {kernels_root()}});
     heartbeat_.advance(1);
+    return binary;
   });
-  for (std::size_t i = 0; i < keys.size(); ++i) built_[keys[i]].binary = std::move(binaries[i]);
-  heartbeat_.timed = was_timed;
 }
 
-Modules::Built& Modules::built(const std::string& file, const Strings& flags) {
-  const Key key{file, flags};
-  if (!built_.contains(key)) {
-    std::vector<Key> keys;
-    for (const std::string& own : contains(companions_, file) ? companions_ : Strings{file})
-      keys.emplace_back(own, flags);
-    build(keys);
-  }
-  return built_[key];
+const std::string& Modules::binary(const std::string& file, const Strings& flags) {
+  const TimeoutScope untimed(heartbeat_, false);
+  return compiled({file, flags});
 }
 
 const Kernel& Modules::kernel(const std::string& file, const Strings& flags, const std::string& name) {
-  Built& own = built(file, flags);
-  if (!own.module) own.module = target_.device->load(own.binary);
-  const auto known = own.kernels.find(name);
-  return known != own.kernels.end() ? known->second
-                                    : own.kernels.emplace(name, own.module->kernel(name)).first->second;
+  const Key key{file, flags};
+  const auto load = [&] {
+    if (target_.threads >= many_threads && contains(companions_, file)) {
+      std::vector<Key> keys;
+      for (const std::string& own : companions_) keys.emplace_back(own, flags);
+      build(keys);
+    }
+    return target_.device->load(binary(file, flags));
+  };
+  // The wait may be for another thread's compilation.
+  const TimeoutScope untimed(heartbeat_, false);
+  return kernels_.get({key, name}, [&] { return modules_.get(key, load)->kernel(name); });
 }
 
 }  // namespace lastbit::sparse

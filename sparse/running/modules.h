@@ -1,11 +1,11 @@
-// Builds and loads files of kernels, each once for each list of flags.
+// Builds and loads files of kernels, each once for each list of flags. Any thread may use it.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "support/memo.h"
 #include "support/worker.h"
 #include "targets/target.h"
 
@@ -18,31 +18,27 @@ class Modules {
  public:
   Modules(Target& target, Heartbeat& heartbeat) : target_(target), heartbeat_(heartbeat) {}
 
-  // Builds these in parallel. From then on, flags that one of `files` needs are built for them all at once.
+  // Builds these in parallel. From then on, given many threads, flags that one of `files` needs are built for
+  // them all at once.
   void prepare(const Strings& files, const std::vector<Strings>& flag_lists);
   // A file is named as an #include would name it. Throws CompileError.
   const Kernel& kernel(const std::string& file, const Strings& flags, const std::string& name);
 
-  const std::string& binary(const std::string& file, const Strings& flags) {
-    return built(file, flags).binary;
-  }
+  const std::string& binary(const std::string& file, const Strings& flags);
   [[nodiscard]] const Strings& files() const { return companions_; }
 
  private:
   using Key = std::pair<std::string, Strings>;
-  struct Built {
-    std::string binary;
-    std::unique_ptr<Module> module;
-    std::map<std::string, Kernel> kernels;
-  };
 
-  void build(std::vector<Key> keys);
-  Built& built(const std::string& file, const Strings& flags);
+  void build(const std::vector<Key>& keys);
+  const std::string& compiled(const Key& key);
 
   Target& target_;
   Heartbeat& heartbeat_;
   Strings companions_;
-  std::map<Key, Built> built_;
+  Memo<Key, std::string> binaries_;
+  Memo<Key, std::unique_ptr<Module>> modules_;
+  Memo<std::pair<Key, std::string>, Kernel> kernels_;
 };
 
 // The files that are built with the compiler's default flags alone.

@@ -40,6 +40,7 @@ RoutineExperiment::RoutineExperiment(Launcher& launcher, const Routine& routine,
 
 Plan RoutineExperiment::prepared(const Problem& problem) {
   launcher_.set({.flags = flags_}, seed_);
+  const auto shared = launcher_.share_device();
   const TimeoutScope timed(launcher_.heartbeat);
   Plan plan = routine_.prepare(launcher_, problem);
   if (plan.analyse) plan.analyse();
@@ -77,6 +78,7 @@ Positions RoutineExperiment::compare(const Observation& one, const Observation& 
 }
 
 void RoutineExperiment::run(Plan& plan, const Conditions& conditions, unsigned number) {
+  const auto shared = launcher_.share_device();
   const TimeoutScope timed(launcher_.heartbeat);
   launcher_.set(conditions, (seed_ << 20U) + number);
   // The flags do not reach our analyses, so they are repeated under the first flags only.
@@ -132,8 +134,11 @@ Observation RoutineExperiment::observe(const Conditions& conditions, unsigned ru
       std::tie(low, high) = std::pair(launcher_.reals(plan.output.count), launcher_.reals(plan.output.count));
 
     const bool fits = low.count == plan.output.count;
-    const std::uint64_t digest =
-        launcher_.digest({plan.output}, fits ? low : Array{}, high, number == 0) ^ checked_structure(plan);
+    const std::uint64_t digest = [&] {
+      const auto shared = launcher_.share_device();
+      return launcher_.digest({plan.output}, fits ? low : Array{}, high, number == 0) ^
+             checked_structure(plan);
+    }();
     if (number == 0) entries.digest = digest;
     if (digests.insert(digest).second && checks_each) worst.include(accuracy_now(plan, digest));
   }

@@ -43,6 +43,13 @@ class RoutineExperiment : public Experiment {
   // The time that preparing the routine and its first analysis took.
   [[nodiscard]] double setup_seconds() const { return setup_seconds_; }
 
+  // Another routine on the same problem, under the same flags.
+  [[nodiscard]] RoutineExperiment with(const Routine& other) const {
+    return {launcher_, other, problem_, reference_, flags_, seed_};
+  }
+  [[nodiscard]] Conditions usual() const { return {.flags = flags_}; }
+  [[nodiscard]] Launcher& launcher() const { return launcher_; }
+
  private:
   // What is known of one output.
   struct Seen {

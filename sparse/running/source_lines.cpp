@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "compiler_checks/binary_tools.h"
 #include "compiler_checks/inspect.h"
@@ -53,25 +52,23 @@ std::string read_instructions(const Target& target, const KernelFile& code, cons
 const std::vector<Strings>& instructions_of(const Target& target, const KernelFile& code,
                                             const Strings& flags) {
   const std::string& file = code.name;
-  static std::map<Strings, std::vector<Strings>> known;
-  static std::mutex mutex;
+  static Memo<Strings, std::vector<Strings>> known;
   const TargetRecord record = target.record();
   const Strings key =
       joined({"source lines", record.device, record.compiler, kernels_root(), file, code.text}, flags);
-  std::unique_lock lock(mutex);
-  const auto [place, is_new] = known.try_emplace(key);
-  lock.unlock();
-  if (!is_new) return place->second;
-  try {
-    const auto read = [&] { return read_instructions(target, code, flags); };
-    // Only the suite's own files are covered by the key.
-    for (const std::string& line :
-         lines_of(Path(file).is_absolute() ? read() : cached(hash_of_all(key), read)))
-      place->second.push_back(split(line, '\t'));
-  } catch (const std::runtime_error&) {
-    place->second.clear();
-  }
-  return place->second;
+  return known.get(key, [&] {
+    std::vector<Strings> instructions;
+    try {
+      const auto read = [&] { return read_instructions(target, code, flags); };
+      // Only the suite's own files are covered by the key.
+      for (const std::string& line :
+           lines_of(Path(file).is_absolute() ? read() : cached(hash_of_all(key), read)))
+        instructions.push_back(split(line, '\t'));
+    } catch (const std::runtime_error&) {
+      instructions.clear();
+    }
+    return instructions;
+  });
 }
 
 // A line for each that has a line in the source; else one for the kernel's first.
@@ -93,11 +90,16 @@ std::string atomics_in(const LaunchedKernel& kernel) {
 std::optional<Strings> atomics_launched_by(const std::function<void()>& work, unsigned threads) {
   const std::vector<LaunchedKernel> kernels = kernels_launched_by(work);
   if (kernels.empty()) return std::nullopt;
+  static Memo<std::pair<const char*, std::string>, std::string> known;
   Strings places(kernels.size());
   try {
     parallel_for(kernels.size(), threads, [&](std::uint64_t i, unsigned) {
-      places[i] = cached(hash_of_all({"atomics", hash_of(kernels[i].cubin), kernels[i].symbol}),
-                         [&] { return atomics_in(kernels[i]); });
+      const LaunchedKernel& kernel = kernels[i];
+      if (kernel.cubin.empty()) return;
+      places[i] = known.get({kernel.cubin.data(), kernel.symbol}, [&] {
+        return cached(hash_of_all({"atomics", hash_of(kernel.cubin), kernel.symbol}),
+                      [&] { return atomics_in(kernel); });
+      });
     });
   } catch (const std::runtime_error&) {
     return std::nullopt;
@@ -105,6 +107,8 @@ std::optional<Strings> atomics_launched_by(const std::function<void()>& work, un
   Strings lines;
   append_each_once(lines, lines_of(join(places, "\n")));
   std::erase(lines, "");
+  const auto is_unread = [](const LaunchedKernel& kernel) { return kernel.cubin.empty(); };
+  if (lines.empty() && std::ranges::any_of(kernels, is_unread)) return std::nullopt;
   return lines;
 }
 

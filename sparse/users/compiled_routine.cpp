@@ -115,11 +115,9 @@ class CompiledRoutine : public std::enable_shared_from_this<CompiledRoutine> {
   }
 
   UserBuild& build_now(Launcher& launcher) {
-    const bool was_timed = launcher.heartbeat.timed.exchange(false);
-    UserBuild& own = build(launcher.type, joined(launcher.conditions().flags,
-                                                 gpu_.is_watching ? watching_flags(target_) : Strings{}));
-    launcher.heartbeat.timed = was_timed;
-    return own;
+    const TimeoutScope untimed(launcher.heartbeat, false);
+    return build(launcher.type,
+                 joined(launcher.conditions().flags, gpu_.is_watching ? watching_flags(target_) : Strings{}));
   }
 
   void run(Launcher& launcher, const UserCall& call) {

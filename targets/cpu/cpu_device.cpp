@@ -156,7 +156,7 @@ class CpuModule final : public Module {
 class CpuDevice final : public HostMemory {
  public:
   explicit CpuDevice(unsigned threads)
-      : HostMemory({.name = cpu_model(), .units = threads, .is_host = true}) {}
+      : HostMemory({.name = cpu_model(), .units = threads, .is_host = true, .lanes = threads}) {}
 
   std::unique_ptr<Module> load(const std::string& binary) override {
     return std::make_unique<CpuModule>(binary, info().units);

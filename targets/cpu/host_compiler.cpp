@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
+#include <future>
 #include <ranges>
 
 #include "support/cache.h"
@@ -80,7 +79,7 @@ class HostCompiler final : public Compiler {
   [[nodiscard]] Strings default_flags() const override { return {"-O2", "-march=native"}; }
 
   Features features(const Strings& flags) override {
-    const std::string macros = setting(flags).macros;
+    const std::string& macros = setting(flags).macros;
     const auto value = [&](std::string_view macro) { return macro_value(macros, macro); };
     const bool x86 = value("__x86_64__") != 0;
     Features found = toolkit_header_features();
@@ -104,7 +103,7 @@ class HostCompiler final : public Compiler {
   }
 
   std::string compile(const Source& source) override {
-    const Setting known = setting(source.flags);
+    const Setting& known = setting(source.flags);
     const std::string text = "#include <targets/shims/prelude.h>\n" + source.text;
     Strings words = command(with_includes(source, {}));
     words.push_back(
@@ -197,22 +196,22 @@ class HostCompiler final : public Compiler {
     return words;
   }
 
-  Setting setting(const Strings& flags) {
-    const std::scoped_lock lock(mutex_);
-    if (const auto known = settings_.find(flags); known != settings_.end()) return known->second;
-    Strings macros = command(flags);
-    append(macros, {"-dM", "-E", "-x", "c++", "-"});
-    try {
-      return settings_[flags] = {run_compiler(macros, "#include <features.h>\n"), program_plan(flags)};
-    } catch (const CompileError& error) {
-      refuse(flags, "", error.what());
-    }
+  const Setting& setting(const Strings& flags) {
+    return settings_.get(flags, [&] {
+      try {
+        std::future<DriverPlan> plan = std::async(std::launch::async, [&] { return program_plan(flags); });
+        return Setting{
+            run_compiler(joined(command(flags), {"-dM", "-E", "-x", "c++", "-"}), "#include <features.h>\n"),
+            plan.get()};
+      } catch (const CompileError& error) {
+        refuse(flags, "", error.what());
+      }
+    });
   }
 
   std::string program_;
   std::string name_;
-  std::mutex mutex_;
-  std::map<Strings, Setting> settings_;
+  Memo<Strings, Setting> settings_;
   DriverPlans plans_;
 };
 

@@ -14,6 +14,8 @@ int cuda_device_count();
 Strings cuda_architectures();
 // Makes the device's primary context current on the calling thread.
 std::unique_ptr<Device> open_cuda(int index);
+// That of the calling thread's lane; null, which is the default stream, if it has none.
+void* cuda_stream();
 
 // `library` is empty or "nvrtc" for the installed one, else the path of a libnvrtc.so.
 std::unique_ptr<Compiler> open_nvrtc(const std::string& library, const std::string& architecture);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -13,6 +14,7 @@
 
 #include "support/errors.h"
 #include "support/shared_library.h"
+#include "targets/cuda/cuda.h"
 #include "targets/cuda/toolkit.h"
 
 namespace lastbit {
@@ -55,6 +57,8 @@ struct Spy {
   int (*enable)(std::uint32_t, void*, int, std::uint32_t) = library["cuptiEnableCallback"];
   int (*unsubscribe)(void*) = library["cuptiUnsubscribe"];
   void* subscriber = nullptr;
+  std::atomic<bool> stays_on = false;
+  std::atomic<bool> watches_all_threads = false;
   std::mutex mutex;
   std::deque<std::string> cubins;  // The newest first.
   std::vector<SeenLaunch> launches;
@@ -65,7 +69,11 @@ struct Spy {
 // Never freed, as CUPTI may call back until the process ends.
 Spy* spy = nullptr;
 
+// Set while a thread that has a lane watches its own launches.
+thread_local std::vector<SeenLaunch>* own_launches = nullptr;
+
 void on_call(void* /*user*/, int domain, std::uint32_t id, const void* data) {
+  if (domain != resource_domain && own_launches == nullptr && !spy->watches_all_threads) return;
   const std::scoped_lock lock(spy->mutex);
   if (domain == resource_domain) {
     const ModuleData& module = *static_cast<const ResourceData*>(data)->module;
@@ -76,7 +84,8 @@ void on_call(void* /*user*/, int domain, std::uint32_t id, const void* data) {
     const auto* const first = static_cast<const unsigned* const*>(call.parameters);
     const unsigned* sizes =
         id >= first_launch_by_configuration ? *first : reinterpret_cast<const unsigned*>(first + 1);
-    spy->launches.push_back({call.symbol, {sizes[0], sizes[1], sizes[2]}, {sizes[3], sizes[4], sizes[5]}});
+    (own_launches != nullptr ? *own_launches : spy->launches)
+        .push_back({call.symbol, {sizes[0], sizes[1], sizes[2]}, {sizes[3], sizes[4], sizes[5]}});
   }
 }
 
@@ -95,9 +104,20 @@ bool subscribe() {
 }
 
 std::vector<SeenLaunch> watched(const std::function<void()>& work) {
+  if (cuda_stream() != nullptr) {
+    std::vector<SeenLaunch> launches;
+    own_launches = &launches;
+    const std::unique_ptr<Spy, void (*)(Spy*)> scope(spy, [](Spy*) { own_launches = nullptr; });
+    work();
+    return std::exchange(launches, {});
+  }
   spy->launches.clear();
   {
-    const std::unique_ptr<Spy, void (*)(Spy*)> scope(spy, [](Spy*) { watch_launches(0); });
+    const std::unique_ptr<Spy, void (*)(Spy*)> scope(spy, [](Spy* own) {
+      own->watches_all_threads = false;
+      watch_launches(own->stays_on ? 1 : 0);
+    });
+    spy->watches_all_threads = true;
     watch_launches(1);
     work();
   }
@@ -109,6 +129,12 @@ std::vector<SeenLaunch> watched(const std::function<void()>& work) {
 
 void start_launch_spy() {
   if (subscribe()) spy->enable(1, spy->subscriber, resource_domain, module_loaded);
+}
+
+bool keep_launch_spy_on(bool is_on) {
+  if (spy == nullptr || spy->subscriber == nullptr) return false;
+  watch_launches(is_on ? 1 : 0);
+  return spy->stays_on.exchange(is_on);
 }
 
 std::string SeenLaunch::text() const {
@@ -147,8 +173,9 @@ std::vector<LaunchedKernel> kernels_launched_by(const std::function<void()>& wor
   }
   for (const std::string& symbol : symbols) {
     const auto found = spy->by_symbol.find(symbol);
-    if (found == spy->by_symbol.end()) continue;
-    for (const std::string_view cubin : found->second) kernels.push_back({symbol, cubin});
+    for (const std::string_view cubin :
+         found == spy->by_symbol.end() ? std::vector<std::string_view>(1) : found->second)
+      kernels.push_back({symbol, cubin});
   }
   return kernels;
 }

@@ -11,13 +11,17 @@ namespace lastbit {
 
 // Code that was loaded before this is not seen. Without CUPTI, or under a profiler, it does nothing.
 void start_launch_spy();
+// Lanes see their launches only while this holds, and each launch is then a little slower. Returns what held
+// before. No thread may be in a launch, or CUPTI can stop reporting that thread's.
+bool keep_launch_spy_on(bool is_on);
 
 struct LaunchedKernel {
   std::string symbol;
   std::string_view cubin;  // It lasts as long as the process.
 };
 
-// The kernels that `work` launches and whose code is known, once for each build of them that is loaded.
+// The kernels that `work` launches, once for each build of them that is loaded. One whose code is not known
+// has an empty cubin.
 std::vector<LaunchedKernel> kernels_launched_by(const std::function<void()>& work);
 
 struct SeenLaunch {

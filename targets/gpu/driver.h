@@ -23,6 +23,8 @@ class Driver {
   virtual Status start(int& count) const = 0;
   // Makes a GPU the calling thread's, and describes it.
   virtual Status use(int index, DeviceInfo& info) const = 0;
+  // The same, with a stream for the thread. It is called only if `use` gave more than one lane.
+  [[nodiscard]] virtual Status enter_lane(int /*index*/) const { return 0; }
   [[nodiscard]] virtual Status synchronize() const = 0;
 
   virtual Status load(Handle& module, const void* binary) const = 0;

@@ -90,6 +90,7 @@ class GpuDevice final : public Device {
     if (bytes != 0) check(driver_, driver_.fill(to, byte, bytes), "fill memory");
   }
   void wait() override { check(driver_, driver_.synchronize(), "wait for the GPU"); }
+  void enter_lane() override { check(driver_, driver_.enter_lane(info_.ordinal), "make a stream"); }
 
  private:
   const Driver& driver_;

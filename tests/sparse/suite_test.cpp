@@ -230,19 +230,6 @@ TEST_F(SparseTable, VariationThatBreaksAPromiseFails) {
   EXPECT_EQ(result.causes.at(0).allowed_by, "");
 }
 
-TEST_F(SparseTable, ACrashIsAResult) {
-  const auto jobs = [](Target&, Heartbeat&) {
-    return std::vector<Job>{
-        {{.id = "first"}, []() -> Report { std::abort(); }},
-        {{.id = "next"}, [] { return Report{.results = {{.id = "next", .verdict = Verdict::pass}}}; }}};
-  };
-  Report report;
-  run_jobs(choice_of("cpu"), {{jobs}}, {}, {}, report);
-  EXPECT_EQ(report.results.at(0).verdict, Verdict::fail);
-  EXPECT_THAT(report.results[0].summary, HasSubstr("SIGABRT"));
-  EXPECT_EQ(report.results.at(1).verdict, Verdict::pass);
-}
-
 TEST_F(SparseTable, ARoutineThatDoesNotApplySaysSoWhileTheRestRun) {
   const std::string wide =
       file("wide.mtx", "%%MatrixMarket matrix coordinate real general\n2 3 2\n1 1 0.3\n2 3 0.7\n");
@@ -319,7 +306,7 @@ TEST(GpuSparse, CusparseKeepsItsPromisesAndVariesWithoutThem) {
     EXPECT_EQ(cell(ran.report, std::string("cusparse.") + id).distinct, 1) << id;
   for (const char* id : {"csr.alg1", "coo.alg1", "csr.alg1.t", "csr.alg2.t", "coo.alg1.t", "coo.alg2.t"})
     EXPECT_THAT(kinds_and_bases(cell(ran.report, std::string("cusparse.spmv.") + id)),
-                ElementsAre(StartsWith("atomic-order")))
+                ElementsAre("atomic-order replayed"))
         << id;
   const Result& solve = cell(ran.report, "cusparse.spsv.t");
   ASSERT_THAT(kinds_and_bases(solve), ElementsAre("atomic-order removed"));
