@@ -1,5 +1,5 @@
-add_executable(lastbit_bench sweep_bench.cpp)
-target_link_libraries(lastbit_bench PRIVATE lastbit_compiler_checks)
+add_executable(lastbit_bench sweep_bench.cpp unchecked.cpp)
+target_link_libraries(lastbit_bench PRIVATE lastbit_sparse)
 add_executable(lastbit_sparse_bench sparse_bench.cpp)
 target_link_libraries(lastbit_sparse_bench PRIVATE lastbit_sparse)
 add_executable(lastbit_drift_bench drift_bench.cpp)

@@ -1,6 +1,6 @@
 // Times the sparse suite beside cuSPARSE, in one run. Usage: lastbit_sparse_bench [cpu] [PART...], where the
-// parts are kernels, slowest, table, scale and commands. The default is the first two. Only the last needs no
-// GPU.
+// parts are kernels, slowest, table, scale and solve. The default is kernels and table. Only the last needs
+// no GPU.
 #include <ranges>
 
 #include "bench/timing.h"
@@ -102,9 +102,7 @@ void benchmark(Strings parts) {
   if (contains(parts, "scale")) table("poisson2d:2000", {"--type", "f32"}, 1);
   if (contains(parts, "table")) table("poisson2d:2000", {}, contains(parts, "scale") ? 0 : 1);
   if (contains(parts, "scale")) table("poisson2d:6325", {"--type", "f32"}, 0);
-  if (!contains(parts, "commands")) return;
-  for (const Strings& command : {Strings{"survey"}, {"sparse"}, {"solve", "poisson2d:100"}})
-    commands.time(command, 1, true);
+  if (contains(parts, "solve")) commands.time({"solve", "poisson2d:100"}, 1, true);
 }
 
 }  // namespace

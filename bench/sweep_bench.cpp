@@ -1,5 +1,5 @@
 // Times lastbit beside its baselines, in one run. Usage, from the project's root:
-//   lastbit_bench [cpu|cuda|amdgpu] [sweeps|--nan-pairs] [MATRIX.mtx]
+//   lastbit_bench [cpu|cuda|amdgpu] [sweeps|sparse|--nan-pairs] [MATRIX.mtx]
 //   lastbit_bench inspect CUDA_LIBRARY GLOB
 #include <fmt/core.h>
 
@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "bench/timing.h"
+#include "bench/unchecked.h"
 #include "compiler_checks/binary_tools.h"
 #include "probes/cells/cell_family.h"
 #include "probes/cells/problem.h"
@@ -146,6 +147,19 @@ void benchmark(const Strings& arguments) {
   TargetChoice choice = parse_target(contains(arguments, "cuda") ? "cuda" : "cpu");
   choice.threads = available_cores();
   const bool on_gpu = choice.backend == &cuda_backend;
+  Commands commands(choice.name);
+  const auto time_sparse = [&](const Strings& words) {
+    const double seconds = commands.time(words, 1, true);
+    show("  ceiling: its runs alone, in turn and with the default flags",
+         unchecked_routines(choice, commands.report));
+    return seconds;
+  };
+  const auto time_sweeps = [&](const Strings& words) {
+    const double seconds = commands.time(words, 1, true);
+    show("  ceiling: its casts from 32 bits alone, unchecked", unchecked_casts(choice, commands.report));
+    return seconds;
+  };
+  if (contains(arguments, "sparse")) return static_cast<void>(time_sparse({"sparse"}));
   time_kernels(choice);
   if (contains(arguments, "sweeps")) return;
 
@@ -159,7 +173,6 @@ void benchmark(const Strings& arguments) {
   show("NumPy and ml_dtypes script: f32 to bf16, one thread", std::stod(script.output),
        "scaled up from 1/64");
 
-  Commands commands(choice.name);
   const double cast =
       commands.time({"sweep", "cast.f32.f16", "--subject", on_gpu ? "__float2half_rn" : "f16c"}, 5);
   fmt::print("  {:.0f} times the MPFR loop\n", mpfr / cast);
@@ -170,15 +183,15 @@ void benchmark(const Strings& arguments) {
   const double clean = check("clean");
   for (const char* faulty : {"unsaturated", "noisy"})
     fmt::print("  {:.2f} times the clean one\n", check(faulty) / clean);
-  fmt::print("  {:.1f} times the MPFR loop\n", mpfr / commands.time({"survey"}, 1, true));
+  fmt::print("  {:.1f} times the MPFR loop\n", mpfr / time_sweeps({"survey"}));
   if (!arguments.empty() && arguments.back().ends_with(".mtx"))
-    fmt::print("  {:.1f} times the MPFR loop\n", mpfr / commands.time({"sparse", arguments.back()}, 1, true));
+    fmt::print("  {:.1f} times the MPFR loop\n", mpfr / time_sparse({"sparse", arguments.back()}));
   commands.time({"flags"}, 1, true);
   commands.time({"sweep", "contract.*"}, 1);
   commands.time({"explain", "a*b+c*d", "a=0x1.ffffdep-1", "b=0x1.02aa4ep+2", "c=0x1.46509cp-10",
                  "d=-0x1.589246p-9", "--got", "0x1.02aa30p+2"},
                 5);
-  if (on_gpu) commands.time({"sweep", "cast.*"}, 1, true);
+  if (on_gpu) time_sweeps({"sweep", "cast.*"});
   if (contains(arguments, "--nan-pairs")) time_long_sweeps(commands);
 
   show_largest_process();

@@ -36,6 +36,8 @@ class Commands {
  public:
   explicit Commands(std::string target) : target_(std::move(target)) {}
 
+  Report report;  // Of the last command.
+
   // Returns the warm time. The first run of each command starts from an empty cache.
   double time(const Strings& arguments, int warm_runs, bool show_cold = false) {
     const ScratchFolder cache;
@@ -57,7 +59,7 @@ class Commands {
     const double warm = warm_runs == 0 ? cold : median_seconds(warm_runs, once);
     std::uint64_t checked = 0;
     std::uint64_t wrong = 0;
-    const Report report = report_from_json(output, join_words(arguments));
+    report = report_from_json(output, join_words(arguments));
     for (const Result& result : report.results) {
       if (could_not_run(result)) throw Unavailable(result.summary);
       checked += result.checked.value_or(0);

@@ -327,7 +327,9 @@ void run_table(const TargetChoice& choice, const TableRequest& request, Report& 
     return table_jobs(asked, routines(), target, heartbeat);
   };
   // A large matrix fills the device, and its memory, by itself. The user's code may not be safe in threads.
-  run_jobs(choice, {.jobs = {jobs, request}, .side_by_side = !request.user && are_small(request.matrices)},
+  run_jobs(choice,
+           {.jobs = {jobs, request},
+            .most_at_once = !request.user && are_small(request.matrices) ? choice.threads : 1},
            request.options.supervision, {{.id = "sparse"}}, report);
 }
 

@@ -1,6 +1,7 @@
 #include "subjects/compile.h"
 
 #include <map>
+#include <mutex>
 
 #include "subjects/adapter.h"
 #include "subjects/python/python_subject.h"
@@ -196,7 +197,8 @@ std::vector<CompiledSubject> compile_subjects(Compiler& compiler, const std::vec
 std::unique_ptr<Subject> load_subject(Device& device, const CompiledSubject& compiled) {
   SharedBinary& binary = *compiled.binary;
   if (binary.bytes.starts_with(python_mark)) return load_python(device, compiled);
-  if (!binary.module) binary.module = device.load(binary.bytes);
+  static std::mutex loading;
+  if (const std::scoped_lock lock(loading); !binary.module) binary.module = device.load(binary.bytes);
   return adapter_for(compiled.specification).load(device, compiled);
 }
 

@@ -62,7 +62,7 @@ void run_side_by_side(std::span<const Job> jobs, Device& device, unsigned lanes,
 
 // A worker's first message holds its target and every job's label; each later one, a job's results.
 void work(const TargetChoice& choice, const decltype(JobPlan::jobs)& plan, std::size_t first,
-          bool side_by_side, WorkerLink& link) {
+          unsigned most_at_once, WorkerLink& link) {
   const auto target = std::make_shared<Target>(open_target(choice));
   const auto jobs = std::make_shared<std::vector<Job>>(plan(*target, link.heartbeat));
   // A worker never frees them: taking a GPU context down in order is slow, and the process is about to end.
@@ -72,8 +72,8 @@ void work(const TargetChoice& choice, const decltype(JobPlan::jobs)& plan, std::
   for (const Job& job : *jobs) opening.results.push_back(job.label);
   link.send(to_json(opening));
   const std::span<const Job> left = std::span(*jobs).subspan(first);
-  if (const unsigned lanes = std::min(target->device->info().lanes, target->threads);
-      side_by_side && lanes > 1)
+  if (const unsigned lanes = std::min({target->device->info().lanes, target->threads, most_at_once});
+      lanes > 1)
     return run_side_by_side(left, *target->device, lanes, link);
   for (const Job& job : left) {
     link.heartbeat.start(0);
@@ -94,10 +94,16 @@ class Supervisor {
                             [&](const Heartbeat& heartbeat) { show(heartbeat); }, choice.python.use};
     // That of jobs that ran at once, until one of them is lost alone.
     std::optional<Result> unexplained;
-    bool side_by_side = plan.side_by_side;
+    unsigned at_once = choice.threads > 1 ? plan.most_at_once : 1;
     do {
       planned_ = false;
-      const WorkerEnd end = run_in_worker({named<work>, choice, plan.jobs, next_, side_by_side}, watch);
+      WorkerEnd end;
+      try {
+        end = run_in_worker({named<work>, choice, plan.jobs, next_, at_once}, watch);
+      } catch (const Unavailable&) {
+        if (!planned_ || std::exchange(at_once, 1) == 1) throw;
+        continue;
+      }
       if (end.kind == WorkerEnd::Kind::finished) break;
       if (!planned_) {
         throw Unavailable("while opening the target and compiling, the worker process " +
@@ -105,7 +111,7 @@ class Supervisor {
       }
       if (next_ == labels_.size()) break;
       Result result = lost(labels_[next_], end, supervision_.timeout);
-      if (std::exchange(side_by_side, false)) {
+      if (std::exchange(at_once, 1) > 1) {
         unexplained = result;
         continue;
       }
@@ -116,8 +122,7 @@ class Supervisor {
     } while (next_ < labels_.size());
     if (!unexplained) return;
     unexplained->verdict = Verdict::inconclusive;
-    unexplained->summary +=
-        " It was running beside the routines that follow it, and each of them finished alone.";
+    unexplained->summary += " It was running beside those that follow it, and each of them finished alone.";
     report_.results.push_back(*unexplained);
   }
 

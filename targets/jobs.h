@@ -38,9 +38,9 @@ struct JobPlan {
   // Called outside the worker with each `partial` that a job returns, and the number of results that came
   // with it.
   std::function<void(const Partial&, std::size_t)> on_partial;
-  // The jobs may run at once, on as many threads as the device has lanes. None returns a `partial`. After a
-  // crash or a hang, they run one by one to find out which it was.
-  bool side_by_side = false;
+  // So many jobs may run at once, if the device has as many lanes; none may then return a `partial`. After a
+  // crash, a hang or a lack of memory, they run one by one.
+  unsigned most_at_once = 1;
 };
 
 // Adds the target and its results to the report. A target that cannot be used adds `if_unavailable` with the

@@ -135,7 +135,7 @@ class DeviceSweeper final : public Sweeper {
     device_.fill(p.tile_count, 0, sizeof(unsigned));
     checker_->check_tiles.launch(grid_for(tiles), p);
 
-    const std::uint32_t batch = most_results / p.length;
+    const std::uint32_t batch = most_results * (p.problem.is_wide() ? 1 : 2) / p.length;
     for (std::uint32_t left = device_.download<unsigned>(p.tile_count, 1).front(); left > 0;) {
       const std::uint32_t taken = std::min(left, batch);
       check_each(subject, p, taken * p.length);

@@ -1,11 +1,13 @@
 // Runs one probe on any part of one input set, and tallies what it gives. Each family has its own kind.
 #pragma once
 
+#include <thread>
 #include <typeindex>
 
 #include "probes/engine/sweep.h"
 #include "probes/engine/tally.h"
 #include "probes/inputs/input_set.h"
+#include "support/memo.h"
 
 namespace lastbit {
 
@@ -14,14 +16,12 @@ struct Instruments {
   Target& target;
   const SweepOptions& options;
   Heartbeat& heartbeat;
-  std::map<std::type_index, std::shared_ptr<void>> tools;
+  Memo<std::pair<std::thread::id, std::type_index>, std::shared_ptr<void>> tools;
 
-  // The one of its type, made on first use.
+  // The calling thread's one of that type, made on first use.
   template <class Tool, class Make>
   Tool& tool(Make make) {
-    std::shared_ptr<void>& own = tools[typeid(Tool)];
-    if (!own) own = make();
-    return *static_cast<Tool*>(own.get());
+    return *static_cast<Tool*>(tools.get({std::this_thread::get_id(), typeid(Tool)}, make).get());
   }
 };
 

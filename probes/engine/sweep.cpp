@@ -159,6 +159,19 @@ std::vector<SweepJob> plan_sweep(const std::vector<Selection>& selections, const
   return jobs;
 }
 
+// Among many short sweeps, one can be loaded or judged while another runs. Each thread has buffers of its
+// own, and those for a math function are large.
+unsigned sweeps_at_once(const std::vector<Selection>& selections) {
+  std::size_t count = 0;
+  for (const Selection& selection : selections) {
+    for (const Probe& probe : selection.probes) {
+      if (!probe.is_built_in() || family_of(probe.specification).measures_error()) return 1;
+      ++count;
+    }
+  }
+  return count < 50 ? 1 : 4;
+}
+
 void sweep_selections(const TargetChoice& choice, const std::vector<Selection>& selections,
                       const SweepOptions& options, Report& report) {
   if (selections.empty()) return;
@@ -184,7 +197,8 @@ void sweep_selections(const TargetChoice& choice, const std::vector<Selection>& 
       }
     }
   };
-  run_stage(choice, {{named<plan_sweep>, selections, options}, investigate}, options, if_unavailable, report);
+  run_stage(choice, {{named<plan_sweep>, selections, options}, investigate, sweeps_at_once(selections)},
+            options, if_unavailable, report);
 }
 
 }  // namespace

@@ -92,14 +92,15 @@ __device__ U64 index_of(const CheckParameters& p, U32 item) {
   return p.start + (U64{listed_tile(p, item) & ~is_digested} * p.length) + (item & (p.length - 1));
 }
 
-// The whole block calls this once, so that the total gets one atomic from each.
+// The whole block calls this once, so that the total gets one atomic from each. Each of `sums` takes 22 bits
+// of the terms.
 __device__ void add_to_digest(DeviceTally& total, U64 own) {
-  __shared__ U64 sum;
-  if (threadIdx.x == 0) sum = 0;
+  __shared__ U32 sums[3];
+  if (threadIdx.x < 3) sums[threadIdx.x] = 0;
   __syncthreads();
-  if (own != 0) atomicAdd(&sum, own);
+  for (U32 k = 0; k < 3; ++k) atomicAdd(&sums[k], static_cast<U32>(own >> (22 * k)) & 0x3fffffU);
   __syncthreads();
-  if (threadIdx.x == 0) atomicAdd(&total.digest, sum);
+  if (threadIdx.x == 0) atomicAdd(&total.digest, sums[0] + (U64{sums[1]} << 22U) + (U64{sums[2]} << 44U));
 }
 
 __device__ Operands stored_operands(const CheckParameters& p, U32 item) {

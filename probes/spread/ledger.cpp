@@ -183,7 +183,9 @@ void run_stage(const TargetChoice& choice, const SweepPlan& plan, const SweepOpt
     for (const SweepJob& job : planned(target, heartbeat)) all.push_back(plain_job(job, heartbeat));
     return all;
   };
-  run_jobs(choice, {{jobs, plan.jobs}, plan.investigate}, options.supervision, if_unavailable, report);
+  run_jobs(choice,
+           {.jobs = {jobs, plan.jobs}, .investigate = plan.investigate, .most_at_once = plan.most_at_once},
+           options.supervision, if_unavailable, report);
 }
 
 }  // namespace lastbit

@@ -27,6 +27,7 @@ struct SweepJob {
 struct SweepPlan {
   Portable<std::vector<SweepJob>(Target&, Heartbeat&)> jobs;
   std::function<void(Result&, const WorkerEnd&)> investigate;
+  unsigned most_at_once = 1;  // As in JobPlan, unless there is a ledger.
 };
 
 class Ledger {

@@ -36,6 +36,7 @@ void try_compensation(Assessment& found, const Trial& trial, matrix_unit::format
   long double sum = 0;
   long double rest = 0;
   for (std::size_t i = 0; i < trial.a.size(); ++i) {
+    if (trial.a[i] == 0 && carry == 0) continue;  // It changes neither sum, and most rows are sparse.
     const long double term = trial.b.empty()
                                  ? trial.a[i]
                                  : matrix_unit::rounded(trial.a[i] * trial.b[i], to, matrix_unit::mode::rn);
@@ -61,6 +62,7 @@ Assessment assess(const Bench& bench, const Trial& trial, bool tries_compensatio
   for (std::size_t i = 0; i < trial.a.size(); ++i) {
     const double a = trial.a[i];
     const double b = trial.b.empty() ? 1 : trial.b[i];
+    if (a == 0 && std::isfinite(b)) continue;
     if (!std::isfinite(a) || !std::isfinite(b)) {
       special += a * b;
     } else if (a != 0 && b != 0) {

@@ -35,8 +35,8 @@ TEST(Jobs, ACrashIsTheResultOfTheJobThatCrashedAlsoIfItRanBesideAnother) {
     return std::vector{passing("slow", [] { std::this_thread::sleep_for(Seconds(0.2)); }),
                        passing("crashing", std::abort), passing("next")};
   };
-  for (const bool side_by_side : {false, true}) {
-    const Report report = on_two_threads({.jobs = {jobs}, .side_by_side = side_by_side});
+  for (const unsigned at_once : {1, 2}) {
+    const Report report = on_two_threads({.jobs = {jobs}, .most_at_once = at_once});
     ASSERT_THAT(verdicts_of(report), ElementsAre(Verdict::pass, Verdict::fail, Verdict::pass));
     EXPECT_EQ(report.results[1].id, "crashing");
     EXPECT_THAT(report.results[1].summary, HasSubstr("SIGABRT"));
@@ -53,7 +53,7 @@ TEST(Jobs, JobsSideBySideRunAtOnceAndKeepTheirOrder) {
                                }),
                        passing("second"), passing("third", [=] { third_has_run->count_down(); })};
   };
-  const Report report = on_two_threads({.jobs = {jobs}, .side_by_side = true});
+  const Report report = on_two_threads({.jobs = {jobs}, .most_at_once = 2});
   ASSERT_THAT(verdicts_of(report), ElementsAre(Verdict::pass, Verdict::pass, Verdict::pass));
   EXPECT_EQ(report.results[0].id, "first");
   EXPECT_EQ(report.results[2].id, "third");
@@ -69,7 +69,7 @@ TEST(Jobs, AHangIsSeenThoughAnotherThreadLeavesItsTimedWork) {
     };
     return std::vector{passing("brief", timed_sleep(0.1)), passing("hanging", timed_sleep(1000))};
   };
-  EXPECT_THAT(verdicts_of(on_two_threads({.jobs = {jobs}, .side_by_side = true})),
+  EXPECT_THAT(verdicts_of(on_two_threads({.jobs = {jobs}, .most_at_once = 2})),
               ElementsAre(Verdict::pass, Verdict::inconclusive));
 }
 
@@ -80,9 +80,20 @@ TEST(Jobs, ACrashThatDoesNotComeAgainAloneIsStillReported) {
     })};
   };
   const ScratchFolder folder;
-  const Report report = on_two_threads({.jobs = {jobs, folder.path() / "mark"}, .side_by_side = true});
+  const Report report = on_two_threads({.jobs = {jobs, folder.path() / "mark"}, .most_at_once = 2});
   ASSERT_THAT(verdicts_of(report), ElementsAre(Verdict::pass, Verdict::inconclusive));
   EXPECT_THAT(report.results[1].summary, HasSubstr("SIGABRT"));
+}
+
+TEST(Jobs, AJobThatFindsNoRoomBesideOthersRunsAgainAlone) {
+  const auto jobs = [](const Path& mark, Target&, Heartbeat&) {
+    return std::vector{passing("first"), passing("second", [=] {
+                         if (std::filesystem::create_directory(mark)) throw Unavailable("no room");
+                       })};
+  };
+  const ScratchFolder folder;
+  EXPECT_THAT(verdicts_of(on_two_threads({.jobs = {jobs, folder.path() / "mark"}, .most_at_once = 2})),
+              ElementsAre(Verdict::pass, Verdict::pass));
 }
 
 }  // namespace
