@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 __global__ void update(float* x, float factor) {
-  x[threadIdx.x] = (x[threadIdx.x] + static_cast<float>(threadIdx.x)) * factor;
+  x[threadIdx.x] = (x[threadIdx.x] * factor) + static_cast<float>(threadIdx.x);
 }
 
 int main(int argc, char** argv) {
@@ -17,5 +17,5 @@ int main(int argc, char** argv) {
   cudaMemset(x, 0, sizeof values);
   for (int i = 0; i < count; ++i) update<<<1, 256>>>(x, factors[i == count / 2 ? std::atoi(argv[2]) : 0]);
   cudaMemcpy(values, x, sizeof values, cudaMemcpyDeviceToHost);
-  std::printf("%a\n", values[255] - values[254]);
+  std::printf("%a\n", values[255]);
 }

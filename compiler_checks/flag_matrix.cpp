@@ -64,11 +64,21 @@ const Cause* cause_between(const Result& before, const Result& after) {
 std::vector<Strings> likely_builds(CompilerFamily family, const FlagSet& set) {
   std::vector<Strings> lists{without_contraction(family, set.flags)};
   for (const std::string& flag : set.flags) {
-    const Strings parts = expansion_of(family, flag);
+    Strings parts = expansion_of(family, flag);
     lists.push_back(parts);
     for (const std::string& part : parts) {
       lists.push_back({part});
       lists.push_back(without_contraction(family, {part}));
+    }
+    // Some changes need two parts, and the search drops the others one at a time.
+    std::erase_if(parts, [&](const std::string& part) { return expansion_of(family, part).size() > 1; });
+    for (unsigned chosen = 1; parts.size() <= 4 && chosen < 1U << parts.size(); ++chosen) {
+      Strings some;
+      for (std::size_t i = 0; i < parts.size(); ++i) {
+        if ((chosen >> i & 1U) != 0) some.push_back(parts[i]);
+      }
+      lists.push_back(some);
+      if (some.size() == 2) lists.push_back(without_contraction(family, some));
     }
   }
   return lists;

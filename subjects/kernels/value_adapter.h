@@ -153,8 +153,10 @@ struct ValueAdapter {
         if (i > 2) difference |= got ^ predicted;
         predicted = got + stride;
       }
+      // A tile that is irregular already will be run again, result by result.
+      const U32 end = start + (static_cast<Out>(difference) == 0 ? p.length : group);
 #pragma unroll 1
-      for (U32 x = start + group; x != start + p.length; x += group) {
+      for (U32 x = start + group; x != end; x += group) {
 #pragma unroll
         for (U32 i = 0; i < group; ++i) {
           difference |= result(x + i) ^ predicted;
