@@ -38,7 +38,7 @@ void carry_out(const Record& request, Session& session) {
 void carry_out(const FindNan& request, Session& session) {
   drift::find_nan(watched_command(request.run, session),
                   drift::recorded_range(request.run.steps, request.run.launches), !request.runs_once,
-                  session.report);
+                  session.options.supervision.on_progress, session.report);
 }
 
 void carry_out(const Repeat& request, Session& session) {

@@ -32,7 +32,8 @@ std::vector<Report> run_stages(const std::vector<Stage>& stages, const SweepOpti
   unseen.supervision.on_progress = nullptr;
   std::vector<std::future<Report>> early;
   for (std::size_t i = 0; at_once && i < stages.size(); ++i)
-    early.push_back(std::async(std::launch::async, report_of, stages[i], i == 0 ? options : unseen));
+    early.push_back(i == 0 ? std::async(std::launch::deferred, report_of, stages[i], options)
+                           : std::async(std::launch::async, report_of, stages[i], unseen));
   std::vector<Report> reports(stages.size());
   for (std::size_t i = 0; i < early.size(); ++i) reports[i] = early[i].get();
   for (std::size_t i = 0; i < stages.size(); ++i) {

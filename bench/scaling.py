@@ -69,7 +69,9 @@ def report(count: int) -> str:
 
 def builds(functions: int, statements: int) -> str:
     body = "".join(f"x = x * p[{i}] + p[{i + 1}];" for i in range(statements))
-    source = "".join(f"float f{i}(const float* p) {{ float x = {i}; {body} return x; }}\n" for i in range(functions))
+    source = "".join(
+        f"float f{i}(const float* p) {{ float x = {i}; {body} return x; }}\n" for i in range(functions)
+    )
     for mode in "off", "fast":
         flags = ["-O1", "-fexpensive-optimizations", "-g", "-mfma", f"-ffp-contract={mode}", "-c"]
         subprocess.run(["c++", *flags, saved("code.cpp", source), "-o", FOLDER / f"{mode}.o"], check=True)
@@ -96,19 +98,28 @@ def recordings(count: int) -> str:
 
 SILU = "check examples/silu.h:silu_by_reciprocal"
 ON = f"--target {TARGET}"
+PLAINLY = f"--flag-set default {ON}"
 CASES: list[tuple[str, int, Callable[[int], str]]] = [
     ("check of an expression, inputs", 1 << 24, lambda n: f"{SILU} --as 'x/(1+exp(-x))' {first_inputs(n)}"),
-    ("check --against, inputs", 1 << 24, lambda n: f"{SILU} --against examples/silu.h:silu {first_inputs(n)}"),
-    ("check of a sum, terms", 1600, lambda n: f"check examples/lane_sum.h:lane_sum --as sum.f32 --length {n} {ON}"),
+    (
+        "check --against, inputs",
+        1 << 24,
+        lambda n: f"{SILU} --against examples/silu.h:silu {first_inputs(n)}",
+    ),
+    (
+        "check of a sum, terms",
+        1600,
+        lambda n: f"check examples/lane_sum.h:lane_sum --as sum.f32 --length {n} {ON}",
+    ),
     (
         "sparse --routine, rows",
         300 if TARGET == "cpu" else 50_000,
-        lambda n: f"sparse powerlaw:{n} --routine examples/spmv.cu:atomic --as spmv --type f32 --flag-set default {ON}",
+        lambda n: f"sparse powerlaw:{n} --routine examples/spmv.cu:atomic --as spmv --type f32 {PLAINLY}",
     ),
     (
         "sparse in c64, rows",
         500 if TARGET == "cpu" else 5000,
-        lambda n: f"sparse powerlaw:{n} --kernel 'sp[ms]*' --type c64 --flag-set default {ON}",
+        lambda n: f"sparse powerlaw:{n} --kernel 'sp[ms]*' --type c64 {PLAINLY}",
     ),
 ]
 if TARGET == "cpu":
@@ -142,8 +153,9 @@ def main() -> None:
         seconds, memory, status = measured(usual)
         more_seconds, more_memory, _ = measured(arguments_for(10 * size))
         print(
-            f"{name:36}{size:>11,}{seconds:7.2f} s{memory:6.0f} MiB; at ten times, {more_seconds / seconds:.1f} "
-            f"times as long and {more_memory / memory:.1f} times the memory; status {status}",
+            f"{name:36}{size:>11,}{seconds:7.2f} s{memory:6.0f} MiB; at ten times, "
+            f"{more_seconds / seconds:.1f} times as long and {more_memory / memory:.1f} times the memory; "
+            f"status {status}",
             flush=True,
         )
 

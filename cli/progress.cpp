@@ -29,14 +29,14 @@ std::size_t terminal_width(int descriptor) {
 
 ProgressBar::ProgressBar(const std::string& activity)
     : width_(environment_variable("TERM") == "dumb" ? 0 : terminal_width(STDERR_FILENO)) {
-  if (width_ == 0 || activity.empty()) return;
+  if (width_ == 0) return;
   clock_ = std::jthread([this, activity, begun = started_](const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     std::condition_variable_any alarm;
     while (!alarm.wait_for(lock, stop, Seconds(0.5), [&] { return stop.stop_requested(); })) {
-      if (const auto now = Clock::now(); now - last_drawn_ > Seconds(1))
-        draw(fmt::format("{} ({:.0f} s so far)", line_.empty() ? activity : line_,
-                         Seconds(now - begun).count()));
+      const std::string& line = line_.empty() ? activity : line_;
+      if (const auto now = Clock::now(); now - last_drawn_ > Seconds(1) && !line.empty())
+        draw(fmt::format("{} ({:.0f} s so far)", line, Seconds(now - begun).count()));
     }
   });
 }

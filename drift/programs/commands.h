@@ -14,7 +14,8 @@ void record(const Command& command, bool is_of_caller, const Path& file, const R
 
 // `lastbit find-nan`: where the first NaN or infinity that matters is made. If there is one and it may, it
 // runs the program again, to replay that launch.
-void find_nan(const Command& command, const RecordedRange& range, bool may_run_again, Report& report);
+void find_nan(const Command& command, const RecordedRange& range, bool may_run_again,
+              const OnProgress& progress, Report& report);
 
 // `lastbit repeat`: whether a program gives the same bits each time, and if not, which kernel is why.
 struct RepeatRequest {

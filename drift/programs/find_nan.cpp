@@ -61,7 +61,8 @@ Result absence_of_nans(const Recording& recording, const Injector& injector) {
 
 }  // namespace
 
-void find_nan(const Command& command, const RecordedRange& range, bool may_run_again, Report& report) {
+void find_nan(const Command& command, const RecordedRange& range, bool may_run_again,
+              const OnProgress& progress, Report& report) {
   require_runnable(command);
   const InterruptScope interrupts;
   const Injector injector;
@@ -81,6 +82,7 @@ void find_nan(const Command& command, const RecordedRange& range, bool may_run_a
   Program quiet{command};
   quiet.command.streams = Streams::collected;
   const auto replay = [&](const std::vector<Stop>& stops) {
+    progress("running the program again, to replay a launch", 0.5);
     return LaunchTrials(quiet, injector, first, {.is_light = true, .range = range}).replay(stops);
   };
   report.results = nan_results(first.recording, may_run_again ? ReplayStops(replay) : nullptr);

@@ -20,6 +20,15 @@ TEST_P(Sweep, TheSurveyHasItsCoreFitsAScreenAndFindsNoFault) {
   }
 }
 
+TEST_P(Sweep, TheSurveysResultsAreTheSameWhenItsStagesAndSweepsOverlap) {
+  const auto results = [](const char* jobs) {
+    return on_target({"survey", "--inputs", "edges", "--inputs", "random", "--jobs", jobs}).report.results;
+  };
+  const std::vector<Result> one_by_one = results("1");
+  EXPECT_THAT(one_by_one, ::testing::Contains(::testing::Field(&Result::id, "contract.f32")));
+  EXPECT_TRUE(results("8") == one_by_one);
+}
+
 TEST_P(Sweep, CompareAndSelectIsAllowedAndStillCounted) {
   const Ran ran = on_target({"sweep", "fmin.f32", "--subject", "compare-select"});
   EXPECT_EQ(ran.status, 0);
