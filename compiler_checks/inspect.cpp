@@ -198,8 +198,7 @@ void inspect(const Inspected& first, const std::optional<Inspected>& second, Rep
                      .on_tick =
                          [&](const Heartbeat& heartbeat) {
                            if (on_progress && heartbeat.total != 0)
-                             on_progress("disassembling", static_cast<double>(heartbeat.done) /
-                                                              static_cast<double>(heartbeat.total));
+                             on_progress("disassembling", heartbeat.fraction());
                          }});
   if (end.kind != WorkerEnd::Kind::finished) {
     throw InputError("cannot inspect '{}': the process that read it {}; it may be damaged",

@@ -48,7 +48,8 @@ std::shared_ptr<const Matrix> in_type(const SharedMatrix& matrix, const NumberTy
   return rounded(std::make_shared<Matrix>(complex_form(*matrix)), type);
 }
 
-void unless_it_cannot_run(std::span<Result> results, const std::function<void()>& work) {
+// Beside other routines, a lack of memory is left to the supervisor, which tries again without them.
+void unless_it_cannot_run(std::span<Result> results, bool is_alone, const std::function<void()>& work) {
   std::string summary;
   Details details;
   try {
@@ -57,6 +58,7 @@ void unless_it_cannot_run(std::span<Result> results, const std::function<void()>
     summary = fmt::format("Does not apply: {}.", reason.what());
     details = SparseDetails{.applies = false};
   } catch (const Unavailable& reason) {
+    if (!is_alone && dynamic_cast<const NoRoom*>(&reason) != nullptr) throw;
     summary = fmt::format("Not run: {}.", reason.what());
   }
   for (Result& result : results) {
@@ -158,19 +160,22 @@ class Table {
   // Any thread may call it.
   Report run(const Assignment& job) {
     const Routine& routine = *job.routine;
-    Launcher& launcher = *lanes_.get(std::this_thread::get_id(), [&] { return launcher_.beside(); });
+    Launcher& launcher =
+        *lanes_.get(std::this_thread::get_id(), [&] { return std::make_unique<Launcher>(launcher_.shared); });
     const std::vector<FlagSet> sets = routine.takes_flags() ? sets_ : std::vector<FlagSet>{{"default", {}}};
     Report report;
     for (const FlagSet& set : sets) report.results.push_back(label(routine, job.matrix, job.type, set));
-    unless_it_cannot_run(report.results, [&] {
+    const bool is_alone = std::this_thread::get_id() == own_thread_;
+    std::size_t kept = sets.size();
+    unless_it_cannot_run(report.results, is_alone, [&] {
       if (routine.library != nullptr) routine.library->require(launcher.target);
       if (job.type.is_complex && routine.is_real_only) throw DoesNotApply("it is for real numbers");
       Workload& work = workload(job);
       RoutineExperiment trial(launcher, routine, work.problem, work.reference, base_, request_.options.seed);
       Remedies remedies(trial, routine, work.substitutes, request_.runs);
       std::optional<TableCell> usual;
-      for (std::size_t i = 0; i < sets.size(); ++i) {
-        unless_it_cannot_run({&report.results[i], 1}, [&] {
+      for (std::size_t i = 0; i < kept; ++i) {
+        unless_it_cannot_run({&report.results[i], 1}, is_alone, [&] {
           const TableCell cell =
               usual && is_same_program(routine, job.type, sets[i])
                   ? *usual
@@ -180,13 +185,12 @@ class Table {
           remedies.add(report.results[i], cell.trace.findings, i == 0);
         });
         // Other flags would only show the same fault again.
-        if (routine.is_users() && sets[i].flags.empty() && report.results[i].verdict == Verdict::fail) {
-          report.results.resize(i + 1);
-          break;
-        }
+        if (routine.is_users() && sets[i].flags.empty() && report.results[i].verdict == Verdict::fail)
+          kept = i + 1;
       }
       report.costs = remedies.costs();
     });
+    report.results.resize(kept);
     launcher.release_spare();
     return report;
   }
@@ -225,6 +229,7 @@ class Table {
   }
 
   Launcher launcher_;
+  std::thread::id own_thread_ = std::this_thread::get_id();
   Memo<std::thread::id, std::unique_ptr<Launcher>> lanes_;
   const TableRequest& request_;
   Strings base_;

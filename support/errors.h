@@ -26,6 +26,11 @@ struct Unavailable : Error {
   using Error::Error;
 };
 
+// The device's memory is used up.
+struct NoRoom : Unavailable {
+  using Unavailable::Unavailable;
+};
+
 // A model cannot say what the hardware would compute. The message completes "Not decided: ".
 struct Undecided : Error {
   using Error::Error;

@@ -1,6 +1,7 @@
 // A worker's signs of life.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <utility>
@@ -15,6 +16,9 @@ struct Heartbeat {
   // The threads on which the user's code may be running. With none, the worker gets ten minutes a step.
   std::atomic<int> timed = 0;
 
+  [[nodiscard]] double fraction() const {
+    return std::min(1.0, static_cast<double>(done) / std::max(1.0, static_cast<double>(total)));
+  }
   void start(std::uint64_t work) {
     done = 0;
     total = work;
@@ -38,12 +42,13 @@ class TimeoutScope {
  private:
   void set(bool is_timed) {
     ++heartbeat_.beats;
-    heartbeat_.timed += static_cast<int>(is_timed) - static_cast<int>(std::exchange(is_timed_, is_timed));
+    heartbeat_.timed +=
+        static_cast<int>(is_timed) - static_cast<int>(std::exchange(is_thread_timed, is_timed));
   }
 
-  static inline thread_local bool is_timed_ = false;
+  static inline thread_local bool is_thread_timed = false;
   Heartbeat& heartbeat_;
-  bool was_timed_ = is_timed_;
+  bool was_timed_ = is_thread_timed;
 };
 
 }  // namespace lastbit

@@ -147,8 +147,7 @@ class Supervisor {
 
   void show(const Heartbeat& heartbeat) const {
     if (!supervision_.on_progress) return;
-    const double total = std::max(1.0, static_cast<double>(heartbeat.total));
-    const double part = std::min(1.0, static_cast<double>(heartbeat.done) / total);
+    const double part = heartbeat.fraction();
     if (!planned_) {
       supervision_.on_progress("compiling", part);
     } else if (next_ < labels_.size()) {

@@ -316,9 +316,7 @@ void check_invariance(const InvarianceRequest& request, const TargetChoice& targ
     report.warnings = own.warnings;
   };
   const auto show = [&](const Heartbeat& heartbeat) {
-    supervision.on_progress("batches",
-                            std::min(1.0, static_cast<double>(heartbeat.done) /
-                                              std::max(1.0, static_cast<double>(heartbeat.total))));
+    supervision.on_progress("batches", heartbeat.fraction());
   };
   const WorkerEnd end =
       run_in_worker({named<run_experiments>,

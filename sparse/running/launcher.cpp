@@ -19,7 +19,7 @@ void Launcher::set(const Conditions& conditions, std::uint64_t seed, bool bare) 
 }
 
 void Launcher::alone(const std::function<void()>& work) {
-  const auto lock = shared_->turnstile.take();
+  const auto lock = shared->turnstile.take();
   alone_ = true;
   const auto restore = [was_watched = keep_launch_spy_on(false)](bool* flag) {
     *flag = false;

@@ -28,37 +28,33 @@ inline Strings flags_for(const NumberType& type, const Strings& flags) {
   return type.is_complex ? joined(flags, {"-DLASTBIT_COMPLEX"}) : flags;
 }
 
-// One thread's. Copies that are made with `beside` share its modules, and serve other threads.
+// What the launchers of several threads have in common.
+struct SharedDevice {
+  Target& target;
+  Heartbeat& heartbeat;
+  Modules modules{target, heartbeat};
+  Turnstile turnstile;
+};
+
+// It serves one thread.
 class Launcher {
-  struct Shared {
-    Shared(Target& on, Heartbeat& signs_of_life) : modules(on, signs_of_life) {}
-    Modules modules;
-    Turnstile turnstile;
-  };
-  std::shared_ptr<Shared> shared_;
-
-  Launcher(Target& on, Heartbeat& signs_of_life, std::shared_ptr<Shared> shared)
-      : shared_(std::move(shared)), target(on), heartbeat(signs_of_life), modules(shared_->modules) {}
-
  public:
-  Launcher(Target& on, Heartbeat& signs_of_life)
-      : Launcher(on, signs_of_life, std::make_shared<Shared>(on, signs_of_life)) {}
+  explicit Launcher(std::shared_ptr<SharedDevice> with) : shared(std::move(with)) {}
+  Launcher(Target& on, Heartbeat& signs_of_life) : shared(new SharedDevice{on, signs_of_life}) {}
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
 
-  [[nodiscard]] std::unique_ptr<Launcher> beside() const {
-    return std::unique_ptr<Launcher>(new Launcher(target, heartbeat, shared_));
-  }
   // To be held while work is on the device.
   [[nodiscard]] std::shared_lock<std::shared_mutex> share_device() {
-    return alone_ ? std::shared_lock<std::shared_mutex>() : shared_->turnstile.share();
+    return alone_ ? std::shared_lock<std::shared_mutex>() : shared->turnstile.share();
   }
   // Does the work while no other thread has any on the device.
   void alone(const std::function<void()>& work);
 
-  Target& target;
-  Heartbeat& heartbeat;
-  Modules& modules;
+  const std::shared_ptr<SharedDevice> shared;
+  Target& target = shared->target;
+  Heartbeat& heartbeat = shared->heartbeat;
+  Modules& modules = shared->modules;
   NumberType type;
 
   [[nodiscard]] Device& device() const { return *target.device; }

@@ -20,7 +20,7 @@ class HostMemory : public Device {
   Buffer allocate(std::size_t bytes) final {
     constexpr std::size_t line = 64;
     Buffer buffer(std::aligned_alloc(line, ((bytes / line) + 1) * line), std::free);
-    if (!buffer) throw Unavailable("the host has no room for " + plural(bytes, "byte"));
+    if (!buffer) throw NoRoom("the host has no room for " + plural(bytes, "byte"));
     return buffer;
   }
 

@@ -21,8 +21,9 @@ void check(const Driver& driver, Driver::Status status, std::string_view doing) 
   if (status >= first_kernel_fault && status <= last_kernel_fault)
     throw DeviceFault("lost its GPU: " + reason);
   if (status == no_device) throw Unavailable("the {} driver finds no GPU: {}", driver.vendor(), reason);
-  throw Unavailable("the {} driver could not {}: {}{}", driver.vendor(), doing, reason,
-                    status == out_of_memory ? "; free some GPU memory" : "");
+  const std::string message = fmt::format("the {} driver could not {}: {}", driver.vendor(), doing, reason);
+  if (status == out_of_memory) throw NoRoom(message + "; free some GPU memory");
+  throw Unavailable(message);
 }
 
 class GpuModule final : public Module {

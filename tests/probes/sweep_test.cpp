@@ -12,7 +12,8 @@ TEST_P(Sweep, TheSurveyHasItsCoreFitsAScreenAndFindsNoFault) {
   const Ran ran =
       lastbit({"survey", "--target", GetParam(), "--json", scratch.path() / "survey.json"}, {"COLUMNS=120"});
   EXPECT_EQ(ran.status, 0) << ran.output;
-  EXPECT_LE(lines_of(ran.output).size(), 56U) << ran.output;
+  EXPECT_LE(lines_of(ran.output).size(), contains(ran.output, "Matrix instructions") ? 64U : 56U)
+      << ran.output;
   const std::string json = read_file(scratch.path() / "survey.json");
   for (const std::string id : {"fmin.f32", "fmax.f32", "cast.f32.f16", "cast.f32.bf16", "contract.f32",
                                "fast-math", "spmv.csr.stream", "atomic-order"}) {

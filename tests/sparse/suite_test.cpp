@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <future>
 
 #include <algorithm>
 
@@ -222,6 +223,18 @@ TEST_F(SparseTable, AWrongIndexFailsThoughTheValuesAreRight) {
   const Result result = spoiled([](Plan& plan) { plan.structure[1].ints()[5] = 0; }, "convert.csr.csc");
   EXPECT_EQ(result.verdict, Verdict::fail);
   EXPECT_EQ(result.mismatches, 0U);
+}
+
+TEST_F(SparseTable, ALackOfMemoryIsAResultOnlyForARoutineThatRanAlone) {
+  std::vector<Routine> catalogue{routine_named("axpyi")};
+  catalogue[0].prepare = [](Launcher&, const Problem&) -> Plan { throw NoRoom("there is no room"); };
+  TableRequest request{{std::make_shared<NamedMatrix>(load_matrix("poisson2d:3"))}};
+  request.options.flag_sets = {{"default"}};
+  Target target = open_target(choice_of("cpu"));
+  Heartbeat heartbeat;
+  const std::vector<Job> jobs = table_jobs(request, catalogue, target, heartbeat);
+  EXPECT_EQ(jobs.at(0).run().results.at(0).verdict, Verdict::unavailable);
+  EXPECT_THROW(std::async(std::launch::async, jobs.at(1).run).get(), NoRoom);
 }
 
 TEST_F(SparseTable, VariationThatBreaksAPromiseFails) {
