@@ -1,7 +1,7 @@
 #include <fmt/core.h>
-#include <future>
 
 #include <algorithm>
+#include <future>
 
 #include "reports/compare/comparison.h"
 #include "sparse/matrices/random.h"
