@@ -26,7 +26,8 @@ Report report_of(const Stage& stage, const SweepOptions& options) {
   return report;
 }
 
-// A cold stage mostly waits for one or two compilations, so with many threads they all start at once.
+// A cold stage mostly waits for one or two compilations, so with many threads they all start at once. If the
+// target cannot be used, only the first stage's report comes back.
 std::vector<Report> run_stages(const std::vector<Stage>& stages, const SweepOptions& options, bool at_once) {
   SweepOptions unseen = options;
   unseen.supervision.on_progress = nullptr;

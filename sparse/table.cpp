@@ -196,7 +196,7 @@ class Table {
   }
 
  private:
-  // Its runs would be more of those that were made.
+  // Whether the set leaves the machine code as it is. In a cubin, the other type's kernels need not count.
   bool is_same_program(const Routine& routine, const NumberType& type, const FlagSet& set) {
     if (!routine.is_ours()) return false;
     const std::string& usual = launcher_.modules.binary(routine.file, flags_for(type, base_));
