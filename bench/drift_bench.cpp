@@ -40,28 +40,34 @@ void time_arrays(const Path& folder) {
   show_largest_process();
 }
 
-// A training log, of which the second copy has another last digit on one line in a thousand.
-void time_logs(const Path& folder) {
-  for (const int lines : {200'000, 2'000'000}) {
-    for (const int copy : {0, 1}) {
-      std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
-      const auto draw = [&] { return std::uniform_real_distribution<double>(0, 4)(random); };
-      std::ofstream file(folder / fmt::format("{}.log", copy));
-      for (int step = 0; step < lines; ++step) {
-        const std::array numbers{draw() + (step % 1000 == 999 ? copy * 1e-6 : 0), draw() / 1e4, draw()};
-        file << fmt::format("epoch {} step {} loss={:.6f} lr={:.3e} grad_norm={:.4f} tokens {}\n",
-                            step / 5000, step, numbers[0], numbers[1], numbers[2], step * 512);
-      }
-    }
-    const double megabytes = static_cast<double>(std::filesystem::file_size(folder / "0.log")) / 1e6;
-    for (const auto& [what, program] : {std::pair{"wc -w", Strings{"wc", "-w"}},
-                                        {"GNU diff", {"diff"}},
-                                        {"lastbit diff", {helper_path("lastbit"), "diff"}}}) {
-      const double seconds = seconds_of(joined(program, {folder / "0.log", folder / "1.log"}));
-      show(fmt::format("{}, two logs of {:.0f} MB each", what, megabytes), seconds,
-           fmt::format("{:.0f} MB/s of each", megabytes / seconds));
+// The second copy has another last digit on one line in `period`.
+void time_log_pair(const Path& folder, const char* kind, int lines, int period, bool is_table) {
+  for (const int copy : {0, 1}) {
+    std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    const auto draw = [&] { return std::uniform_real_distribution<double>(0, 4)(random); };
+    std::ofstream file(folder / fmt::format("{}.log", copy));
+    for (int step = 0; step < lines; ++step) {
+      const std::array numbers{draw() + (step % period == period - 1 ? copy * 1e-6 : 0), draw() / 1e4,
+                               draw()};
+      file << (is_table ? fmt::format("{},{},{},{}\n", step, numbers[0], numbers[1], numbers[2])
+                        : fmt::format("epoch {} step {} loss={:.6f} lr={:.3e} grad_norm={:.4f} tokens {}\n",
+                                      step / 5000, step, numbers[0], numbers[1], numbers[2], step * 512));
     }
   }
+  const double megabytes = static_cast<double>(std::filesystem::file_size(folder / "0.log")) / 1e6;
+  for (const auto& [what, program] : {std::pair{"wc -w", Strings{"wc", "-w"}},
+                                      {"GNU diff", {"diff"}},
+                                      {"lastbit diff", {helper_path("lastbit"), "diff"}}}) {
+    const double seconds = seconds_of(joined(program, {folder / "0.log", folder / "1.log"}));
+    show(fmt::format("{}, two {} of {:.0f} MB", what, kind, megabytes), seconds,
+         fmt::format("{:.0f} MB/s of each", megabytes / seconds));
+  }
+}
+
+void time_logs(const Path& folder) {
+  for (const int lines : {200'000, 2'000'000}) time_log_pair(folder, "training logs", lines, 1000, false);
+  time_log_pair(folder, "logs with no equal line", 2'000'000, 1, false);
+  time_log_pair(folder, "CSV files of doubles", 2'000'000, 1000, true);
 }
 
 // The second has an extra launch in each step, and differs from the thousandth launch on.

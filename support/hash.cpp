@@ -13,6 +13,10 @@ std::string hash_of(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+std::uint64_t short_hash_of(std::string_view bytes) {
+  return XXH3_64bits(bytes.empty() ? "" : bytes.data(), bytes.size());
+}
+
 std::string hash_of_all(const Strings& parts) {
   std::string hashes;
   for (const std::string& part : parts) hashes += hash_of(part);

@@ -25,7 +25,7 @@ void read_printed(const Path& log, const LogOptions& options, bool takes_integer
                   std::vector<Printed>& all) {
   const Dialect dialect = dialect_of(log, options);
   LogReader reader(log, options, grammar_of(dialect, dialect));
-  const std::hash<std::string> hash;
+  const std::hash<std::string_view> hash;
   for (; reader.peek() != nullptr && all.size() < most_printed; reader.pop()) {
     const LogLine& line = reader.peek()->parts;
     const std::size_t wording = hash(line.words);

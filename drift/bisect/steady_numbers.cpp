@@ -24,7 +24,7 @@ void SteadyNumbers::read_text(const OutputName& name, const Path& log, const Log
   for (; reader.peek() != nullptr; reader.pop()) {
     const LogReader::Line& line = *reader.peek();
     if (line.parts.numbers.empty()) continue;
-    const Wording wording{without_digits(name.text()), without_digits(line.parts.words)};
+    const Wording wording{without_digits(name.text()), without_digits(std::string(line.parts.words))};
     const std::size_t row = std::min(++counts[wording], most_lines_apart);
     for (std::size_t i = 0; i < line.parts.numbers.size(); ++i) {
       Item& item = items[{wording, row, i}];
@@ -33,7 +33,7 @@ void SteadyNumbers::read_text(const OutputName& name, const Path& log, const Log
                 .shown = fmt::format("'{}'{}", line.text.substr(0, longest_quote),
                                      row == most_lines_apart ? " and the lines after it" : ""),
                 .order = items.size(),
-                .is_incidental = line.is_incidental[i]};
+                .is_incidental = line.parts.numbers[i].is_incidental};
       }
       item.value = hash_of(item.value + key_of(line.parts.numbers[i]));
     }

@@ -2,16 +2,24 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 
 namespace lastbit::drift {
 
-inline char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-inline bool is_letter(char c) { return lower(c) >= 'a' && lower(c) <= 'z'; }
+constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return lower(c) >= 'a' && lower(c) <= 'z'; }
 inline bool is_hex_digit(char c) { return is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'f'); }
-inline bool is_wordy(char c) { return is_digit(c) || is_letter(c) || c == '_'; }
+inline bool is_wordy(char c) {
+  static constexpr auto table = [] {
+    std::array<bool, 256> all{};
+    for (char own = '0'; own <= 'z'; ++own) all.at(own) = is_digit(own) || is_letter(own) || own == '_';
+    return all;
+  }();
+  return table[static_cast<unsigned char>(c)];
+}
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
 inline bool is_one_of(char c, std::string_view these) {
   bool is_found = false;

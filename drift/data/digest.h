@@ -1,6 +1,7 @@
 // A hash of content that arrives a piece at a time.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -12,15 +13,27 @@ namespace lastbit::drift {
 class Digest {
  public:
   void add(std::string_view piece) {
-    pending_ += piece;
-    if (pending_.size() >= largest_pending) pending_ = hash_of(pending_);
+    if (size_ + piece.size() >= largest_pending) return fold(piece);
+    std::copy_n(piece.data(), piece.size(), &pending_[size_]);
+    size_ += piece.size();
   }
-  [[nodiscard]] std::string text() const { return hash_of(pending_); }
+  // One piece, of a mark and the bytes of a value. A log has millions.
+  void add(char mark, double value) {
+    pending_[size_++] = mark;
+    add({reinterpret_cast<const char*>(&value), sizeof value});
+  }
+  [[nodiscard]] std::string text() const { return hash_of({pending_.data(), size_}); }
 
  private:
   static constexpr std::size_t largest_pending = std::size_t{1} << 16U;
 
-  std::string pending_;
+  void fold(std::string_view piece) {
+    const std::string hash = hash_of(pending_.substr(0, size_).append(piece));
+    size_ = hash.copy(pending_.data(), hash.size());
+  }
+
+  std::string pending_ = std::string(largest_pending, '\0');
+  std::size_t size_ = 0;
 };
 
 // The `digest` of a result.

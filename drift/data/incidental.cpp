@@ -6,6 +6,7 @@
 #include <set>
 
 #include "drift/data/characters.h"
+#include "support/hash.h"
 
 namespace lastbit::drift {
 namespace {
@@ -139,7 +140,7 @@ struct Label {
 const Label& label_of(std::string_view text) {
   constexpr std::size_t kept = 1024;
   thread_local std::vector<Label> known(kept);
-  Label& label = known[std::hash<std::string_view>()(text) % kept];
+  Label& label = known[short_hash_of(text) % kept];
   if (label.text != text) label = {std::string(text), names_a_timing(text), names_a_month(text)};
   return label;
 }
@@ -170,14 +171,11 @@ bool is_checksum(std::string_view line, const Number& number) {
   return !is_in_name && std::ranges::any_of(text, is_letter);
 }
 
-std::vector<bool> find_incidental(std::string_view line, const std::vector<Number>& numbers,
-                                  const Strings& header) {
-  std::vector<bool> found;
-  found.reserve(numbers.size());
+void mark_incidental(std::string_view line, std::span<Number> numbers, const Strings& header) {
   const bool has_bar = has_progress_bar(line);
   std::size_t last_end = 0;
   std::size_t stamp_end = 0;
-  for (const Number& number : numbers) {
+  for (Number& number : numbers) {
     const auto start = static_cast<std::size_t>(number.text.data() - line.data());
     const std::string_view label = line.substr(last_end, start - last_end);
     last_end = start + number.text.size();
@@ -193,12 +191,11 @@ std::vector<bool> find_incidental(std::string_view line, const std::vector<Numbe
         !number.is_real() && label.ends_with(':') && is_one_of(char_at(after, 0), ":]");
     const Label& own = label_of(label);
     const bool is_named = own.names_a_timing || (own.names_a_month && !number.is_real());
-    found.push_back(start < stamp_end || is_minutes || is_year || is_progress || is_source_line ||
-                    is_in_a_name(label, number) || is_real_time(line, number) || is_named ||
-                    is_time_now(number) || starts_with_a_unit(after) ||
-                    (number.column < header.size() && label_of(header[number.column]).names_a_timing));
+    number.is_incidental = start < stamp_end || is_minutes || is_year || is_progress || is_source_line ||
+                           is_in_a_name(label, number) || is_real_time(line, number) || is_named ||
+                           is_time_now(number) || starts_with_a_unit(after) ||
+                           (number.column < header.size() && label_of(header[number.column]).names_a_timing);
   }
-  return found;
 }
 
 }  // namespace lastbit::drift

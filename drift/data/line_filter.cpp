@@ -45,7 +45,7 @@ LineFilter::LineFilter(const Strings& ignored, const Strings& masks) {
   for (const std::string& pattern : masks) masks_.push_back(compile("--mask", pattern));
 }
 
-bool LineFilter::drops(const std::string& line) const {
+bool LineFilter::drops(std::string_view line) const {
   return std::ranges::any_of(ignored_,
                              [&](const auto& pattern) { return RE2::PartialMatch(line, *pattern); });
 }

@@ -19,7 +19,7 @@ class LineFilter {
   LineFilter(const Strings& ignored, const Strings& masks);
 
   [[nodiscard]] bool is_empty() const { return ignored_.empty() && masks_.empty(); }
-  [[nodiscard]] bool drops(const std::string& line) const;
+  [[nodiscard]] bool drops(std::string_view line) const;
   // The line with a blank in place of each match of a mask.
   [[nodiscard]] std::string masked(std::string line) const;
 

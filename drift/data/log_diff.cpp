@@ -17,7 +17,7 @@ constexpr std::size_t lookahead = 256;
 std::string shown(const Line* line) {
   constexpr std::size_t longest = 120;
   if (line == nullptr) return "";
-  return line->text.size() > longest ? line->text.substr(0, longest) + "..." : line->text;
+  return fmt::format("{}{}", line->text.substr(0, longest), line->text.size() > longest ? "..." : "");
 }
 
 Witness witness_of(const Line* one, const Line* other) {
@@ -51,7 +51,7 @@ class LogComparer {
     for (LogReader::read_ahead(a_, b_); a_.peek() != nullptr || b_.peek() != nullptr;
          LogReader::read_ahead(a_, b_)) {
       if (a_.peek() != nullptr && b_.peek() != nullptr && a_.peek()->parsed == b_.peek()->parsed) {
-        numbers_ += a_.peek()->parts.numbers.size();
+        numbers_ += a_.peek()->count;
         note_columns(*a_.peek());
         a_.pop();
         b_.pop();
@@ -155,7 +155,7 @@ class LogComparer {
   }
 
   void note_columns(const Line& line) {
-    const std::size_t count = line.parts.numbers.size();
+    const std::size_t count = line.count;
     if (count == 0) header_ = line.text;
     if (count != 0 && count <= fullest_count_) return;
     fullest_row_ = line.text;

@@ -20,6 +20,13 @@ constexpr auto id_labels = std::to_array<std::string_view>(
 
 bool is_part_of_a_word(char c) { return is_wordy(c) || static_cast<unsigned char>(c) >= 0x80; }
 
+// "run_id" and "ID" end with the word "id"; "grid" does not.
+bool ends_with_word(std::string_view name, std::string_view word) {
+  if (word.size() > name.size()) return false;
+  const std::size_t start = name.size() - word.size();
+  return (start == 0 || name[start - 1] == '_') && std::ranges::equal(name.substr(start), word, {}, lower);
+}
+
 bool is_base64(char c) { return is_wordy(c) || is_one_of(c, "+/-"); }
 
 // Whether the whole word around a code is hex in one case. Dashes may part it, as in a UUID.
@@ -37,8 +44,11 @@ bool is_in_a_hex_word(std::string_view line, std::size_t at) {
 
 class Splitter {
  public:
-  Splitter(std::string_view text, const Grammar& grammar, Comma preferred)
-      : text_(text), grammar_(grammar), preferred_(preferred) {}
+  Splitter(std::string_view text, const Grammar& grammar, Comma preferred, std::pmr::memory_resource* memory)
+      : text_(text),
+        grammar_(grammar),
+        preferred_(preferred),
+        line_{std::pmr::string(memory), std::pmr::vector<Number>(memory)} {}
 
   LogLine split() {
     line_.words.reserve(std::min<std::size_t>(text_.size(), 256));
@@ -110,11 +120,12 @@ class Splitter {
   }
 
   [[nodiscard]] bool is_labelled_as(const auto& labels) const {
-    return std::ranges::any_of(labels, [&](std::string_view label) {
-      const std::size_t start = label_.size() - label.size();
-      return label.size() <= label_.size() && lower(label_.back()) == label.back() &&
-             (start == 0 || label_[start - 1] == '_') && lowered(label_.substr(start)) == label;
-    });
+    const char last = label_.empty() ? '\0' : lower(label_.back());
+    bool is_found = false;
+#pragma GCC unroll 16
+    for (const std::string_view label : labels)
+      is_found = is_found || (last == label.back() && ends_with_word(label_, label));
+    return is_found;
   }
 
   bool take_number() {
@@ -125,16 +136,18 @@ class Splitter {
       return false;
     // The plus of "a+1" and the second point of "1.2.3" belong to no number.
     if (is_one_of(first, "+.") && is_wordy(char_at(text_, at_ - 1))) return false;
-    const Marks marks = marks_at({text_, at_, is_quoted_, depth_ > 0}, grammar_.dialect, preferred_);
+    const Marks marks = has_plain_marks_
+                            ? Marks{}
+                            : marks_at({text_, at_, is_quoted_, depth_ > 0}, grammar_.dialect, preferred_);
     std::optional<Number> number = scan_number(text_.substr(at_), marks);
-    if (!number || (!label_.empty() && is_labelled_as(version_labels))) return false;
-    if (!label_.empty() && is_labelled_as(id_labels) && std::ranges::all_of(number->text, is_hex_digit))
+    if (!number || is_labelled_as(version_labels)) return false;
+    if (is_labelled_as(id_labels) && std::ranges::all_of(number->text, is_hex_digit))
       number = {.text = number->text};
     number->column = column_;
     number->keeps_case = number->kind == Number::Kind::code && !is_in_a_hex_word(text_, at_);
     at_ += number->text.size();
     add({&number_mark, 1});
-    line_.numbers.push_back(std::move(*number));
+    line_.numbers.push_back(*number);
     label_ = {};
     return true;
   }
@@ -165,8 +178,10 @@ class Splitter {
   const Grammar& grammar_;
   Comma preferred_;
   LogLine line_;
+  bool has_plain_marks_ =
+      grammar_.dialect.mark != DecimalMark::comma && text_.find(',') == std::string_view::npos;
   std::size_t at_ = 0;
-  std::size_t column_ = 0;
+  std::uint32_t column_ = 0;
   std::string_view label_;  // The word that a number here would follow.
   int depth_ = 0;           // Of brackets.
   bool is_after_blank_ = false;
@@ -208,8 +223,9 @@ Grammar grammar_of(const Dialect& own, const Dialect& other) {
   return {own, own.separator != 0 && other.separator != 0, own.has_tabs && other.has_tabs};
 }
 
-LogLine split_line(std::string_view text, const Grammar& grammar, Comma preferred) {
-  return Splitter(text, grammar, preferred).split();
+LogLine split_line(std::string_view text, const Grammar& grammar, Comma preferred,
+                   std::pmr::memory_resource* memory) {
+  return Splitter(text, grammar, preferred, memory).split();
 }
 
 bool same_line(const LogLine& a, const LogLine& b) {

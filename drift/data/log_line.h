@@ -1,6 +1,7 @@
 // A line of a log, as numbers among words.
 #pragma once
 
+#include <memory_resource>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,12 +24,13 @@ Grammar grammar_of(const Dialect& own, const Dialect& other);
 struct LogLine {
   // With a mark for each number. Blanks count only where they part two words, quotes only where they join
   // several fields, and colours not at all.
-  std::string words;
-  std::vector<Number> numbers;
+  std::pmr::string words;
+  std::pmr::vector<Number> numbers;
 };
 
 // The numbers view the text.
-LogLine split_line(std::string_view text, const Grammar& grammar, Comma preferred = Comma::list);
+LogLine split_line(std::string_view text, const Grammar& grammar, Comma preferred = Comma::list,
+                   std::pmr::memory_resource* memory = std::pmr::get_default_resource());
 
 bool same_line(const LogLine& a, const LogLine& b);
 

@@ -40,8 +40,8 @@ DifferenceKind as_printed(DifferenceKind kind, const Number& x, const Number& y)
   if (kind == DifferenceKind::zero_sign && (may_be_rounded_to_zero(x) || may_be_rounded_to_zero(y)))
     return DifferenceKind::last_digit;
   // Rounding to a few digits turns the least change into one unit of the last.
-  const bool in_last_digit = std::min(x.digits.size(), y.digits.size()) >= 3 &&
-                             gap <= 1.001 * std::min(x.last_unit(), y.last_unit());
+  const bool in_last_digit =
+      std::min(x.digits, y.digits) >= 3 && gap <= 1.001 * std::min(x.last_unit(), y.last_unit());
   return kind == DifferenceKind::gross && in_last_digit ? DifferenceKind::last_digit : kind;
 }
 

@@ -1,6 +1,7 @@
 #include "drift/data/log_reader.h"
 
 #include "drift/data/number.h"
+#include "support/hash.h"
 #include "support/parallel.h"
 
 namespace lastbit::drift {
@@ -9,19 +10,52 @@ namespace {
 constexpr std::size_t longest_line = std::size_t{1} << 26U;
 constexpr std::size_t dialect_sample = std::size_t{1} << 18U;
 constexpr std::size_t longest_shown_number = 40;
-constexpr std::size_t batch_lines = 2048;
+constexpr std::size_t batch_lines = 4096;
 constexpr std::size_t batch_bytes = std::size_t{1} << 20U;
 
-std::vector<Number> results_among(const std::vector<Number>& numbers,
-                                  const std::vector<bool>& is_incidental) {
-  std::vector<Number> kept;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (!is_incidental[i]) kept.push_back(numbers[i]);
-  }
-  return kept;
+using Arena = std::pmr::monotonic_buffer_resource;
+
+template <class T>
+std::span<const T> copy_into(std::pmr::memory_resource& arena, std::span<const T> items) {
+  T* const copy = std::pmr::polymorphic_allocator<T>(&arena).allocate(items.size());
+  std::uninitialized_copy(items.begin(), items.end(), copy);
+  return {copy, items.size()};
+}
+
+std::string_view copy_text(std::pmr::memory_resource& arena, std::string_view text) {
+  return {copy_into<char>(arena, text).data(), text.size()};
+}
+
+void drop_incidental(LogLine& line) {
+  std::erase_if(line.numbers, [](const Number& number) { return number.is_incidental; });
 }
 
 }  // namespace
+
+// Lines of both logs that are parsed together.
+struct LogReader::Batch {
+  static constexpr std::size_t parts = 32;
+  static constexpr std::size_t slots = 8 * batch_lines;
+
+  struct Entry {
+    std::string_view text;
+    std::uint64_t number = 0;
+    std::size_t slot = 0;
+    const Entry* twin = nullptr;  // An equal line of the first log.
+    const Parsed* parsed = nullptr;
+  };
+  // One thread writes to each.
+  struct alignas(64) Memory {
+    Arena arena{std::size_t{1} << 16U};
+  };
+  struct Side : Memory {
+    std::vector<Entry> lines;
+  };
+
+  std::array<Side, 2> sides;
+  std::array<Memory, parts> parsed;
+  std::array<std::uint16_t, slots> first_by_slot{};
+};
 
 Dialect dialect_of(const Path& log, const LogOptions& options) {
   InputStream input(log);
@@ -50,123 +84,143 @@ std::optional<std::string_view> LogReader::next_text() {
 
 const LogReader::Line* LogReader::peek(std::size_t ahead) {
   while (waiting_.size() <= ahead) {
-    const std::optional<std::string_view> text = next_text();
-    if (!text) return nullptr;
-    std::shared_ptr<const Parsed> line = parse(*text);
-    if (may_meet_header() && !line->is_dropped && line->is_incidental.empty()) {
+    const std::optional<std::string_view> read = next_text();
+    if (!read) return nullptr;
+    const auto arena = std::make_shared<Arena>();
+    const std::string_view text = copy_text(*arena, *read);
+    const Parsed* line = &parse(text, *arena);
+    if (may_meet_header() && !line->is_dropped && line->all_numbers.empty()) {
       header_ = split(line->text, grammar_.dialect.separator);
-      line = parse(*text);
+      line = &parse(text, *arena);
     }
-    take(std::move(line), lines_);
+    if (take(*line, lines_)) waiting_.back().memory = arena;
   }
   return &waiting_[ahead];
 }
 
-void LogReader::fetch_batch() {
-  batch_.clear();
-  batch_text_.clear();
-  while (waiting_.size() + batch_.size() < batch_lines && waiting_bytes_ + batch_text_.size() < batch_bytes) {
+bool LogReader::is_running_out() const {
+  return !has_ended_ && waiting_.size() < batch_lines / 8 && waiting_bytes_ < batch_bytes / 8;
+}
+
+void LogReader::fetch(Batch& batch, std::size_t side) {
+  Batch::Side& own = batch.sides.at(side);
+  own.lines.reserve(batch_lines);
+  for (std::size_t bytes = waiting_bytes_;
+       waiting_.size() + own.lines.size() < batch_lines && bytes < batch_bytes;) {
     const std::optional<std::string_view> text = next_text();
     if (!text) break;
-    batch_.push_back({batch_text_.size(), text->size(), lines_, std::hash<std::string_view>()(*text)});
-    batch_text_ += *text;
+    const std::size_t slot = short_hash_of(*text) % Batch::slots;
+    if (side == 0) batch.first_by_slot[slot] = static_cast<std::uint16_t>(own.lines.size());
+    own.lines.push_back({copy_text(own.arena, *text), lines_, slot});
+    bytes += text->size();
   }
 }
 
 void LogReader::read_ahead(LogReader& one, LogReader& other) {
+  if ((!one.is_running_out() && !other.is_running_out()) || one.may_meet_header() || other.may_meet_header())
+    return;
+  // A single waiting line keeps its whole batch, so their number is bounded here.
+  if (!one.batches_[1].expired()) return;
   const std::array readers{&one, &other};
-  const auto is_idle = [](const LogReader* own) { return own->waiting_.empty() && !own->has_ended_; };
-  if (std::ranges::none_of(readers, is_idle) || one.may_meet_header() || other.may_meet_header()) return;
+  const auto batch = std::make_shared<Batch>();
+  one.batches_ = {batch, one.batches_[0]};
   const unsigned threads = available_cores();
-  parallel_for(2, threads, [&](std::uint64_t side, unsigned) { readers.at(side)->fetch_batch(); });
-  if (one.grammar_ == other.grammar_ && one.header_ == other.header_) {
-    std::vector<const Unread*> by_hash(16 * batch_lines);
-    for (const Unread& line : one.batch_) by_hash[line.hash % (16 * batch_lines)] = &line;
-    for (Unread& line : other.batch_) {
-      const Unread* const found = by_hash[line.hash % (16 * batch_lines)];
-      if (found != nullptr && one.text_of(*found) == other.text_of(line)) line.twin = found;
-    }
-  }
-  constexpr std::size_t parts = 32;
-  parallel_for(parts, threads, [&](std::uint64_t part, unsigned) {
-    for (LogReader* const own : readers) {
-      for (std::size_t i = own->batch_.size() * part / parts; i < own->batch_.size() * (part + 1) / parts;
+  parallel_for(2, threads, [&](std::uint64_t side, unsigned) { readers.at(side)->fetch(*batch, side); });
+
+  const std::vector<Batch::Entry>& first = batch->sides[0].lines;
+  const bool may_share = !first.empty() && one.grammar_ == other.grammar_ && one.header_ == other.header_;
+  parallel_for(Batch::parts, threads, [&](std::uint64_t part, unsigned) {
+    for (const std::size_t side : {0, 1}) {
+      std::vector<Batch::Entry>& lines = batch->sides.at(side).lines;
+      for (std::size_t i = lines.size() * part / Batch::parts; i < lines.size() * (part + 1) / Batch::parts;
            ++i) {
-        if (Unread& line = own->batch_[i]; line.twin == nullptr) line.parsed = own->parse(own->text_of(line));
+        Batch::Entry& line = lines[i];
+        if (side == 1 && may_share && first[batch->first_by_slot[line.slot]].text == line.text) {
+          line.twin = &first[batch->first_by_slot[line.slot]];
+        } else {
+          line.parsed = &readers.at(side)->parse(line.text, batch->parsed.at(part).arena);
+        }
       }
     }
   });
+
   parallel_for(2, threads, [&](std::uint64_t side, unsigned) {
-    for (const Unread& line : readers.at(side)->batch_)
-      readers.at(side)->take((line.twin == nullptr ? line : *line.twin).parsed, line.number);
+    bool has_any = false;
+    for (const Batch::Entry& line : batch->sides.at(side).lines)
+      has_any =
+          readers.at(side)->take(*(line.twin == nullptr ? line : *line.twin).parsed, line.number) || has_any;
+    if (has_any) readers.at(side)->waiting_.back().memory = batch;
   });
 }
 
-std::shared_ptr<const LogReader::Parsed> LogReader::parse(std::string_view whole) const {
-  const auto line = std::make_shared<Parsed>();
-  line->text = whole;
-  line->is_dropped = options_.filter.drops(line->text);
-  if (!line->is_dropped) {
-    line->text = options_.filter.masked(std::move(line->text));
-    line->parts = split_line(line->text, grammar_);
-    line->is_incidental = find_incidental(line->text, line->parts.numbers, header_);
+const LogReader::Parsed& LogReader::parse(std::string_view whole, std::pmr::memory_resource& arena) const {
+  const bool is_dropped = options_.filter.drops(whole);
+  std::string_view text = is_dropped ? "" : whole;
+  if (!is_dropped && !options_.filter.is_empty())
+    text = copy_text(arena, options_.filter.masked(std::string(whole)));
+  Parsed& line = *new (arena.allocate(sizeof(Parsed), alignof(Parsed))) Parsed{
+      .text = text, .parts = split_line(text, grammar_, Comma::list, &arena), .is_dropped = is_dropped};
+  mark_incidental(text, line.parts.numbers, header_);
+  line.all_numbers = line.parts.numbers;
+  if (!options_.filter.is_empty() && text != whole) note_hidden(whole, line);
+  if (options_.is_results_only) {
+    line.all_numbers = copy_into(arena, line.all_numbers);
+    drop_incidental(line.parts);
   }
-  if (line->is_dropped || line->text != whole) note_hidden(whole, *line);
-  if (options_.is_results_only)
-    line->unsorted =
-        std::exchange(line->parts.numbers, results_among(line->parts.numbers, line->is_incidental));
   return line;
 }
 
 void LogReader::note_hidden(std::string_view whole, Parsed& line) const {
-  const std::vector<Number> all = split_line(whole, grammar_).numbers;
-  const std::vector<Number> results = results_among(all, find_incidental(whole, all, header_));
-  const std::vector<Number> shown = results_among(line.parts.numbers, line.is_incidental);
+  std::pmr::vector<Number> all = split_line(whole, grammar_).numbers;
+  mark_incidental(whole, all, header_);
+  const auto hides = [&](const auto& is_of_kind) {
+    return std::ranges::count_if(all, is_of_kind) > std::ranges::count_if(line.all_numbers, is_of_kind);
+  };
   line.hides_numbers = !all.empty();
-  line.hides_reals =
-      std::ranges::count_if(results, &Number::is_real) > std::ranges::count_if(shown, &Number::is_real);
-  line.hides_incidental = all.size() - results.size() > line.parts.numbers.size() - shown.size();
+  line.hides_reals = hides([](const Number& number) { return number.is_real() && !number.is_incidental; });
+  line.hides_incidental = hides(&Number::is_incidental);
 }
 
-void LogReader::take(std::shared_ptr<const Parsed> line, std::uint64_t number) {
-  count(*line);
-  if (options_.is_results_only ? line->parts.numbers.empty() : line->parts.words.empty()) return;
+bool LogReader::take(const Parsed& line, std::uint64_t number) {
+  count(line);
+  if (options_.is_results_only ? line.parts.numbers.empty() : line.parts.words.empty()) return false;
   ++content_.lines;
-  all_.add(line->parts.words);
+  all_.add(line.parts.words);
   all_.add("\n");
-  for (const Number& own : line->parts.numbers) all_.add(key_of(own));
-  waiting_bytes_ += line->text.size();
-  waiting_.push_back({std::move(line), number});
+  for (const Number& own : line.parts.numbers) add_key(all_, own);
+  waiting_bytes_ += line.text.size();
+  waiting_.push_back({&line, number});
+  return true;
 }
 
 void LogReader::count(const Parsed& line) {
   content_.hides_numbers = content_.hides_numbers || line.hides_numbers;
   content_.hides_reals = content_.hides_reals || line.hides_reals;
   content_.hides_incidental = content_.hides_incidental || line.hides_incidental;
-  const std::vector<Number>& numbers = options_.is_results_only ? line.unsorted : line.parts.numbers;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const bool is_real = numbers[i].is_real();
-    if (line.is_incidental[i]) {
+  for (const Number& number : line.all_numbers) {
+    if (number.is_incidental) {
       ++content_.incidental;
-      incidental_.add(key_of(numbers[i]));
+      add_key(incidental_, number);
       continue;
     }
-    if (options_.is_results_only && is_checksum(line.text, numbers[i])) {
+    if (options_.is_results_only && is_checksum(line.text, number)) {
       ++content_.checksums;
-      checksums_.add(key_of(numbers[i]));
+      add_key(checksums_, number);
     }
+    const bool is_real = number.is_real();
     ++(is_real ? content_.reals : content_.integers);
-    (is_real ? reals_ : integers_).add(key_of(numbers[i]));
+    add_key(is_real ? reals_ : integers_, number);
     Strings& first = is_real ? content_.first_reals : content_.first_integers;
-    if (first.size() < Content::most_listed)
-      first.emplace_back(numbers[i].text.substr(0, longest_shown_number));
+    if (first.size() < Content::most_listed) first.emplace_back(number.text.substr(0, longest_shown_number));
   }
 }
 
 LogLine LogReader::reread(const Line& line, Comma preferred) const {
   LogLine parts = split_line(line.text, grammar_, preferred);
-  if (options_.is_results_only)
-    parts.numbers = results_among(parts.numbers, find_incidental(line.text, parts.numbers, header_));
+  if (options_.is_results_only) {
+    mark_incidental(line.text, parts.numbers, header_);
+    drop_incidental(parts);
+  }
   return parts;
 }
 

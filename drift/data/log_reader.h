@@ -25,12 +25,12 @@ Dialect dialect_of(const Path& log, const LogOptions& options);
 
 class LogReader {
  public:
-  // What is made of a line's text. Two logs that have the same line share it.
+  // What is made of a line's text. Two logs that have the same line share it. It lives in an arena, with all
+  // that it holds, and is never destroyed.
   struct Parsed {
-    std::string text;
-    LogLine parts;                    // It views the text, so a Parsed never moves.
-    std::vector<bool> is_incidental;  // For each number of the text.
-    std::vector<Number> unsorted;     // If only results are wanted, the numbers with the incidental ones.
+    std::string_view text;
+    LogLine parts;
+    std::span<const Number> all_numbers;  // With the incidental ones, even if only results are wanted.
     bool is_dropped = false;
     bool hides_numbers = false;  // As in Content.
     bool hides_reals = false;
@@ -38,11 +38,12 @@ class LogReader {
   };
 
   struct Line {
-    std::shared_ptr<const Parsed> parsed;
+    const Parsed* parsed = nullptr;
     std::uint64_t number = 0;
-    const std::string& text = parsed->text;
+    std::shared_ptr<const void> memory;  // Of this line and those before it; null if a later line holds it.
+    std::string_view text = parsed->text;
     const LogLine& parts = parsed->parts;
-    const std::vector<bool>& is_incidental = parsed->is_incidental;
+    std::size_t count = parts.numbers.size();
   };
 
   LogReader(const Path& log, const LogOptions& options, const Grammar& grammar);
@@ -53,7 +54,7 @@ class LogReader {
     waiting_bytes_ -= waiting_.front().text.size();
     waiting_.pop_front();
   }
-  // If either has no line waiting, reads many of both, on all cores. It changes nothing that they give.
+  // If either has few lines waiting, reads many of both, on all cores. It changes nothing that they give.
   static void read_ahead(LogReader& one, LogReader& other);
 
   // The line with another reading of its commas.
@@ -62,26 +63,19 @@ class LogReader {
   [[nodiscard]] Content content() const;
 
  private:
-  struct Unread {
-    std::size_t start = 0;  // In the batch's text.
-    std::size_t size = 0;
-    std::uint64_t number = 0;
-    std::size_t hash = 0;
-    const Unread* twin = nullptr;
-    std::shared_ptr<const Parsed> parsed;
-  };
+  struct Batch;
 
   [[nodiscard]] bool may_meet_header() const {
     return grammar_.dialect.separator != 0 && content_.numbers() == 0;
   }
   std::optional<std::string_view> next_text();
-  void fetch_batch();
-  [[nodiscard]] std::string_view text_of(const Unread& line) const {
-    return std::string_view(batch_text_).substr(line.start, line.size);
-  }
-  [[nodiscard]] std::shared_ptr<const Parsed> parse(std::string_view whole) const;
+  [[nodiscard]] bool is_running_out() const;
+  void fetch(Batch& batch, std::size_t side);
+  // The result views the text.
+  [[nodiscard]] const Parsed& parse(std::string_view whole, std::pmr::memory_resource& arena) const;
   void note_hidden(std::string_view whole, Parsed& line) const;
-  void take(std::shared_ptr<const Parsed> line, std::uint64_t number);
+  // False if the line has nothing to compare.
+  bool take(const Parsed& line, std::uint64_t number);
   void count(const Parsed& line);
 
   InputStream input_;
@@ -89,8 +83,7 @@ class LogReader {
   Grammar grammar_;
   std::deque<Line> waiting_;
   std::size_t waiting_bytes_ = 0;
-  std::string batch_text_;
-  std::vector<Unread> batch_;
+  std::array<std::weak_ptr<Batch>, 2> batches_;  // The latest, and the one before.
   Strings header_;
   std::uint64_t lines_ = 0;
   bool has_ended_ = false;

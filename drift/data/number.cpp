@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
 
 #include "drift/data/characters.h"
 
@@ -20,9 +19,19 @@ constexpr std::size_t most_digits_of_a_double = 767;
 constexpr std::size_t hex_digits_of_a_long_double = 16;
 constexpr std::size_t longest_exponent = 6;
 constexpr std::size_t shortest_hash = 7;
+constexpr char double_mark = 'd';
 
 void drop_leading_zeros(std::string& digits) {
   digits.erase(0, std::min(digits.find_first_not_of('0'), digits.size()));
+}
+
+// The significant digits of a number in base ten, without its marks.
+std::string digits_of(std::string_view text, std::size_t count) {
+  std::string digits;
+  for (std::size_t i = 0; digits.size() < count; ++i) {
+    if (is_digit(text[i]) && (text[i] != '0' || !digits.empty())) digits += text[i];
+  }
+  return digits;
 }
 
 template <class... Precision>
@@ -35,24 +44,14 @@ bool prints_as(double value, std::string_view digits, Precision... precision) {
 }
 
 // 0.10000000000000001 is a double printed to 17 digits. No double prints as 0.10000000000000002.
-bool is_print_of_a_double(const Number& number) {
-  const std::size_t count = number.digits.size();
-  if (count == 0 || (count <= safe_digits && std::isnormal(number.value))) return true;
-  if (number.value == 0 || std::isinf(number.value) || count > most_digits_of_a_double) return false;
-  return prints_as(number.value, number.digits, static_cast<int>(count) - 1) ||
-         prints_as(number.value, number.digits);
+bool is_print_of_a_double(double value, const std::string& digits) {
+  const std::size_t count = digits.size();
+  if (count == 0 || (count <= safe_digits && std::isnormal(value))) return true;
+  if (value == 0 || std::isinf(value) || count > most_digits_of_a_double) return false;
+  return prints_as(value, digits, static_cast<int>(count) - 1) || prints_as(value, digits);
 }
 
 double value_of(const std::string& digits, long last_place) {
-  static constexpr std::array powers{1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-  // Both operands are then exact, so there is one rounding (Clinger, 1990).
-  if (digits.size() <= safe_digits && std::abs(last_place) < std::ssize(powers)) {
-    std::int64_t whole = 0;
-    for (const char digit : digits) whole = (whole * 10) + (digit - '0');
-    const double power = powers.at(std::abs(last_place));
-    return last_place < 0 ? static_cast<double>(whole) / power : static_cast<double>(whole) * power;
-  }
   const std::string plain = "0" + digits + "e" + std::to_string(last_place);
   double value = 0;
   const bool fits = std::from_chars(plain.data(), plain.data() + plain.size(), value).ec == std::errc();
@@ -72,7 +71,7 @@ class Scanner {
     }
     number_.text = text_.substr(0, at_);
     if (is_negative) number_.value = -number_.value;
-    return std::move(number_);
+    return number_;
   }
 
  private:
@@ -130,11 +129,13 @@ class Scanner {
   }
 
   bool scan_special() {
+    if (!is_letter(peek())) return false;
     const std::size_t start = at_;
+    number_.is_double = true;
     if (takes("nan")) {
       number_.value = NAN;
       if (takes("(0x")) {
-        number_.digits = run_of(is_hex_digit);
+        number_.is_double = run_of(is_hex_digit).empty();
         takes(")");
       }
     } else if (takes("infinity") || takes("inf")) {
@@ -142,81 +143,102 @@ class Scanner {
     }
     if (is_wordy(peek())) at_ = start;
     number_.kind = Kind::special;
-    number_.is_double = number_.digits.empty();
     return at_ != start;
   }
 
-  // Without the marks between thousands.
-  std::string_view scan_whole_part() {
-    const std::string_view first = run_of(is_digit);
-    if (marks_.group == 0) return first;
-    for (grouped_ = first; peek() == marks_.group && is_digit(peek(1));) {
-      ++at_;
-      grouped_ += run_of(is_digit);
+  // Returns how many there are. Their value overflows only where it is not used.
+  std::size_t take_digits() {
+    const std::size_t start = at_;
+    for (; at_ < text_.size() && is_digit(text_[at_]); ++at_) {
+      number_.digits += number_.digits != 0 || text_[at_] != '0' ? 1 : 0;
+      significand_ = (significand_ * 10) + (text_[at_] - '0');
     }
-    return grouped_;
+    return at_ - start;
   }
 
+  std::size_t take_whole_part() {
+    std::size_t count = take_digits();
+    while (marks_.group != 0 && peek() == marks_.group && is_digit(peek(1))) {
+      ++at_;
+      count += take_digits();
+    }
+    return count;
+  }
+
+  void set_value() {
+    static constexpr std::array powers{1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    const auto places = static_cast<std::size_t>(std::abs(number_.last_place));
+    // Both operands are then exact, so there is one rounding (Clinger, 1990).
+    if (number_.digits <= safe_digits && places < powers.size()) {
+      const auto whole = static_cast<double>(static_cast<std::int64_t>(significand_));
+      number_.value = number_.last_place < 0 ? whole / powers[places] : whole * powers[places];
+      number_.is_double = true;
+      return;
+    }
+    const std::string digits = digits_of(text_, number_.digits);
+    number_.value = value_of(digits, number_.last_place);
+    number_.is_double = is_print_of_a_double(number_.value, digits);
+  }
+
+  [[nodiscard]] bool starts_with_zero() const { return *std::ranges::find_if(text_, is_digit) == '0'; }
+
   // 1e5 and 25e3 are numbers. 0e12, 1e05 and 1234e56 are more likely parts of a hash.
-  [[nodiscard]] static bool looks_like_hex(std::string_view whole, std::string_view exponent) {
+  [[nodiscard]] bool looks_like_hex(std::size_t whole, std::string_view exponent) const {
     if (exponent.size() < 2 || !is_digit(exponent[1]) || exponent.substr(1) == "0") return false;
-    return whole.starts_with('0') || exponent[1] == '0' || exponent.size() > 4 ||
-           whole.size() + exponent.size() >= shortest_hash;
+    return starts_with_zero() || exponent[1] == '0' || exponent.size() > 4 ||
+           whole + exponent.size() >= shortest_hash;
   }
 
   bool scan_decimal() {
-    const std::string_view whole = scan_whole_part();
-    const bool has_point =
-        peek() == marks_.point && (is_digit(peek(1)) || (!whole.empty() && peek(1) != '.'));
+    const std::size_t whole = take_whole_part();
+    const bool has_point = peek() == marks_.point && (is_digit(peek(1)) || (whole != 0 && peek(1) != '.'));
     at_ += has_point ? 1 : 0;
-    const std::string_view fraction = run_of(is_digit);
-    if (whole.empty() && fraction.empty()) return false;
+    const std::size_t fraction = take_digits();
+    if (whole == 0 && fraction == 0) return false;
     if (peek() == '.' && is_digit(peek(1))) return false;  // A version, a date or an address.
     const std::size_t mantissa_end = at_;
     long exponent = 0;
     const bool has_letter =
         peek() == 'e' || ((peek() == 'd' || peek() == 'q') && (has_point || !is_digit(peek(1))));
     // Fortran drops the letter from an exponent of three digits.
-    const bool is_bare = whole.size() <= 1 && !fraction.empty() && (peek() == '+' || peek() == '-') &&
-                         peek(1) >= '1' && peek(1) <= '3' && is_digit(peek(2)) && is_digit(peek(3)) &&
-                         !is_wordy(peek(4)) && peek(4) != '.';
+    const bool is_bare = whole <= 1 && fraction != 0 && (peek() == '+' || peek() == '-') && peek(1) >= '1' &&
+                         peek(1) <= '3' && is_digit(peek(2)) && is_digit(peek(3)) && !is_wordy(peek(4)) &&
+                         peek(4) != '.';
     const bool has_exponent = (has_letter || is_bare) && scan_exponent(has_letter ? 1 : 0, exponent);
     if (!has_point && is_start_of_a_word(whole, text_.substr(mantissa_end, at_ - mantissa_end))) return false;
     number_.kind = has_point || has_exponent ? Kind::decimal : Kind::integer;
-    number_.digits.clear();
-    for (const std::string_view part : {whole, fraction}) {
-      for (const char c : part) {
-        if (c != '0' || !number_.digits.empty()) number_.digits += c;
-      }
+    number_.last_place = static_cast<std::int32_t>(exponent - static_cast<long>(fraction));
+    set_value();
+    if (number_.kind == Kind::integer && whole > 1 && starts_with_zero()) {
+      number_.kind = Kind::code;
+      number_.is_double = false;
     }
-    number_.last_place = exponent - static_cast<long>(fraction.size());
-    number_.value = value_of(number_.digits, number_.last_place);
-    if (number_.kind == Kind::integer && whole.size() > 1 && whole.front() == '0') number_.kind = Kind::code;
-    number_.is_double = number_.kind != Kind::code && is_print_of_a_double(number_);
     return true;
   }
 
   // Digits may be followed by a unit, as in 12ms, but not by the rest of a hash, as in 3e51f0 or 12ab34.
-  [[nodiscard]] bool is_start_of_a_word(std::string_view whole, std::string_view exponent) const {
+  [[nodiscard]] bool is_start_of_a_word(std::size_t whole, std::string_view exponent) const {
     const std::string_view rest = leading(text_.substr(at_), is_wordy);
     if (!exponent.empty()) return !rest.empty() || looks_like_hex(whole, exponent);
-    return std::ranges::any_of(rest, is_digit) || (!rest.empty() && std::ranges::all_of(rest, is_hex_digit) &&
-                                                   whole.size() + rest.size() >= shortest_hash);
+    return std::ranges::any_of(rest, is_digit) ||
+           (!rest.empty() && std::ranges::all_of(rest, is_hex_digit) && whole + rest.size() >= shortest_hash);
   }
 
   std::string_view text_;
   Marks marks_;
   std::size_t at_ = 0;
   Number number_;
-  std::string grouped_;
+  std::uint64_t significand_ = 0;
 };
 
 std::string exact_text(const Number& number) {
   if (number.keeps_case) return std::string(number.text);
   if (!number.is_in_base_ten()) return lowered(number.text);
-  const std::size_t kept = number.digits.find_last_not_of('0') + 1;
-  return (std::signbit(number.value) ? "-" : "") + number.digits.substr(0, kept) + "e" +
-         std::to_string(number.last_place + static_cast<long>(number.digits.size() - kept));
+  const std::string digits = digits_of(number.text, number.digits);
+  const std::size_t kept = digits.find_last_not_of('0') + 1;
+  return (std::signbit(number.value) ? "-" : "") + digits.substr(0, kept) + "e" +
+         std::to_string(number.last_place + static_cast<long>(digits.size() - kept));
 }
 
 }  // namespace
@@ -235,9 +257,11 @@ bool same_number(const Number& a, const Number& b) {
 
 std::string key_of(const Number& number) {
   if (!number.is_double) return (number.is_in_base_ten() ? "x" : "t") + exact_text(number) + ";";
-  std::string key(1 + sizeof number.value, 'd');
-  std::memcpy(&key[1], &number.value, sizeof number.value);
-  return key;
+  return double_mark + std::string(reinterpret_cast<const char*>(&number.value), sizeof number.value);
+}
+
+void add_key(Digest& digest, const Number& number) {
+  number.is_double ? digest.add(double_mark, number.value) : digest.add(key_of(number));
 }
 
 }  // namespace lastbit::drift

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "drift/data/digest.h"
 #include "support/text.h"
 
 namespace lastbit::drift {
@@ -20,13 +22,14 @@ struct Number {
   };
 
   std::string_view text;
-  Kind kind = Kind::code;
   double value = 0;
-  bool is_double = false;   // The text says no more than `value` does.
-  std::string digits;       // Without leading zeros.
-  long last_place = 0;      // The power of ten of a decimal number's last digit.
-  std::size_t column = 0;   // In a table.
-  bool keeps_case = false;  // A code that may be base64 rather than hex.
+  std::int32_t last_place = 0;  // The power of ten of a decimal number's last digit.
+  std::uint32_t digits = 0;     // How many a decimal number has, without leading zeros.
+  std::uint32_t column = 0;     // In a table.
+  Kind kind = Kind::code;
+  bool is_double = false;      // The text says no more than `value` does.
+  bool keeps_case = false;     // A code that may be base64 rather than hex.
+  bool is_incidental = false;  // It describes the run, as a timing does, and is not a result.
 
   [[nodiscard]] bool is_real() const { return kind != Kind::integer && kind != Kind::code; }
   [[nodiscard]] bool is_in_base_ten() const { return kind == Kind::integer || kind == Kind::decimal; }
@@ -47,12 +50,12 @@ std::optional<Number> scan_number(std::string_view text, Marks marks = {});
 bool same_number(const Number& a, const Number& b);
 // Numbers with the same key are the same number.
 std::string key_of(const Number& number);
+// The same as adding its key.
+void add_key(Digest& digest, const Number& number);
 
-// Tells the numbers that describe a run, such as timings and progress, from those that it computes.
-
-// For each of a line's numbers, which view it. `header` names the columns of a table, and may be empty.
-std::vector<bool> find_incidental(std::string_view line, const std::vector<Number>& numbers,
-                                  const Strings& header);
+// Sets `is_incidental` for each of a line's numbers, which view it. `header` names the columns of a table,
+// and may be empty.
+void mark_incidental(std::string_view line, std::span<Number> numbers, const Strings& header);
 
 // Whether a number, which views the line, is a checksum or a bit pattern, rather than a count, an id or an
 // address.

@@ -14,8 +14,9 @@ class Logs : public WithFiles {
     return lastbit_json(joined({"diff", file("a.log", a), file("b.log", b)}, more)).result();
   }
 
-  drift::Comparison compare(const std::string& a, const std::string& b) {
-    return drift::compare_logs(file("a.log", a), file("b.log", b), {});
+  drift::Comparison compare(const std::string& a, const std::string& b,
+                            const drift::LogOptions& options = {}) {
+    return drift::compare_logs(file("a.log", a), file("b.log", b), options);
   }
 
   void expect_each(Verdict verdict, const std::vector<std::pair<std::string, std::string>>& pairs) {
@@ -278,6 +279,47 @@ TEST_F(Logs, LongOnesAreCountedAsEachIsAlone) {
   EXPECT_EQ(both.sides[1].incidental, 9000);
   EXPECT_EQ(both.sides[0].digest, compare(a, "other").sides[0].digest);
   EXPECT_EQ(both.sides[1].digest, compare("other", b).sides[1].digest);
+}
+
+TEST_F(Logs, LongOnesFallInStepWhereFewLinesAreKeptOrNoneIsEqual) {
+  std::string sparse;
+  std::string dense;
+  std::string noisy;
+  for (int step = 0; step < 300; ++step) {
+    for (int i = 0; i < 100; ++i) {
+      sparse += "debug\n";
+      noisy += fmt::format("x {}.500001\n", (step * 100) + i);
+    }
+    sparse += fmt::format("loss {}.5\n", step);
+    dense += fmt::format("loss {}.{}\n", step, step == 299 ? 7 : 5);
+  }
+  const drift::Comparison kept = compare(sparse, dense, {.filter = {{"debug"}, {}}});
+  EXPECT_EQ(kept.tally.checked, 300);
+  EXPECT_EQ(kept.tally.differing(), 1);
+  const drift::Comparison all = compare(noisy, replaced(noisy, ".500001", ".500002"));
+  EXPECT_EQ(all.tally.checked, 30000);
+  EXPECT_EQ(all.tally.differing(), 30000);
+  EXPECT_EQ(all.tally[drift::DifferenceKind::words].count, 0);
+}
+
+// Baselines hold these digests, so the points at which the text is replaced by its hash must stay.
+TEST(Digest, WhatIsPendingIsHashedOnceItReaches64KiB) {
+  std::mt19937_64 random(5);
+  drift::Digest digest;
+  std::string pending;
+  for (int piece = 0; piece < 200'000; ++piece) {
+    const double value = piece;
+    if (random() % 4 == 0) {
+      const std::string text(random() % (piece % 5000 == 0 ? 100'000 : 9), 'w');
+      digest.add(text);
+      pending += text;
+    } else {
+      digest.add('d', value);
+      pending.append("d").append(reinterpret_cast<const char*>(&value), sizeof value);
+    }
+    if (pending.size() >= 65536) pending = hash_of(pending);
+  }
+  EXPECT_EQ(digest.text(), hash_of(pending));
 }
 
 TEST_F(Logs, ADecimalNumberHasTheValueThatStrtodGives) {
