@@ -105,6 +105,21 @@ struct Block {
   alignas(64) std::array<Cell, largest_block> cells;
 };
 
+// The set and the format are copies, so that no store to the block can seem to change them.
+LASTBIT_VECTORISED void fill_block(Block& block, const kernels::Inputs inputs, const kernels::Layout format,
+                                   U64 index, U32 count, U32 padded) {
+  kernels::InputReader reader(inputs, format);
+  with_type(block.a.data(), format.bytes, [&]<class T>(T* a) {
+    auto* const b = reinterpret_cast<T*>(block.b.data());
+    reader.each(index, count, [&](U32 i, Operands x) {
+      a[i] = static_cast<T>(x.a);
+      b[i] = static_cast<T>(x.b);
+    });
+    std::fill(a + count, a + padded, a[count - 1]);
+    std::fill(b + count, b + padded, b[count - 1]);
+  });
+}
+
 template <class Word>
 void sort_as(const Problem& problem, Block& block, U32 count) {
   alignas(64) std::array<Word, largest_block> a;
@@ -201,11 +216,7 @@ class Share {
 
   void check_block(U64 index, U32 count) {
     const U32 padded = (count + kernels::map_block - 1) / kernels::map_block * kernels::map_block;
-    for (U32 i = 0; i < padded; ++i) {
-      const Operands x = reader_(index + std::min(i, count - 1));
-      kernels::store(block_.a.data(), problem_.in.bytes, i, x.a);
-      kernels::store(block_.b.data(), problem_.in.bytes, i, x.b);
-    }
+    fill_block(block_, inputs_, problem_.in, index, count, padded);
     run(padded);
     tally_.digest += digest_of_block(index, count);
     count_each(index, count);

@@ -60,15 +60,41 @@ class InputReader {
       return {value(inputs_.a, row, hint_a_), value(inputs_.b, index - (row * size), hint_b_)};
     }
     const U64 a = value(inputs_.a, index, hint_a_);
-    if (inputs_.pairing != Pairing::drawn) return {a, a};
-    // Every other partner shares the leading bits, so that close values are compared too.
-    const U64 choice = random_bits(~inputs_.seed, 2 * index);
-    const U64 redrawn =
-        (choice & 1U) != 0 ? format_.mask : format_.mask >> ((choice >> 1U) % (8ULL * format_.bytes));
-    return {a, a ^ (random_bits(~inputs_.seed, (2 * index) + 1) & redrawn)};
+    return {a, inputs_.pairing == Pairing::drawn ? partner(a, index) : a};
   }
 
+#if !LASTBIT_ON_GPU
+  // Calls take(i, operands) for so many inputs from `index` on. Random pairs get a loop that can be
+  // vectorised.
+  template <class Take>
+  LASTBIT_INLINE void each(U64 index, U32 count, Take take) {
+    (*this)(index + count - 1);
+    const Segment segment = inputs_.segments[inputs_.a.first_segment + hint_a_];
+    if (inputs_.pairing == Pairing::drawn && segment.offset_count == 0 && segment.first_index <= index) {
+      for (U32 i = 0; i < count; ++i) {
+        const U64 a = spread(segment, index + i);
+        take(i, {a, partner(a, index + i)});
+      }
+    } else {
+      for (U32 i = 0; i < count; ++i) take(i, (*this)(index + i));
+    }
+  }
+#endif
+
  private:
+  // Every other partner shares the leading bits, so that close values are compared too.
+  [[nodiscard]] LASTBIT_INLINE U64 partner(U64 a, U64 index) const {
+    const U64 choice = random_bits(~inputs_.seed, 2 * index);
+    const U64 shared = (choice >> 1U) & ((8ULL * format_.bytes) - 1) & ((choice & 1U) - 1);
+    return a ^ (random_bits(~inputs_.seed, (2 * index) + 1) & (format_.mask >> shared));
+  }
+
+  // Of a segment without offsets.
+  [[nodiscard]] LASTBIT_INLINE U64 spread(const Segment& segment, U64 index) const {
+    const U64 jitter = segment.jitter == 0 ? 0 : random_bits(inputs_.seed, index) & segment.jitter;
+    return segment.base + (static_cast<U32>(index - segment.first_index) * segment.stride) + jitter;
+  }
+
   LASTBIT_INLINE U64 value(const Axis& axis, U64 index, U32& hint) const {
     const Segment* segments = inputs_.segments + axis.first_segment;
     const bool past = hint + 1 < axis.segment_count && segments[hint + 1].first_index <= index;
@@ -80,13 +106,10 @@ class InputReader {
       }
     }
     const Segment& segment = segments[hint];
+    if (segment.offset_count == 0) return spread(segment, index);
     const auto i = static_cast<U32>(index - segment.first_index);
-    if (segment.offset_count != 0) {
-      return segment.base + (i / segment.offset_count * segment.stride) +
-             inputs_.offsets[segment.first_offset + (i % segment.offset_count)];
-    }
-    const U64 jitter = segment.jitter == 0 ? 0 : random_bits(inputs_.seed, index) & segment.jitter;
-    return segment.base + (i * segment.stride) + jitter;
+    return segment.base + (i / segment.offset_count * segment.stride) +
+           inputs_.offsets[segment.first_offset + (i % segment.offset_count)];
   }
 
   const Inputs& inputs_;
