@@ -60,10 +60,14 @@ def logs(count: int) -> str:
     return "diff " + " ".join(saved(f"{i}.log", text) for i, text in enumerate(texts))
 
 
-def report(count: int) -> str:
+def surveys(count: int) -> str:
     whole = json.loads(Path("reports/baselines/h100.json").read_text())
     whole["results"] = [r | {"subject": f"{r['subject']}{i}"} for i in range(count) for r in whole["results"]]
-    path = saved("report.json", json.dumps(whole))
+    return saved("report.json", json.dumps(whole))
+
+
+def report(count: int) -> str:
+    path = surveys(count)
     return f"report {path} --baseline {path} --html {FOLDER}/report{count}.html"
 
 
@@ -128,6 +132,7 @@ if TARGET == "cpu":
         ("invariance, width", 1000, invariance),
         ("diff of archives, arrays", 100, arrays),
         ("diff of logs, lines", 200_000, logs),
+        ("report as text, surveys", 10, lambda n: f"report {surveys(n)}"),
         ("report with a baseline, surveys", 10, report),
         ("inspect of two builds, functions", 200, lambda n: builds(n, 10)),
         ("inspect of two builds, statements", 200, lambda n: builds(1, n)),

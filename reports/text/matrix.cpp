@@ -71,7 +71,11 @@ std::string grid_text(const std::vector<Column>& columns, const Strings& subject
   std::map<std::string, std::string> legend{{".", "the same bits as with the default flags"}};
   std::vector<Strings> key{{"column", "flag set", "flags"}};
   std::vector<Strings> grid{{"expression", "by default it computes"}};
-  for (const std::string& subject : subjects) grid.push_back({subject, ""});
+  std::map<std::string, std::size_t> rows;
+  for (const std::string& subject : subjects) {
+    rows[subject] = grid.size();
+    grid.push_back({subject, ""});
+  }
   std::size_t number = 0;
   for (const Column& column : columns) {
     const bool is_shown = !column.is_reference || std::ranges::any_of(column.cells, is_trouble);
@@ -80,9 +84,9 @@ std::string grid_text(const std::vector<Column>& columns, const Strings& subject
     for (std::size_t row = 0; is_shown && row < grid.size(); ++row)
       grid[row].push_back(row == 0 ? key.back().front() : "");
     for (const Result& cell : column.cells) {
-      for (std::size_t row = 1; row < grid.size(); ++row) {
-        // A flag set that does not build has one result, with no subject.
-        if (!cell.subject.empty() && grid[row].front() != row_name(cell)) continue;
+      // A flag set that does not build has one result, with no subject.
+      const std::size_t first = cell.subject.empty() ? 1 : rows.at(row_name(cell));
+      for (std::size_t row = first; row < (cell.subject.empty() ? grid.size() : first + 1); ++row) {
         if (&column == columns.data()) grid[row][1] = cell.behaviour;
         if (is_shown)
           grid[row].back() = column.is_reference && !is_trouble(cell) ? "." : mark_for(cell, legend);
@@ -113,15 +117,21 @@ std::string examples_text(const std::vector<Column>& columns, const TextStyle& s
 
 // The functions whose error some flag set changes, each first with the default flags.
 std::string costs_text(const Report& report, const TextStyle& style) {
+  std::map<Strings, std::vector<const Result*>> builds;
+  const auto builds_of = [&](const Result& result) -> auto& {
+    return builds[{row_name(result), result.target, result.compiler}];
+  };
+  for (const Result& result : report.results) {
+    if (result.is<FunctionDetails>()) builds_of(result).push_back(&result);
+  }
   std::vector<Result> shown;
   for (const Result& plain : report.results) {
     if (!plain.is<FunctionDetails>() || plain.flag_set != "default") continue;
     const std::size_t first = shown.size();
     shown.push_back(plain);
-    std::ranges::copy_if(report.results, std::back_inserter(shown), [&](const Result& other) {
-      return row_name(other) == row_name(plain) && other.target == plain.target &&
-             other.compiler == plain.compiler && other.is<FunctionDetails>() && other.digest != plain.digest;
-    });
+    for (const Result* other : builds_of(plain)) {
+      if (other->digest != plain.digest) shown.push_back(*other);
+    }
     if (shown.size() == first + 1) shown.pop_back();
   }
   return shown.empty() ? ""

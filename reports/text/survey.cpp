@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "reports/text/views.h"
 
@@ -113,19 +114,25 @@ void add(std::vector<Finding>& findings, const Finding& finding) {
   append_once(same->subjects, finding.subjects.front());
 }
 
+// It went wrong, or fits in no table.
+bool is_shown_whole(const Result& result) {
+  return result.verdict > Verdict::allowed ||
+         (result.behaviour.empty() && result.inputs != "sample" && !result.runs);
+}
+
 std::string target_text(const std::vector<Result>& results, const TextStyle& style) {
   std::vector<Finding> findings;
   std::vector<Result> troubles;
+  std::set<std::string> flag_sets{"default"};
   for (const Result& result : results) {
-    const bool in_matrix = result.inputs == "sample";
-    if (result.verdict > Verdict::allowed || (result.behaviour.empty() && !in_matrix && !result.runs)) {
+    if (is_shown_whole(result)) {
       troubles.push_back(result);
     } else if (result.is<SumDetails>()) {
       add(findings, instruction_finding(result));
     } else if (result.runs) {
       add(findings, sparse_finding(result));
-    } else if (in_matrix) {
-      if (result.flag_set != "default") add(findings, flag_set_finding(results, result.flag_set));
+    } else if (result.inputs == "sample") {
+      if (flag_sets.insert(result.flag_set).second) add(findings, flag_set_finding(results, result.flag_set));
     } else if (result.id.starts_with("contract.")) {
       add(findings, contraction_finding(result));
     } else {
@@ -149,7 +156,7 @@ std::string target_text(const std::vector<Result>& results, const TextStyle& sty
   }
   if (!style.verbose) return text;
   std::vector<Result> rest = results;
-  std::erase_if(rest, [&](const Result& result) { return std::ranges::count(troubles, result) != 0; });
+  std::erase_if(rest, is_shown_whole);
   return text + "\nEvery result\n" + findings_text(rest, style);
 }
 
