@@ -59,19 +59,21 @@ std::string summary_of(const Result& result, const Errors& errors, std::uint64_t
   const auto& function = result.as<FunctionDetails>();
   if (function.correctly_rounded == 1.0) return fmt::format("Correctly rounded on {}{}.", all, inputs);
   std::string lead = fmt::format("Within its error bound on {}{}", all, inputs);
+  std::string ending = ", and " + share_text(errors);
   if (wrong > 0) {
     lead = fmt::format("Wrong on {} of {}", with_commas(wrong), inputs);
   } else if (!result.causes.empty()) {
     lead = fmt::format("Not correctly rounded on {} of {}, which is allowed",
                        with_commas(result.mismatches.value_or(0)), inputs);
+    if (result.mismatches == errors.inexact()) ending.clear();
   }
-  return fmt::format("{}. The largest {}error is {} ULP{}, and {}.", lead,
+  return fmt::format("{}. The largest {}error is {} ULP{}{}.", lead,
                      errors.count(Miss::nan) + errors.count(Miss::overflow) == 0 ? "" : "finite ",
                      ulps_text(function.max_ulp),
                      function.max_ulp < 1e5
                          ? fmt::format(" ({} ULP from the correctly rounded value)", errors.max_steps)
                          : "",
-                     share_text(errors));
+                     ending);
 }
 
 // One cause may show in several kinds of miss. Each keeps its own witness.

@@ -45,6 +45,14 @@ TEST_P(Functions, EveryLibraryFunctionHasTheSpecialValuesOfTheReference) {
     EXPECT_LE(result.verdict, Verdict::allowed) << result.id << ": " << result.summary;
 }
 
+TEST(FunctionSummaries, SayOnceHowManyResultsAreNotCorrectlyRounded) {
+  const Ran ran =
+      lastbit_json({"sweep", "log.f32", "--subject", "logf", "--inputs", "random", "--target", "cpu"});
+  if (ran.result().verdict == Verdict::pass) GTEST_SKIP() << "This logf is correctly rounded.";
+  EXPECT_THAT(ran.result().summary, ::testing::StartsWith("Not correctly rounded on "));
+  EXPECT_THAT(ran.result().summary, ::testing::EndsWith(" from the correctly rounded value)."));
+}
+
 TEST_P(Functions, FlagsShowsWhatFastMathCosts) {
   const std::string function = file("f.h", "float f(float a, float b) { return a / b; }") + ":f";
   const std::vector<Result> results =
