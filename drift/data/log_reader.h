@@ -43,6 +43,7 @@ class LogReader {
     std::shared_ptr<const void> memory;  // Of this line and those before it; null if a later line holds it.
     std::string_view text = parsed->text;
     const LogLine& parts = parsed->parts;
+    // Of its numbers. With this copy, equal lines are passed without reading what another core wrote.
     std::size_t count = parts.numbers.size();
   };
 
