@@ -12,6 +12,7 @@ namespace {
 namespace field {
 
 constexpr SassField opcode{0, 12};
+constexpr SassField operand_form{9, 3};
 constexpr SassField guard{12, 4};
 constexpr SassField destination{16, 8};
 constexpr SassField first_source{24, 8};
@@ -121,6 +122,18 @@ void SassPatch::read_constant(const SassSite& site, std::uint32_t value) {
   set(site.address, field::immediate, value);
   set(site.address, field::modifiers, is_uniform ? 0 : 0xf00);  // A MOV names the bytes that it writes.
   set(site.address, field::scheduling, longest_stall);
+}
+
+std::optional<std::uint32_t> SassPatch::immediate(const SassSite& site) const {
+  constexpr std::uint64_t as_third_source = 2;
+  constexpr std::uint64_t as_second_source = 4;
+  const std::uint64_t form = get(site.address, field::operand_form);
+  if (form != as_second_source && form != as_third_source) return std::nullopt;
+  return get(site.address, field::immediate);
+}
+
+void SassPatch::set_immediate(const SassSite& site, std::uint32_t value) {
+  set(site.address, field::immediate, value);
 }
 
 }  // namespace lastbit

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "listings/sass_effects.h"
@@ -49,6 +50,10 @@ class SassPatch {
   // These take an instruction that reads a special register.
   void read_instead(const SassSite& site, SpecialRegister other);
   void read_constant(const SassSite& site, std::uint32_t value);
+
+  // Of a move, a selection or arithmetic. Nothing if its operands are all registers or in a constant bank.
+  [[nodiscard]] std::optional<std::uint32_t> immediate(const SassSite& site) const;
+  void set_immediate(const SassSite& site, std::uint32_t value);
 
   [[nodiscard]] const std::string& cubin() const { return cubin_; }
 

@@ -193,6 +193,8 @@ std::map<Stop, NanReplay> LaunchTrials::replay(const std::vector<Stop>& stops) {
       if (hashing::is_float(element))
         request.buffers.push_back({slot.key, element, slot_name(recording_, event, slot),
                                    !slot.is_written() || (before && is_in_place)});
+      if (!slot.is_written() && (element == hashing::Element::other || element == hashing::Element::index))
+        request.integers.push_back(slot.key);
     };
     add(recording_.slots[stop.slot]);
     const bool is_saved = !request.buffers.empty() && std::ranges::count(events, stop.event) != 0 &&

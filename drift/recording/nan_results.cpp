@@ -47,7 +47,7 @@ class NanExplainer {
   NanExplainer(const Recording& recording, const ReplayStops& replay)
       : recording_(recording), codes_(recording) {
     for (Trail& trail : trails_in(recording)) {
-      if (may_matter(trail)) trails_.push_back(std::move(trail));
+      if (may_matter(trail) || may_overflow_too(trail)) trails_.push_back(std::move(trail));
       if (trails_.size() == 4 * most_trails_replayed) break;
     }
     if (replay && !trails_.empty()) replays_ = replay(suspects());
@@ -81,11 +81,20 @@ class NanExplainer {
                                     !computing_stops(recording_, trail, codes_, 1).empty());
   }
 
+  // An infinity among a kernel's arguments, such as a mask's, does not stop it from computing others.
+  bool may_overflow_too(const Trail& trail) {
+    const Stop& start = trail.stops.front();
+    const Event& event = recording_.events[start.event];
+    return start.special == Special::infinity && event.kernel != none && !trail.starts_on_others &&
+           count_of(values_before(recording_, recording_.slots[start.slot]), start.special) == 0 &&
+           has_float_inputs(recording_, event) && computes(codes_.of(event.kernel));
+  }
+
   std::vector<Stop> suspects() {
     std::vector<Stop> stops;
     for (const Trail& trail : std::span(trails_).first(std::min(trails_.size(), most_trails_replayed))) {
       const bool is_constant = starts_with_constant(recording_, trail, codes_);
-      if (!is_constant) append_once(stops, trail.stops.front());
+      if (!is_constant || may_overflow_too(trail)) append_once(stops, trail.stops.front());
       if (const std::size_t turn = turn_of(trail); turn > 0 && turn < trail.stops.size()) {
         append_once(stops, trail.stops[turn]);
       } else if (is_constant) {
@@ -109,11 +118,14 @@ class NanExplainer {
 
   std::vector<Result> results_of(const Trail& trail) {
     const Stop& start = trail.stops.front();
+    const NanReplay* own = replay_of(start);
+    const bool is_made = own != nullptr && own->made > 0;
+    if (trail.starts_on_others && !is_made) return {};
     const bool is_constant = starts_with_constant(recording_, trail, codes_);
-    if (const NanReplay* replay = replay_of(start);
-        trail.starts_on_others && (replay == nullptr || replay->made == 0))
-      return {};
-    if (start.special == Special::infinity) return results_of_infinity(trail, is_constant);
+    if (start.special == Special::infinity) {
+      if (is_made && own->origin == NanOrigin::computed) return results_of_infinity(trail, false);
+      return may_matter(trail) ? results_of_infinity(trail, is_constant) : std::vector<Result>{};
+    }
     if (!is_constant) return {made_result(trail)};
     // The constant may be rubbish beside the numbers that are used.
     for (const std::size_t i : computing_stops(recording_, trail, codes_, most_carriers_replayed)) {
@@ -125,30 +137,28 @@ class NanExplainer {
 
   std::vector<Result> results_of_infinity(const Trail& trail, bool is_constant) {
     const NanReplay* own = replay_of(trail.stops.front());
-    // One that no change of the inputs takes away is a constant in the code, as in a mask.
-    if (own != nullptr && own->made > 0 && own->causes.empty() && has_inputs(trail.stops.front()) &&
-        !trail.ends_in_scalar)
-      return {};
-    Result first = is_constant ? stored_result(trail) : made_result(trail);
     const std::size_t turn = turn_of(trail);
-    if (turn == trail.stops.size() && own == nullptr && !is_constant && !trail.ends_in_scalar &&
-        trail.harm == Harm::reaches_host) {
+    const NanOrigin origin = own == nullptr ? NanOrigin::maybe_constant : own->origin;
+    if (origin == NanOrigin::constant && (turn < trail.stops.size() || !trail.ends_in_scalar)) return {};
+    Result first = is_constant || origin == NanOrigin::constant ? stored_result(trail) : made_result(trail);
+    if (turn == trail.stops.size() && origin == NanOrigin::maybe_constant && !is_constant &&
+        !trail.ends_in_scalar && trail.harm == Harm::reaches_host) {
       first.verdict = Verdict::inconclusive;
-      first.summary += " Without a replay, they cannot be told from a constant that is meant, as in a mask.";
+      first.summary +=
+          own == nullptr
+              ? " Without a replay, they cannot be told from a constant that is meant, as in a mask."
+              : " They come from a constant in its code, which may be meant, as in a mask, or be "
+                "what a math function returns on overflow.";
     }
     if (turn == trail.stops.size()) return {first};
-    if (const NanReplay* later = replay_of(trail.stops[turn]); later != nullptr && !later->needs_infinity)
+    if (const NanReplay* later = replay_of(trail.stops[turn]);
+        later != nullptr && later->origin != NanOrigin::infinite_input)
       return {};
     const Result second = made_result(from_stop(trail, turn));
     first.summary = replaced(
         first.summary, harm_text(trail),
         fmt::format("That becomes a NaN in {}. {}", placed_name(trail.stops[turn]), harm_text(trail)));
     return {first, second};
-  }
-
-  [[nodiscard]] bool has_inputs(const Stop& stop) const {
-    return std::ranges::any_of(recording_.slots_of(recording_.events[stop.event]),
-                               [&](const Slot& slot) { return values_before(recording_, slot).has_value(); });
   }
 
   [[nodiscard]] std::string placed_name(const Stop& stop) const {

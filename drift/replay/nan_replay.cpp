@@ -3,75 +3,17 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <cstring>
 
-#include "drift/recorder/values.h"
+#include "compiler_checks/binary_tools.h"
 #include "drift/recording/values.h"
-#include "drift/replay/stage.h"
+#include "drift/replay/input_changes.h"
+#include "listings/sass_infinities.h"
 #include "reports/json/json.h"
 #include "support/errors.h"
 #include "support/worker.h"
 
 namespace lastbit::drift {
 namespace {
-
-// The elements of one buffer.
-struct Floats {
-  hashing::Element element;
-  std::string bytes;
-
-  [[nodiscard]] std::size_t width() const { return hashing::layout_of(element).bits / 8; }
-  [[nodiscard]] std::size_t size() const { return bytes.size() / width(); }
-  [[nodiscard]] std::uint64_t bits(std::size_t i) const {
-    std::uint64_t own = 0;
-    std::memcpy(&own, &bytes[i * width()], width());
-    return own;
-  }
-  [[nodiscard]] double operator[](std::size_t i) const { return hashing::value_of(element, bits(i)); }
-};
-
-// The encodings that a change of the inputs needs.
-struct Encodings {
-  std::uint64_t sign;
-  std::uint64_t one;
-  std::uint64_t tiny;  // 2^-12, or the least normal number.
-  int fraction_bits;
-  std::uint64_t place = 0;  // Tells the element from others, and its buffer by its low two bits.
-
-  explicit Encodings(const Format& format)
-      : sign(format.sign_bit()),
-        one(lastbit::one(format).bits),
-        tiny(static_cast<std::uint64_t>(std::max(format.bias - 12, 1)) << format.fraction_bits),
-        fraction_bits(format.fraction_bits) {}
-};
-
-// Gives the new bits of an element.
-using InputChange = std::uint64_t (*)(double value, std::uint64_t bits, const Encodings& known);
-
-std::uint64_t without_nans(double value, std::uint64_t bits, const Encodings& known) {
-  return std::isnan(value) ? known.one : bits;
-}
-std::uint64_t without_infinities(double value, std::uint64_t bits, const Encodings& known) {
-  return std::isinf(value) ? known.one | (bits & known.sign) : bits;
-}
-std::uint64_t without_zeros(double value, std::uint64_t bits, const Encodings& known) {
-  return value == 0 ? known.one : bits;
-}
-std::uint64_t without_signs(double /*value*/, std::uint64_t bits, const Encodings& known) {
-  return bits & ~known.sign;
-}
-std::uint64_t at_most_one(double value, std::uint64_t bits, const Encodings& known) {
-  return std::abs(value) > 1 ? known.one | (bits & known.sign) : bits;
-}
-std::uint64_t all_tiny(double value, std::uint64_t bits, const Encodings& known) {
-  return value == 0 ? bits : known.tiny | (bits & known.sign);
-}
-
-std::uint64_t all_zero(double /*value*/, std::uint64_t /*bits*/, const Encodings& /*known*/) { return 0; }
-std::uint64_t all_unlike(double /*value*/, std::uint64_t bits, const Encodings& known) {
-  return (bits & known.sign) | (known.one + (known.place % 4 << known.fraction_bits)) |
-         (hashing::mixed(known.place) >> (64 - known.fraction_bits));
-}
 
 class NanExperiment {
  public:
@@ -93,26 +35,23 @@ class NanExperiment {
   }
 
   Result run() {
-    if (count_in(output_under({})) == 0)
+    if (count_in(output()) == 0)
       throw Undecided("a second run made none at that launch. Is the program seeded?");
     // What it finds of them is not what it makes.
     for (Input& input : inputs_) {
-      apply(without_nans, input.floats);
-      if (!request_.wants_nans) apply(without_infinities, input.floats);
+      input.floats = changed(std::move(input.floats), without_nans);
+      if (!request_.wants_nans) input.floats = changed(std::move(input.floats), without_infinities);
     }
-    const Floats output = output_under({});
-    made_ = count_in(output);
-    Result result{.id = "replay", .mismatches = made_};
-    if (made_ == 0) return result;
-    std::size_t first = 0;
-    while (!is_wanted(output[first])) ++first;
-    result.edit<DriftDetails>().first = first;
-    result.witnesses = {witness_at(first, output)};
-    result.causes = request_.wants_nans ? causes_of_nans(result.behaviour) : causes_of_infinities();
+    Result result{.id = "replay", .mismatches = 0};
+    if (!describe(output(), result)) return result;
+    result.causes = request_.wants_nans ? causes_of_nans() : causes_of_infinities(result);
+    result.behaviour = std::to_string(static_cast<int>(origin_));
     return result;
   }
 
  private:
+  using enum InputChange;
+
   struct Input {
     const FloatBuffer* buffer;
     std::size_t number;
@@ -129,30 +68,60 @@ class NanExperiment {
     return count;
   }
 
-  static void apply(InputChange change, Floats& floats, std::size_t buffer = 0) {
-    Encodings known(format_of(floats.element));
-    for (std::size_t i = 0; i < floats.size(); ++i) {
-      known.place = (4 * i) + (buffer % 4);
-      const std::uint64_t bits = change(floats[i], floats.bits(i), known);
-      std::memcpy(&floats.bytes[i * floats.width()], &bits, floats.width());
-    }
+  // False if there are none to describe.
+  bool describe(const Floats& floats, Result& result) {
+    const std::uint64_t count = count_in(floats);
+    if (count == 0) return false;
+    result.mismatches = made_ = count;
+    first_ = 0;
+    while (!is_wanted(floats[first_])) ++first_;
+    result.edit<DriftDetails>().first = first_;
+    result.witnesses = {witness_at(first_, floats)};
+    return true;
   }
 
-  Floats output_under(InputChange change) {
-    Contents replaced;
-    for (const Input& input : inputs_) {
-      Floats own = input.floats;
-      if (change != nullptr) apply(change, own, input.number);
-      replaced[input.number] = std::move(own.bytes);
-    }
+  Floats output(InputChange change = InputChange::none, Contents replaced = {}) {
+    for (const Input& input : inputs_)
+      replaced[input.number] = changed(input.floats, change, input.number).bytes;
     stage_.run(function_, {.limit = Seconds(60)}, replaced);
-    const Input& output = inputs_.front();
-    return {output.floats.element, std::move(stage_.contents({output.number}).at(output.number))};
+    const Input& own = inputs_.front();
+    return {own.floats.element, std::move(stage_.contents({own.number}).at(own.number))};
   }
 
-  std::optional<Cause> if_gone(InputChange change, const char* words, CauseKind kind,
-                               const std::string& detail) {
-    if (count_in(output_under(change)) != 0) return std::nullopt;
+  // With finite numbers at those sites too, for this run alone.
+  Floats output_with_finite(SassPatch code, std::span<const SassSite> sites) {
+    make_finite(code, sites, result_format());
+    const ReplayGpu::Function usual =
+        std::exchange(function_, ReplayGpu::load(code.cubin(), stage_.snapshot.symbol));
+    Floats floats = output();
+    function_ = usual;
+    return floats;
+  }
+
+  Floats output_with_small_arguments() {
+    const std::string usual = stage_.arguments;
+    make_arguments_small(stage_);
+    Floats floats = output();
+    stage_.arguments = usual;
+    return floats;
+  }
+
+  Floats output_without_zero_integers(std::size_t width) {
+    std::vector<std::size_t> buffers;
+    for (const wire::Slot& slot : stage_.snapshot.slots) {
+      if (std::ranges::count(request_.integers, slot.key) != 0) buffers.push_back(slot.region);
+    }
+    stage_.restore();
+    Contents replaced = stage_.contents(buffers);
+    for (auto& [buffer, bytes] : replaced) bytes = without_zero_integers(std::move(bytes), width);
+    return output(InputChange::none, std::move(replaced));
+  }
+
+  [[nodiscard]] const Format& result_format() const { return format_of(inputs_.front().floats.element); }
+
+  [[nodiscard]] std::optional<Cause> if_gone(const Floats& floats, const char* words, CauseKind kind,
+                                             const std::string& detail) const {
+    if (count_in(floats) != 0) return std::nullopt;
     return Cause{.kind = kind, .proof = proof::Intervention{words, made_, 0}, .detail = detail};
   }
 
@@ -194,21 +163,21 @@ class NanExperiment {
     });
   }
 
-  std::vector<Cause> causes_of_nans(std::string& behaviour) {
+  std::vector<Cause> causes_of_nans() {
     constexpr CauseKind invalid = CauseKind::invalid_operation;
-    if (auto cause = if_gone(without_infinities, "the infinities in its inputs made finite", invalid,
+    if (auto cause = if_gone(output(without_infinities), "the infinities in its inputs made finite", invalid,
                              "it computes with an infinity, as in inf - inf, 0 * inf or inf / inf")) {
-      behaviour = "of an infinity";
+      origin_ = NanOrigin::infinite_input;
       return {*cause};
     }
-    if (auto cause = if_gone(without_zeros, "the zeros in its inputs made ones", invalid,
+    if (auto cause = if_gone(output(without_zeros), "the zeros in its inputs made ones", invalid,
                              "it computes with a zero, as in 0 / 0 or 0 * log(0)"))
       return {*cause};
     const std::optional<Cause> negative =
-        if_gone(without_signs, "its inputs made positive", invalid,
+        if_gone(output(without_signs), "its inputs made positive", invalid,
                 "an operand is negative where it must not be, as in sqrt(-1), log(-1) or pow(-1, 0.5)");
     const std::optional<Cause> large =
-        if_gone(at_most_one, "its inputs limited to between -1 and 1", invalid,
+        if_gone(output(at_most_one), "its inputs limited to between -1 and 1", invalid,
                 "an operand is out of range, as in acos(1.1) or sqrt(1 - 1.1)");
     if (large && has_large_input()) {
       Cause overflow = *large;
@@ -218,31 +187,75 @@ class NanExperiment {
       return {overflow};
     }
     if (negative || large) return {negative ? *negative : *large};
-    if (auto cause = if_gone(all_unlike, "no two of its inputs equal", invalid,
+    if (auto cause = if_gone(output(all_unlike), "no two of its inputs equal", invalid,
                              "a difference is zero, and it computes with that, as in 0 / 0"))
       return {*cause};
     return {};
   }
 
-  std::vector<Cause> causes_of_infinities() {
-    const std::string too_large =
-        fmt::format("a result is too large for {0}, or a value on the way to it for its format",
-                    format_of(inputs_.front().floats.element).name);
-    const auto pole = [&](InputChange change, const char* words) {
-      return request_.can_divide ? if_gone(change, words, CauseKind::invalid_operation,
-                                           "it divides by zero, or takes the logarithm of zero")
-                                 : std::nullopt;
+  // The constants that are meant go first and stay finite, since a change of the inputs can also stop a mask
+  // from applying, and a kernel with a mask can also overflow.
+  std::vector<Cause> causes_of_infinities(Result& result) {
+    const std::string text = disassembled();
+    SassPatch code(stage_.cubin, stage_.snapshot.symbol, read_sass_effects(text).architecture);
+    const SassInfinities constants = read_sass_infinities(text, code, result_format());
+    make_finite(code, constants.meant, result_format());
+    function_ = ReplayGpu::load(code.cubin(), stage_.snapshot.symbol);
+    make_arguments_finite(stage_, result_format());
+    if (!describe(output(), result)) {
+      origin_ = NanOrigin::constant;
+      return {};
+    }
+    if (const std::optional<Cause> cause = pole_or_overflow(code, constants.logarithm_poles)) return {*cause};
+    if (!constants.doubtful.empty() && count_in(output_with_finite(code, constants.doubtful)) == 0)
+      origin_ = NanOrigin::maybe_constant;
+    return {};
+  }
+
+  [[nodiscard]] std::string disassembled() const {
+    try {
+      return kernel_sass(stage_.cubin, stage_.snapshot.symbol);
+    } catch (const Error& error) {
+      throw Undecided("its code could not be read: {}", error.what());
+    }
+  }
+
+  std::optional<Cause> pole_or_overflow(const SassPatch& code, std::span<const SassSite> logarithm_poles) {
+    const auto pole = [&](const Floats& floats, const char* words) {
+      return if_gone(floats, words, CauseKind::invalid_operation,
+                     "it divides by zero, or takes the logarithm of zero");
     };
-    std::optional<Cause> cause = pole(without_zeros, "the zeros in its inputs made ones");
+    const auto overflow = [&](const Floats& floats, const char* words) {
+      return if_gone(floats, words, CauseKind::overflow,
+                     fmt::format("a result is too large for {}, or a value on the way to it for its format",
+                                 result_format().name));
+    };
+    const bool has_poles = request_.can_divide || !logarithm_poles.empty();
+    std::optional<Cause> cause;
+    if (has_poles) cause = pole(output(without_zeros), "the zeros in its inputs made ones");
+    if (!cause && !logarithm_poles.empty()) {
+      cause = if_gone(output_with_finite(code, logarithm_poles), "a finite number for the logarithm of zero",
+                      CauseKind::invalid_operation, "it takes the logarithm of zero");
+    }
+    if (!cause) cause = overflow(output(at_most_one), "its inputs limited to between -1 and 1");
+    if (!cause) cause = overflow(output(all_tiny), "its inputs set to a small magnitude");
+    if (!cause && has_poles) cause = pole(output(all_unlike), "no two of its inputs equal");
     if (!cause)
-      cause = if_gone(at_most_one, "its inputs limited to between -1 and 1", CauseKind::overflow, too_large);
-    if (!cause)
-      cause = if_gone(all_tiny, "its inputs set to a small magnitude", CauseKind::overflow, too_large);
-    if (!cause) cause = pole(all_unlike, "no two of its inputs equal");
-    // A huge factor among its arguments spares nothing but zeros.
-    if (!cause && count_in(output_under(all_unlike)) == inputs_.front().floats.size())
-      cause = if_gone(all_zero, "its inputs set to zero", CauseKind::overflow, too_large);
-    return cause ? std::vector{*cause} : std::vector<Cause>{};
+      cause = overflow(output_with_small_arguments(), "the large numbers among its arguments made small");
+    // The width of an integer is not recorded.
+    for (const std::size_t width : {8, 4}) {
+      if (!cause && has_poles && !request_.integers.empty())
+        cause = pole(output_without_zero_integers(width), "the zeros among its integer inputs made ones");
+    }
+    if (cause) return cause;
+    // A divisor of zero that is in no buffer turns zeros into NaNs, and a huge factor spares nothing but
+    // zeros.
+    const Floats of_zeros = output(all_zero);
+    if (std::isnan(of_zeros[first_]))
+      return request_.can_divide ? if_gone(of_zeros, "its inputs set to zero, which gives 0 / 0",
+                                           CauseKind::invalid_operation, "it divides by zero")
+                                 : std::nullopt;
+    return overflow(of_zeros, "its inputs set to zero");
   }
 
   const NanReplayRequest& request_;
@@ -250,6 +263,8 @@ class NanExperiment {
   ReplayGpu::Function function_;
   std::vector<Input> inputs_;
   std::uint64_t made_ = 0;
+  std::size_t first_ = 0;
+  NanOrigin origin_ = NanOrigin::computed;
 };
 
 std::string examine_nans(const NanReplayRequest& request, const Path& aids) {
@@ -270,7 +285,7 @@ NanReplay replay_for_nans(const NanReplayRequest& request, const Path& aids) {
             result.mismatches.value_or(0),
             result.as<DriftDetails>().first.value_or(0),
             result.witnesses.empty() ? Witness{} : result.witnesses.front(),
-            !result.behaviour.empty(),
+            static_cast<NanOrigin>(result.behaviour.empty() ? 0 : std::stoi(result.behaviour)),
             result.causes};
   } catch (const Unavailable& error) {
     return {fmt::format("its replay failed: {}", error.what())};

@@ -23,18 +23,27 @@ struct NanReplayRequest {
   Path snapshot;
   std::vector<FloatBuffer> buffers;  // The first is where they appear.
   bool wants_nans = true;
+  std::vector<std::uint32_t> integers;  // The keys of the buffers of integers that it only reads.
   bool can_divide = true;  // Its code has a division, a root or a function such as the logarithm.
 };
-LASTBIT_SENDABLE(NanReplayRequest, snapshot, buffers, wants_nans, can_divide)
+LASTBIT_SENDABLE(NanReplayRequest, snapshot, buffers, wants_nans, integers, can_divide)
+
+// What else a replay shows of them.
+enum class NanOrigin : std::uint8_t {
+  computed,
+  infinite_input,  // NaNs that need an infinity among its inputs.
+  constant,        // Infinities that go away with finite numbers for the constants in its code and arguments.
+  maybe_constant,  // The same, but those constants may be what a math function returns on overflow.
+};
 
 struct NanReplay {
   std::string problem;  // Why nothing was learnt.
   // How many it makes when its inputs hold none. With 0, it only passes them on.
   std::uint64_t made = 0;
-  std::uint64_t first = 0;      // The index of one.
-  Witness witness;              // Its bits, and in words what the inputs hold there.
-  bool needs_infinity = false;  // Among its inputs.
-  std::vector<Cause> causes;    // Empty if no change of the inputs takes them away.
+  std::uint64_t first = 0;  // The index of one.
+  Witness witness;          // Its bits, and in words what the inputs hold there.
+  NanOrigin origin = NanOrigin::computed;
+  std::vector<Cause> causes;  // Empty if no change of the inputs takes them away.
 };
 
 NanReplay replay_for_nans(const NanReplayRequest& request, const Path& aids);

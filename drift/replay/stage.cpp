@@ -6,6 +6,8 @@
 #include <bit>
 #include <cstring>
 
+#include "listings/elf_file.h"
+
 namespace lastbit::drift {
 namespace {
 
@@ -17,12 +19,12 @@ constexpr std::uint64_t margin = 4096;
 Stage::Stage(const Path& folder, const Path& aids)
     : snapshot(read_snapshot(folder)),
       cubin(read_file(folder / "cubin")),
-      gpu_(snapshot.bus, aids),
-      arguments_(snapshot.arguments) {
+      arguments(snapshot.arguments),
+      gpu_(snapshot.bus, aids) {
   lay_out();
   for (std::size_t i = 0; i < snapshot.buffers.size(); ++i)
     upload(folder / std::to_string(i), snapshot.buffers[i]);
-  for (std::size_t at = 0; at + 8 <= arguments_.size(); at += 8) move_pointer(&arguments_[at]);
+  for (std::size_t at = 0; at + 8 <= arguments.size(); at += 8) move_pointer(&arguments[at]);
   for (const Segment& own : segments_)
     ReplayGpu::copy(static_cast<char*>(own.original.get()), static_cast<char*>(own.working.get()),
                     own.end - own.start);
@@ -95,10 +97,26 @@ void Stage::run(const ReplayGpu::Function& function, ReplayGpu::Launch launch, c
   }
   launch.configuration = snapshot.configuration;
   for (const wire::Parameter parameter : snapshot.parameters)
-    launch.parameters.push_back(&arguments_.at(parameter.offset));
+    launch.parameters.push_back(&arguments.at(parameter.offset));
   gpu_.run(function, std::move(launch));
   for (const auto& [i, variable] : variables)
     ReplayGpu::copy(moved(snapshot.buffers[i].address), variable, snapshot.buffers[i].size);
+}
+
+void Stage::change_arguments(const std::function<std::uint32_t(std::uint32_t, std::size_t)>& change) {
+  for (const auto [offset, size] : snapshot.parameters) {
+    const std::size_t width = std::min(size, 4U);
+    for (std::size_t at = offset; width > 0 && at + width <= offset + size; at += width) {
+      const std::size_t whole = at / 8 * 8;
+      if (whole >= offset && whole + 8 <= offset + size &&
+          moved(record_at<std::uint64_t>(snapshot.arguments, whole)) != nullptr)
+        continue;
+      std::uint32_t word = 0;
+      std::memcpy(&word, &arguments.at(at), width);
+      word = change(word, size);
+      std::memcpy(&arguments.at(at), &word, width);
+    }
+  }
 }
 
 std::vector<std::uint64_t> Stage::hashes(const std::vector<std::size_t>& buffers) const {

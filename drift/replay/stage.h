@@ -1,6 +1,7 @@
 // The memory of one recorded launch, rebuilt in this process, on which its kernel can run again and again.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "drift/replay/gpu.h"
@@ -19,11 +20,16 @@ class Stage {
   // Restores it but for `replaced`, and runs the function. The launch needs no configuration or parameters.
   void run(const ReplayGpu::Function& function, ReplayGpu::Launch launch = {}, const Contents& replaced = {});
 
+  // For later runs. It is given each 32 bits that are no part of an address, or all of a smaller parameter.
+  void change_arguments(
+      const std::function<std::uint32_t(std::uint32_t, std::size_t parameter_size)>& change);
+
   [[nodiscard]] std::vector<std::uint64_t> hashes(const std::vector<std::size_t>& buffers) const;
   [[nodiscard]] Contents contents(const std::vector<std::size_t>& buffers) const;
 
   Snapshot snapshot;
   const std::string cubin;
+  std::string arguments;  // With the addresses of this process.
 
  private:
   // Buffers that lie close together keep their distances, as a kernel may run from one into the next.
@@ -42,7 +48,6 @@ class Stage {
 
   ReplayGpu gpu_;
   std::vector<Segment> segments_;
-  std::string arguments_;
 };
 
 }  // namespace lastbit::drift

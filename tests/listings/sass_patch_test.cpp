@@ -3,6 +3,7 @@
 
 #include "compiler_checks/binary_tools.h"
 #include "listings/elf_file.h"
+#include "listings/sass_infinities.h"
 #include "listings/sass_text.h"
 #include "tests/harness.h"
 #include "tests/listings/tools.h"
@@ -30,6 +31,16 @@ KERNEL(bf16x8, uint4, asm("red.global.add.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4}
 #endif
 KERNEL(in_shared, float, __shared__ float s; atomicAdd(&s, x); __syncthreads(); *p = s)
 KERNEL(strided, int, int own[64]; for (int i = x; i < 64; i += gridDim.x) own[i] = q[i]; *p = own[q[1]])
+KERNEL(mask, float, *p = q[0] > 1 ? x * 3 : -INFINITY)
+KERNEL(mask_f64, double, *p = q[0] > 1 ? x * 3 : -INFINITY)
+KERNEL(mask_f16, __half, *p = blockIdx.x > 1 ? x * x : __float2half(-INFINITY))
+KERNEL(sentinel, float, *p = q[0] > 1 ? sqrtf(x) / q[0] : INFINITY)
+KERNEL(quotient, float, *p = x / q[0])
+KERNEL(logarithm, float, *p = logf(x) + log2f(q[0]))
+KERNEL(logarithm_f64, double, *p = log(x))
+KERNEL(masked_logarithm, float, *p = q[0] > 1 ? logf(x) : -INFINITY)
+KERNEL(power, float, *p = powf(x, q[0]))
+KERNEL(exponential_f64, double, *p = exp(x))
 KERNEL(timed, long long, *p = x + clock64() + blockIdx.x)
 )";
 
@@ -125,6 +136,51 @@ TEST_P(SassPatches, EachChangeGivesTheInstructionThatItShould) {
   EXPECT_THAT(text_at(fixed, "timed", timed.clock_reads[0].address), HasSubstr("SRZ"));
   EXPECT_THAT(text_at(fixed, "timed", timed.block_index_reads[0][0].address),
               ::testing::MatchesRegex("U?MOV U?R[0-9]+, 0x4d *"));
+}
+
+TEST_P(SassPatches, AMasksInfinityIsToldFromThoseOfMathFunctions) {
+  struct Case {
+    const char* kernel;
+    const Format* result;
+    bool has_own;
+    std::size_t poles;
+  };
+  for (const auto& [kernel, result, has_own, poles] : {Case{"mask", &formats::f32, true, 0},
+                                                       {"mask_f64", &formats::f64, true, 0},
+                                                       {"mask_f16", &formats::f16, true, 0},
+                                                       {"sentinel", &formats::f32, true, 0},
+                                                       {"quotient", &formats::f32, false, 0},
+                                                       {"logarithm", &formats::f32, false, 2},
+                                                       {"logarithm_f64", &formats::f64, false, 1},
+                                                       {"masked_logarithm", &formats::f32, true, 1},
+                                                       {"power", &formats::f32, false, 0},
+                                                       {"exponential_f64", &formats::f64, false, 0}}) {
+    SassPatch patch = patch_of(kernel);
+    const SassInfinities found = read_sass_infinities(kernel_sass(cubin_, kernel), patch, *result);
+    EXPECT_EQ(!found.meant.empty(), has_own) << kernel;
+    EXPECT_EQ(found.logarithm_poles.size(), poles) << kernel;
+    make_finite(patch, found.meant, *result);
+    EXPECT_TRUE(read_sass_infinities(kernel_sass(patch.cubin(), kernel), patch, *result).meant.empty());
+  }
+  SassPatch mask = patch_of("mask");
+  const SassInfinities found = read_sass_infinities(kernel_sass(cubin_, "mask"), mask, formats::f32);
+  make_finite(mask, found.meant, formats::f32);
+  EXPECT_THAT(text_at(mask, "mask", found.meant.at(0).address),
+              ::testing::ContainsRegex("-1.2676506002282294[0-9]*e\\+30|-0xe800000|0xf1800000"));  // -2^100
+}
+
+TEST(SassInfinities, OnlyAnInfinityBecomesALargeNumber) {
+  for (const auto& [word, result, wanted] : {std::tuple{0xff800000U, &formats::f32, 0xf1800000U},
+                                             {0x7f800000U, &formats::f16, 0x46800000U},  // 2^14
+                                             {0xfff00000U, &formats::f64, 0xc6300000U},
+                                             {0x0000fc00U, &formats::f16, 0x0000f400U},
+                                             {0xfc00fc00U, &formats::f16, 0xf400f400U},
+                                             {0xffffff80U, &formats::bf16, 0xfffff180U},
+                                             {0x0000fc00U, &formats::f32, 0x0000fc00U},
+                                             {0x1234fc00U, &formats::f16, 0x1234fc00U},
+                                             {0x7fc00000U, &formats::f32, 0x7fc00000U},
+                                             {0xff7fffffU, &formats::f32, 0xff7fffffU}})
+    EXPECT_EQ(made_finite(word, *result), wanted) << std::hex << word;
 }
 
 TEST(SassText, TheArchitectureIsReadFromTheHeaderOfCuda12AndOf13) {

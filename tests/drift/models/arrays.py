@@ -28,6 +28,24 @@ def jax_sqrt():
         print(float(jnp.tanh(z).sum()))
 
 
+def jax_empty_segment():
+    import jax
+    import jax.numpy as jnp
+
+    counts = jnp.asarray(np.arange(512) % 7)
+    print(np.asarray(jax.jit(lambda x, counts: x / counts)(jnp.asarray(DATA), counts))[0, :3])
+
+
+def healthy_jax_logits():
+    import jax
+    import jax.numpy as jnp
+
+    def allowed(x):
+        return jax.nn.log_softmax(jnp.where(x > -1, x / x.std(), -jnp.inf))
+
+    print(np.asarray(jax.jit(allowed)(jnp.asarray(DATA)))[0, :3])
+
+
 def healthy_jax():
     import jax
     import jax.numpy as jnp

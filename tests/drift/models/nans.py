@@ -171,6 +171,34 @@ def resumed():
     train(model, batch=lambda step: torch.randn(8, 512))
 
 
+def log_of_zero():
+    print(torch.randn(1000).cuda().relu().log().cpu()[:3])  # maker log_of_zero
+
+
+def empty_class():
+    counts = torch.bincount(torch.tensor([0, 1, 1, 3]).cuda())
+    print((torch.randn(4).cuda() / counts).cpu())  # maker empty_class
+
+
+def compiled_decay():
+    def decay(x):
+        return x + torch.exp(torch.arange(len(x), device=x.device) * 0.1)
+
+    print(torch.compile(decay)(torch.randn(1000).cuda()).cpu()[-3:])
+
+
+def healthy_compiled_masks():
+    def top_k(x):
+        return (x / x.std()).masked_fill(x < x.topk(5).values[:, -1:], -math.inf)
+
+    def causal(x):
+        return (x + torch.full_like(x, -math.inf).triu(1)).log_softmax(-1)
+
+    for kind in (torch.float32, torch.bfloat16, torch.float16):
+        for function in (top_k, causal):
+            print(torch.compile(function)(torch.randn(64, 64).cuda().to(kind)).cpu()[0, :2])
+
+
 def healthy_filter():
     y = torch.randn(1000).cuda().log()
     print(y[~y.isnan()].mean().item())

@@ -37,6 +37,18 @@ NANS = {
         {"kind": "invalid-operation", "kernel": "normalise", "module": "normalise vectors"}
     ],
     "nans.cu unstable": [{"kind": "overflow", "kernel": "diffuse"}, {"kind": "invalid-operation"}],
+    "nans.py log_of_zero": [{"kind": "invalid-operation", "op": "log"}],
+    "nans.py empty_class": [{"kind": "invalid-operation", "op": "div"}],
+    "nans.py compiled_decay": [{"kind": "overflow", "kernel": "triton"}],
+    **{
+        f"nans.cu {name}": [{"kind": kind, "kernel": "add_term"}]
+        for kind, names in {
+            "overflow": "ramp half_ramp index_exponential index_power mask_and_overflow given_and_overflow",
+            "invalid-operation": "index_divisor count_divisor index_logarithm",
+        }.items()
+        for name in names.split()
+    },
+    "arrays.py jax_empty_segment": [{"kind": "invalid-operation", "kernel": "divide"}],
     "arrays.py cupy_log": [{"kind": "invalid-operation", "kernel": "log"}],
     "arrays.py jax_sqrt": [{"kind": "invalid-operation", "kernel": "sqrt"}],
 }
@@ -45,10 +57,14 @@ HEALTHY = [
         f"nans.py healthy_{name}"
         for name in ("attention", "scaler", "guarded", "filter", "resnet", "vit", "generation", "lstm")
     ),
-    "nans.cu healthy_padding",
-    "nans.cu healthy_sentinels",
+    "nans.py healthy_compiled_masks",
+    *(f"nans.cu healthy_{name}" for name in ("padding", "sentinels", "far_sentinel", "masked_logarithm")),
+    *(f"nans.cu healthy_{name}_mask" for name in ("causal", "half", "double", "zero", "threshold", "given")),
     "arrays.py healthy_jax",
+    "arrays.py healthy_jax_logits",
 ]
+# powf returns a constant when it overflows, so this must only not pass.
+UNDECIDED = ["nans.cu index_power"]
 # The kind of each change. Its module and its size come from hooks.
 CHANGES = {
     "resnet18 tf32": "reduced-precision",
@@ -84,7 +100,7 @@ def score_nans(options, case):
     results = results_of(options, name, "find-nan", "--", *command)
     if case in HEALTHY:
         return misses(results[0], {"verdict": "pass"})
-    wrong = misses(results[0], {"verdict": "fail"})
+    wrong = misses(results[0], {"verdict": "inconclusive" if case in UNDECIDED else "fail"})
     for result, wanted in zip([*results, {}], NANS[case], strict=False):
         wrong += misses(result, wanted)
     for number, line in enumerate((HERE / file).read_text().splitlines(), 1):
