@@ -40,6 +40,7 @@ enum class Term : std::uint8_t {
   index_logarithm,
   index_exponential,
   index_power,
+  index_tower,
   causal_mask,
   zero_mask,
   threshold_mask,
@@ -63,6 +64,7 @@ __global__ void add_term(const T* x, const int* counts, T* out, float factor, fl
     case Term::index_logarithm: out[i] = own + logf(place); break;
     case Term::index_exponential: out[i] = own + expf(place); break;
     case Term::index_power: out[i] = own + powf(10, place); break;
+    case Term::index_tower: out[i] = own + powf(factor, 1000 * place); break;
     case Term::causal_mask: out[i] = is_hidden ? -INFINITY : own / factor; break;
     case Term::zero_mask: out[i] = own == 0 ? -INFINITY : own / factor; break;
     case Term::threshold_mask: out[i] = own < -2 ? -INFINITY : own * factor; break;
@@ -136,6 +138,7 @@ int main(int /*count*/, char** words) {
   if (name == "index_logarithm") with_term<Term::index_logarithm>(1);
   if (name == "index_exponential") with_term<Term::index_exponential>(1);
   if (name == "index_power") with_term<Term::index_power>(1);
+  if (name == "index_tower") with_term<Term::index_tower>(10);
   if (name == "mask_and_overflow") with_term<Term::mask_and_overflow>(2e38F);
   if (name == "given_and_overflow") with_term<Term::given_and_overflow>(2e38F);
   if (name == "healthy_causal_mask") with_term<Term::causal_mask>(3);

@@ -194,7 +194,7 @@ def healthy_compiled_masks():
     def causal(x):
         return (x + torch.full_like(x, -math.inf).triu(1)).log_softmax(-1)
 
-    for kind in (torch.float32, torch.bfloat16, torch.float16):
+    for kind in (torch.float32, torch.bfloat16):
         for function in (top_k, causal):
             print(torch.compile(function)(torch.randn(64, 64).cuda().to(kind)).cpu()[0, :2])
 

@@ -43,7 +43,7 @@ NANS = {
     **{
         f"nans.cu {name}": [{"kind": kind, "kernel": "add_term"}]
         for kind, names in {
-            "overflow": "ramp half_ramp index_exponential index_power mask_and_overflow given_and_overflow",
+            "overflow": "ramp half_ramp index_exponential index_power index_tower mask_and_overflow given_and_overflow",
             "invalid-operation": "index_divisor count_divisor index_logarithm",
         }.items()
         for name in names.split()
@@ -63,8 +63,10 @@ HEALTHY = [
     "arrays.py healthy_jax",
     "arrays.py healthy_jax_logits",
 ]
-# powf returns a constant when it overflows, so this must only not pass.
-UNDECIDED = ["nans.cu index_power"]
+# Far past the range of f32, powf returns a constant, which a replay cannot tell from a mask's.
+UNDECIDED = ["nans.cu index_tower"]
+# A first run tunes its kernels, so a second would have other launches.
+TUNED = ["nans.py healthy_compiled_masks"]
 # The kind of each change. Its module and its size come from hooks.
 CHANGES = {
     "resnet18 tf32": "reduced-precision",
@@ -97,6 +99,8 @@ def misses(result, wanted):
 def score_nans(options, case):
     file, name = case.split()
     command = [options.work / "nans", name] if file.endswith(".cu") else ["python3", HERE / file, name]
+    if case in TUNED:
+        subprocess.run(command, capture_output=True, check=True)
     results = results_of(options, name, "find-nan", "--", *command)
     if case in HEALTHY:
         return misses(results[0], {"verdict": "pass"})
