@@ -22,6 +22,7 @@ Floats changed(Floats floats, InputChange change, std::size_t buffer) {
       case InputChange::without_infinities: return std::isinf(floats[i]) ? one | sign : bits;
       case InputChange::without_zeros: return floats[i] == 0 ? one : bits;
       case InputChange::without_signs: return bits - sign;
+      case InputChange::negated: return bits ^ format.sign_bit();
       case InputChange::at_most_one: return std::abs(floats[i]) > 1 ? one | sign : bits;
       case InputChange::all_tiny: return floats[i] == 0 ? bits : tiny | sign;
       case InputChange::all_zero: return 0;

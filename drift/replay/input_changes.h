@@ -30,6 +30,7 @@ enum class InputChange : std::uint8_t {
   without_infinities,  // Their signs stay.
   without_zeros,
   without_signs,
+  negated,
   at_most_one,
   all_tiny,  // But for zeros.
   all_zero,

@@ -196,6 +196,7 @@ class NanExperiment {
   // The constants that are meant go first and stay finite, since a change of the inputs can also stop a mask
   // from applying, and a kernel with a mask can also overflow.
   std::vector<Cause> causes_of_infinities(Result& result) {
+    const bool follows_sign = output(negated)[first_] == -output()[first_];
     const std::string text = disassembled();
     SassPatch code(stage_.cubin, stage_.snapshot.symbol, read_sass_effects(text).architecture);
     const SassInfinities constants = read_sass_infinities(text, code, result_format());
@@ -203,6 +204,12 @@ class NanExperiment {
     function_ = ReplayGpu::load(code.cubin(), stage_.snapshot.symbol);
     make_arguments_finite(stage_, result_format());
     if (!describe(output(), result)) {
+      if (follows_sign) {
+        return {{.kind = CauseKind::changed_input,
+                 .proof =
+                     proof::Intervention{"finite numbers for its infinite constants and arguments", made_, 0},
+                 .detail = "it multiplies by an infinity, such as the host's reciprocal of zero"}};
+      }
       origin_ = NanOrigin::constant;
       return {};
     }

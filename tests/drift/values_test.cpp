@@ -183,5 +183,28 @@ TEST_F(RecordedValues, AnOverflowAndTheNanThatComesOfItAreBothNamed) {
   EXPECT_EQ(results[0].mismatches, std::ranges::count(powers, INFINITY));
 }
 
+TEST_F(RecordedValues, AnInfinityIsAMasksOnlyIfAReplayShowsThat) {
+  Simulated run;
+  const std::array own{run.allocate(), run.allocate()};
+  run.send(own[0], normal_floats(3));
+  run.compute("scores", {own[0], own[1]},
+              mapped(normal_floats(3), [](float value) { return value > 2 ? -INFINITY : value; }));
+  run.fetch(own[1]);
+  const drift::Recording recording = drift::read_recording(file("a", run.finish()));
+  const auto verdicts = [&](const drift::NanReplay& replay) {
+    std::vector<Verdict> all;
+    const auto replay_first = [&](const std::vector<drift::Stop>& stops) {
+      return std::map{std::pair{stops.at(0), replay}};
+    };
+    for (const Result& result : drift::nan_results(recording, replay_first)) all.push_back(result.verdict);
+    return all;
+  };
+  using enum drift::NanOrigin;
+  EXPECT_THAT(verdicts({.made = 5, .origin = constant}), ElementsAre());
+  EXPECT_THAT(verdicts({.made = 5, .origin = computed}), ElementsAre(Verdict::fail));
+  EXPECT_THAT(verdicts({.made = 5, .origin = maybe_constant}), ElementsAre(Verdict::inconclusive));
+  EXPECT_THAT(verdicts({.problem = "no room"}), ElementsAre(Verdict::inconclusive));
+}
+
 }  // namespace
 }  // namespace lastbit::test

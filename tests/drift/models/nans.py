@@ -180,6 +180,10 @@ def empty_class():
     print((torch.randn(4).cuda() / counts).cpu())  # maker empty_class
 
 
+def zero_temperature():
+    print((torch.randn(1000).cuda() / 0.0).cpu()[:3])  # maker zero_temperature
+
+
 def compiled_decay():
     def decay(x):
         return x + torch.exp(torch.arange(len(x), device=x.device) * 0.1)

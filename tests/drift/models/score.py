@@ -39,6 +39,7 @@ NANS = {
     "nans.cu unstable": [{"kind": "overflow", "kernel": "diffuse"}, {"kind": "invalid-operation"}],
     "nans.py log_of_zero": [{"kind": "invalid-operation", "op": "log"}],
     "nans.py empty_class": [{"kind": "invalid-operation", "op": "div"}],
+    "nans.py zero_temperature": [{"kind": "changed-input", "op": "div"}],
     "nans.py compiled_decay": [{"kind": "overflow", "kernel": "triton"}],
     **{
         f"nans.cu {name}": [{"kind": kind, "kernel": "add_term"}]
