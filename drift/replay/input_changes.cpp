@@ -11,28 +11,35 @@ namespace lastbit::drift {
 Floats changed(Floats floats, InputChange change, std::size_t buffer) {
   const Format& format = format_of(floats.element);
   const std::uint64_t one = lastbit::one(format).bits;
-  // 2^-12, or the least normal number.
-  const auto tiny = static_cast<std::uint64_t>(std::max(format.bias - 12, 1)) << format.fraction_bits;
+  // Or the least normal number.
+  const auto two_to = [&](int exponent) {
+    return static_cast<std::uint64_t>(std::max(format.bias + exponent, 1)) << format.fraction_bits;
+  };
   const auto new_bits = [&](std::size_t i) -> std::uint64_t {
     const std::uint64_t bits = floats.bits(i);
     const std::uint64_t sign = bits & format.sign_bit();
     switch (change) {
-      case InputChange::none: break;
+      case InputChange::unchanged: break;
       case InputChange::without_nans: return std::isnan(floats[i]) ? one : bits;
       case InputChange::without_infinities: return std::isinf(floats[i]) ? one | sign : bits;
       case InputChange::without_zeros: return floats[i] == 0 ? one : bits;
       case InputChange::without_signs: return bits - sign;
       case InputChange::negated: return bits ^ format.sign_bit();
       case InputChange::at_most_one: return std::abs(floats[i]) > 1 ? one | sign : bits;
-      case InputChange::all_tiny: return floats[i] == 0 ? bits : tiny | sign;
+      case InputChange::all_tiny: return floats[i] == 0 ? bits : two_to(-12) | sign;
       case InputChange::all_zero: return 0;
+      case InputChange::near_ends:
+        return bits == sign ? sign | two_to(-24) : bits - (bits == (sign | one) ? 1 : 0);
+      case InputChange::far_from_ends:
+        if (bits == sign) return sign | two_to(-3);
+        return bits == (sign | one) ? bits - (std::uint64_t{1} << (format.fraction_bits - 2)) : bits;  // 7/8
       case InputChange::all_unlike:
         return sign | (one + (buffer % 4 << format.fraction_bits)) |
                (hashing::mixed((4 * i) + (buffer % 4)) >> (64 - format.fraction_bits));
     }
     return bits;
   };
-  for (std::size_t i = 0; change != InputChange::none && i < floats.size(); ++i) {
+  for (std::size_t i = 0; change != InputChange::unchanged && i < floats.size(); ++i) {
     const std::uint64_t bits = new_bits(i);
     std::memcpy(&floats.bytes[i * floats.width()], &bits, floats.width());
   }
@@ -47,9 +54,10 @@ std::string without_zero_integers(std::string bytes, std::size_t width) {
 }
 
 void make_arguments_finite(Stage& stage, const Format& result) {
-  // In a word of its own, the bits of a 16-bit infinity are likelier to be a count.
-  stage.change_arguments([&](std::uint32_t word, std::size_t parameter_size) {
-    return parameter_size == 2 || word % 0x10000 == 0 ? made_finite(word, result) : word;
+  stage.change_arguments([&](std::uint32_t word, std::size_t /*parameter_size*/) {
+    if (const std::uint32_t own = made_finite(word, result); own != word || result.width() != 16) return own;
+    // In a structure, each half may be a number of its own.
+    return (made_finite(word >> 16U, result) << 16U) | made_finite(word & 0xffffU, result);
   });
 }
 

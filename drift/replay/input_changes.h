@@ -25,7 +25,7 @@ struct Floats {
 };
 
 enum class InputChange : std::uint8_t {
-  none,
+  unchanged,
   without_nans,        // They become ones, as in the next two.
   without_infinities,  // Their signs stay.
   without_zeros,
@@ -34,6 +34,9 @@ enum class InputChange : std::uint8_t {
   at_most_one,
   all_tiny,  // But for zeros.
   all_zero,
+  // Zeros, ones and minus ones, where most functions have their poles, move into the open range between them.
+  near_ends,
+  far_from_ends,
   all_unlike,  // Among up to four buffers too, which `buffer` numbers.
 };
 

@@ -80,7 +80,7 @@ class NanExperiment {
     return true;
   }
 
-  Floats output(InputChange change = InputChange::none, Contents replaced = {}) {
+  Floats output(InputChange change = InputChange::unchanged, Contents replaced = {}) {
     for (const Input& input : inputs_)
       replaced[input.number] = changed(input.floats, change, input.number).bytes;
     stage_.run(function_, {.limit = Seconds(60)}, replaced);
@@ -114,7 +114,7 @@ class NanExperiment {
     stage_.restore();
     Contents replaced = stage_.contents(buffers);
     for (auto& [buffer, bytes] : replaced) bytes = without_zero_integers(std::move(bytes), width);
-    return output(InputChange::none, std::move(replaced));
+    return output(InputChange::unchanged, std::move(replaced));
   }
 
   [[nodiscard]] const Format& result_format() const { return format_of(inputs_.front().floats.element); }
@@ -196,27 +196,43 @@ class NanExperiment {
   // The constants that are meant go first and stay finite, since a change of the inputs can also stop a mask
   // from applying, and a kernel with a mask can also overflow.
   std::vector<Cause> causes_of_infinities(Result& result) {
-    const bool follows_sign = output(negated)[first_] == -output()[first_];
+    const double infinity = output()[first_];
+    const bool follows_sign = output(negated)[first_] == -infinity;
+    const std::optional<Cause> at_end = pole_at_an_end(infinity);
     const std::string text = disassembled();
     SassPatch code(stage_.cubin, stage_.snapshot.symbol, read_sass_effects(text).architecture);
     const SassInfinities constants = read_sass_infinities(text, code, result_format());
     make_finite(code, constants.meant, result_format());
     function_ = ReplayGpu::load(code.cubin(), stage_.snapshot.symbol);
     make_arguments_finite(stage_, result_format());
-    if (!describe(output(), result)) {
+    if (const Floats finite = output(); !describe(finite, result)) {
+      if (at_end) return {*at_end};
       if (follows_sign) {
         return {{.kind = CauseKind::changed_input,
                  .proof =
                      proof::Intervention{"finite numbers for its infinite constants and arguments", made_, 0},
                  .detail = "it multiplies by an infinity, such as the host's reciprocal of zero"}};
       }
-      origin_ = NanOrigin::constant;
+      // Unless the large number is stored in its place, what was changed may have been a count or a bit mask.
+      origin_ = std::abs(finite[first_]) > 64 ? NanOrigin::constant : NanOrigin::maybe_constant;
       return {};
     }
-    if (const std::optional<Cause> cause = pole_or_overflow(code, constants.logarithm_poles)) return {*cause};
+    if (const std::optional<Cause> cause = pole_or_overflow(code, constants.logarithm_poles, at_end))
+      return {*cause};
     if (!constants.doubtful.empty() && count_in(output_with_finite(code, constants.doubtful)) == 0)
       origin_ = NanOrigin::maybe_constant;
     return {};
+  }
+
+  // A library may return a constant at a pole, as a mask does. But only at a pole does the result grow on the
+  // way there.
+  std::optional<Cause> pole_at_an_end(double infinity) {
+    const Floats near = output(near_ends);
+    if (!(near[first_] * infinity > 0 &&
+          std::abs(near[first_]) > 1.2 * std::abs(output(far_from_ends)[first_])))
+      return std::nullopt;
+    return if_gone(near, "its inputs of 0, 1 and -1 moved a little", CauseKind::invalid_operation,
+                   "an input lies exactly where its function is infinite, as in atanh(1) or log1p(-1)");
   }
 
   [[nodiscard]] std::string disassembled() const {
@@ -227,7 +243,8 @@ class NanExperiment {
     }
   }
 
-  std::optional<Cause> pole_or_overflow(const SassPatch& code, std::span<const SassSite> logarithm_poles) {
+  std::optional<Cause> pole_or_overflow(const SassPatch& code, std::span<const SassSite> logarithm_poles,
+                                        const std::optional<Cause>& at_end) {
     const auto pole = [&](const Floats& floats, const char* words) {
       return if_gone(floats, words, CauseKind::invalid_operation,
                      "it divides by zero, or takes the logarithm of zero");
@@ -244,6 +261,7 @@ class NanExperiment {
       cause = if_gone(output_with_finite(code, logarithm_poles), "a finite number for the logarithm of zero",
                       CauseKind::invalid_operation, "it takes the logarithm of zero");
     }
+    if (!cause) cause = at_end;
     if (!cause) cause = overflow(output(at_most_one), "its inputs limited to between -1 and 1");
     if (!cause) cause = overflow(output(all_tiny), "its inputs set to a small magnitude");
     if (!cause && has_poles) cause = pole(output(all_unlike), "no two of its inputs equal");

@@ -105,8 +105,8 @@ void Stage::run(const ReplayGpu::Function& function, ReplayGpu::Launch launch, c
 
 void Stage::change_arguments(const std::function<std::uint32_t(std::uint32_t, std::size_t)>& change) {
   for (const auto [offset, size] : snapshot.parameters) {
-    const std::size_t width = std::min(size, 4U);
-    for (std::size_t at = offset; width > 0 && at + width <= offset + size; at += width) {
+    for (std::size_t at = offset; at < offset + size; at += 4) {
+      const std::size_t width = std::min<std::size_t>(offset + size - at, 4);
       const std::size_t whole = at / 8 * 8;
       if (whole >= offset && whole + 8 <= offset + size &&
           moved(record_at<std::uint64_t>(snapshot.arguments, whole)) != nullptr)

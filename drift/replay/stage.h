@@ -20,7 +20,8 @@ class Stage {
   // Restores it but for `replaced`, and runs the function. The launch needs no configuration or parameters.
   void run(const ReplayGpu::Function& function, ReplayGpu::Launch launch = {}, const Contents& replaced = {});
 
-  // For later runs. It is given each 32 bits that are no part of an address, or all of a smaller parameter.
+  // For later runs. It is given each 32 bits that are no part of an address, or the fewer that end a
+  // parameter.
   void change_arguments(
       const std::function<std::uint32_t(std::uint32_t, std::size_t parameter_size)>& change);
 

@@ -184,6 +184,25 @@ def zero_temperature():
     print((torch.randn(1000).cuda() / 0.0).cpu()[:3])  # maker zero_temperature
 
 
+def with_one(value):
+    x = torch.rand(1000) / 2 + 0.2
+    x[7] = value
+    return x.cuda()
+
+
+def certain_logit():
+    print(with_one(1).logit().cpu()[7])  # maker certain_logit
+
+
+def least_quantile():
+    print(torch.special.ndtri(with_one(0)).cpu()[7])  # maker least_quantile
+
+
+def healthy_threshold():
+    for kind in (torch.float16, torch.bfloat16):
+        print(F.threshold(with_one(0).to(kind), 0.5, -math.inf).cpu()[:3])
+
+
 def compiled_decay():
     def decay(x):
         return x + torch.exp(torch.arange(len(x), device=x.device) * 0.1)

@@ -40,6 +40,8 @@ NANS = {
     "nans.py log_of_zero": [{"kind": "invalid-operation", "op": "log"}],
     "nans.py empty_class": [{"kind": "invalid-operation", "op": "div"}],
     "nans.py zero_temperature": [{"kind": "changed-input", "op": "div"}],
+    "nans.py certain_logit": [{"kind": "invalid-operation", "op": "logit"}],
+    "nans.py least_quantile": [{"kind": "invalid-operation", "op": "ndtri"}],
     "nans.py compiled_decay": [{"kind": "overflow", "kernel": "triton"}],
     **{
         f"nans.cu {name}": [{"kind": kind, "kernel": "add_term"}]
@@ -59,6 +61,7 @@ HEALTHY = [
         for name in ("attention", "scaler", "guarded", "filter", "resnet", "vit", "generation", "lstm")
     ),
     "nans.py healthy_compiled_masks",
+    "nans.py healthy_threshold",
     *(f"nans.cu healthy_{name}" for name in ("padding", "sentinels", "far_sentinel", "masked_logarithm")),
     *(f"nans.cu healthy_{name}_mask" for name in ("causal", "half", "double", "zero", "threshold", "given")),
     "arrays.py healthy_jax",
