@@ -23,6 +23,16 @@ bool writes_in_place(const Recording& recording, const Event& event) {
          site.operation != "aten::copy_";
 }
 
+// Bytes of 0xff in a window start to count as NaNs when floats are written in front of them, since that
+// changes the guess of its type. Arithmetic makes no NaN of those bits, and the writer's own would come
+// first.
+bool uncovers_old_fill(const Recording& recording, const Slot& slot) {
+  const std::optional<Values> before = values_before(recording, slot);
+  const std::optional<Values> after = values_after(recording, slot);
+  return slot.extent == wire::Extent::window && after && after->is_guessed() && after->nans > 0 &&
+         after->first_nan_bits == after->format().mask() && (!before || before->element != after->element);
+}
+
 class TrailFinder {
  public:
   explicit TrailFinder(const Recording& recording) : recording_(recording) {}
@@ -204,6 +214,7 @@ class TrailFinder {
         const std::uint64_t had =
             own.extent == wire::Extent::window ? count_of(values_before(recording_, own), special) : 0;
         const std::optional<Values> left = values_after(recording_, own);
+        if (special == Special::nan && uncovers_old_fill(recording_, own)) continue;
         if (count_of(left, special) > had || (!left && !slot->is_part())) return {slot->writer, w, special};
         if (had > 0) earlier = &own;
       }

@@ -183,6 +183,22 @@ TEST_F(RecordedValues, AnOverflowAndTheNanThatComesOfItAreBothNamed) {
   EXPECT_EQ(results[0].mismatches, std::ranges::count(powers, INFINITY));
 }
 
+// XLA's tuner leaves bytes of 0xff in its pool, which count as NaNs once floats are written in front of them.
+TEST_F(RecordedValues, ALeftoverFillBehindAProductInAPoolIsNotBlamedOnIt) {
+  Simulated run;
+  run.is_pooled = true;
+  const std::array own{run.allocate(), run.allocate(), run.allocate()};
+  const Floats fill(1024, std::bit_cast<float>(~0U));
+  Floats product = normal_floats(4);
+  std::copy_n(fill.begin(), 100, product.end() - 100);
+  run.send(own[0], normal_floats(3));
+  run.compute("tune", {own[1]}, fill);
+  run.compute("product", {own[0], own[1]}, product);
+  run.compute("root", {own[1], own[2]}, mapped(normal_floats(4), [](float x) { return std::sqrt(x); }));
+  run.fetch(own[2]);
+  EXPECT_EQ(nans_in(run).at(0).kernel, "root");
+}
+
 TEST_F(RecordedValues, AnInfinityIsAMasksOnlyIfAReplayShowsThat) {
   Simulated run;
   const std::array own{run.allocate(), run.allocate()};
