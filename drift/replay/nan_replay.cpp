@@ -228,9 +228,9 @@ class NanExperiment {
   // way there.
   std::optional<Cause> pole_at_an_end(double infinity) {
     const Floats near = output(near_ends);
-    if (!(near[first_] * infinity > 0 &&
-          std::abs(near[first_]) > 1.2 * std::abs(output(far_from_ends)[first_])))
-      return std::nullopt;
+    const bool grows =
+        near[first_] * infinity > 0 && std::abs(near[first_]) > 1.2 * std::abs(output(far_from_ends)[first_]);
+    if (!grows) return std::nullopt;
     return if_gone(near, "its inputs of 0, 1 and -1 moved a little", CauseKind::invalid_operation,
                    "an input lies exactly where its function is infinite, as in atanh(1) or log1p(-1)");
   }

@@ -46,7 +46,8 @@ NANS = {
     **{
         f"nans.cu {name}": [{"kind": kind, "kernel": "add_term"}]
         for kind, names in {
-            "overflow": "ramp half_ramp index_exponential index_power index_tower mask_and_overflow given_and_overflow",
+            "overflow": "ramp half_ramp index_exponential index_power index_tower "
+            "mask_and_overflow given_and_overflow",
             "invalid-operation": "index_divisor count_divisor index_logarithm",
         }.items()
         for name in names.split()
