@@ -95,7 +95,7 @@ def check_junit(path, results):
 
 def check_page(page, results):
     sections = page.locator("section").evaluate_all("all => all.map(e => e.id)")
-    assert sections == ["findings", "matrix", "map", "errors", "reproducibility", "launch"], sections
+    assert sections == ["findings", "matrix", "map", "errors", "sums", "reproducibility", "launch"], sections
     assert page.locator(".finding").first.locator(".badge").inner_text() == "fail"
     assert page.locator(".finding.fail").count() == sum(result["verdict"] == "fail" for result in results)
     assert page.locator(".cell").count() == len(results)

@@ -78,7 +78,7 @@ TEST(StoredReports, AreShownAgainWithTheirResultsAndTheirStatus) {
   EXPECT_THAT(lastbit({"report", check, check}).errors, HasSubstr("one report"));
   const Ran survey = lastbit({"report", "reports/baselines/h100.json"}, {"COLUMNS=120"});
   EXPECT_EQ(survey.status, 0);
-  EXPECT_LE(lines_of(survey.output).size(), 56U);
+  EXPECT_LE(lines_of(survey.output).size(), 64U);
   EXPECT_EQ(lastbit_json({"report", "reports/baselines/h100.json", check}).report.results.size(),
             lastbit_json({"report", "reports/baselines/h100.json"}).report.results.size() + 1);
 }
