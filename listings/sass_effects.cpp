@@ -18,23 +18,21 @@ std::uint32_t bytes_read_by(const sass::Line& line) {
   return line.opcode.starts_with('D') || line.has("F64") ? 8 : 4;
 }
 
-bool is_one_of(const sass::Line& line, const Strings& opcodes) { return contains(opcodes, line.opcode); }
-
 Strings formats_in(const sass::Line& line) {
-  if (is_one_of(line, {"FADD", "FFMA", "FMUL"})) return {"f32"};
-  if (is_one_of(line, {"DADD", "DFMA", "DMUL"})) return {"f64"};
+  if (line.is_one_of({"FADD", "FFMA", "FMUL"})) return {"f32"};
+  if (line.is_one_of({"DADD", "DFMA", "DMUL"})) return {"f64"};
   // Compilers load a constant as 0 * 0 plus it.
   if (line.opcode == "HFMA2" && line.operands.size() > 2 && contains(line.operands[2], "RZ")) return {};
-  if (is_one_of(line, {"HADD2", "HFMA2", "HMUL2"})) return {contains(line.mnemonic, "BF16") ? "bf16" : "f16"};
+  if (line.is_one_of({"HADD2", "HFMA2", "HMUL2"})) return {contains(line.mnemonic, "BF16") ? "bf16" : "f16"};
   if (line.is_atomic() && !line.atomic_format().empty()) return {line.atomic_format()};
-  if (is_one_of(line, {"F2F", "F2FP"}) && line.modifiers.size() > 1 && contains(line.modifiers[1], "F16"))
+  if (line.is_one_of({"F2F", "F2FP"}) && line.modifiers.size() > 1 && contains(line.modifiers[1], "F16"))
     return {line.modifiers[1] == "BF16" ? "bf16" : "f16"};
-  return is_one_of(line, {"UTMAREDG", "UBLKRED"}) ? Strings{"f32", "f16", "bf16"} : Strings{};
+  return line.is_one_of({"UTMAREDG", "UBLKRED"}) ? Strings{"f32", "f16", "bf16"} : Strings{};
 }
 
 Strings matrix_formats_in(const sass::Line& line) {
   if (line.opcode == "DMMA") return {"f64"};
-  if (!is_one_of(line, {"HMMA", "HGMMA", "QMMA", "QGMMA"})) return {};
+  if (!line.is_one_of({"HMMA", "HGMMA", "QMMA", "QGMMA"})) return {};
   for (const auto& [modifier, format] :
        {std::pair{"TF32", "tf32"}, {"BF16", "bf16"}, {"E4M3", "e4m3fn"}, {"E5M2", "e5m2"}}) {
     if (line.has(modifier)) return {format};
@@ -77,18 +75,18 @@ void read_line(const sass::Line& line, long first_parameter, std::optional<std::
   const bool keeps_old_value =
       line.opcode.starts_with("ATOM") && !line.operands.empty() && line.operands.front() != "RZ";
   // The format of a reduction by the TMA unit may be in its descriptor alone.
-  const bool adds_through_tma = is_one_of(line, {"UTMAREDG", "UBLKRED"}) && line.has("ADD");
+  const bool adds_through_tma = line.is_one_of({"UTMAREDG", "UBLKRED"}) && line.has("ADD");
   if ((!line.atomic_format().empty() && !commutes) || adds_through_tma || loop_branch) {
     effects.float_atomics.push_back(site);
   } else if (keeps_old_value || (line.is_atomic() && (line.has("CAST") || line.has("EXCH")))) {
     effects.ordering_atomics.push_back(site);
   }
-  if (is_one_of(line, {"LDG", "LD"}) && line.has("STRONG")) effects.polls.push_back(site);
-  if (is_one_of(line, {"STG", "ST"})) effects.global_stores.push_back(site);
+  if (line.is_one_of({"LDG", "LD"}) && line.has("STRONG")) effects.polls.push_back(site);
+  if (line.is_one_of({"STG", "ST"})) effects.global_stores.push_back(site);
   if (line.opcode == "LDL" && !names_r1(line)) effects.local_array_loads.push_back(site);
   if (line.opcode.starts_with("LDS")) effects.shared_loads.push_back(site);
   effects.uses_shared_memory =
-      effects.uses_shared_memory || is_one_of(line, {"LDS", "LDSM", "STS", "STSM", "ATOMS"});
+      effects.uses_shared_memory || line.is_one_of({"LDS", "LDSM", "STS", "STSM", "ATOMS"});
   append_each_once(effects.formats, formats_in(line));
   append_each_once(effects.matrix_formats, matrix_formats_in(line));
   for (const std::string& operand : line.operands) {

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "listings/sass/operands.h"
 #include "listings/sass_text.h"
 
 namespace lastbit {
 namespace {
-
-bool has_opcode(const sass::Line& line, const Strings& opcodes) { return contains(opcodes, line.opcode); }
 
 bool names_plus_infinity(const sass::Line& line) {
   return std::ranges::any_of(line.operands, [](const std::string& operand) {
@@ -18,28 +17,24 @@ bool names_plus_infinity(const sass::Line& line) {
 
 // CUDA's math functions test for infinity, or add it to a special argument.
 bool handles_special_cases(const sass::Line& line) {
-  return has_opcode(line, {"FSETP", "DSETP", "ISETP", "FFMA", "DFMA", "DADD"}) && names_plus_infinity(line);
-}
-
-// The number in "R7", "-R7" or "R7.reuse"; -1 for any other operand.
-int register_number(const std::string& operand) {
-  const std::size_t at = operand.starts_with('-') ? 1 : 0;
-  return operand.size() > at + 1 && operand[at] == 'R' && std::isdigit(operand[at + 1]) != 0
-             ? std::stoi(operand.substr(at + 1))
-             : -1;
+  return line.is_one_of({"FSETP", "DSETP", "ISETP", "FFMA", "DFMA", "DADD"}) && names_plus_infinity(line);
 }
 
 // A logarithm ends in `if (!(x > 0 && x < inf)) r = fma(x, inf, inf); r = x != 0 ? r : -inf`. This gives the
 // addresses of those selections.
 std::set<std::uint64_t> logarithm_ends(const sass::Section& section) {
   std::set<std::uint64_t> ends;
-  std::set<int> special_results;
+  std::set<unsigned> special_results;
   for (const sass::Line& line : section.lines) {
     if (line.operands.size() < 2) continue;
-    if (line.opcode == "FSEL" && special_results.erase(register_number(line.operands[1])) != 0)
-      ends.insert(line.address);
-    if (has_opcode(line, {"FFMA", "DFMA"}) && names_plus_infinity(line))
-      special_results.insert(register_number(line.operands[0]) + (line.opcode == "DFMA" ? 1 : 0));
+    if (line.opcode == "FSEL") {
+      const auto source = sass::register_index(replaced(line.operands[1], "-", ""));
+      if (source && special_results.erase(*source) != 0) ends.insert(line.address);
+    } else if (line.is_one_of({"FFMA", "DFMA"}) && names_plus_infinity(line)) {
+      // An f64 has its sign and exponent in the second register of a pair.
+      if (const auto result = sass::register_index(line.operands[0]))
+        special_results.insert(*result + (line.opcode == "DFMA" ? 1 : 0));
+    }
   }
   return ends;
 }
@@ -52,10 +47,10 @@ SassInfinities read_sass_infinities(std::string_view text, const SassPatch& code
     const bool has_special_cases = std::ranges::any_of(section.lines, handles_special_cases);
     const std::set<std::uint64_t> ends = logarithm_ends(section);
     for (const sass::Line& line : section.lines) {
-      const bool is_bitwise = has_opcode(line, {"LOP3", "ULOP3", "PRMT"});
+      const bool is_bitwise = line.is_one_of({"LOP3", "ULOP3", "PRMT"});
       if (!is_bitwise && !(line.opcode == "IMAD" && line.has("MOV")) &&
-          !has_opcode(line, {"MOV", "UMOV", "SEL", "USEL", "FSEL", "UFSEL", "HADD2", "HFMA2", "FADD", "DADD",
-                             "FMUL", "DMUL", "FFMA", "DFMA"}))
+          !line.is_one_of({"MOV", "UMOV", "SEL", "USEL", "FSEL", "UFSEL", "HADD2", "HFMA2", "FADD", "DADD",
+                           "FMUL", "DMUL", "FFMA", "DFMA"}))
         continue;
       const SassSite site{line.mnemonic, line.locations, line.address};
       const std::uint32_t word = code.immediate(site).value_or(0);
@@ -73,7 +68,7 @@ SassInfinities read_sass_infinities(std::string_view text, const SassPatch& code
 
 std::uint32_t made_finite(std::uint32_t word, const Format& result) {
   const int exponent = std::min(result.bias - 1, 100);
-  // Of the top `bits` of a value. Adding one to the exponent's field doubles it.
+  // It takes the top `bits` of a value, of which `fraction_bits` lie below the exponent.
   const auto finite = [&](std::uint32_t own, int bits, int fraction_bits) {
     const int bias = (1 << (bits - fraction_bits - 2)) - 1;
     const std::uint32_t sign = own & (1U << (bits - 1));

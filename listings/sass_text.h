@@ -22,6 +22,7 @@ struct Line {
   std::uint64_t address = 0;
 
   [[nodiscard]] bool has(std::string_view modifier) const { return contains(modifiers, modifier); }
+  [[nodiscard]] bool is_one_of(const Strings& opcodes) const { return contains(opcodes, opcode); }
   [[nodiscard]] bool is_atomic() const {
     return opcode.starts_with("ATOM") || (opcode.starts_with("RED") && opcode != "REDUX");
   }

@@ -11,7 +11,7 @@ namespace lastbit::drift {
 Floats changed(Floats floats, InputChange change, std::size_t buffer) {
   const Format& format = format_of(floats.element);
   const std::uint64_t one = lastbit::one(format).bits;
-  // Or the least normal number.
+  // The bits of that power of two, or of the least normal number if the power is below that.
   const auto two_to = [&](int exponent) {
     return static_cast<std::uint64_t>(std::max(format.bias + exponent, 1)) << format.fraction_bits;
   };

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "compiler_checks/binary_tools.h"
 #include "drift/recording/values.h"
 #include "drift/replay/input_changes.h"
 #include "listings/sass_infinities.h"
@@ -43,8 +42,9 @@ class NanExperiment {
       if (!request_.wants_nans) input.floats = changed(std::move(input.floats), without_infinities);
     }
     Result result{.id = "replay", .mismatches = 0};
-    if (!describe(output(), result)) return result;
-    result.causes = request_.wants_nans ? causes_of_nans() : causes_of_infinities(result);
+    const Floats own = output();
+    if (!describe(own, result)) return result;
+    result.causes = request_.wants_nans ? causes_of_nans() : causes_of_infinities(own[first_], result);
     result.behaviour = std::to_string(static_cast<int>(origin_));
     return result;
   }
@@ -195,11 +195,10 @@ class NanExperiment {
 
   // The constants that are meant go first and stay finite, since a change of the inputs can also stop a mask
   // from applying, and a kernel with a mask can also overflow.
-  std::vector<Cause> causes_of_infinities(Result& result) {
-    const double infinity = output()[first_];
+  std::vector<Cause> causes_of_infinities(double infinity, Result& result) {
     const bool follows_sign = output(negated)[first_] == -infinity;
     const std::optional<Cause> at_end = pole_at_an_end(infinity);
-    const std::string text = disassembled();
+    const std::string text = stage_.sass();
     SassPatch code(stage_.cubin, stage_.snapshot.symbol, read_sass_effects(text).architecture);
     const SassInfinities constants = read_sass_infinities(text, code, result_format());
     make_finite(code, constants.meant, result_format());
@@ -233,14 +232,6 @@ class NanExperiment {
     if (!grows) return std::nullopt;
     return if_gone(near, "its inputs of 0, 1 and -1 moved a little", CauseKind::invalid_operation,
                    "an input lies exactly where its function is infinite, as in atanh(1) or log1p(-1)");
-  }
-
-  [[nodiscard]] std::string disassembled() const {
-    try {
-      return kernel_sass(stage_.cubin, stage_.snapshot.symbol);
-    } catch (const Error& error) {
-      throw Undecided("its code could not be read: {}", error.what());
-    }
   }
 
   std::optional<Cause> pole_or_overflow(const SassPatch& code, std::span<const SassSite> logarithm_poles,

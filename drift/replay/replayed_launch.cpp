@@ -1,6 +1,5 @@
 #include "drift/replay/replayed_launch.h"
 
-#include "compiler_checks/binary_tools.h"
 #include "drift/recording/kernel_code.h"
 #include "drift/replay/racecheck.h"
 #include "drift/replay/values.h"
@@ -29,12 +28,8 @@ ReplayedLaunch::ReplayedLaunch(const ReplayRequest& request, const Path& aids, A
 
 const SassEffects& ReplayedLaunch::effects() {
   if (effects_) return *effects_;
-  try {
-    sass_ = kernel_sass(stage_.cubin, stage_.snapshot.symbol);
-    return effects_.emplace(read_sass_effects(sass_));
-  } catch (const Error& error) {
-    throw Undecided("its code could not be read: {}", error.what());
-  }
+  sass_ = stage_.sass();
+  return effects_.emplace(read_sass_effects(sass_));
 }
 
 const std::vector<Instructions>& ReplayedLaunch::instructions() {

@@ -6,7 +6,9 @@
 #include <bit>
 #include <cstring>
 
+#include "compiler_checks/binary_tools.h"
 #include "listings/elf_file.h"
+#include "support/errors.h"
 
 namespace lastbit::drift {
 namespace {
@@ -116,6 +118,14 @@ void Stage::change_arguments(const std::function<std::uint32_t(std::uint32_t, st
       word = change(word, size);
       std::memcpy(&arguments.at(at), &word, width);
     }
+  }
+}
+
+std::string Stage::sass() const {
+  try {
+    return kernel_sass(cubin, snapshot.symbol);
+  } catch (const Error& error) {
+    throw Undecided("its code could not be read: {}", error.what());
   }
 }
 

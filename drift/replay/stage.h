@@ -25,6 +25,8 @@ class Stage {
   void change_arguments(
       const std::function<std::uint32_t(std::uint32_t, std::size_t parameter_size)>& change);
 
+  // nvdisasm's text for the kernel. Throws Undecided if there is none.
+  [[nodiscard]] std::string sass() const;
   [[nodiscard]] std::vector<std::uint64_t> hashes(const std::vector<std::size_t>& buffers) const;
   [[nodiscard]] Contents contents(const std::vector<std::size_t>& buffers) const;
 

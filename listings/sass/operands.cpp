@@ -18,13 +18,6 @@ std::string_view without_signs(std::string_view text) {
 
 bool is_zero_register(std::string_view text) { return text.starts_with("RZ") || text.starts_with("URZ"); }
 
-std::optional<unsigned> register_index(std::string_view text) {
-  const bool is_uniform = text.starts_with('U');
-  text.remove_prefix(is_uniform ? 1 : 0);
-  if (!text.starts_with('R') || !starts_with_digit(text.substr(1))) return std::nullopt;
-  return (is_uniform ? 256 : 0) + (leading_number(std::string(text.substr(1))) % 256);
-}
-
 bool is_float_immediate(std::string_view text) {
   text = without_signs(text);
   return (starts_with_digit(text) && !text.starts_with("0x")) || text == "INF" || text.ends_with("NAN");
@@ -37,6 +30,13 @@ std::string symbol_in(const std::string& text) {
 }
 
 }  // namespace
+
+std::optional<unsigned> register_index(std::string_view text) {
+  const bool is_uniform = text.starts_with('U');
+  text.remove_prefix(is_uniform ? 1 : 0);
+  if (!text.starts_with('R') || !starts_with_digit(text.substr(1))) return std::nullopt;
+  return (is_uniform ? 256 : 0) + (leading_number(std::string(text.substr(1))) % 256);
+}
 
 bool is_predicate_operand(std::string_view text) {
   text = without_signs(text);

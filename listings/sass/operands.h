@@ -20,6 +20,8 @@ constexpr Operand predicate_at(unsigned index, bool is_uniform) {
   return register_at(1024 + (is_uniform ? 8 : 0) + index);
 }
 
+// The number in "R7" or "R7.reuse". Nothing for RZ, or for an operand with a sign.
+std::optional<unsigned> register_index(std::string_view text);
 bool is_predicate_operand(std::string_view text);
 
 class Access {
