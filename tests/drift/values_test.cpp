@@ -199,6 +199,23 @@ TEST_F(RecordedValues, ALeftoverFillBehindAProductInAPoolIsNotBlamedOnIt) {
   EXPECT_EQ(nans_in(run).at(0).kernel, "root");
 }
 
+TEST_F(RecordedValues, AKernelsOwnNanInFrontOfALeftoverFillIsBlamedOnIt) {
+  Simulated run;
+  run.is_pooled = true;
+  const std::array own{run.allocate(), run.allocate(), run.allocate()};
+  const Floats fill(1024, std::bit_cast<float>(~0U));
+  Floats product = normal_floats(4);
+  product[9] = NAN;
+  const Floats doubled = mapped(product, [](float x) { return 2 * x; });
+  std::copy_n(fill.begin(), 100, product.end() - 100);
+  run.send(own[0], normal_floats(3));
+  run.compute("tune", {own[1]}, fill);
+  run.compute("product", {own[0], own[1]}, product);
+  run.compute("twice", {own[1], own[2]}, doubled);
+  run.fetch(own[2]);
+  EXPECT_EQ(nans_in(run).at(0).kernel, "product");
+}
+
 TEST_F(RecordedValues, AnInfinityIsAMasksOnlyIfAReplayShowsThat) {
   Simulated run;
   const std::array own{run.allocate(), run.allocate()};

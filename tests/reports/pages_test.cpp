@@ -1,6 +1,7 @@
 // HTML and JUnit as text. browser_test.py has Chromium and an XML parser read them.
 #include "reports/html/markup.h"
 #include "reports/html/page.h"
+#include "reports/json/json.h"
 #include "reports/junit.h"
 #include "tests/harness.h"
 
@@ -79,6 +80,13 @@ TEST(StoredReports, AreShownAgainWithTheirResultsAndTheirStatus) {
   const Ran survey = lastbit({"report", "reports/baselines/h100.json"}, {"COLUMNS=120"});
   EXPECT_EQ(survey.status, 0);
   EXPECT_LE(lines_of(survey.output).size(), 64U);
+  Report shorter = read_report("reports/baselines/h100.json");
+  std::erase_if(shorter.results, [](const Result& result) { return result.is<SumDetails>(); });
+  const ScratchFolder scratch;
+  write_file(scratch.path() / "shorter.json", to_json(shorter));
+  const Ran without_matrix_units = lastbit({"report", scratch.path() / "shorter.json"}, {"COLUMNS=120"});
+  EXPECT_EQ(without_matrix_units.status, 0);
+  EXPECT_LE(lines_of(without_matrix_units.output).size(), 56U);
   EXPECT_EQ(lastbit_json({"report", "reports/baselines/h100.json", check}).report.results.size(),
             lastbit_json({"report", "reports/baselines/h100.json"}).report.results.size() + 1);
 }
